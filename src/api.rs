@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use crate::engine::Site;
 use crate::error::{Error, Result};
-use crate::markdown::LogEntry;
-use crate::model::{self, AdrStatus, Kind, Priority, Status};
-use crate::runner;
+use crate::format::markdown::LogEntry;
+use crate::format::{self, AdrStatus, Kind, Priority, Status};
+use crate::run;
+use crate::run::engine::Environment;
 use crate::workspace::{self, Move, NewAdr, Selection, SyncOptions};
 
 /// The workspace of one git repository.
@@ -99,7 +99,7 @@ impl NewTicket {
     }
 }
 
-fn ticket(read: model::Ticket) -> Ticket {
+fn ticket(read: format::Ticket) -> Ticket {
     let criteria = read.acceptance_criteria.iter().map(|it| Criterion { text: it.text.clone(), is_open: it.is_open() });
     Ticket {
         id: read.id.into(),
@@ -114,7 +114,7 @@ fn ticket(read: model::Ticket) -> Ticket {
     }
 }
 
-fn adr(read: model::Adr) -> Adr {
+fn adr(read: format::Adr) -> Adr {
     Adr { id: read.id.into(), title: read.title, status: read.status, decision: read.decision_text.unwrap_or_default() }
 }
 
@@ -161,12 +161,12 @@ impl Workspace {
 
     /// Ticks criteria, by their numbers from 1. An executable one is run, once a person has approved its command.
     pub fn check(&self, id: &str, numbers: &[usize]) -> Result<Ticket> {
-        runner::check(&self.0, id, numbers, || Site::of(&self.0)).map(ticket)
+        run::check(&self.0, id, numbers, || Environment::of(&self.0)).map(ticket)
     }
 
     /// Finishes a ticket. With a criterion open, the error is [`Code::IncompleteCriteria`](crate::Code::IncompleteCriteria).
     pub fn done(&self, id: &str) -> Result<Ticket> {
-        runner::finish(&self.0, id, Move::default(), || Site::of(&self.0)).map(|moved| ticket(moved.ticket))
+        run::finish(&self.0, id, Move::default(), || Environment::of(&self.0)).map(|moved| ticket(moved.ticket))
     }
 
     /// Moves a ticket. A reason overrides an open blocker or another's claim, and explains dropped criteria.

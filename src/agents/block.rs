@@ -5,7 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{Event, Parser, Tag};
 
 use crate::error::{Error, Result};
-use crate::markdown::text;
+use crate::format::markdown::text;
 
 const BEGIN: &str = "<!-- runnrr:begin -->";
 const END: &str = "<!-- runnrr:end -->";

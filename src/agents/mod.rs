@@ -11,11 +11,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::engine::replace_file;
 use crate::error::{AtPath, Code, Error, Result};
-use crate::markdown;
+use crate::format::markdown;
+use crate::git::Store;
 use crate::platform;
-use crate::store::Store;
+use crate::run::engine::replace_file;
 
 /// Claude Code shows 10,000 characters of a hook's output, and Codex about 2,500 tokens.
 pub const HOOK_BUDGET: usize = 2000;

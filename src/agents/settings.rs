@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::block;
 use crate::error::{Error, Result};
-use crate::markdown::text;
+use crate::format::markdown::text;
 
 const SERVER: &str = "runnrr";
 

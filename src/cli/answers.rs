@@ -7,16 +7,16 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::agents::Change;
-use crate::engine::trust::Trusted;
+use crate::format::markdown::Checkbox;
+use crate::format::{Adr, AdrStatus, Claim, Entity, Epic, Id, Resolution, Status, Ticket};
 use crate::hooks::Hooks;
 use crate::import::Report;
-use crate::index::{AdrSummary, EpicSummary, Related, TicketSummary};
-use crate::markdown::Checkbox;
-use crate::model::{Adr, AdrStatus, Claim, Entity, Epic, Id, Resolution, Status, Ticket};
-use crate::runner::people::{RunReport, RunSummary};
-use crate::runner::workers::health::Standing;
-use crate::runner::{Finished, Listed, Worked};
-use crate::sync::StoredClash;
+use crate::run::engine::trust::Trusted;
+use crate::run::people::{RunReport, RunSummary};
+use crate::run::workers::health::Standing;
+use crate::run::{Finished, Listed, Worked};
+use crate::workspace::index::{AdrSummary, EpicSummary, Related, TicketSummary};
+use crate::workspace::sync::StoredClash;
 use crate::workspace::{Action, Began, Digest, EpicReport, Event, Explanation, Finding, Hit, Unrecorded};
 
 #[derive(Serialize, JsonSchema)]
@@ -329,7 +329,7 @@ pub struct Validated<'a> {
 
 #[derive(Serialize, JsonSchema)]
 pub struct EnabledDocuments<'a> {
-    pub enabled: &'a [crate::runner::workflow::Enabled],
+    pub enabled: &'a [crate::run::workflow::Enabled],
 }
 
 impl<'a> From<&'a Entity> for Keyed<'a> {

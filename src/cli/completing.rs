@@ -4,8 +4,8 @@ use std::path::Path;
 
 use clap::{Arg, Command, ValueHint};
 
-use crate::markdown::text;
-use crate::model::{AdrStatus, EpicType, Kind, Priority, Status, TicketType};
+use crate::format::markdown::text;
+use crate::format::{AdrStatus, EpicType, Kind, Priority, Status, TicketType};
 use crate::workspace::Workspace;
 
 /// The one line that asks the shell to complete a file's name.
@@ -115,7 +115,7 @@ pub fn candidates(mut root: Command, typed: &[String]) -> String {
             visible.map(|inner| described(inner.get_name(), inner.get_about())).collect()
         }
     };
-    let fits = |word: &str| word.starts_with(current) || crate::model::Id::parse(word).is_some();
+    let fits = |word: &str| word.starts_with(current) || crate::format::Id::parse(word).is_some();
     let line = |(word, about): &(String, String)| format!("{lead}{word}\t{}\n", text::harmless(&text::one_line(about)));
     found.iter().filter(|(word, _)| fits(word)).map(line).collect()
 }

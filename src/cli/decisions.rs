@@ -9,7 +9,7 @@ use super::reading::{describe, shortened};
 use super::style::{DIM, ID, PLAIN, cell, line, table, word};
 use super::tickets::Revision;
 use crate::error::Result;
-use crate::model::{Adr, Kind};
+use crate::format::{Adr, Kind};
 use crate::workspace::{NewAdr, NewEpic, Update, Workspace};
 
 #[derive(Subcommand)]

@@ -1,9 +1,9 @@
 //! Entities and lists of them, as people read them.
 
 use super::style::{BAD, BOLD, Cell, DIM, GOOD, ID, NOTE, PLAIN, cell, indented, paint, plain, section, table, word};
-use crate::index::{LinkedCommit, TicketSummary};
-use crate::markdown::{Checkbox, LogEntry};
-use crate::model::{Adr, Claim, Id, OtherSection, Time, layout};
+use crate::format::markdown::{Checkbox, LogEntry};
+use crate::format::{Adr, Claim, Id, OtherSection, Time, layout};
+use crate::workspace::index::{LinkedCommit, TicketSummary};
 use crate::workspace::{Described, EpicReport, Origins, TicketReport};
 
 pub fn claim(claim: &Claim, now: Time) -> String {

@@ -10,7 +10,7 @@ use super::input::text;
 use super::output::{Output, Reply};
 use super::style::{diff, line, plain};
 use crate::error::{Code, Error, Result};
-use crate::store::Store;
+use crate::git::Store;
 use crate::workspace::Workspace;
 
 #[derive(Subcommand)]

@@ -6,8 +6,8 @@ use clap::Subcommand;
 
 use super::output::Reply;
 use crate::error::{AtPath, Result};
-use crate::store::ObjectId;
-use crate::sync::SYNCING;
+use crate::git::ObjectId;
+use crate::workspace::sync::SYNCING;
 use crate::workspace::{RefUpdate, Workspace};
 
 #[derive(Subcommand)]

@@ -8,7 +8,7 @@ use super::output::{Output, Reply};
 use super::style::plain;
 use super::{Cli, answers, completing, manual, schemas};
 use crate::error::{AtPath, Code, Error, Result};
-use crate::markdown::text::counted;
+use crate::format::markdown::text::counted;
 
 #[derive(Subcommand)]
 #[command(defer = true)]

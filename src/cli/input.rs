@@ -8,8 +8,8 @@ use clap::Args;
 
 use super::answers::Rows;
 use crate::error::{Error, Result};
-use crate::markdown::MAX_FILE_BYTES;
-use crate::model::Id;
+use crate::format::Id;
+use crate::format::markdown::MAX_FILE_BYTES;
 use crate::workspace::{Move, Selection, Workspace};
 
 /// Long text, where `-` stands for stdin.
@@ -22,7 +22,7 @@ pub fn text(typed: &str) -> Result<String, String> {
     }
     let mut bytes = Vec::new();
     std::io::stdin().take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(|cause| cause.to_string())?;
-    let text = crate::markdown::decode(&bytes).map_err(|error| format!("stdin: {}", error.message))?;
+    let text = crate::format::markdown::decode(&bytes).map_err(|error| format!("stdin: {}", error.message))?;
     Ok(text.trim_start_matches('\u{feff}').trim_end().to_owned())
 }
 

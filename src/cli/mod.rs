@@ -32,8 +32,8 @@ use std::process::ExitCode;
 use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::output::{Output, Reply};
-use crate::engine::Site;
 use crate::error::{AtPath, Code, Result};
+use crate::run::engine::Environment;
 use crate::workspace::Workspace;
 
 const OVERVIEW: &str = "The five that matter:
@@ -160,21 +160,21 @@ pub fn main() -> ExitCode {
         Some(Command::Helping(command)) => command.run(&output),
         Some(Command::Mcp { allow_run }) => crate::mcp::serve(open, allow_run).map(|()| Reply::data(String::new())),
         Some(Command::Runner(command)) => {
-            let site = match open() {
+            let env = match open() {
                 Err(error) if error.code == Code::NoRepository => {
-                    Site::outside_repository(Path::new("."), cli.agent.as_deref())
+                    Environment::outside_repository(Path::new("."), cli.agent.as_deref())
                 }
                 opened => opened
                     .inspect(|it| terminal::choose_colour(cli.color, Some(it.store()), false))
-                    .and_then(|it| Site::of(&it)),
+                    .and_then(|it| Environment::of(&it)),
             };
-            let mut site = output.attend(site?);
+            let mut env = output.attend(env?);
             let outcome = match command {
-                Runner::Running(command) => command.run(&mut site, &output),
-                Runner::Xmd(command) => command.run(&mut site, &output),
-                Runner::Supervising(command) => command.run(&site, &output),
+                Runner::Running(command) => command.run(&mut env, &output),
+                Runner::Xmd(command) => command.run(&mut env, &output),
+                Runner::Supervising(command) => command.run(&env, &output),
             };
-            warnings = site.take_warnings();
+            warnings = env.take_warnings();
             outcome
         }
         Some(Command::InRepository(command)) => {

@@ -11,10 +11,10 @@ use serde_json::{Value, json};
 
 use super::style::{self, BAD, DIM, NOTE, paint, plain};
 use super::{schemas, terminal};
-use crate::engine::Site;
 use crate::error::{Code, Error, Result};
-use crate::markdown::text::is_harmful;
-use crate::store::Store;
+use crate::format::markdown::text::is_harmful;
+use crate::git::Store;
+use crate::run::engine::Environment;
 
 /// How many of an error's details are printed as text.
 const SHOWN_DETAILS: usize = 50;
@@ -68,14 +68,14 @@ impl Output {
     }
 
     /// Has a run tell its progress on stderr, and lets Ctrl-C end its workers.
-    pub fn attend(&self, mut site: Site) -> Site {
+    pub fn attend(&self, mut env: Environment) -> Environment {
         let tell = |line: &str| _ = anstream::stderr().write_all(format!("{}\n", paint(DIM, line)).as_bytes());
-        site.listener = (!self.is_json).then(|| Arc::new(tell) as _);
+        env.listener = (!self.is_json).then(|| Arc::new(tell) as _);
         let show = |line: &str| _ = print(&plain(format!("{line}\n")), None);
-        site.printer = (!self.is_json).then(|| Arc::new(show) as _);
-        site.is_attended = std::io::stdin().is_terminal();
-        crate::engine::catch_signals();
-        site
+        env.printer = (!self.is_json).then(|| Arc::new(show) as _);
+        env.is_attended = std::io::stdin().is_terminal();
+        crate::run::engine::catch_signals();
+        env
     }
 
     /// Prints a reply at once, for a command that then goes on.
@@ -202,8 +202,11 @@ pub fn usage(error: &clap::Error) -> ExitCode {
     let rendered = error.to_string();
     if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") {
         let message = rendered.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-        let mut fields =
-            json!(Error::new(Code::Usage, crate::markdown::text::one_line(message), "Run `git runnrr help COMMAND`."));
+        let mut fields = json!(Error::new(
+            Code::Usage,
+            crate::format::markdown::text::one_line(message),
+            "Run `git runnrr help COMMAND`."
+        ));
         fields["cause"] = json!(Code::Usage);
         let _ = print_json("error", fields, &[]);
     }

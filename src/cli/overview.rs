@@ -12,10 +12,10 @@ use super::input::{At, Filters};
 use super::output::{Output, Reply};
 use super::style::plain;
 use super::{drawing, terminal};
-use crate::engine::{self, Site};
 use crate::error::{Code, Error, Result};
-use crate::markdown::text::counted;
-use crate::runner::people;
+use crate::format::markdown::text::counted;
+use crate::run::engine::{self, Environment};
+use crate::run::people;
 use crate::web;
 use crate::workspace::{Selection, Workspace, instant};
 
@@ -133,7 +133,7 @@ impl Command {
             Self::Report { since } => {
                 let report = Digested {
                     digest: workspace.digest(instant(&since)?)?,
-                    waiting: people::inbox(&Site::of(workspace)?),
+                    waiting: people::inbox(&Environment::of(workspace)?),
                 };
                 out.reply(&report, || plain(drawing::report(&report)))
             }

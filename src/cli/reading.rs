@@ -11,9 +11,9 @@ use super::style::{BAD, DIM, GOOD, ID, NOTE, PLAIN, cell, indented, paint, plain
 use crate::agents::{HOOK_BUDGET, HOOK_CHARACTERS};
 use crate::context::DEFAULT_BUDGET;
 use crate::error::Result;
-use crate::index::TicketSummary;
-use crate::markdown::text::excerpt;
-use crate::model::{Kind, Time};
+use crate::format::markdown::text::excerpt;
+use crate::format::{Kind, Time};
+use crate::workspace::index::TicketSummary;
 use crate::workspace::{Action, Exec, Move, Overview, Selection, Workspace};
 
 #[derive(Subcommand)]

@@ -8,9 +8,9 @@ use super::answers::{Ran, Tasks};
 use super::input::{Filters, text, word};
 use super::output::{Output, Reply};
 use super::style::{DIM, GOOD, ID, PLAIN, cell, plain, table};
-use crate::engine::Site;
 use crate::error::{Code, Error, Result};
-use crate::runner::{
+use crate::run::engine::Environment;
+use crate::run::{
     self, Checklist, Discuss, Finished, Job, Listed, Options, Plan, Queue, Reverify, Sheet, Target, Undo,
 };
 
@@ -191,8 +191,8 @@ fn variable(typed: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Working {
-    pub fn options(self, site: &mut Site) -> Result<Options> {
-        site.trusts_all = self.trust;
+    pub fn options(self, env: &mut Environment) -> Result<Options> {
+        env.trusts_all = self.trust;
         let workers = self.worker.map(|worker| ("default".to_owned(), worker)).into_iter().collect();
         Ok(Options {
             workers,
@@ -226,7 +226,7 @@ fn only(mut sheets: Vec<Sheet>) -> Result<Sheet> {
 }
 
 impl Run {
-    fn start(self, site: &mut Site, out: &Output) -> Result<Reply> {
+    fn start(self, env: &mut Environment, out: &Output) -> Result<Reply> {
         let mut options = Options {
             repairs: self.repair_attempts,
             resolved_repairs: self.resolve_attempts,
@@ -237,7 +237,7 @@ impl Run {
             on_complete: self.on_complete,
             on_fail: self.on_fail,
             lease: word(&self.lease)?,
-            ..self.working.options(site)?
+            ..self.working.options(env)?
         };
         let by_phase =
             [("verify", self.verify_worker), ("repair", self.repair_worker), ("resolve", self.resolve_worker)];
@@ -247,10 +247,10 @@ impl Run {
         let is_preview = self.dry_run || self.print_prompt;
         let queue = Queue { selection, jobs: self.jobs.into(), options: options.clone() };
         let sheets = match &self.targets[..] {
-            [] if is_preview => queue.ready(site)?.into_iter().map(Sheet::Ticket).collect(),
+            [] if is_preview => queue.ready(env)?.into_iter().map(Sheet::Ticket).collect(),
             [] => {
-                let tickets = queue.work(site)?;
-                let text = format!("Finished {}.\n", crate::markdown::text::counted(tickets.len(), "ticket"));
+                let tickets = queue.work(env)?;
+                let text = format!("Finished {}.\n", crate::format::markdown::text::counted(tickets.len(), "ticket"));
                 let remark = if tickets.is_empty() {
                     "`git runnrr next` says why none is ready."
                 } else {
@@ -258,13 +258,13 @@ impl Run {
                 };
                 return Ok(out.reply(Ran::Queue { tickets }, || text)?.remark(Some(remark.to_owned())));
             }
-            [run] if run.to_uppercase().starts_with("RUN-") && !site.directory.join(run).exists() && !is_preview => {
-                return finished(out, runner::take_up(site, run)?);
+            [run] if run.to_uppercase().starts_with("RUN-") && !env.directory.join(run).exists() && !is_preview => {
+                return finished(out, run::take_up(env, run)?);
             }
-            names => Sheet::named(site, names)?,
+            names => Sheet::named(env, names)?,
         };
         if let Some(line) = self.undo {
-            return finished(out, Job::Undo(Undo { sheet: only(sheets)?, line, options }).start(site)?);
+            return finished(out, Job::Undo(Undo { sheet: only(sheets)?, line, options }).start(env)?);
         }
         let (all, pause, time_limit) =
             (self.all || self.queue || redo || rounds.is_some(), word(&pause)?, word(&time_limit)?);
@@ -281,9 +281,9 @@ impl Run {
             is_queued: false,
         };
         if !is_preview {
-            return finished(out, Job::Checklist(job).start(site)?);
+            return finished(out, Job::Checklist(job).start(env)?);
         }
-        let tasks = runner::preview(site, &job, self.print_prompt)?;
+        let tasks = run::preview(env, &job, self.print_prompt)?;
         let prompt = |task: &Listed| {
             plain(task.prompt.clone().unwrap_or_else(|| format!("No worker is asked first for: {}\n", task.text)))
         };
@@ -295,29 +295,29 @@ impl Run {
 }
 
 impl Command {
-    pub fn run(self, site: &mut Site, out: &Output) -> Result<Reply> {
+    pub fn run(self, env: &mut Environment, out: &Output) -> Result<Reply> {
         let job = match self {
-            Self::Run(run) => return run.start(site, out),
+            Self::Run(run) => return run.start(env, out),
             Self::Tasks { targets, all, next } => {
-                let mut tasks = runner::listed(site, &Sheet::named(site, &targets)?, all)?;
+                let mut tasks = run::listed(env, &Sheet::named(env, &targets)?, all)?;
                 let total = tasks.len();
                 tasks.truncate(if next { 1 } else { total });
                 let reply = out.reply(Tasks { count: tasks.len(), total, tasks: &tasks }, || rows(&tasks))?;
                 return Ok(reply.remark(tasks.is_empty().then(|| "No task is open.".to_owned())));
             }
             Self::Plan { target, wish, scans, run, working } => Job::Plan(Plan {
-                target: Target::named(site, &target)?,
+                target: Target::named(env, &target)?,
                 wish,
                 scans,
                 then_runs: run,
-                options: working.options(site)?,
+                options: working.options(env)?,
             }),
             Self::Reverify { targets, working } => {
-                Job::Reverify(Reverify { sheets: Sheet::named(site, &targets)?, options: working.options(site)? })
+                Job::Reverify(Reverify { sheets: Sheet::named(env, &targets)?, options: working.options(env)? })
             }
             Self::Agent { prompt, model, trust } => {
-                site.trusts_all = trust;
-                Job::Agent(runner::Agent::new(&prompt, model)?)
+                env.trusts_all = trust;
+                Job::Agent(run::Agent::new(&prompt, model)?)
             }
             Self::Discuss { .. } if !std::io::stdin().is_terminal() => {
                 return Err(Error::new(
@@ -327,10 +327,10 @@ impl Command {
                 ));
             }
             Self::Discuss { target, working } => {
-                let sheet = target.map(|name| Sheet::named(site, &[name]).and_then(only)).transpose()?;
-                Job::Discuss(Discuss { sheet, options: working.options(site)? })
+                let sheet = target.map(|name| Sheet::named(env, &[name]).and_then(only)).transpose()?;
+                Job::Discuss(Discuss { sheet, options: working.options(env)? })
             }
         };
-        finished(out, job.start(site)?)
+        finished(out, job.start(env)?)
     }
 }

@@ -79,7 +79,7 @@ const ANSWERS: &[Answer] = &[
         "xmd agent",
     ]),
     answer::<answers::Served>(&["xmd watch", "xmd catch-up"]),
-    answer::<crate::xmd::Document>(&["xmd parse"]),
+    answer::<crate::format::xmd::Document>(&["xmd parse"]),
     answer::<answers::Validated>(&["xmd validate"]),
     answer::<answers::EnabledDocuments>(&["xmd enable", "xmd disable"]),
     answer::<answers::Tasks>(&["tasks"]),

@@ -8,8 +8,8 @@ use super::style::{BAD, DIM, GOOD, PLAIN, cell, diff, plain, table};
 use super::transfer::imported;
 use crate::agents::{self, Agent};
 use crate::error::{Code, Error, Result};
+use crate::format::layout;
 use crate::hooks::{self, Hooks};
-use crate::model::layout;
 use crate::workspace::{Began, Workspace};
 
 #[derive(Subcommand)]

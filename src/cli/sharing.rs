@@ -5,9 +5,9 @@ use clap::Subcommand;
 use super::answers::Clashes;
 use super::output::{Output, Reply};
 use super::style::{indented, line, plain, section};
-use crate::audit::Violation;
 use crate::error::Result;
-use crate::markdown::text::counted;
+use crate::format::markdown::text::counted;
+use crate::workspace::audit::Violation;
 use crate::workspace::{Choice, SyncOptions, Synced, VerifyOptions, Workspace};
 
 #[derive(Subcommand)]

@@ -11,12 +11,12 @@ use super::output::{Output, Reply};
 use super::reading::shortened;
 use super::running::finished;
 use super::style::{BAD, Cell, DIM, GOOD, ID, NOTE, PLAIN, cell, indented, line, paint, plain, section, table};
-use crate::engine::{RunStatus, Site, Step, trust};
 use crate::error::{Code, Error, Result};
-use crate::markdown::text::{clipped, counted, one_line};
-use crate::runner::people::{self, Reconciliation, RunReport, RunSummary};
-use crate::runner::workers::health;
-use crate::runner::{self, Finished, Phase};
+use crate::format::markdown::text::{clipped, counted, one_line};
+use crate::run::engine::{Environment, RunStatus, Step, trust};
+use crate::run::people::{self, Reconciliation, RunReport, RunSummary};
+use crate::run::workers::health;
+use crate::run::{self, Finished, Phase};
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -167,8 +167,8 @@ fn report_text(RunReport { summary: run, steps, requests }: &RunReport) -> Strin
     .concat()
 }
 
-fn runs(site: &Site, out: &Output, run: &str, step: Option<usize>) -> Result<Reply> {
-    let mut report = people::report(site, run)?;
+fn runs(env: &Environment, out: &Output, run: &str, step: Option<usize>) -> Result<Reply> {
+    let mut report = people::report(env, run)?;
     let Some(number) = step else {
         let remark = (!report.steps.is_empty())
             .then(|| format!("`git runnrr runs {} --step N` prints a step whole.", report.summary.id));
@@ -187,13 +187,19 @@ fn runs(site: &Site, out: &Output, run: &str, step: Option<usize>) -> Result<Rep
     })
 }
 
-fn trust(site: &Site, out: &Output, command: Option<String>, folder: Option<PathBuf>, remove: bool) -> Result<Reply> {
+fn trust(
+    env: &Environment,
+    out: &Output,
+    command: Option<String>,
+    folder: Option<PathBuf>,
+    remove: bool,
+) -> Result<Reply> {
     let changed = match command {
-        Some(text) if remove => people::distrust(site, &text)?,
-        Some(command) => vec![people::trust_command(site, &command, folder.as_deref())?],
+        Some(text) if remove => people::distrust(env, &text)?,
+        Some(command) => vec![people::trust_command(env, &command, folder.as_deref())?],
         None => Vec::new(),
     };
-    let (trusted, verb) = (trust::list(site), if remove { "No longer trusted" } else { "Trusted" });
+    let (trusted, verb) = (trust::list(env), if remove { "No longer trusted" } else { "Trusted" });
     let entry = |it: &trust::Trusted| {
         plain(it.grant.lines().join("\n  ")) + &paint(DIM, format!(", by {} on {}\n", it.by, it.at.day()))
     };
@@ -206,16 +212,16 @@ fn trust(site: &Site, out: &Output, command: Option<String>, folder: Option<Path
 }
 
 impl WorkerCommand {
-    fn run(self, site: &Site, out: &Output) -> Result<Reply> {
+    fn run(self, env: &Environment, out: &Output) -> Result<Reply> {
         let reset = match self {
             Self::Template { phase } => {
-                let text = runner::template(site, phase)?;
+                let text = run::template(env, phase)?;
                 return out.reply(Document::Printed { text: &text }, || plain(&text));
             }
-            Self::Reset { worker } => Some(health::reset(site, &worker.unwrap_or_default())?),
+            Self::Reset { worker } => Some(health::reset(env, &worker.unwrap_or_default())?),
             Self::Status => None,
         };
-        let workers = health::status(site)?;
+        let workers = health::status(env)?;
         let entry = |it: &health::Standing| {
             let health = it.cooldown.as_ref().map_or(paint(GOOD, "healthy"), |cooldown| paint(BAD, cooldown));
             line("", &it.worker, "")
@@ -227,23 +233,20 @@ impl WorkerCommand {
                 |reset| format!("Ended {}.\n", counted(reset.len(), "cooldown")),
             )
         };
-        let none = workers.is_empty().then(runner::workers::none_is_set).map(|none| format!("{none} {}", none.hint));
+        let none = workers.is_empty().then(run::workers::none_is_set).map(|none| format!("{none} {}", none.hint));
         Ok(out.reply(Workers { workers: &workers }, text)?.remark(none))
     }
 }
 
 impl Command {
-    pub fn run(self, site: &Site, out: &Output) -> Result<Reply> {
+    pub fn run(self, env: &Environment, out: &Output) -> Result<Reply> {
         let decided = match self {
             Self::Runs { run: Some(run), step, cancel, .. } => {
-                return cancel
-                    .then(|| people::cancel(site, &run))
-                    .transpose()
-                    .and_then(|_| runs(site, out, &run, step));
+                return cancel.then(|| people::cancel(env, &run)).transpose().and_then(|_| runs(env, out, &run, step));
             }
             Self::Runs { prune, limit, .. } => {
-                let pruned = parsed(&prune)?.map(|age| people::prune(site, age)).transpose()?;
-                let (runs, total) = people::runs(site, limit);
+                let pruned = parsed(&prune)?.map(|age| people::prune(env, age)).transpose()?;
+                let (runs, total) = people::runs(env, limit);
                 let text = || {
                     pruned.map_or_else(
                         || table(runs.iter().map(run_row)),
@@ -254,7 +257,7 @@ impl Command {
                 return Ok(out.reply(Runs::All { count: runs.len(), total, runs: &runs }, text)?.remark(remark));
             }
             Self::Inbox => {
-                let runs = people::inbox(site);
+                let runs = people::inbox(env);
                 let text = || {
                     runs.iter().map(|run| table([run_row(run)]) + &indented(&needs(run))).collect::<Vec<_>>().join("\n")
                 };
@@ -264,13 +267,13 @@ impl Command {
                     "Nothing is waiting.",
                 )));
             }
-            Self::Trust { command, folder, remove } => return trust(site, out, command, folder, remove),
-            Self::Worker(command) => return command.run(site, out),
-            Self::Answer { request, answer } => people::answer(site, &request, &answer)?,
-            Self::Approve { request, once } => people::approve(site, &request, once)?,
+            Self::Trust { command, folder, remove } => return trust(env, out, command, folder, remove),
+            Self::Worker(command) => return command.run(env, out),
+            Self::Answer { request, answer } => people::answer(env, &request, &answer)?,
+            Self::Approve { request, once } => people::approve(env, &request, once)?,
             Self::Deny { request, reason } => {
                 // That the run then fails is what was asked for.
-                return match people::deny(site, &request, reason.as_deref())?.go_on(site) {
+                return match people::deny(env, &request, reason.as_deref())?.go_on(env) {
                     Err(denied) if denied.code == Code::Denied => {
                         let run = denied.details.get("run").and_then(|id| id.as_str()).unwrap_or_default().to_owned();
                         finished(
@@ -289,9 +292,9 @@ impl Command {
                 } else {
                     Reconciliation::Fail
                 };
-                people::reconcile(site, &run, how)?
+                people::reconcile(env, &run, how)?
             }
         };
-        finished(out, decided.go_on(site)?)
+        finished(out, decided.go_on(env)?)
     }
 }

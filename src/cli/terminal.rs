@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use clap::ColorChoice;
 
-use crate::store::Store;
+use crate::git::Store;
 
 /// The commands whose output can be long and is for reading.
 const PAGED: [&str; 14] = [

@@ -6,10 +6,10 @@ use super::input::{Reason, entry, text, word};
 use super::output::{Output, Reply};
 use super::style::{indented, line};
 use super::{answers, describing};
-use crate::engine::Site;
 use crate::error::Result;
-use crate::model::{Kind, Status, Ticket};
-use crate::runner;
+use crate::format::{Kind, Status, Ticket};
+use crate::run;
+use crate::run::engine::Environment;
 use crate::workspace::{Boxes, Move, Moved, NewTicket, Update, Workspace};
 
 #[derive(Subcommand)]
@@ -201,14 +201,14 @@ pub struct Trust {
 }
 
 impl Trust {
-    fn site(&self, workspace: &Workspace, out: &Output) -> Result<Site> {
-        let mut site = out.attend(Site::of(workspace)?);
-        site.trusts_all = self.trust;
-        Ok(site)
+    fn env(&self, workspace: &Workspace, out: &Output) -> Result<Environment> {
+        let mut env = out.attend(Environment::of(workspace)?);
+        env.trusts_all = self.trust;
+        Ok(env)
     }
 
     fn finish(&self, workspace: &Workspace, out: &Output, name: &str, how: Move) -> Result<Reply> {
-        moved(out, runner::finish(workspace, name, how, || self.site(workspace, out))?, how.reason)
+        moved(out, run::finish(workspace, name, how, || self.env(workspace, out))?, how.reason)
     }
 }
 
@@ -278,7 +278,7 @@ impl Command {
                     blocked_by,
                 };
                 let Ticket { id, title, status, path, .. } = workspace.create_ticket(&new)?;
-                let path = crate::model::layout::in_folder(&path);
+                let path = crate::format::layout::in_folder(&path);
                 let fields = answers::Created::Ticket(answers::NewTicket { id, title: &title, status, path });
                 out.reply(fields, || line("Created ", id, format!(": {title}")))
             }
@@ -319,7 +319,7 @@ impl Command {
             Self::Release { id, reason } => moved(out, workspace.release(&id, reason.how())?, reason.how().reason),
             Self::Cancel { id, reason } => moved(out, workspace.cancel(&id, &reason)?, Some(&reason)),
             Self::Check { numbers: Numbers { id, numbers, task: false }, trust } => {
-                marked(out, &runner::check(workspace, &id, &numbers, || trust.site(workspace, out))?, Boxes::Criteria)
+                marked(out, &run::check(workspace, &id, &numbers, || trust.env(workspace, out))?, Boxes::Criteria)
             }
             Self::Check { numbers, .. } => numbers.mark(workspace, out, true),
             Self::Uncheck(numbers) => numbers.mark(workspace, out, false),

@@ -9,8 +9,8 @@ use super::answers::{Exported, Imported};
 use super::output::{Output, Reply};
 use super::style::{plain, section};
 use crate::error::{AtPath, Result};
+use crate::format::markdown::text::counted;
 use crate::import::{Report, Source};
-use crate::markdown::text::counted;
 use crate::workspace::Workspace;
 
 /// How many names are spelled out for each reason that something was left out.

@@ -5,13 +5,13 @@ use clap::{Args, Subcommand};
 use super::answers::{EnabledDocuments, Ran, Served, Trust, Validated};
 use super::output::{Output, Reply, print_error};
 use super::style::{DIM, PLAIN, cell, indented, plain, table};
-use crate::engine::Site;
 use crate::error::{Code, Error, Result};
-use crate::markdown::text::counted;
-use crate::model::Span;
-use crate::runner::workflow::{self, Mode, Source, Watch, Workflow};
-use crate::runner::{Finished, Job};
-use crate::xmd::{Scalar, Section};
+use crate::format::Span;
+use crate::format::markdown::text::counted;
+use crate::format::xmd::{Scalar, Section};
+use crate::run::engine::Environment;
+use crate::run::workflow::{self, Mode, Source, Watch, Workflow};
+use crate::run::{Finished, Job};
 
 const NONE_ENABLED: &str = "No document is enabled. `git runnrr xmd enable FILE` enables one.";
 
@@ -123,27 +123,27 @@ fn seconds(typed: &str) -> Result<Span, String> {
 }
 
 impl Common {
-    fn job(self, site: &mut Site, file: &str, mode: Mode, writes: bool) -> Result<Workflow> {
-        site.trusts_all = self.trust;
-        let mut job = Workflow::new(site, Source::named(site, file)?, mode)?;
+    fn job(self, env: &mut Environment, file: &str, mode: Mode, writes: bool) -> Result<Workflow> {
+        env.trusts_all = self.trust;
+        let mut job = Workflow::new(env, Source::named(env, file)?, mode)?;
         (job.writes, job.timeout, job.model, job.max_tokens) = (writes, self.timeout, self.model, self.max_tokens);
         Ok(job)
     }
 }
 
 /// The last failure is the command's own.
-fn served(out: &Output, site: &Site, outcomes: Vec<Result<Finished>>) -> Result<Reply> {
+fn served(out: &Output, env: &Environment, outcomes: Vec<Result<Finished>>) -> Result<Reply> {
     let (runs, mut failures): (Vec<_>, Vec<_>) = outcomes.into_iter().partition(Result::is_ok);
     let (runs, last) = (Vec::from_iter(runs.into_iter().flatten()), failures.pop());
-    failures.into_iter().filter_map(Result::err).for_each(|failure| site.warn(failure));
+    failures.into_iter().filter_map(Result::err).for_each(|failure| env.warn(failure));
     last.transpose().and_then(|_| out.reply(Served { runs: &runs }, String::new))
 }
 
-fn listing(site: &Site, out: &Output) -> Result<Reply> {
-    let enabled = workflow::enabled(site);
+fn listing(env: &Environment, out: &Output) -> Result<Reply> {
+    let enabled = workflow::enabled(env);
     let rows = enabled
         .iter()
-        .map(|it| [cell(PLAIN, it.source.name(site)), cell(DIM, Vec::from_iter(it.marks.keys().cloned()).join(", "))]);
+        .map(|it| [cell(PLAIN, it.source.name(env)), cell(DIM, Vec::from_iter(it.marks.keys().cloned()).join(", "))]);
     let remark = if enabled.is_empty() {
         NONE_ENABLED
     } else {
@@ -153,39 +153,39 @@ fn listing(site: &Site, out: &Output) -> Result<Reply> {
 }
 
 impl Command {
-    pub fn run(self, site: &mut Site, out: &Output) -> Result<Reply> {
+    pub fn run(self, env: &mut Environment, out: &Output) -> Result<Reply> {
         let job = match self {
             Self::Run { file, choice, common } => {
-                common.job(site, &file, Mode::Workflows(choice.workflow), !choice.no_write)?
+                common.job(env, &file, Mode::Workflows(choice.workflow), !choice.no_write)?
             }
             Self::Agent { file, replan, autonomous, dry_run, common } => common.job(
-                site,
+                env,
                 &file,
                 Mode::Agent { replans: replan, is_autonomous: autonomous, is_dry_run: dry_run },
                 true,
             )?,
             Self::Watch { file, interval, max_runs, choice, common } => {
-                site.trusts_all = common.trust;
+                env.trusts_all = common.trust;
                 let job = file
-                    .map(|file| common.job(site, &file, Mode::Workflows(choice.workflow), !choice.no_write))
+                    .map(|file| common.job(env, &file, Mode::Workflows(choice.workflow), !choice.no_write))
                     .transpose()?;
-                if job.is_none() && workflow::enabled(site).is_empty() {
-                    site.say(NONE_ENABLED);
+                if job.is_none() && workflow::enabled(env).is_empty() {
+                    env.say(NONE_ENABLED);
                 }
                 let mut last = None;
-                Watch { job, interval, max_runs }.serve(site, |outcome| {
-                    site.take_warnings().iter().chain(outcome.as_ref().err()).for_each(print_error);
+                Watch { job, interval, max_runs }.serve(env, |outcome| {
+                    env.take_warnings().iter().chain(outcome.as_ref().err()).for_each(print_error);
                     last = Some(outcome);
                 });
-                return served(out, site, Vec::from_iter(last.filter(|_| max_runs > 0)));
+                return served(out, env, Vec::from_iter(last.filter(|_| max_runs > 0)));
             }
             Self::Parse { file } => {
-                let document = Source::named(site, &file)?.read(site)?;
+                let document = Source::named(env, &file)?.read(env)?;
                 return out
                     .reply(&document, || super::output::harmless_json(format!("{:#}\n", serde_json::json!(document))));
             }
             Self::Validate { file } => {
-                let document = Source::named(site, &file)?.read(site)?;
+                let document = Source::named(env, &file)?.read(env)?;
                 let (sections, faults) =
                     (Vec::from_iter(document.sections.iter().map(Section::header)), document.faults());
                 let why = Vec::from_iter(faults.into_iter().map(|fault| fault.in_file(&file).to_string()));
@@ -207,23 +207,23 @@ impl Command {
                 return out.reply(Validated { title: &document.title, sections: &sections }, text);
             }
             Self::Trust { file } => {
-                let grants = workflow::trust_steps(site, &Source::named(site, &file)?)?;
+                let grants = workflow::trust_steps(env, &Source::named(env, &file)?)?;
                 let text =
                     || grants.iter().map(|grant| plain(format!("Trusted: {}\n", grant.lines().join(", ")))).collect();
-                return out.reply(Trust { trusted: &crate::engine::trust::list(site) }, text);
+                return out.reply(Trust { trusted: &crate::run::engine::trust::list(env) }, text);
             }
             Self::Enable { file, trust } => {
-                site.trusts_all = trust;
-                file.map(|file| workflow::enable(site, Source::named(site, &file)?)).transpose()?;
-                return listing(site, out);
+                env.trusts_all = trust;
+                file.map(|file| workflow::enable(env, Source::named(env, &file)?)).transpose()?;
+                return listing(env, out);
             }
-            Self::Disable { file } => return workflow::disable(site, &file).and_then(|()| listing(site, out)),
-            Self::CatchUp if workflow::enabled(site).is_empty() => {
-                return Ok(served(out, site, Vec::new())?.remark(Some(NONE_ENABLED.to_owned())));
+            Self::Disable { file } => return workflow::disable(env, &file).and_then(|()| listing(env, out)),
+            Self::CatchUp if workflow::enabled(env).is_empty() => {
+                return Ok(served(out, env, Vec::new())?.remark(Some(NONE_ENABLED.to_owned())));
             }
-            Self::CatchUp => return served(out, site, workflow::catch_up(site, None)),
+            Self::CatchUp => return served(out, env, workflow::catch_up(env, None)),
         };
         // Each step was printed as it ended.
-        out.reply(Ran::Finished(Job::Workflow(job).start(site)?), String::new)
+        out.reply(Ran::Finished(Job::Workflow(job).start(env)?), String::new)
     }
 }

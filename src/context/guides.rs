@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::Item;
-use crate::index::each_word;
-use crate::markdown::Body;
-use crate::model::{Ticket, layout};
+use crate::format::markdown::Body;
+use crate::format::{Ticket, layout};
+use crate::workspace::index::each_word;
 
 /// At most this many sections are offered.
 const MOST: usize = 8;

@@ -14,7 +14,7 @@ pub use guides::guides;
 pub use pieces::Item;
 
 use self::packing::Shown;
-use crate::model::{Id, Ticket};
+use crate::format::{Id, Ticket};
 
 pub const DEFAULT_BUDGET: usize = 4000;
 

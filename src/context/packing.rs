@@ -2,7 +2,7 @@
 
 use super::pieces::Piece;
 use super::tokens::estimate;
-use crate::markdown::text;
+use crate::format::markdown::text;
 
 const CUT_HEADING: &str = "\n## Cut to fit\n\n";
 /// Less room than this is not worth a fragment.

@@ -3,8 +3,8 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::markdown::{Checkbox, LogEntry, text};
-use crate::model::{Adr, Epic, Progress, Status, Ticket, layout};
+use crate::format::markdown::{Checkbox, LogEntry, text};
+use crate::format::{Adr, Epic, Progress, Status, Ticket, layout};
 
 /// How many log entries a shortened log keeps.
 const NEWEST: usize = 3;

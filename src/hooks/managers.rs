@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{is_executable, is_ours, text_of};
-use crate::store::Store;
+use crate::git::Store;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(tag = "name", rename_all = "kebab-case")]

@@ -11,8 +11,8 @@ use serde::Serialize;
 pub use managers::Manager;
 
 use crate::error::{AtPath, Code, Error, Result};
+use crate::git::Store;
 use crate::platform;
-use crate::store::Store;
 
 const MARK: &str = "# Installed by git-runnrr.";
 /// As deep as `hooks`, and with the hooks' own names, so that a moved hook finds what it found before.

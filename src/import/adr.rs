@@ -7,8 +7,8 @@ use serde_json::{Map, Value, json};
 
 use super::{Batch, Record, carried, document, extend, files_under, is_markdown, read_markdown};
 use crate::error::Result;
-use crate::markdown::{Body, Document, text};
-use crate::model::{AdrStatus, Fields, Id, Kind, Time, tags};
+use crate::format::markdown::{Body, Document, text};
+use crate::format::{AdrStatus, Fields, Id, Kind, Time, tags};
 
 struct Decision {
     /// The file's name without its extension.

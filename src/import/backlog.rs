@@ -9,9 +9,9 @@ use super::{
     Batch, Line, Sections, adr, carried, document, entry, extend, files_under, is_markdown, lines, read_markdown,
 };
 use crate::error::Result;
-use crate::markdown::{Body, Document, LogEntry, text, yaml};
-use crate::model::section::{CRITERIA, NOTES};
-use crate::model::{Fields, Kind, Priority, Resolution, Status, TicketType, layout, tags};
+use crate::format::markdown::{Body, Document, LogEntry, text, yaml};
+use crate::format::section::{CRITERIA, NOTES};
+use crate::format::{Fields, Kind, Priority, Resolution, Status, TicketType, layout, tags};
 
 /// In this order, so that where an id is held twice the live task keeps it.
 const FOLDERS: [(&str, Kind); 8] = [

@@ -9,9 +9,9 @@ use serde_json::{Map, Value, json};
 
 use super::{Batch, Sections, boxed, entry, read_lines};
 use crate::error::Result;
-use crate::markdown::{Body, LogEntry, text};
-use crate::model::section::CRITERIA;
-use crate::model::{Kind, Priority, Status, TicketType, tags};
+use crate::format::markdown::{Body, LogEntry, text};
+use crate::format::section::CRITERIA;
+use crate::format::{Kind, Priority, Status, TicketType, tags};
 
 /// The kinds of record with which beads runs its agents. Nobody should be offered one as work.
 const MACHINERY: [&str; 8] = ["event", "agent", "message", "gate", "rig", "role", "merge-request", "molecule"];
@@ -102,7 +102,7 @@ pub fn read(path: &Path) -> Result<Batch> {
     join_tables(file, &mut by_id)?;
     let mut issues: Vec<_> = by_id.values().collect();
     issues.sort_by_cached_key(|issue| {
-        (issue.created_at.as_deref().and_then(|at| at.parse::<crate::model::Time>().ok()), issue.id.clone())
+        (issue.created_at.as_deref().and_then(|at| at.parse::<crate::format::Time>().ok()), issue.id.clone())
     });
     let mut unmapped = BTreeMap::<&str, usize>::new();
     for issue in issues {

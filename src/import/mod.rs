@@ -20,9 +20,9 @@ use serde_json::{Map, Value};
 pub use self::plan::plan;
 pub use self::runnrr::{holds_runnrr, runnrr};
 use crate::error::{AtPath, Code, Error, Result};
-use crate::markdown::{self, Document, LogEntry};
-use crate::model::section::{CRITERIA, GOAL, LOG, METRICS, NOTES, TASKS};
-use crate::model::{Id, Kind, REFERENCE_KEYS, Status, Ticket, Time, body_of};
+use crate::format::markdown::{self, Document, LogEntry};
+use crate::format::section::{CRITERIA, GOAL, LOG, METRICS, NOTES, TASKS};
+use crate::format::{Id, Kind, REFERENCE_KEYS, Status, Ticket, Time, body_of};
 
 /// A single export file may be this large.
 const MAX_EXPORT_BYTES: u64 = 1 << 30;

@@ -7,8 +7,8 @@ use serde::Deserialize;
 
 use super::{Batch, Record, files_under, is_markdown, read_lines, read_markdown, sqlite};
 use crate::error::{Error, Result};
-use crate::markdown::{Document, LogEntry};
-use crate::model::{Entity, Fields, Id, Kind, Status, layout, section};
+use crate::format::markdown::{Document, LogEntry};
+use crate::format::{Entity, Fields, Id, Kind, Status, layout, section};
 use crate::rules;
 
 pub fn holds_runnrr(folder: &Path) -> bool {

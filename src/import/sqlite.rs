@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 
 use super::{Batch, Sections, bad_input, document, entry};
 use crate::error::{AtPath, Result};
-use crate::markdown::text;
-use crate::model::section::{ALTERNATIVES, CONSEQUENCES, CONTEXT, DECISION, LOG};
-use crate::model::{Id, Kind, body_of};
+use crate::format::markdown::text;
+use crate::format::section::{ALTERNATIVES, CONSEQUENCES, CONTEXT, DECISION, LOG};
+use crate::format::{Id, Kind, body_of};
 
 pub const FILE: &str = "runnrr.db";
 

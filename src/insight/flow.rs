@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::model::{Id, Status, Ticket, Time};
+use crate::format::{Id, Status, Ticket, Time};
 
 /// How many steps the chart has, whatever its length of time.
 const STEPS: i64 = 120;
@@ -108,8 +108,8 @@ impl Flow {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Kind;
-    use crate::model::Status::{Done, InProgress, Todo};
+    use crate::format::Kind;
+    use crate::format::Status::{Done, InProgress, Todo};
 
     #[test]
     fn a_reopened_ticket_counts_from_its_first_start_and_a_slow_clock_moves_nothing_back() {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::model::{Id, Status};
+use crate::format::{Id, Status};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[schemars(rename = "GraphNode")]
@@ -97,7 +97,7 @@ impl Graph {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Kind;
+    use crate::format::Kind;
 
     fn graph(tickets: impl IntoIterator<Item = (u32, Status, u8, Vec<u32>)>) -> Graph {
         let id = |number| Id::new(Kind::Ticket, number);

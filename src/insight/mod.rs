@@ -1,5 +1,5 @@
 //! What a supervisor wants to know, worked out from tickets and their history. Pure.
 
+pub mod changes;
 pub mod flow;
 pub mod graph;
-pub mod happenings;

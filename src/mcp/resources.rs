@@ -3,8 +3,8 @@
 use rmcp::model::{ListResourcesResult, MetaObject, ReadResourceResult, Resource, ResourceContents, ResourceTemplate};
 
 use crate::error::{Code, Error, Result};
-use crate::markdown::text;
-use crate::model::{Id, Kind, layout};
+use crate::format::markdown::text;
+use crate::format::{Id, Kind, layout};
 use crate::tools::answers::{REST, line};
 use crate::workspace::{Selection, Workspace};
 

@@ -3,10 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::engine::Site;
 use crate::error::Result;
-use crate::markdown::text::clipped;
-use crate::runner::{self, Checklist, Finished, Job, Options, Sheet, Target, people};
+use crate::format::markdown::text::clipped;
+use crate::run::engine::Environment;
+use crate::run::{self, Checklist, Finished, Job, Options, Sheet, Target, people};
 use crate::tools::answers::{Standing, bounded, line};
 use crate::tools::{Call, writing};
 use crate::workspace::{Move, Workspace};
@@ -24,10 +24,10 @@ impl Outcome {
         Self { summary: clipped(summary, 1000), items: bounded(items.collect(), ITEMS) }
     }
 
-    fn of(workspace: &Workspace, work: impl FnOnce(&Site) -> Result<Finished>) -> Result<Self> {
-        let site = Site::of(workspace)?;
-        let finished = work(&site);
-        site.take_warnings().into_iter().for_each(|warning| workspace.warn(warning));
+    fn of(workspace: &Workspace, work: impl FnOnce(&Environment) -> Result<Finished>) -> Result<Self> {
+        let env = Environment::of(workspace)?;
+        let finished = work(&env);
+        env.take_warnings().into_iter().for_each(|warning| workspace.warn(warning));
         finished.map(|it| Self::new(&format!("{}: {}", it.run, it.summary), it.tasks.iter().map(|task| line(task))))
     }
 }
@@ -53,9 +53,9 @@ impl Call for Run {
     type Answer = Outcome;
 
     fn run(self, workspace: &Workspace) -> Result<Outcome> {
-        let site = Site::of(workspace)?;
+        let env = Environment::of(workspace)?;
         let job = Checklist {
-            sheets: Sheet::named(&site, &[self.target])?,
+            sheets: Sheet::named(&env, &[self.target])?,
             options: options(),
             all: self.all,
             ..Checklist::default()
@@ -63,10 +63,10 @@ impl Call for Run {
         if workspace.is_dry_run() {
             return Ok(Outcome::new(
                 "These would run.",
-                runner::preview(&site, &job, false)?.iter().map(|task| line(&task.text)),
+                run::preview(&env, &job, false)?.iter().map(|task| line(&task.text)),
             ));
         }
-        Outcome::of(workspace, |site| Job::Checklist(job).start(site))
+        Outcome::of(workspace, |env| Job::Checklist(job).start(env))
     }
 }
 
@@ -85,12 +85,12 @@ impl Call for Plan {
     type Answer = Outcome;
 
     fn run(self, workspace: &Workspace) -> Result<Outcome> {
-        let target = Target::named(&Site::of(workspace)?, &self.target)?;
+        let target = Target::named(&Environment::of(workspace)?, &self.target)?;
         if workspace.is_dry_run() {
             return Ok(Outcome::new("A worker would be asked for a plan.", std::iter::empty()));
         }
-        let plan = runner::Plan { target, wish: self.wish, scans: None, then_runs: false, options: options() };
-        Outcome::of(workspace, |site| Job::Plan(plan).start(site))
+        let plan = run::Plan { target, wish: self.wish, scans: None, then_runs: false, options: options() };
+        Outcome::of(workspace, |env| Job::Plan(plan).start(env))
     }
 }
 
@@ -111,9 +111,9 @@ impl Call for Inbox {
 
     fn run(self, workspace: &Workspace) -> Result<Outcome> {
         if let Some(question) = self.question.filter(|_| !workspace.is_dry_run()) {
-            return Outcome::of(workspace, |site| people::answer(site, &question, &self.answer)?.go_on(site));
+            return Outcome::of(workspace, |env| people::answer(env, &question, &self.answer)?.go_on(env));
         }
-        let needs: Vec<_> = people::inbox(&Site::of(workspace)?).into_iter().flat_map(|run| run.needs).collect();
+        let needs: Vec<_> = people::inbox(&Environment::of(workspace)?).into_iter().flat_map(|run| run.needs).collect();
         let said = |need: &crate::error::Error| {
             let why = need.details.get("why").map(ToString::to_string).unwrap_or_default();
             format!("{} {} {}", line(&need.message), line(&why), need.hint)
@@ -134,7 +134,7 @@ impl Call for Check {
 
     fn run(self, workspace: &Workspace) -> Result<Self::Answer> {
         match self.0.criteria_to_tick() {
-            Some((id, numbers)) => runner::check(workspace, id, numbers, || Site::of(workspace)).map(Into::into),
+            Some((id, numbers)) => run::check(workspace, id, numbers, || Environment::of(workspace)).map(Into::into),
             None => self.0.run(workspace),
         }
     }
@@ -152,6 +152,6 @@ impl Call for Done {
 
     fn run(self, workspace: &Workspace) -> Result<Self::Answer> {
         let how = Move { reason: self.0.reason.as_deref(), lease: None };
-        runner::finish(workspace, &self.0.id, how, || Site::of(workspace)).map(|moved| moved.ticket.into())
+        run::finish(workspace, &self.0.id, how, || Environment::of(workspace)).map(|moved| moved.ticket.into())
     }
 }

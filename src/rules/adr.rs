@@ -2,7 +2,7 @@
 
 use super::{Intent, World};
 use crate::error::{Code, Error, Result};
-use crate::model::{Adr, AdrStatus, Entity, Id};
+use crate::format::{Adr, AdrStatus, Entity, Id};
 
 pub(super) fn judge(before: Option<&Adr>, after: &Adr, intent: Intent, world: &dyn World) -> Result<Vec<Error>> {
     let mut broken = Vec::new();

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::unmatched;
 use crate::error::Result;
-use crate::markdown::Checkbox;
-use crate::model::{Claim, Entity, Kind, Span, Status, Ticket, Time, layout};
+use crate::format::markdown::Checkbox;
+use crate::format::{Claim, Entity, Kind, Span, Status, Ticket, Time, layout};
 
 /// What belongs under `dropped` after a change: the earlier notes, and the criteria that this change lost.
 pub fn dropped(before: &Ticket, after: &Ticket) -> Vec<String> {

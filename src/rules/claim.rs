@@ -1,7 +1,7 @@
 //! Who may move a claimed ticket. Commands check this; `verify` does not, since it depends on the time.
 
 use crate::error::{Code, Error, Result};
-use crate::model::{Status, Ticket, Time};
+use crate::format::{Status, Ticket, Time};
 
 /// Whether `agent` may take the ticket to `target` without giving a reason.
 pub fn check(ticket: &Ticket, target: Status, agent: &str, now: Time) -> Result<()> {

@@ -3,6 +3,7 @@
 mod adr;
 pub mod bookkeeping;
 pub mod claim;
+pub mod merge;
 pub mod readiness;
 mod ticket;
 
@@ -13,8 +14,8 @@ pub use adr::same_decision;
 pub use ticket::{almost_executable, incomplete, stale_evidence, uncounted_criteria};
 
 use crate::error::{Code, Error, Result};
-use crate::markdown::LogEntry;
-use crate::model::{Entity, Id, section};
+use crate::format::markdown::LogEntry;
+use crate::format::{Entity, Id, section};
 
 /// One entity before and after a commit.
 #[derive(Clone, Debug)]

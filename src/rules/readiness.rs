@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::model::{Id, Priority, Status, Time};
+use crate::format::{Id, Priority, Status, Time};
 
 /// A blocker that is not done.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use super::{Intent, World, bookkeeping, readiness, unmatched};
 use crate::error::{Code, Error, Result};
-use crate::markdown::{Checkbox, Evidence};
-use crate::model::section::CRITERIA;
-use crate::model::{Entity, Id, Resolution, Status, Ticket};
+use crate::format::markdown::{Checkbox, Evidence};
+use crate::format::section::CRITERIA;
+use crate::format::{Entity, Id, Resolution, Status, Ticket};
 
 fn targets(from: Status) -> &'static [Status] {
     use Status::{Backlog, Blocked, Done, InProgress, Todo};

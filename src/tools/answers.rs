@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use crate::context::{Context, DEFAULT_BUDGET};
 use crate::error::Error;
-use crate::markdown::text;
-use crate::model::{Adr, Id, Ticket};
+use crate::format::markdown::text;
+use crate::format::{Adr, Id, Ticket};
 
 const LINE: usize = 200;
 const SENTENCES: usize = 1000;

@@ -7,7 +7,7 @@ use super::answers::{self, line};
 use super::tool::Call;
 use crate::context::DEFAULT_BUDGET;
 use crate::error::{Code, Error, Result};
-use crate::model::{AdrStatus, EpicStatus, Id, Kind};
+use crate::format::{AdrStatus, EpicStatus, Id, Kind};
 use crate::workspace::{Selection, Workspace};
 
 const PAGE_OF_ITEMS: usize = 20;

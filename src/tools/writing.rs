@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::answers::Standing;
 use super::tool::Call;
 use crate::error::{Code, Error, Result};
-use crate::model::{EpicStatus, Kind, Status};
+use crate::format::{EpicStatus, Kind, Status};
 use crate::workspace::{self, Boxes, NewAdr, NewEpic, NewTicket, Selection, Workspace};
 
 macro_rules! writes {

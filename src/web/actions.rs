@@ -3,11 +3,11 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::engine::Site;
 use crate::error::Result;
-use crate::model::{Id, Kind, Priority, Status, TicketType};
-use crate::runner;
-use crate::runner::people::{self, Decided, Reconciliation};
+use crate::format::{Id, Kind, Priority, Status, TicketType};
+use crate::run;
+use crate::run::engine::Environment;
+use crate::run::people::{self, Decided, Reconciliation};
 use crate::workspace::{Boxes, Choice, Edited, Move, NewAdr, NewEpic, NewTicket, Revision, Update, Workspace};
 
 #[derive(Deserialize)]
@@ -136,7 +136,7 @@ pub type Acted = (Value, Option<Decided>);
 
 impl Request {
     pub fn carry_out(self, workspace: &Workspace) -> Result<Acted> {
-        let (reason, site) = (self.reason.as_deref(), || Site::of(workspace));
+        let (reason, env) = (self.reason.as_deref(), || Environment::of(workspace));
         let (how, about) = (Move { reason, lease: None }, |id: Id| (json!({"id": id}), None));
         let going_on = |decided| (json!({}), Some(decided));
         Ok(match self.action {
@@ -163,7 +163,7 @@ impl Request {
                 about(workspace.create_adr(&new)?.id)
             }
             Action::MayMove { id, status } => about(workspace.ensure_reachable(&id, status)?),
-            Action::Move { id, status: Status::Done } => about(runner::finish(workspace, &id, how, site)?.ticket.id),
+            Action::Move { id, status: Status::Done } => about(run::finish(workspace, &id, how, env)?.ticket.id),
             Action::Move { id, status } => about(workspace.move_to(&id, status, how)?.ticket.id),
             Action::Block { id, why } => about(workspace.block(&id, &why, how)?.ticket.id),
             Action::Cancel { id, why } => about(workspace.cancel(&id, &why)?.ticket.id),
@@ -173,7 +173,7 @@ impl Request {
                 let (name, boxes) = (id.to_string(), if task { Boxes::Tasks } else { Boxes::Criteria });
                 workspace.ensure_box(id, boxes, number, &text)?;
                 match done && !task {
-                    true => about(runner::check(workspace, &name, &[number], site)?.id),
+                    true => about(run::check(workspace, &name, &[number], env)?.id),
                     false => about(workspace.mark(&name, boxes, &[number], done)?.id),
                 }
             }
@@ -197,12 +197,12 @@ impl Request {
                 workspace.resolve(&id, Some(&path), if take { Choice::Take } else { Choice::Keep })?;
                 (json!({"id": id}), None)
             }
-            Action::Answer { request, answer } => going_on(people::answer(&site()?, &request, &answer)?),
-            Action::Approve { request, once } => going_on(people::approve(&site()?, &request, once)?),
-            Action::Deny { request } => going_on(people::deny(&site()?, &request, reason)?),
-            Action::Reconcile { run, how } => going_on(people::reconcile(&site()?, &run, how)?),
-            Action::TakeUp { run } => going_on(people::resume(&site()?, &run)?),
-            Action::CancelRun { run } => people::cancel(&site()?, &run).map(|()| (json!({}), None))?,
+            Action::Answer { request, answer } => going_on(people::answer(&env()?, &request, &answer)?),
+            Action::Approve { request, once } => going_on(people::approve(&env()?, &request, once)?),
+            Action::Deny { request } => going_on(people::deny(&env()?, &request, reason)?),
+            Action::Reconcile { run, how } => going_on(people::reconcile(&env()?, &run, how)?),
+            Action::TakeUp { run } => going_on(people::resume(&env()?, &run)?),
+            Action::CancelRun { run } => people::cancel(&env()?, &run).map(|()| (json!({}), None))?,
         })
     }
 }

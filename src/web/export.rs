@@ -57,7 +57,7 @@ pub fn export(workspace: &Workspace, folder: &Path) -> Result<usize> {
     let current = std::collections::HashSet::<_>::from_iter(&ids);
     for entry in fs::read_dir(&data).at(&data)?.flatten() {
         let name = entry.file_name().to_string_lossy().strip_suffix(".js").map(str::to_owned);
-        if name.is_some_and(|name| crate::model::Id::parse(&name).is_some() && !current.contains(&name)) {
+        if name.is_some_and(|name| crate::format::Id::parse(&name).is_some() && !current.contains(&name)) {
             fs::remove_file(entry.path()).at(&entry.path())?;
         }
     }

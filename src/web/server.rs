@@ -17,9 +17,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{actions, assets, views};
-use crate::engine::{self, Register, Site, trust};
 use crate::error::{AtPath, Code, Error, Result};
-use crate::model::Id;
+use crate::format::Id;
+use crate::run::engine::{self, Environment, RunStore, trust};
 use crate::workspace::Workspace;
 
 /// The same port each time keeps links working.
@@ -33,7 +33,7 @@ pub struct Server {
 }
 
 struct Shared {
-    site: Site,
+    env: Environment,
     token: String,
 }
 
@@ -97,12 +97,12 @@ async fn guard(State(shared): State<Arc<Shared>>, request: Request, next: Next) 
 async fn answer(
     shared: Arc<Shared>,
     at: Option<String>,
-    work: impl FnOnce(&Workspace, &Site) -> Result<String> + Send + 'static,
+    work: impl FnOnce(&Workspace, &Environment) -> Result<String> + Send + 'static,
 ) -> Response {
     let outcome = tokio::task::spawn_blocking(move || {
-        let workspace = shared.site.open_workspace()?;
+        let workspace = shared.env.open_workspace()?;
         at.iter().try_for_each(|typed| workspace.look_back(typed))?;
-        work(&workspace, &shared.site)
+        work(&workspace, &shared.env)
     });
     match outcome.await.unwrap_or_else(|cause| Err(Error::io(FilePath::new("the request"), cause))) {
         Ok(json) => ([(header::CONTENT_TYPE, "application/json")], json).into_response(),
@@ -115,8 +115,8 @@ async fn answer(
 }
 
 async fn about(State(shared): State<Arc<Shared>>) -> Response {
-    answer(shared, None, |workspace, site| {
-        let version = workspace.version()? + &Register::at(site).stamp();
+    answer(shared, None, |workspace, env| {
+        let version = workspace.version()? + &RunStore::at(env).stamp();
         Ok(json!({"project": views::project(workspace), "agent": workspace.agent(), "version": version}).to_string())
     })
     .await
@@ -141,9 +141,9 @@ async fn act(State(shared): State<Arc<Shared>>, body: Bytes) -> Response {
         let request: actions::Request = serde_json::from_slice(&body).map_err(malformed)?;
         let (mut answer, decided) = request.carry_out(workspace)?;
         if let Some(decided) = decided {
-            let site = Site::of(workspace)?;
+            let env = Environment::of(workspace)?;
             // How the run ends is saved with it, and the inbox shows that.
-            tokio::task::spawn_blocking(move || decided.go_on(&site).map(drop));
+            tokio::task::spawn_blocking(move || decided.go_on(&env).map(drop));
         }
         (answer["status"], answer["warnings"]) = ("ok".into(), json!(workspace.take_warnings()));
         Ok(answer.to_string())
@@ -162,7 +162,7 @@ impl Server {
         let mut random = [0; 16];
         getrandom::fill(&mut random).map_err(|cause| Error::io(FilePath::new("the system's randomness"), cause))?;
         let token = format!("{:032x}", u128::from_le_bytes(random));
-        Ok(Self { listener, shared: Arc::new(Shared { site: Site::of(workspace)?, token }) })
+        Ok(Self { listener, shared: Arc::new(Shared { env: Environment::of(workspace)?, token }) })
     }
 
     /// The token is in the fragment, which a browser sends to no one.

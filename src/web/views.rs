@@ -3,13 +3,13 @@
 use serde_json::{Value, json};
 
 use super::prose::{phrase, prose};
-use crate::engine::Site;
 use crate::error::{Code, Error, Result};
-use crate::insight::happenings::HappeningKind;
-use crate::markdown::Checkbox;
-use crate::model::section::{CRITERIA, ERRATA, LOG, TASKS};
-use crate::model::{AdrStatus, Id, Kind};
-use crate::runner::people;
+use crate::format::markdown::Checkbox;
+use crate::format::section::{CRITERIA, ERRATA, LOG, TASKS};
+use crate::format::{AdrStatus, Id, Kind};
+use crate::insight::changes::ChangeKind;
+use crate::run::engine::Environment;
+use crate::run::people;
 use crate::workspace::{Described, Selection, Workspace};
 
 /// The views that are no entity's and hold nothing private.
@@ -44,7 +44,7 @@ pub fn entity(workspace: &Workspace, name: &str) -> Result<Value> {
     };
     let body = doc.body();
     // Boxes and dated entries have places of their own on the page.
-    let has_own_place = |section: &crate::markdown::Section| match id.kind {
+    let has_own_place = |section: &crate::format::markdown::Section| match id.kind {
         Kind::Ticket if section.is(TASKS) || section.is(CRITERIA) => !body.boxes_in(section).is_empty(),
         Kind::Ticket => section.is(LOG) && !body.entries(LOG).is_empty(),
         _ => section.is(ERRATA) && !body.entries(ERRATA).is_empty(),
@@ -55,16 +55,15 @@ pub fn entity(workspace: &Workspace, name: &str) -> Result<Value> {
     view["sections"] = sections.map(|(title, text)| json!({"title": title, "prose": prose(text)})).collect();
     let timeline = workspace.timeline(id, TIMELINE)?;
     view["timeline"] = json!(timeline);
-    for (place, deed) in timeline.deeds.iter().enumerate().filter(|(_, it)| it.happening.kind == HappeningKind::Logged)
-    {
-        view["timeline"]["deeds"][place]["prose"] = prose(&deed.happening.text);
+    for (place, deed) in timeline.deeds.iter().enumerate().filter(|(_, it)| it.change.kind == ChangeKind::Logged) {
+        view["timeline"]["deeds"][place]["prose"] = prose(&deed.change.text);
     }
     (view["entity"], view["source"], view["time"]) = (json!(described), doc.to_string().into(), json!(workspace.now()));
     Ok(view)
 }
 
 fn inbox(workspace: &Workspace) -> Result<Value> {
-    let with_standing = |clash: crate::sync::StoredClash| {
+    let with_standing = |clash: crate::workspace::sync::StoredClash| {
         let standing = match Id::parse(&clash.id) {
             Some(id) => workspace.entities(&[id]).map(|found| clash.field().value_in(&found[0])),
             None => workspace.source(&clash.id).map(|(_, text)| text),
@@ -73,8 +72,8 @@ fn inbox(workspace: &Workspace) -> Result<Value> {
     };
     let proposed = workspace.list_adrs(Some(AdrStatus::Proposed.as_str()), None)?;
     let clashes = Vec::from_iter(workspace.clashes(None)?.into_iter().map(with_standing));
-    let site = Site::of(workspace)?;
-    let (waiting, (recent, _)) = (people::inbox(&site), people::runs(&site, 10));
+    let env = Environment::of(workspace)?;
+    let (waiting, (recent, _)) = (people::inbox(&env), people::runs(&env, 10));
     Ok(
         json!({"runs": waiting, "recent": recent, "clashes": clashes, "proposed": proposed, "warnings": workspace.take_warnings()}),
     )

@@ -2,16 +2,16 @@
 
 use super::notice;
 use super::session::{Mode, Session};
-use crate::catalog::Catalog;
-use crate::draft::Draft;
 use crate::error::{Code, Error, Result};
-use crate::folder::{Copy, Edit, Scope, Suspects};
-use crate::journal;
-use crate::markdown;
-use crate::merge::{self, Twins};
-use crate::model::{Entity, Fields, Id, Key, Settings, Status, Ticket, layout};
+use crate::format::markdown;
+use crate::format::{Entity, Fields, Id, Key, Settings, Status, Ticket, layout};
+use crate::git::{File, Message};
+use crate::rules::merge::{self, Twins};
 use crate::rules::{self, Change, Intent, World};
-use crate::store::{File, Message};
+use crate::workspace::catalog::Catalog;
+use crate::workspace::draft::Draft;
+use crate::workspace::folder::{Copy, Edit, Scope, Suspects};
+use crate::workspace::journal;
 
 const OP: &str = "edit";
 

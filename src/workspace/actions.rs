@@ -7,7 +7,7 @@ use super::moves::Verb;
 use super::session::Session;
 use super::{Move, Workspace};
 use crate::error::{Code, Result};
-use crate::model::{Status, Ticket};
+use crate::format::{Status, Ticket};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Action {

@@ -8,13 +8,13 @@ use serde::Serialize;
 use super::session::Session;
 use super::{EpicReport, Selection, Workspace};
 use crate::error::Result;
-use crate::folder::Scope;
-use crate::index::{EpicSummary, Filter, TicketSummary};
+use crate::format::markdown::text;
+use crate::format::{Id, Kind, Resolution, Status, Time};
 use crate::insight::flow::Flow;
 use crate::insight::graph::{self, Graph, Node};
-use crate::markdown::text;
-use crate::model::{Id, Kind, Resolution, Status, Time};
 use crate::rules::readiness::{self, Wait};
+use crate::workspace::folder::Scope;
+use crate::workspace::index::{EpicSummary, Filter, TicketSummary};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Card {

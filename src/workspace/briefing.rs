@@ -7,11 +7,11 @@ use super::session::Session;
 use super::{Action, Selection, Workspace};
 use crate::context::{self, Context, Item};
 use crate::error::Result;
-use crate::folder::Scope;
-use crate::index::{Filter, Related, TicketSummary};
-use crate::markdown::{self, Body};
-use crate::model::{AdrStatus, Entity, Id, Kind, Status, Ticket, Time, layout};
+use crate::format::markdown::{self, Body};
+use crate::format::{AdrStatus, Entity, Id, Kind, Status, Ticket, Time, layout};
 use crate::rules::World;
+use crate::workspace::folder::Scope;
+use crate::workspace::index::{Filter, Related, TicketSummary};
 
 /// How many merely related entities a context considers.
 const RELATED: usize = 10;

@@ -8,12 +8,12 @@ use super::replacing::Lists;
 use super::session::Session;
 use super::{Workspace, required};
 use crate::error::{Code, Error, Result};
-use crate::journal::{self, op};
-use crate::markdown::Document;
-use crate::model::section::{
+use crate::format::markdown::Document;
+use crate::format::section::{
     ALTERNATIVES, CONSEQUENCES, CONTEXT, CRITERIA, DECISION, GOAL, LOG, METRICS, NOTES, TASKS,
 };
-use crate::model::{Entity, EpicType, Kind, Priority, Status, Ticket, TicketType, globs, tag, tags};
+use crate::format::{Entity, EpicType, Kind, Priority, Status, Ticket, TicketType, globs, tag, tags};
+use crate::workspace::journal::{self, op};
 
 /// Which of a ticket's two checklists is meant.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -89,7 +89,7 @@ impl Update {
         Ok(move |doc: &mut Document| {
             doc.set_keys(&keys)?;
             edit_list(doc, "tags", &tags(&self.tags), &tags(&self.untags), tag)?;
-            edit_list(doc, "blocked_by", &blockers, &[], crate::model::canonical)?;
+            edit_list(doc, "blocked_by", &blockers, &[], crate::format::canonical)?;
             edit_list(doc, "paths", &self.paths, &[], str::to_owned)?;
             self.lists.replace(doc, &links)?;
             self.edit_body(doc)

@@ -2,14 +2,14 @@
 
 use super::Workspace;
 use super::session::Session;
-use crate::draft::Draft;
 use crate::error::{Code, Error, Result};
-use crate::journal;
-use crate::markdown::{Document, yaml};
-use crate::merge::{self, Field};
-use crate::model::{Entity, Id, Key, Resolution, Status, layout};
+use crate::format::markdown::{Document, yaml};
+use crate::format::{Entity, Id, Key, Resolution, Status, layout};
 use crate::rules::bookkeeping::Claiming;
-use crate::sync::StoredClash;
+use crate::rules::merge::{self, Field};
+use crate::workspace::draft::Draft;
+use crate::workspace::journal;
+use crate::workspace::sync::StoredClash;
 
 /// Which value is to stay.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -9,13 +9,13 @@ use serde::Serialize;
 use super::session::{Mode, Session};
 use super::{Workspace, notice};
 use crate::error::{AtPath, Code, Error, Result};
-use crate::folder::Scope;
-use crate::index::{AdrSummary, Filter, Index, LinkedCommit, TicketSummary};
-use crate::journal;
-use crate::markdown::text::counted;
-use crate::model::{AdrStatus, Entity, Id, Kind, Status, Ticket, Time};
+use crate::format::markdown::text::counted;
+use crate::format::{AdrStatus, Entity, Id, Kind, Status, Ticket, Time};
+use crate::git::{Message, Store};
 use crate::rules::World;
-use crate::store::{Message, Store};
+use crate::workspace::folder::Scope;
+use crate::workspace::index::{AdrSummary, Filter, Index, LinkedCommit, TicketSummary};
+use crate::workspace::journal;
 
 /// The tickets and decisions behind some code.
 #[derive(Debug, Serialize, JsonSchema)]

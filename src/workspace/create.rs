@@ -4,16 +4,16 @@ use serde_json::{Value, json};
 
 use super::session::Session;
 use super::{Workspace, notice, required, setup};
-use crate::draft::Draft;
 use crate::error::{Code, Error, Result};
-use crate::journal;
-use crate::markdown::{Document, text};
-use crate::model::section::{
+use crate::format::markdown::{Document, text};
+use crate::format::section::{
     ALTERNATIVES, CONSEQUENCES, CONTEXT, CRITERIA, DECISION, GOAL, LOG, METRICS, NOTES, TASKS,
 };
-use crate::model::{
+use crate::format::{
     Adr, AdrStatus, Entity, Epic, EpicType, Id, Kind, Priority, Status, Ticket, TicketType, Time, body_of, tags,
 };
+use crate::workspace::draft::Draft;
+use crate::workspace::journal;
 
 #[derive(Clone, Debug, Default)]
 pub struct NewTicket {
@@ -208,7 +208,7 @@ impl Workspace {
             (CONSEQUENCES, &new.consequences),
             (ALTERNATIVES, &new.alternatives),
         ]);
-        crate::model::globs(&new.paths)?;
+        crate::format::globs(&new.paths)?;
         self.establish(false)?;
         self.write(|session| {
             let mut references = |names: &[String], kind| -> Result<Vec<String>> {

@@ -2,9 +2,9 @@
 
 use super::{Workspace, required};
 use crate::error::{Code, Error, Result};
-use crate::journal::{self, op};
-use crate::model::{Adr, AdrStatus, Entity, Id, Kind, section};
+use crate::format::{Adr, AdrStatus, Entity, Id, Kind, section};
 use crate::rules::World;
+use crate::workspace::journal::{self, op};
 
 fn refusal(message: String, hint: impl Into<String>) -> Error {
     Error::new(Code::InvalidTransition, message, hint)

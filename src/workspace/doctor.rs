@@ -6,10 +6,10 @@ use serde::Serialize;
 use super::session::{Session, in_folder};
 use super::{VerifyOptions, Workspace, notice};
 use crate::error::{Error, Result};
-use crate::folder::{self, Scope};
+use crate::format::markdown::text::counted;
 use crate::hooks;
-use crate::markdown::text::counted;
-use crate::sync::{Remote, StoredClash};
+use crate::workspace::folder::{self, Scope};
+use crate::workspace::sync::{Remote, StoredClash};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Finding {

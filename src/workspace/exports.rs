@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::Workspace;
 use crate::error::{AtPath, Code, Error, Result};
-use crate::folder::Scope;
-use crate::model::{Entity, Ticket, layout};
+use crate::format::{Entity, Ticket, layout};
+use crate::workspace::folder::Scope;
 
 /// Every file of the branch, each with its entity if it holds one.
 pub struct Export(Vec<(String, Vec<u8>, Option<Entity>)>);

@@ -9,10 +9,10 @@ use serde::Serialize;
 use super::session::{Mode, Session, in_folder};
 use super::{Workspace, required};
 use crate::error::{AtPath, Code, Error, Result};
-use crate::folder::{Copy, Edit, Scope};
-use crate::journal;
-use crate::model::{Id, Key, Kind, ShortId, layout};
-use crate::store::File;
+use crate::format::{Id, Key, Kind, ShortId, layout};
+use crate::git::File;
+use crate::workspace::folder::{Copy, Edit, Scope};
+use crate::workspace::journal;
 
 /// A hand edit that is not on the branch.
 #[derive(Debug, Serialize, JsonSchema)]

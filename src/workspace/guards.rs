@@ -2,13 +2,13 @@
 
 use super::Workspace;
 use super::session::{Mode, in_folder};
-use crate::audit;
 use crate::error::{Code, Error, Result};
-use crate::folder::{self, Scope};
-use crate::model::{Adr, Entity, Id, Key, Kind, Status, Ticket};
+use crate::format::{Adr, Entity, Id, Key, Kind, Status, Ticket};
+use crate::git::{Message, ObjectId};
 use crate::rules::{self, World};
-use crate::store::{Message, ObjectId};
-use crate::sync::Remote;
+use crate::workspace::audit;
+use crate::workspace::folder::{self, Scope};
+use crate::workspace::sync::Remote;
 
 /// One line of what git tells the pre-push and pre-receive hooks. `None` is a ref that does not exist.
 #[derive(Debug)]

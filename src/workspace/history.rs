@@ -6,10 +6,10 @@ use serde::Serialize;
 use super::Workspace;
 use super::session::Session;
 use crate::error::Result;
-use crate::index::LinkedCommit;
-use crate::journal;
-use crate::model::{Id, Time};
-use crate::store::Commit;
+use crate::format::{Id, Time};
+use crate::git::Commit;
+use crate::workspace::index::LinkedCommit;
+use crate::workspace::journal;
 
 const CODE: &str = "code";
 

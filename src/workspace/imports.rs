@@ -7,14 +7,15 @@ use std::path::Path;
 use super::session::{Mode, Session, ensure_allowed};
 use super::setup::Began;
 use super::{Workspace, setup};
-use crate::draft::Draft;
 use crate::error::{Error, Result};
-use crate::folder::Scope;
+use crate::format::markdown;
+use crate::format::{Entity, Fields, Id, Key, Kind, REFERENCE_KEYS, Resolution, Settings, canonical, layout};
 use crate::import::{self, Batch, Record, Report, Source};
-use crate::journal::{self, op};
-use crate::model::{Entity, Fields, Id, Key, Kind, REFERENCE_KEYS, Resolution, Settings, canonical, layout};
 use crate::rules::World;
-use crate::{markdown, progress, rules};
+use crate::workspace::draft::Draft;
+use crate::workspace::folder::Scope;
+use crate::workspace::journal::{self, op};
+use crate::{progress, rules};
 
 impl Workspace {
     pub fn import(&self, source: Source, path: &Path, is_dry_run: bool) -> Result<Report> {

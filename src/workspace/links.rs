@@ -5,9 +5,9 @@ use serde_json::Value;
 use super::Workspace;
 use super::session::Session;
 use crate::error::{Code, Error, Result};
-use crate::journal;
-use crate::markdown::Document;
-use crate::model::{Fields, Id, Kind, ShortId, canonical};
+use crate::format::markdown::Document;
+use crate::format::{Fields, Id, Kind, ShortId, canonical};
+use crate::workspace::journal;
 
 /// Adds to and removes from a list, comparing items by `normal`. What stays keeps its spelling.
 pub(super) fn edit_list(

@@ -2,19 +2,25 @@
 
 mod absorb;
 mod actions;
+pub mod audit;
 mod board;
 mod briefing;
+pub mod catalog;
 mod changes;
 mod clashes;
 mod code;
 mod create;
 mod decisions;
 mod doctor;
+pub mod draft;
 mod exports;
 mod files;
+pub mod folder;
 mod guards;
 mod history;
 mod imports;
+pub mod index;
+pub mod journal;
 mod links;
 mod moves;
 mod next;
@@ -27,6 +33,7 @@ mod session;
 mod setup;
 mod sharing;
 mod status;
+pub mod sync;
 mod timeline;
 mod undo;
 mod verifying;
@@ -54,13 +61,13 @@ pub use running::BodyEdit;
 pub use setup::Began;
 pub use sharing::{SyncOptions, Synced};
 pub use status::Overview;
-pub use timeline::{Deed, Digest};
+pub use timeline::{Activity, Digest};
 pub use verifying::{Verified, VerifyOptions};
 
 use crate::error::{Code, Error, Result};
-use crate::index::Index;
-use crate::markdown::log;
-use crate::store::Store;
+use crate::format::markdown::log;
+use crate::git::Store;
+use crate::workspace::index::Index;
 
 pub struct Workspace {
     store: Store,
@@ -144,5 +151,5 @@ fn notice(message: impl Into<String>, hint: impl Into<String>) -> Error {
 fn required<'a>(what: &str, text: &'a str) -> Result<&'a str> {
     let blank =
         || Error::new(Code::InvalidOption, format!("The {what} is empty."), format!("Give the {what} in quotes."));
-    Some(text.trim()).filter(|text| !crate::markdown::text::one_line(text).is_empty()).ok_or_else(blank)
+    Some(text.trim()).filter(|text| !crate::format::markdown::text::one_line(text).is_empty()).ok_or_else(blank)
 }

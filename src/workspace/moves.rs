@@ -2,13 +2,13 @@
 
 use super::session::{Session, ensure_allowed};
 use super::{Workspace, required};
-use crate::draft::Draft;
 use crate::error::{Code, Error, Result};
-use crate::journal;
-use crate::model::{Id, Resolution, Span, Status, Ticket, section};
+use crate::format::{Id, Resolution, Span, Status, Ticket, section};
+use crate::git::Message;
 use crate::rules::bookkeeping::Claiming;
 use crate::rules::claim;
-use crate::store::Message;
+use crate::workspace::draft::Draft;
+use crate::workspace::journal;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Move<'a> {

@@ -7,10 +7,10 @@ use super::moves::Verb;
 use super::session::Session;
 use super::{Move, Moved, Selection, Workspace};
 use crate::error::{Code, Error, Result};
-use crate::folder::Scope;
-use crate::index::{Filter, TicketSummary};
-use crate::model::{Id, Key, Kind, Priority, Status, Ticket, Time};
+use crate::format::{Id, Key, Kind, Priority, Status, Ticket, Time};
 use crate::rules::readiness::{self, Wait};
+use crate::workspace::folder::Scope;
+use crate::workspace::index::{Filter, TicketSummary};
 
 /// How many causes a refusal spells out.
 const SHOWN_CAUSES: usize = 8;

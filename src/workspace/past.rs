@@ -3,8 +3,8 @@
 use super::Workspace;
 use super::session::is_workspace;
 use crate::error::{Code, Error, Result};
-use crate::model::{Span, Time};
-use crate::store::ObjectId;
+use crate::format::{Span, Time};
+use crate::git::ObjectId;
 
 #[derive(Clone, Copy)]
 pub(super) struct Past {

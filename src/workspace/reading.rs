@@ -7,14 +7,16 @@ use super::Workspace;
 use super::files::no_such_file;
 use super::session::{Mode, Session};
 use crate::error::Result;
-use crate::folder::Scope;
-use crate::index::{AdrSummary, EpicSummary, Filter, Headline, LinkedCommit, Query, Searchable, TicketSummary};
-use crate::markdown::{self, text};
-use crate::model::{
+use crate::format::markdown::{self, text};
+use crate::format::{
     Adr, AdrStatus, Entity, Epic, EpicStatus, Id, Kind, Priority, Progress, Status, Ticket, layout, tag,
 };
 use crate::rules::World;
 use crate::rules::readiness::{self, Wait};
+use crate::workspace::folder::Scope;
+use crate::workspace::index::{
+    AdrSummary, EpicSummary, Filter, Headline, LinkedCommit, Query, Searchable, TicketSummary,
+};
 
 /// Which tickets are meant, as the caller typed it.
 #[derive(Clone, Debug, Default)]

@@ -7,9 +7,9 @@ use super::links::edit_list;
 use super::session::Session;
 use super::{Update, required};
 use crate::error::{Code, Error, Result};
-use crate::markdown::{Document, text};
-use crate::model::section::{CRITERIA, TASKS};
-use crate::model::{Fields, Kind, canonical, tag, tags};
+use crate::format::markdown::{Document, text};
+use crate::format::section::{CRITERIA, TASKS};
+use crate::format::{Fields, Kind, canonical, tag, tags};
 
 const KEYS: &str = "title, type, priority, estimated_effort, owner, epic, goal_text, notes_text, \
     tags, blocked_by, dependencies, linked_adrs, tasks, acceptance_criteria";

@@ -2,10 +2,10 @@
 
 use super::{Boxes, Update, Workspace};
 use crate::error::{Code, Error, Result};
-use crate::journal;
-use crate::merge::{self, Twins};
-use crate::model::{Entity, Fields, Id, Key};
+use crate::format::{Entity, Fields, Id, Key};
 use crate::rules::Intent;
+use crate::rules::merge::{self, Twins};
+use crate::workspace::journal;
 
 pub enum Edited<'a> {
     /// The whole file.

@@ -5,13 +5,15 @@ use super::moves::Verb;
 use super::session::Session;
 use super::{Move, Moved, Workspace};
 use crate::error::{Code, Error, Result};
-use crate::folder::Scope;
-use crate::index::{Filter, LinkedCommit};
-use crate::journal::{self, op};
-use crate::markdown::{self, Document, Evidence};
-use crate::model::section::{CRITERIA, LOG};
-use crate::model::{Id, Key, Span, Status, Ticket, layout};
-use crate::{catalog, rules, store};
+use crate::format::markdown::{self, Document, Evidence};
+use crate::format::section::{CRITERIA, LOG};
+use crate::format::{Id, Key, Span, Status, Ticket, layout};
+use crate::git;
+use crate::rules;
+use crate::workspace::catalog;
+use crate::workspace::folder::Scope;
+use crate::workspace::index::{Filter, LinkedCommit};
+use crate::workspace::journal::{self, op};
 
 /// A ticket, and the statuses that it left and entered.
 type Transition = (Id, Status, Status);
@@ -32,7 +34,7 @@ impl Session<'_> {
         }
         let tree = match (&self.workspace.code, self.store.work_dir()) {
             (Some(tree), _) => tree.clone(),
-            (None, Some(top)) => store::tree_of_worktree(top)?,
+            (None, Some(top)) => git::tree_of_worktree(top)?,
             (None, None) => String::new(),
         };
         Ok(rules::stale_evidence(ticket, &tree))
@@ -150,12 +152,12 @@ impl Workspace {
     }
 
     /// The tickets that a commit moved, compared with its first parent.
-    fn transitions_in(&self, commit: &store::Commit) -> Result<Vec<Transition>> {
+    fn transitions_in(&self, commit: &git::Commit) -> Result<Vec<Transition>> {
         let changes = catalog::changes(
             self.store.snapshot_at(commit.parents.first().copied())?,
             self.store.snapshot(commit.tree),
         )?;
-        let status = |files: &[store::File]| layout::status_at(&files.first()?.path);
+        let status = |files: &[git::File]| layout::status_at(&files.first()?.path);
         let moves = changes
             .iter()
             .filter_map(|(key, versions)| Some((key.id()?, status(&versions.before)?, status(&versions.after)?)));
@@ -167,7 +169,7 @@ impl Workspace {
         self.session(|session| {
             session.look(Scope::Open)?;
             let files = session.catalog.snapshot.files_under(folder)?.into_iter();
-            let read = |file: store::File| {
+            let read = |file: git::File| {
                 session.settle(&Key::of(&file.path))?;
                 let bytes = self.store.read(file.blob)?;
                 let text = markdown::decode(&bytes).map_err(|error| error.in_file(&file.path))?.to_owned();

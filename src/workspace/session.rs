@@ -4,16 +4,16 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Workspace, notice};
-use crate::catalog::Catalog;
-use crate::draft::Draft;
 use crate::error::{Code, Error, Result};
-use crate::folder::{Folder, Scope, Suspects};
-use crate::index::Index;
-use crate::journal;
-use crate::model::{Entity, Id, Key, Kind, Settings, ShortId, Ticket, Time, layout};
+use crate::format::{Entity, Id, Key, Kind, Settings, ShortId, Ticket, Time, layout};
+use crate::git::{Lock, Message, ObjectId, Snapshot, Store};
 use crate::rules::bookkeeping::{Claiming, Writer};
-use crate::store::{Lock, Message, ObjectId, Snapshot, Store};
-use crate::sync::Remote;
+use crate::workspace::catalog::Catalog;
+use crate::workspace::draft::Draft;
+use crate::workspace::folder::{Folder, Scope, Suspects};
+use crate::workspace::index::Index;
+use crate::workspace::journal;
+use crate::workspace::sync::Remote;
 
 /// More ids than this are left out of a commit's trailers.
 const NAMED_IDS: usize = 20;

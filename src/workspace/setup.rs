@@ -8,12 +8,12 @@ use serde::Serialize;
 use super::session::Session;
 use super::{Workspace, notice};
 use crate::error::{AtPath, Error, Result};
-use crate::folder;
+use crate::format::{Settings, layout};
+use crate::git::{Snapshot, Store};
 use crate::import::{self, Report};
-use crate::journal::{self, op};
-use crate::model::{Settings, layout};
-use crate::store::{Snapshot, Store};
-use crate::sync::Remote;
+use crate::workspace::folder;
+use crate::workspace::journal::{self, op};
+use crate::workspace::sync::Remote;
 
 /// Marks the repository that began the workspace, which alone mints plain ids.
 const FOUNDER: &str = "founder";
@@ -93,7 +93,7 @@ impl Workspace {
         })
     }
 
-    fn find_remote_workspace(&self, is_local: bool) -> Result<Option<(Remote<'_>, crate::store::ObjectId)>> {
+    fn find_remote_workspace(&self, is_local: bool) -> Result<Option<(Remote<'_>, crate::git::ObjectId)>> {
         let Some(remote) = Remote::usual(&self.store)?.filter(|_| !is_local) else { return Ok(None) };
         let guard = remote.guard()?;
         let tip = match (remote.fetch(&guard), remote.last_seen()?) {

@@ -8,14 +8,14 @@ use serde::Serialize;
 
 use super::session::{Mode, Session};
 use super::{Moved, Workspace, notice, setup};
-use crate::audit::{self, Violation};
 use crate::error::{Code, Error, Result};
-use crate::folder::Scope;
-use crate::journal::{self, op};
-use crate::merge::Twins;
-use crate::model::Id;
-use crate::store::{Lock, ObjectId};
-use crate::sync::{self, Joined, Remote, StoredClash};
+use crate::format::Id;
+use crate::git::{Lock, ObjectId};
+use crate::rules::merge::Twins;
+use crate::workspace::audit::{self, Violation};
+use crate::workspace::folder::Scope;
+use crate::workspace::journal::{self, op};
+use crate::workspace::sync::{self, Joined, Remote, StoredClash};
 
 /// How many pushes other clones may win in a row. A time limit would give up sooner on a slow machine or network.
 const LOST_RACES: u32 = 500;
@@ -310,7 +310,7 @@ impl<'a> Exchange<'a> {
         session: &mut Session,
         joined: Joined,
         parents: &[ObjectId],
-        message: crate::store::Message,
+        message: crate::git::Message,
     ) -> Result<()> {
         // What we would refuse from others, we do not make ourselves.
         if let Some((_, error)) = audit::judge_tree(joined.tree, parents, &message)?.into_iter().next() {

@@ -8,10 +8,10 @@ use serde::Serialize;
 use super::Workspace;
 use super::session::in_folder;
 use crate::error::{Error, Result};
-use crate::folder::Scope;
-use crate::index::{AdrSummary, Filter, TicketSummary};
-use crate::model::{Id, Kind, Status, Time};
-use crate::sync::{Remote, StoredClash};
+use crate::format::{Id, Kind, Status, Time};
+use crate::workspace::folder::Scope;
+use crate::workspace::index::{AdrSummary, Filter, TicketSummary};
+use crate::workspace::sync::{Remote, StoredClash};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Overview {

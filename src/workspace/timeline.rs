@@ -6,24 +6,24 @@ use serde::Serialize;
 use super::board::Card;
 use super::session::Session;
 use super::{Event, Workspace};
-use crate::catalog::{self, Catalog};
 use crate::error::{Code, Error, Result};
-use crate::folder::Scope;
-use crate::index::{AdrSummary, Filter, TicketSummary};
-use crate::insight::happenings::{self, Happening, HappeningKind};
-use crate::journal::{self, op};
-use crate::markdown::text;
-use crate::model::{Entity, Id, Status, Time};
+use crate::format::markdown::text;
+use crate::format::{Entity, Id, Status, Time};
+use crate::git::Commit;
+use crate::insight::changes::{self, ChangeKind, EntityChange};
 use crate::rules::World;
-use crate::store::Commit;
-use crate::sync::StoredClash;
+use crate::workspace::catalog::{self, Catalog};
+use crate::workspace::folder::Scope;
+use crate::workspace::index::{AdrSummary, Filter, TicketSummary};
+use crate::workspace::journal::{self, op};
+use crate::workspace::sync::StoredClash;
 
 /// How many characters of a diff are shown.
 const SHOWN_DIFF: usize = 100_000;
 
 /// One thing that someone did.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Deed {
+pub struct Activity {
     pub time: Time,
     pub agent: String,
     pub commit: String,
@@ -31,13 +31,13 @@ pub struct Deed {
     pub id: Option<Id>,
     pub title: String,
     #[serde(flatten)]
-    pub happening: Happening,
+    pub change: EntityChange,
 }
 
 #[derive(Debug, Serialize)]
 pub struct Timeline {
     /// Newest first.
-    pub deeds: Vec<Deed>,
+    pub deeds: Vec<Activity>,
     /// How many older commits are left out.
     pub left_out: usize,
 }
@@ -47,7 +47,7 @@ pub struct Digest {
     pub since: Time,
     pub until: Time,
     /// Oldest first.
-    pub deeds: Vec<Deed>,
+    pub deeds: Vec<Activity>,
     /// The tickets that were finished in that time and still are.
     pub finished: Vec<TicketSummary>,
     pub stuck: Vec<Card>,
@@ -55,10 +55,10 @@ pub struct Digest {
     pub clashes: Vec<StoredClash>,
 }
 
-fn deed(event: &Event, about: Option<&Entity>, happening: Happening) -> Deed {
+fn deed(event: &Event, about: Option<&Entity>, change: EntityChange) -> Activity {
     let (agent, title) =
         (event.agent.clone().unwrap_or(event.author.clone()), about.map_or("", Entity::title).to_owned());
-    Deed { time: event.time, agent, commit: event.commit.clone(), id: about.map(Entity::id), title, happening }
+    Activity { time: event.time, agent, commit: event.commit.clone(), id: about.map(Entity::id), title, change }
 }
 
 impl Session<'_> {
@@ -72,7 +72,7 @@ impl Session<'_> {
     }
 
     /// What a commit did to an entity. A merge only brings in what other commits did.
-    fn deeds(&self, commit: &Commit, id: Id) -> Result<Vec<Deed>> {
+    fn deeds(&self, commit: &Commit, id: Id) -> Result<Vec<Activity>> {
         let event = Event::from(commit);
         if commit.parents.len() > 1 || event.op.as_deref() == Some(op::RENEW) {
             return Ok(Vec::new());
@@ -80,16 +80,16 @@ impl Session<'_> {
         let [before, Some(after)] = self.versions(commit, id)? else { return Ok(Vec::new()) };
         let reason =
             event.reason.as_deref().filter(|_| ![op::UNDO, op::RESOLVE].map(Some).contains(&event.op.as_deref()));
-        let mut found = happenings::between(before.as_ref(), &after, reason);
+        let mut found = changes::between(before.as_ref(), &after, reason);
         if before.is_none() && event.op.as_deref() == Some(op::IMPORT) {
-            found = vec![HappeningKind::Imported.of(after.source_id().unwrap_or_default())];
+            found = vec![ChangeKind::Imported.of(after.source_id().unwrap_or_default())];
         }
-        let logged = happenings::new_entries(before.as_ref(), &after).into_iter().map(|entry| {
-            let plain = deed(&event, Some(&after), HappeningKind::Logged.of(&entry.message));
+        let logged = changes::new_entries(before.as_ref(), &after).into_iter().map(|entry| {
+            let plain = deed(&event, Some(&after), ChangeKind::Logged.of(&entry.message));
             let time = entry.timestamp.parse().map_or(plain.time, |time: Time| time.whole().min(plain.time));
-            Deed { time, agent: entry.agent.clone().unwrap_or(plain.agent.clone()), ..plain }
+            Activity { time, agent: entry.agent.clone().unwrap_or(plain.agent.clone()), ..plain }
         });
-        let others = found.into_iter().map(|happening| deed(&event, Some(&after), happening));
+        let others = found.into_iter().map(|change| deed(&event, Some(&after), change));
         Ok(others.chain(logged).collect())
     }
 }
@@ -102,11 +102,11 @@ impl Workspace {
             for event in &events {
                 match event.commit.parse().ok().filter(|_| !event.is_code()) {
                     Some(commit) => deeds.extend(session.deeds(&self.store.commit(commit)?, id)?.into_iter().rev()),
-                    None => deeds.push(deed(event, None, HappeningKind::Committed.of(&event.subject))),
+                    None => deeds.push(deed(event, None, ChangeKind::Committed.of(&event.subject))),
                 }
             }
             // An import brings entries that are older than itself.
-            if let Some(place) = deeds.iter().position(|it| it.happening.kind == HappeningKind::Imported) {
+            if let Some(place) = deeds.iter().position(|it| it.change.kind == ChangeKind::Imported) {
                 let first = deeds.iter().position(|it| it.commit == deeds[place].commit).unwrap_or(place);
                 deeds[first..=place].rotate_right(1);
             }
@@ -144,7 +144,7 @@ impl Workspace {
             for commit in session.history()?.commits_since(since)? {
                 let commit = self.store.commit(commit)?;
                 if commit.message.get(journal::OP) == Some(op::IMPORT) {
-                    deeds.push(deed(&Event::from(&commit), None, HappeningKind::Imported.of(&commit.message.subject)));
+                    deeds.push(deed(&Event::from(&commit), None, ChangeKind::Imported.of(&commit.message.subject)));
                 } else if let [parent] = commit.parents[..] {
                     let changes =
                         catalog::changes(self.store.snapshot_at(Some(parent))?, self.store.snapshot(commit.tree))?;
@@ -153,14 +153,13 @@ impl Workspace {
                     }
                 }
             }
-            for deed in deeds.iter_mut().filter(|it| it.happening.kind == HappeningKind::Waived) {
+            for deed in deeds.iter_mut().filter(|it| it.change.kind == ChangeKind::Waived) {
                 let now = deed.id.map(|id| session.catalog.find(id)).transpose()?.flatten();
-                if now.as_ref().and_then(Entity::ticket).is_some_and(|ticket| deed.happening.is_withdrawn_in(ticket)) {
-                    deed.happening.text.push_str(" (withdrawn since)");
+                if now.as_ref().and_then(Entity::ticket).is_some_and(|ticket| deed.change.is_withdrawn_in(ticket)) {
+                    deed.change.text.push_str(" (withdrawn since)");
                 }
             }
-            let finished =
-                deeds.iter().filter(|it| it.happening.kind == HappeningKind::Finished).filter_map(|it| it.id);
+            let finished = deeds.iter().filter(|it| it.change.kind == ChangeKind::Finished).filter_map(|it| it.id);
             let finished = std::collections::BTreeSet::from_iter(finished);
             let finished =
                 finished.into_iter().filter_map(|id| session.index().and_then(|it| it.summary(id)).transpose());

@@ -4,17 +4,17 @@ use std::collections::HashSet;
 
 use super::session::Session;
 use super::{Event, Workspace};
-use crate::catalog::{self, Catalog, Versions};
-use crate::draft::Draft;
 use crate::error::{Code, Error, Result};
-use crate::folder::Scope;
-use crate::journal::{self, op};
-use crate::markdown::LogEntry;
-use crate::merge::{self, Twins};
-use crate::model::{Adr, Entity, Key, Resolution, Status, section};
+use crate::format::markdown::LogEntry;
+use crate::format::{Adr, Entity, Key, Resolution, Status, section};
+use crate::git::{Commit, File};
 use crate::rules::bookkeeping::Claiming;
+use crate::rules::merge::{self, Twins};
 use crate::rules::{self, claim};
-use crate::store::{Commit, File};
+use crate::workspace::catalog::{self, Catalog, Versions};
+use crate::workspace::draft::Draft;
+use crate::workspace::folder::Scope;
+use crate::workspace::journal::{self, op};
 
 /// Logs only grow, and the rest are not one agent's edit.
 const PERMANENT: [&str; 9] =
@@ -102,14 +102,14 @@ fn withdraw(draft: &mut Draft, created: &Entity) -> Result<()> {
         Entity::Ticket(ticket) if ticket.is_cancelled() => Ok(()),
         Entity::Ticket(ticket) => {
             claim::check(ticket, Status::Done, &draft.writer.agent, draft.writer.now)?;
-            let cancel = |doc: &mut crate::markdown::Document| {
+            let cancel = |doc: &mut crate::format::markdown::Document| {
                 doc.set("resolution", Resolution::Cancelled)?;
                 doc.append_entries(section::LOG, &note)
             };
             draft.shift(id, Some(Status::Done), cancel).map(drop)
         }
         Entity::Adr(adr) if adr.is_frozen() => Err(changed_since(&Key::Entity(id), "status")),
-        Entity::Adr(_) => draft.edit(id, |doc| doc.set("status", crate::model::AdrStatus::Deprecated)).map(drop),
+        Entity::Adr(_) => draft.edit(id, |doc| doc.set("status", crate::format::AdrStatus::Deprecated)).map(drop),
         Entity::Epic(_) => {
             let hint = format!("Put it to another use with `git runnrr epic update {id} --title TITLE`.");
             Err(Error::new(Code::Deleted, format!("Your last change created {id}, and epics are never deleted."), hint))

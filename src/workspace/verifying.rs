@@ -7,10 +7,10 @@ use serde::Serialize;
 
 use super::session::{Mode, Session};
 use super::{Workspace, notice};
-use crate::audit::{self, Violation};
 use crate::error::{Code, Error, Result};
-use crate::store::ObjectId;
-use crate::sync::Remote;
+use crate::git::ObjectId;
+use crate::workspace::audit::{self, Violation};
+use crate::workspace::sync::Remote;
 
 /// Holds the newest commit whose whole history has passed.
 const MARK: &str = "verified";

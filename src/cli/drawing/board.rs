@@ -3,8 +3,8 @@
 use unicode_width::UnicodeWidthStr;
 
 use crate::cli::style::{BAD, Cell, DIM, GOOD, ID, NOTE, PLAIN, cell, of_word};
-use crate::markdown::text::clipped;
-use crate::model::{Priority, Status, Time};
+use crate::format::markdown::text::clipped;
+use crate::format::{Priority, Status, Time};
 use crate::workspace::{Board, Card, Column};
 
 /// With less room than this for each, the columns go in several bands.

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::cli::style::{BAD, DIM, ID, NOTE, of_word, paint, plain};
+use crate::format::markdown::text::{clipped, harmless, one_line};
+use crate::format::{Id, Status};
 use crate::insight::graph::{Graph, Node};
-use crate::markdown::text::{clipped, harmless, one_line};
-use crate::model::{Id, Status};
 
 /// Deeper tickets are indented no further.
 const DEEPEST: usize = 20;

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::cli::answers::Digested;
 use crate::cli::describing::minute;
-use crate::index::TicketSummary;
-use crate::insight::happenings::HappeningKind::{self, *};
-use crate::markdown::text::{clipped, counted, one_line};
-use crate::workspace::Deed;
+use crate::format::markdown::text::{clipped, counted, one_line};
+use crate::insight::changes::ChangeKind::{self, *};
+use crate::workspace::Activity;
+use crate::workspace::index::TicketSummary;
 
 /// How many ids a line names.
 const NAMED: usize = 12;
@@ -22,8 +22,8 @@ fn section(title: &str, lines: impl Iterator<Item = String>) -> String {
     if lines.is_empty() { lines } else { format!("\n## {title}\n\n{lines}") }
 }
 
-fn work(deeds: &[&Deed]) -> String {
-    let of = |kind: HappeningKind| deeds.iter().filter(move |deed| deed.happening.kind == kind);
+fn work(deeds: &[&Activity]) -> String {
+    let of = |kind: ChangeKind| deeds.iter().filter(move |deed| deed.change.kind == kind);
     let named = |(verb, kind)| {
         let ids = BTreeSet::from_iter(of(kind).filter_map(|deed| deed.id));
         let more = (ids.len() > NAMED).then(|| format!("{} more", ids.len() - NAMED));
@@ -52,12 +52,12 @@ fn grounds(ticket: &TicketSummary) -> String {
 }
 
 pub fn report(Digested { digest, waiting }: &Digested) -> String {
-    let mut by_agent: BTreeMap<&str, Vec<&Deed>> = BTreeMap::new();
+    let mut by_agent: BTreeMap<&str, Vec<&Activity>> = BTreeMap::new();
     digest.deeds.iter().for_each(|deed| by_agent.entry(&deed.agent).or_default().push(deed));
-    let told = |verbs: &'static [(HappeningKind, &str)]| {
+    let told = |verbs: &'static [(ChangeKind, &str)]| {
         digest.deeds.iter().filter_map(move |deed| {
-            let (_, verb) = verbs.iter().find(|(kind, _)| *kind == deed.happening.kind)?;
-            let [title, agent, text] = [&deed.title, &deed.agent, &deed.happening.text].map(|text| inert(text));
+            let (_, verb) = verbs.iter().find(|(kind, _)| *kind == deed.change.kind)?;
+            let [title, agent, text] = [&deed.title, &deed.agent, &deed.change.text].map(|text| inert(text));
             Some(format!("{} {title}: {agent} {verb} {text}", deed.id?))
         })
     };

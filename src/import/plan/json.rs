@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::{FIELDS, Field, Plan, Step, is_among, mistake};
 use crate::error::Result;
-use crate::markdown::text;
+use crate::format::markdown::text;
 
 /// The keys that may hold the tickets, in order of preference.
 const LISTS: [&str; 6] = ["tickets", "issues", "stories", "items", "tasks", "steps"];

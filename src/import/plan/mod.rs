@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 
 use super::{Batch, Record, Sections, bad_input, bad_json, boxed, extend};
 use crate::error::{Code, Error, Result};
-use crate::markdown::text;
-use crate::model::{EpicType, Id, Kind, Priority, Status, TicketType, Time, tags};
+use crate::format::markdown::text;
+use crate::format::{EpicType, Id, Kind, Priority, Status, TicketType, Time, tags};
 use crate::rules::readiness;
 
 #[derive(Clone, Copy, PartialEq)]

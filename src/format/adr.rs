@@ -1,0 +1,124 @@
+//! A decision record, as read from its file.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::entity::{OtherSection, other_sections};
+use super::section::{ALTERNATIVES, CONSEQUENCES, CONTEXT, DECISION, ERRATA};
+use super::{AdrStatus, Fields, Id, Time, layout};
+use crate::error::{Code, Error, Result};
+use crate::format::markdown::{Document, LogEntry, log, text};
+
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Adr {
+    pub id: Id,
+    pub title: String,
+    pub status: AdrStatus,
+    pub date: Option<String>,
+    pub linked_tickets: Vec<String>,
+    pub linked_epics: Vec<String>,
+    pub tags: Vec<String>,
+    pub supersedes: Option<String>,
+    pub superseded_by: Option<String>,
+    pub context_text: Option<String>,
+    pub decision_text: Option<String>,
+    pub consequences_text: Option<String>,
+    pub alternatives_text: Option<String>,
+    #[serde(serialize_with = "layout::serialize_in_folder")]
+    pub(crate) path: String,
+    /// Globs for the code that the decision governs.
+    pub paths: Vec<String>,
+    pub errata: Vec<LogEntry>,
+    pub updated_at: Option<Time>,
+    pub source_id: Option<String>,
+    pub other_sections: Vec<OtherSection>,
+    #[serde(skip)]
+    pub(crate) doc: Document,
+}
+
+impl Adr {
+    /// The keys whose lists may still grow once the ADR is frozen.
+    pub(crate) const LINK_KEYS: [&str; 3] = ["linked_tickets", "linked_epics", "paths"];
+    /// The other keys that are not part of the decision itself.
+    pub(crate) const LIFECYCLE_KEYS: [&str; 4] = ["status", "supersedes", "superseded_by", "updated_at"];
+
+    pub(super) fn read(id: Id, path: String, doc: Document) -> Result<Self> {
+        let (fields, body) = (Fields(&doc), doc.body());
+        Ok(Self {
+            id,
+            title: fields.title()?,
+            status: fields.parsed("status")?.unwrap_or(AdrStatus::Proposed),
+            date: fields.parsed("date")?.map(Time::day),
+            linked_tickets: fields.references("linked_tickets")?,
+            linked_epics: fields.references("linked_epics")?,
+            tags: fields.tags()?,
+            supersedes: fields.reference("supersedes")?,
+            superseded_by: fields.reference("superseded_by")?,
+            context_text: body.prose(CONTEXT),
+            decision_text: body.prose(DECISION).or_else(|| body.prose("Decision Outcome")),
+            consequences_text: body.prose(CONSEQUENCES),
+            alternatives_text: body.prose(ALTERNATIVES),
+            path,
+            paths: fields.list("paths")?,
+            errata: body.entries(ERRATA),
+            updated_at: fields.parsed("updated_at")?,
+            source_id: fields.text("source_id")?,
+            other_sections: other_sections(
+                body,
+                &[CONTEXT, DECISION, "Decision Outcome", CONSEQUENCES, ALTERNATIVES, ERRATA],
+            ),
+            doc,
+        })
+    }
+
+    pub fn is_frozen(&self) -> bool {
+        self.status != AdrStatus::Proposed
+    }
+
+    pub(crate) fn is_decision_key(key: &str) -> bool {
+        !Self::LINK_KEYS.contains(&key) && !Self::LIFECYCLE_KEYS.contains(&key)
+    }
+
+    /// The body's non-blank lines, apart from dated errata and their heading, each with its offset. A line comes with
+    /// whether it is under that heading, or the heading could be slipped in to cut a decision short.
+    pub(crate) fn decided_lines(&self) -> Vec<(usize, (&str, bool))> {
+        let body = self.doc.body();
+        let lines = |range, is_under_errata| {
+            let lines = text::lines_in(body.source(), range).filter(|(_, line)| !line.trim_end().is_empty());
+            lines.map(move |(offset, line)| (offset, (line.trim_end(), is_under_errata)))
+        };
+        let (mut decided, mut next) = (Vec::new(), 0);
+        for section in body.named(ERRATA) {
+            decided.extend(lines(next..section.start, false));
+            next = section.content.start;
+            for (range, entry) in log::entries(body.content(section)) {
+                if entry.timestamp.parse::<Time>().is_ok() {
+                    decided.extend(lines(next..section.content.start + range.start, true));
+                    next = section.content.start + range.end;
+                }
+            }
+            decided.extend(lines(next..section.content.end, true));
+            next = section.content.end;
+        }
+        decided.extend(lines(next..body.source().len(), false));
+        decided
+    }
+}
+
+/// Matches the code that an ADR's `paths` name. A folder stands for everything in it, and as in `.gitignore` a
+/// pattern without a slash matches at any depth.
+pub fn globs(patterns: &[String]) -> Result<globset::GlobSet> {
+    let invalid =
+        |cause: globset::Error| Error::new(Code::InvalidOption, cause.to_string(), "Write it as src/auth/** or *.sql.");
+    let mut set = globset::GlobSet::builder();
+    for typed in patterns {
+        let pattern = typed.trim_start_matches("./").trim_matches('/');
+        let anywhere = if typed.contains('/') { "" } else { "**/" };
+        for below in ["", "/**"] {
+            let glob = format!("{anywhere}{pattern}{below}");
+            set.add(globset::GlobBuilder::new(&glob).literal_separator(true).build().map_err(invalid)?);
+        }
+    }
+    set.build().map_err(invalid)
+}

@@ -1,0 +1,65 @@
+//! What a workspace holds: tickets, epics, ADRs and settings, and where each is kept. Pure.
+
+/// Conversions for a type that JSON and YAML hold as its `Display` text.
+macro_rules! stored_as_text {
+    ($($name:ident),+) => {$(
+        impl From<$name> for String {
+            fn from(value: $name) -> Self {
+                value.to_string()
+            }
+        }
+
+        impl From<$name> for serde_json::Value {
+            fn from(value: $name) -> Self {
+                value.to_string().into()
+            }
+        }
+
+        impl TryFrom<String> for $name {
+            type Error = crate::error::Error;
+
+            fn try_from(text: String) -> Result<Self, Self::Error> {
+                text.parse()
+            }
+        }
+    )+};
+}
+
+mod adr;
+mod entity;
+mod epic;
+mod fields;
+mod id;
+pub mod layout;
+pub mod markdown;
+mod settings;
+mod ticket;
+mod time;
+mod vocabulary;
+pub mod xmd;
+
+pub use adr::{Adr, globs};
+pub use entity::{Entity, OtherSection, REFERENCE_KEYS, body_of};
+pub use epic::{Epic, Progress};
+pub use fields::{Fields, canonical, tag, tags};
+pub use id::{Id, Kind, ShortId};
+pub use layout::Key;
+pub use settings::Settings;
+pub use ticket::{Claim, Ticket};
+pub use time::{Span, Time};
+pub use vocabulary::{AdrStatus, EpicStatus, EpicType, Priority, Resolution, Status, TicketType};
+
+/// The names of the `##` sections that have a meaning.
+pub mod section {
+    pub const GOAL: &str = "Goal";
+    pub const TASKS: &str = "Tasks";
+    pub const CRITERIA: &str = "Acceptance Criteria";
+    pub const LOG: &str = "Log";
+    pub const NOTES: &str = "Notes";
+    pub const METRICS: &str = "Success Metrics";
+    pub const CONTEXT: &str = "Context";
+    pub const DECISION: &str = "Decision";
+    pub const CONSEQUENCES: &str = "Consequences";
+    pub const ALTERNATIVES: &str = "Alternatives";
+    pub const ERRATA: &str = "Errata";
+}

@@ -1,0 +1,59 @@
+//! `runnrr.yml`: the format version and the team's shared settings.
+
+use super::{Span, layout};
+use crate::error::{Code, Error, Result};
+use crate::format::markdown::{self, Front};
+
+/// The newest stored format that this build can write.
+pub const FORMAT: u64 = 1;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    pub format: u64,
+    /// The lease of a claim that names none.
+    pub lease: Option<Span>,
+    /// How long a claim may go without a write before `status` points it out.
+    pub idle_after: Span,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { format: FORMAT, lease: None, idle_after: Span::hours(4) }
+    }
+}
+
+impl Settings {
+    pub const NEW_FILE: &str = "format: 1\n\
+        # lease: 2h        # a claim lapses after this long without a write by its holder\n\
+        # idle_after: 4h   # `status` points out claims that have been quiet for this long\n";
+
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let parse = || {
+            let front = Front::parse(markdown::decode(bytes)?.trim_start_matches('\u{feff}').to_owned())?;
+            let error =
+                |key, problem: &str| Error::unreadable(front.line_of(key).unwrap_or(1), format!("`{key}`: {problem}."));
+            let format = front.scalar("format").and_then(|text| text.parse().ok()).filter(|format| *format > 0);
+            let format = format.ok_or_else(|| error("format", "expected a version number, such as 1"))?;
+            if format > FORMAT {
+                // A newer format may give the other keys new meanings.
+                return Ok(Self { format, ..Self::default() });
+            }
+            let span = |key| {
+                let parsed = front.scalar(key).map(|text| text.parse::<Span>()).transpose();
+                parsed.map_err(|cause| error(key, &cause.message).with_hint(cause.hint))
+            };
+            let idle_after = span("idle_after")?.unwrap_or(Self::default().idle_after);
+            Ok(Self { format, lease: span("lease")?, idle_after })
+        };
+        parse().map_err(|error: Error| error.in_file(layout::SETTINGS))
+    }
+
+    pub fn ensure_writable(&self) -> Result<()> {
+        if self.format <= FORMAT {
+            return Ok(());
+        }
+        let message =
+            format!("The workspace has format {}, and this git-runnrr writes only format {FORMAT}.", self.format);
+        Err(Error::new(Code::NewerFormat, message, "Upgrade git-runnrr. Reading still works."))
+    }
+}

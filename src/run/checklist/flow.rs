@@ -1,0 +1,267 @@
+//! What each kind of task does.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::language::{self, Address, TaskKind};
+use super::sheet::{Page, Sheet};
+use super::turn::Turn;
+use super::walk::{Flow, Own, Scope, Walk, Within};
+use crate::error::{Code, Error, Result};
+use crate::format::markdown::{code_span, text};
+use crate::format::xmd;
+use crate::run::engine::Question;
+use crate::run::engine::substitution::in_text;
+use crate::run::failed_with;
+use crate::run::prompts::{Phase, replies};
+use crate::run::workflow::Workflow;
+use crate::workspace::BodyEdit;
+
+/// How many children of a `parallel:` task run at once.
+const WIDTH: usize = 16;
+const DEEPEST_INCLUDE: usize = 32;
+
+impl Turn<'_> {
+    /// Works on the task and ticks it. `Idle` means that it changed while it waited for a person.
+    pub fn take(&self) -> Result<Flow> {
+        let (options, is_leaf) = (
+            self.walk.shared.options,
+            !matches!(self.task.kind, TaskKind::For | TaskKind::Parallel | TaskKind::Include),
+        );
+        let flow = match self.dispatch() {
+            Err(error) if error.code == Code::TaskFailed && is_leaf => {
+                return self.hook("on-fail", &options.on_fail).and(Err(error));
+            }
+            flow => flow?,
+        };
+        if flow != Flow::Idle && (is_leaf || flow == Flow::Worked) {
+            self.walk.count_as_ticked(self.run, &self.task);
+            if !self.scope.is_parallel {
+                self.walk.commit(self.run, &in_text(self.task.text(), |name| self.value(name)))?;
+            }
+            self.hook("on-complete", &options.on_complete)?;
+        }
+        Ok(flow)
+    }
+
+    /// The user's own command, whose failure changes nothing.
+    fn hook(&self, name: &str, command: &Option<String>) -> Result<()> {
+        let outcome = command.as_ref().map(|command| self.shell(name, command, None)).transpose()?;
+        if let Some(outcome) = outcome.filter(|outcome| !outcome.passed()) {
+            self.run.env.warn(failed_with(format!("--{name} {}.", outcome.ending()), &outcome).with_hint(""));
+        }
+        Ok(())
+    }
+
+    fn invalid(&self, message: &str, hint: &str) -> Error {
+        Error::new(Code::Unreadable, format!("{}: {message}", self.place()), hint)
+    }
+
+    fn dispatch(&self) -> Result<Flow> {
+        let body = &self.task.body;
+        let flow = match self.task.kind {
+            TaskKind::Optional | TaskKind::End => return self.skip_if(),
+            TaskKind::Parallel => self.in_parallel()?,
+            TaskKind::For => self.for_each()?,
+            _ if body.is_empty() => {
+                return Err(self.invalid("The task is empty.", "Say what is to be done, or remove the box."));
+            }
+            TaskKind::Question => return self.ask(),
+            TaskKind::Include => self.include()?,
+            TaskKind::Get => {
+                let results = replies::items(&self.call_to_succeed(Phase::List, &[])?.stdout);
+                return self.tick(None, |page, own| page.notes(own, "get-result", &results)).map(|()| Flow::Worked);
+            }
+            // Its evidence has ticked it.
+            TaskKind::Proof => return self.cycle().map(|()| Flow::Worked),
+            TaskKind::Cli if !self.may_run(body, self.walk.own.has(body), || self.is_current())? => {
+                return Ok(Flow::Idle);
+            }
+            TaskKind::Work | TaskKind::Quick if self.call_workflow()? => Flow::Worked,
+            _ => self.cycle().map(|()| Flow::Worked)?,
+        };
+        if flow == Flow::End {
+            Ok(flow)
+        } else {
+            self.tick(None, |page, own| page.notes(own, "for-current", &[])).map(|()| Flow::Worked)
+        }
+    }
+
+    /// Runs the workflow that the task ends with, as in `-> release`. If the workspace has none, that is only text.
+    fn call_workflow(&self) -> Result<bool> {
+        let link = xmd::link(&self.task.body).filter(|_| !self.walk.shared.options.only_verify);
+        let Some(link) = link.filter(|link| !link.contains(' ')) else { return Ok(false) };
+        let Some(mut called) = self.run.note("link", || Workflow::linked(self.run.env, link))? else {
+            return Ok(false);
+        };
+        let top = self.walk.top.as_deref().unwrap_or(&self.walk.directory);
+        called.timeout = self.walk.shared.options.timeout;
+        let ran = self.walk.guarded(self.run, || called.run_in(self.run, top, Some(top)))?;
+        let empty = self.invalid(&format!("The workflow '{link}' has no step."), "See `git runnrr xmd validate`.");
+        if ran.steps.is_empty() { Err(empty) } else { Ok(true) }
+    }
+
+    /// With no condition, it holds.
+    fn skip_if(&self) -> Result<Flow> {
+        if !self.task.body.is_empty() && !replies::is_yes(&self.call_to_succeed(Phase::Decide, &[])?.stdout) {
+            return self.tick(None, |_, _| Vec::new()).map(|()| Flow::Worked);
+        }
+        let later = |page: &Page| {
+            let own = page.expect(&self.task.address)?;
+            let list = page.outline.items[page.tasks[own].item]
+                .parent
+                .map_or(usize::MAX, |parent| page.outline.items[parent].whole.end);
+            let is_sibling = |index: &usize| page.outline.items[page.tasks[*index].item].whole.start < list;
+            let is_open = |index: &usize| !page.tasks[*index].is_closed && !page.tasks[*index].is_criterion();
+            Ok::<Vec<_>, Error>((own + 1..page.tasks.len()).take_while(is_sibling).filter(is_open).collect())
+        };
+        self.skip(later, |page| Ok(vec![page.expect(&self.task.address)?]))?;
+        Ok(if self.task.kind == TaskKind::End { Flow::End } else { Flow::Worked })
+    }
+
+    /// Closes the `skipped` tasks with a note that names this one, and in the same change those that are `done`.
+    fn skip(
+        &self,
+        skipped: impl Fn(&Page) -> Result<Vec<usize>>,
+        done: impl Fn(&Page) -> Result<Vec<usize>>,
+    ) -> Result<()> {
+        let said = BodyEdit { event: "skipped", about: self.task.text(), entry: None };
+        let note = |page: &Page, index: usize| {
+            page.notes(index, "skipped", &[page.tasks[index].skips().1, vec![self.task.text().to_owned()]].concat())
+        };
+        let notes = |page: &Page| Ok(skipped(page)?.into_iter().flat_map(|index| note(page, index)).collect());
+        self.walk.set(self.run, said, true, |page| Ok([skipped(page)?, done(page)?].concat()), notes)
+    }
+
+    fn question(&self) -> Result<(Question, Option<String>)> {
+        let options = self.task.noted("option");
+        let unmarked = |option: &String| Some(option.strip_suffix("(default)")?.trim().to_owned());
+        let choices = options.iter().map(|option| unmarked(option).unwrap_or_else(|| option.clone())).collect();
+        let schema =
+            self.task.noted("schema").pop().map(|text| serde_json::from_str(&code_span(&text).unwrap_or(text)));
+        let schema = schema
+            .transpose()
+            .map_err(|cause| self.invalid(&format!("Its schema is not JSON: {cause}."), "Correct it."))?;
+        let prompt = in_text(&self.task.body, |name| self.value(name));
+        Ok((Question { prompt, choices, schema }, options.iter().find_map(unmarked)))
+    }
+
+    fn ask(&self) -> Result<Flow> {
+        let (question, default) = self.question()?;
+        let known = self.task.noted("answer").pop().filter(|answer| !answer.is_empty());
+        let unasked = self.run.note("default", || Ok(known.or(default.filter(|_| !self.run.env.is_attended))))?;
+        let (answer, entry) = match unasked {
+            Some(answer) => (answer, None),
+            None => {
+                let Some(decision) = self.run.ask(&question, || self.is_current())? else { return Ok(Flow::Idle) };
+                (
+                    decision.text(),
+                    Some(format!("Asked: {}\n{} answered: {}", question.prompt, decision.by, decision.text())),
+                )
+            }
+        };
+        self.tick(entry.as_deref(), |page, own| page.notes(own, "answer", std::slice::from_ref(&answer)))
+            .map(|()| Flow::Worked)
+    }
+
+    /// The outermost tasks under this one.
+    fn children(&self) -> Result<Vec<Address>> {
+        self.run.note("children", || {
+            let page = self.walk.sheet.read(self.run.env)?;
+            let own = page.expect(&self.task.address)?;
+            Ok(language::siblings(&page.tasks, own + 1..page.tasks[own].end)
+                .map(|child| page.tasks[child].address.clone())
+                .collect())
+        })
+    }
+
+    fn in_parallel(&self) -> Result<Flow> {
+        let (walk, scope, has_ended) = (self.walk, self.scope, AtomicBool::new(false));
+        self.run.each(&self.children()?, WIDTH, |branch, child| {
+            let scope =
+                Scope { within: Some(Within::TaskAndChildren(child.clone())), is_parallel: true, ..scope.clone() };
+            walk.through(branch, &scope, true).map(|flow| _ = has_ended.fetch_or(flow == Flow::End, Ordering::Relaxed))
+        })?;
+        Ok(if has_ended.into_inner() { Flow::End } else { Flow::Worked })
+    }
+
+    fn items(&self) -> Result<Vec<String>> {
+        let saved = self.task.noted("for-item");
+        if !saved.is_empty() {
+            return Ok(saved);
+        }
+        let reply = self.call_to_succeed(Phase::List, &[])?.stdout;
+        let items = replies::items(&if reply.trim().is_empty() { self.task.body.replace(',', "\n") } else { reply });
+        self.annotate("items listed", |page, own| page.notes(own, "for-item", &items)).map(|()| items)
+    }
+
+    fn for_each(&self) -> Result<Flow> {
+        if self.children()?.is_empty() {
+            return Err(self.invalid("`for:` has no tasks to repeat.", "Indent a checkbox under it."));
+        }
+        let (items, address) = (self.items()?, &self.task.address);
+        let under = |page: &Page| page.expect(address).map(|own| Vec::from_iter(own + 1..page.tasks[own].end));
+        if items.is_empty() {
+            self.skip(under, |_| Ok(Vec::new()))?;
+        }
+        let current =
+            self.task.noted("for-current").pop().and_then(|item| items.iter().position(|known| *known == item));
+        for (number, item) in items.iter().enumerate().skip(current.unwrap_or(0)) {
+            if current != Some(number) {
+                // What the last item's tasks found does not hold for this one.
+                let notes = |page: &Page| {
+                    let stale = under(page)?
+                        .into_iter()
+                        .filter(|_| number > 0)
+                        .flat_map(|child| ["answer", "for-item"].map(|label| page.notes(child, label, &[])));
+                    Ok(stale
+                        .flatten()
+                        .chain(page.notes(page.expect(address)?, "for-current", &items[number..=number]))
+                        .collect())
+                };
+                self.walk.set(
+                    self.run,
+                    BodyEdit { event: "next item", about: item, entry: None },
+                    false,
+                    under,
+                    notes,
+                )?;
+            }
+            let scope = Scope {
+                within: Some(Within::Children(address.clone())),
+                item: Some(item.clone()),
+                ..self.scope.clone()
+            };
+            if self.walk.through(self.run, &scope, true)? == Flow::End {
+                return Ok(Flow::End);
+            }
+        }
+        Ok(Flow::Worked)
+    }
+
+    /// The file's own boxes are ticked. In a loop it starts afresh for each item.
+    fn include(&self) -> Result<Flow> {
+        let (walk, env) = (self.walk, self.run.env);
+        let (sheet, is_theirs) = self.run.note("include", || {
+            let path = self.folder().join(in_text(&self.task.body, |name| self.value(name)));
+            let sheet = Sheet::at(&path).map_err(|cause| self.invalid(&cause.message, "The path is relative to the checklist."))?;
+            let is_theirs = walk.own.has(&self.task.body) && !self.task.body.contains("{{");
+            let is_inside = matches!(&sheet, Sheet::File(file) if walk.top.iter().chain([&walk.directory]).any(|top| file.starts_with(top)));
+            if sheet.ticket().is_some() || !(is_theirs || is_inside) {
+                return Err(self.invalid("Only a markdown file in this worktree can be included.", "Run it by itself."));
+            } else if sheet == walk.sheet || walk.includers.contains(&sheet) || walk.includers.len() == DEEPEST_INCLUDE {
+                let message = format!("{} includes itself, or files nest over {DEEPEST_INCLUDE} deep.", sheet.name(env));
+                return Err(self.invalid(&message, "Remove one `include:`."));
+            }
+            Ok((sheet.clone(), is_theirs && !sheet.is_in_workspace()))
+        })?;
+        let includers = [walk.includers.clone(), vec![walk.sheet.clone()]].concat();
+        let own = if is_theirs { walk.own } else { &Own::default() };
+        let inner = Walk { sheet, own, includers, ..walk.clone() };
+        self.run.say(&format!("include: {}", text::one_line(&self.task.body)));
+        self.scope.item.iter().try_for_each(|_| inner.reset(self.run))?;
+        if self.scope.is_parallel {
+            inner.believe_all(self.run)?;
+        }
+        walk.guarded(self.run, || inner.through(self.run, &Scope { within: None, ..self.scope.clone() }, true))
+    }
+}

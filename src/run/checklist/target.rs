@@ -1,0 +1,115 @@
+//! From what was typed to the checklists that it names.
+
+use std::path::{Path, PathBuf};
+
+use super::sheet::{MEMORY_SUFFIX, Sheet};
+use crate::error::{AtPath, Code, Error, Result};
+use crate::format::{Id, Kind, ShortId, layout};
+use crate::run::engine::Environment;
+
+/// What `plan` can be given besides a checklist.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Target {
+    Sheet(Sheet),
+    Epic(Id),
+}
+
+/// By name, whatever the case, with 2 before 10.
+fn natural_order(path: &Path) -> (Vec<(usize, String)>, PathBuf) {
+    let name = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase().chars().collect::<Vec<_>>();
+    let part = |run: &[char]| match String::from_iter(run) {
+        digits if run[0].is_ascii_digit() => {
+            (digits.trim_start_matches('0').len(), digits.trim_start_matches('0').to_owned())
+        }
+        letters => (usize::MAX, letters),
+    };
+    (name.chunk_by(|one, other| one.is_ascii_digit() == other.is_ascii_digit()).map(part).collect(), path.to_owned())
+}
+
+/// The markdown files below a folder. What is hidden, or is other people's code, is passed over.
+fn markdown_under(folder: &Path) -> Result<Vec<PathBuf>> {
+    let name = |entry: &walkdir::DirEntry| entry.file_name().to_string_lossy().to_lowercase();
+    let is_ours = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !(name(entry).starts_with('.') || name(entry) == "node_modules")
+    };
+    let entries = walkdir::WalkDir::new(folder).into_iter().filter_entry(is_ours).collect::<Result<Vec<_>, _>>();
+    let is_checklist = |entry: &walkdir::DirEntry| {
+        entry.path().is_file() && name(entry).ends_with(".md") && !name(entry).ends_with(MEMORY_SUFFIX)
+    };
+    Ok(entries
+        .map_err(|cause| Error::io(folder, cause))?
+        .into_iter()
+        .filter(is_checklist)
+        .map(|it| it.into_path())
+        .collect())
+}
+
+fn matching(env: &Environment, pattern: &str) -> Result<Vec<PathBuf>> {
+    let glob = globset::GlobBuilder::new(pattern.trim_start_matches("./")).literal_separator(true).build();
+    let glob = glob
+        .map_err(|cause| Error::new(Code::InvalidOption, cause.to_string(), "Correct the pattern."))?
+        .compile_matcher();
+    let is_literal = |part: &std::path::Component| !part.as_os_str().to_string_lossy().contains(['*', '?', '[', '{']);
+    let base = env.directory.join(PathBuf::from_iter(Path::new(pattern).components().take_while(is_literal)));
+    let files = if base.is_dir() { markdown_under(&base)? } else { Vec::new() };
+    Ok(files.into_iter().filter(|file| glob.is_match(file) || glob.is_match(env.shown(file))).collect())
+}
+
+impl Sheet {
+    /// A ticket's file in the folder is that ticket.
+    pub fn at(path: &Path) -> Result<Self> {
+        let path = path.canonicalize().at(path)?;
+        let text = path.to_string_lossy().replace('\\', "/");
+        let id = text.rsplit_once(&format!("/{}/", layout::FOLDER)).and_then(|(_, inside)| layout::id_at(inside));
+        Ok(id.filter(|id| id.kind == Kind::Ticket).map_or(Self::File(path), Self::Ticket))
+    }
+
+    /// Each name is a file, a folder, a ticket or a glob, tried in that order.
+    pub fn named(env: &Environment, names: &[String]) -> Result<Vec<Self>> {
+        let mut sheets = Vec::new();
+        for name in names {
+            let path = env.directory.join(name);
+            let mut files = if path.is_dir() {
+                markdown_under(&path)?
+            } else if path.exists() {
+                vec![path]
+            } else if ShortId::parse(name).is_some() {
+                sheets.push(Self::Ticket(env.workspace(|workspace| workspace.ticket(name))?.id));
+                continue;
+            } else {
+                matching(env, name)?
+            };
+            if files.is_empty() {
+                let hint = "Name a ticket, a markdown file, a folder of them, or a glob in quotes.";
+                return Err(Error::new(Code::NotFound, format!("No checklist is at '{name}'."), hint));
+            }
+            files.sort_by_cached_key(|file| natural_order(file));
+            sheets.extend(files.iter().map(|file| Self::at(file)).collect::<Result<Vec<_>>>()?);
+        }
+        let mut seen = std::collections::HashSet::new();
+        Ok(sheets.into_iter().filter(|sheet| seen.insert(sheet.clone())).collect())
+    }
+}
+
+impl Target {
+    /// One file, which need not exist yet, or a ticket or an epic.
+    pub fn named(env: &Environment, name: &str) -> Result<Self> {
+        let path = env.directory.join(name);
+        if path.is_file() {
+            return Sheet::at(&path).map(Self::Sheet);
+        } else if ShortId::parse(name).is_some() {
+            let id = env.workspace(|workspace| workspace.entity(name, Kind::Ticket))?.id();
+            return match id.kind {
+                Kind::Ticket => Ok(Self::Sheet(Sheet::Ticket(id))),
+                Kind::Epic => Ok(Self::Epic(id)),
+                Kind::Adr => Err(id.is_not(Kind::Ticket)),
+            };
+        }
+        let place = path.parent().and_then(|folder| folder.canonicalize().ok()).zip(path.file_name());
+        let hint = "Name a ticket, an epic, or a .md file in a folder that exists.";
+        let new =
+            place.filter(|_| name.to_lowercase().ends_with(".md")).map(|(folder, name)| Sheet::File(folder.join(name)));
+        new.map(Self::Sheet).ok_or_else(|| Error::new(Code::NotFound, format!("'{name}' is not one checklist."), hint))
+    }
+}

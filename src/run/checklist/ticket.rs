@@ -1,0 +1,177 @@
+//! A ticket as a checklist: claim it, do its tasks, verify its criteria, and finish it.
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+
+use super::Checklist;
+use super::language::{Address, Task, TaskKind};
+use super::sheet::Page;
+use super::turn::Turn;
+use super::walk::{Chosen, Flow, Scope, Walk, Within};
+use crate::error::{Code, Error, Result};
+use crate::format::{Id, Span, Status, Ticket, Time};
+use crate::run::engine::{Environment, Run};
+use crate::run::failed;
+use crate::run::proof::Prover;
+use crate::run::queue::branch;
+use crate::workspace::{BodyEdit, Move};
+
+const WORKED_ON: &str = "A worker has worked on the whole ticket";
+
+/// A ticket that its worker has finished is still ours to verify.
+pub fn ensure_in_hand(env: &Environment, ticket: &Ticket) -> Result<()> {
+    let id = ticket.id;
+    let message = match (&ticket.claim, ticket.status) {
+        (Some(claim), _) if claim.agent != env.agent => format!("{id} is now claimed by {}.", claim.agent),
+        (_, Status::InProgress) => return Ok(()),
+        (_, Status::Done) if !ticket.is_cancelled() => return Ok(()),
+        _ => format!("{id} was moved to {} while it ran.", ticket.standing()),
+    };
+    Err(Error::new(Code::AlreadyClaimed, message, format!("`git runnrr history {id}` shows who did that.")))
+}
+
+/// Whether there is work to do.
+fn claim(env: &Environment, id: Id, lease: Option<Span>, redo: bool) -> Result<bool> {
+    env.workspace(|workspace| {
+        let ticket = workspace.ticket(&id.to_string())?;
+        let is_mine =
+            ticket.claim.as_ref().is_none_or(|claim| claim.agent == env.agent && !claim.has_lapsed(Time::now()));
+        match ticket.status {
+            Status::Done if !redo => Ok(false),
+            Status::InProgress if is_mine => Ok(true),
+            _ => workspace.start(&id.to_string(), Move { reason: None, lease }).map(|_| true),
+        }
+    })
+}
+
+/// Does the work while a thread renews the lease, which may have run out while the run was parked.
+fn holding<T>(env: &Environment, id: Id, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let ticket = env.workspace(|workspace| workspace.ticket(&id.to_string()))?;
+    let Some(held) = ticket.claim.filter(|_| ticket.status == Status::InProgress) else { return work() };
+    claim(env, id, held.lease, false)?;
+    let (Some(lease), (sender, receiver)) = (held.lease, mpsc::channel::<()>()) else { return work() };
+    let left = held.until.map_or(lease, |until| until.since(Time::now())).duration();
+    std::thread::scope(|threads| {
+        threads.spawn(move || {
+            let mut wait = left.min(lease.duration()) / 3;
+            while receiver.recv_timeout(std::mem::replace(&mut wait, lease.duration() / 3))
+                == Err(RecvTimeoutError::Timeout)
+            {
+                env.workspace(|workspace| workspace.renew(id)).unwrap_or_else(|trouble| env.warn(trouble));
+            }
+        });
+        (work(), drop(sender)).0
+    })
+}
+
+fn unboxed(kind: TaskKind, text: String) -> Task {
+    Task { address: Address(text.clone(), 0), line: 1, kind, body: text, attempts: 1, ..Task::default() }
+}
+
+fn work_on_unboxed(run: &Run, walk: &Walk, task: Task) -> Result<()> {
+    let profiles = run.note("profiles", || Ok(walk.sheet.read(run.env)?.profiles))?;
+    walk.believe_all(run)?;
+    Turn::new(run, walk, &Scope::default(), Chosen { task, profiles }).cycle()
+}
+
+/// A ticket with no tasks is one task, until that is done. Its criteria are that task's verification.
+pub fn whole_task(page: &Page, redo: bool) -> Option<Task> {
+    let ticket = page.ticket.as_ref().filter(|_| page.tasks.iter().all(Task::is_criterion))?;
+    let is_met =
+        ticket.status == Status::Done || (!page.tasks.is_empty() && page.tasks.iter().all(|task| task.is_closed));
+    let is_worked_on = ticket.execution_log.last().is_some_and(|entry| entry.message.starts_with(WORKED_ON));
+    let kind = if page.tasks.is_empty() { TaskKind::Work } else { TaskKind::Quick };
+    (redo || !(is_met || is_worked_on)).then(|| unboxed(kind, ticket.title.clone()))
+}
+
+fn implement(run: &Run, walk: &Walk, redo: bool) -> Result<()> {
+    let due = run.note("whole", || Ok(whole_task(&walk.sheet.read(run.env)?, redo)))?;
+    let Some(task) = due.filter(|_| !walk.shared.options.only_verify) else { return Ok(()) };
+    work_on_unboxed(run, walk, task.clone())?;
+    let said = BodyEdit { event: "worked on", about: &task.body, entry: Some(&format!("{WORKED_ON}, in {}.", run.id)) };
+    run.note("worked", || walk.sheet.edit(run.env, said, |_| Ok(Vec::new())))?;
+    walk.commit(run, &task.body)
+}
+
+fn tasks_then_criteria(run: &Run, walk: &Walk, id: Id, job: &Checklist, redo: bool) -> Result<Flow> {
+    redo.then(|| walk.reset(run)).transpose()?;
+    match walk.through(run, &Scope { within: Some(Within::Tasks), ..Scope::default() }, job.all)? {
+        Flow::End if job.is_queued => return Err(failed("An `end:` task stopped it before its criteria.")),
+        flow @ Flow::End => return Ok(flow),
+        flow @ Flow::Worked if !job.all => return Ok(flow),
+        _ => implement(run, walk, redo)?,
+    }
+    // Without a verifier, a criterion in prose stays for a person to tick.
+    let is_prose_open =
+        || Ok(walk.sheet.read(run.env)?.tasks.iter().any(|it| it.kind == TaskKind::Criterion && !it.is_closed));
+    if job.options.no_verify && run.note("unverifiable", is_prose_open)? {
+        return if job.is_queued {
+            Err(failed("Its criteria wait for a person, because of --no-verify."))
+        } else {
+            Ok(Flow::Worked)
+        };
+    }
+    walk.through(run, &Scope::default(), true)?;
+    if job.is_queued {
+        walk.commit(run, &format!("Finish {id}"))?;
+        run.note("publish", || branch::publish(run.env, id))?;
+    }
+    Prover::new(run, &walk.directory, job.options.timeout).finish(id, None).map(|()| Flow::Worked)
+}
+
+/// The queue's worktree for the ticket. The queue never merges, so a worker is asked to where one is needed.
+fn own_worktree<'a>(run: &Run, walk: &Walk<'a>, id: Id) -> Result<Walk<'a>> {
+    let (directory, lacking) = run.note("worktree", || branch::prepare(run.env, id))?;
+    let walk = Walk { top: Some(directory.clone()), directory, branch: Some(branch::name(id)), ..walk.clone() };
+    if !lacking.is_empty() {
+        let names = lacking.join(" ");
+        let task = format!("Bring in the blockers' work with `git merge {names}`, settle any conflict, and commit.");
+        work_on_unboxed(run, &walk, unboxed(TaskKind::Quick, task))?;
+        let message =
+            format!("Its branch lacks its blockers' work. Run `git merge {names}` in {}.", walk.directory.display());
+        run.note("merged", || {
+            branch::lacking(&walk.directory, &lacking)?.is_empty().then_some(()).ok_or_else(|| failed(message))
+        })?;
+    }
+    Ok(walk)
+}
+
+/// Puts on the branch why the run ended. The queue also gives the ticket up.
+fn record_failure(run: &Run, id: Id, error: &Error, is_queued: bool) -> Result<()> {
+    let (name, why) = (id.to_string(), format!("{} failed. {}", run.id, error.message));
+    if error.code == Code::AlreadyClaimed {
+        return Ok(());
+    }
+    run.env.workspace(|workspace| {
+        let ticket = workspace.ticket(&name)?;
+        // Its worker has finished it, which we could not verify.
+        let how = Move { reason: Some("It was finished during a run that then failed."), lease: None };
+        (ticket.status == Status::Done && !ticket.is_cancelled()).then(|| workspace.start(&name, how)).transpose()
+    })?;
+    run.env.workspace(|workspace| match error.code {
+        Code::NoWorker | Code::Cancelled if is_queued => workspace.release(&name, Move::default()).map(drop),
+        Code::NoWorker | Code::Cancelled => Ok(()),
+        _ if is_queued => workspace
+            .block(&name, &why, Move::default())
+            .and_then(|_| workspace.release(&name, Move::default()))
+            .map(drop),
+        _ => workspace
+            .edit_for_run(id, BodyEdit { event: "run failed", about: &error.message, entry: Some(&why) }, |_| Ok(()))
+            .map(drop),
+    })
+}
+
+pub fn work(run: &Run, walk: &Walk, id: Id, job: &Checklist, redo: bool) -> Result<Flow> {
+    run.env.worktree()?;
+    if !run.note("claim", || claim(run.env, id, job.options.lease, redo))? {
+        return Ok(Flow::Idle);
+    }
+    let outcome = holding(run.env, id, || {
+        let walk = if job.is_queued { own_worktree(run, walk, id)? } else { walk.clone() };
+        tasks_then_criteria(run, &walk, id, job, redo)
+    });
+    if let Some(error) = outcome.as_ref().err().filter(|error| !error.code.waits_for_a_person()) {
+        run.note("failure", || record_failure(run, id, error, job.is_queued))
+            .unwrap_or_else(|trouble| run.env.warn(trouble));
+    }
+    outcome
+}

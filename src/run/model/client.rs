@@ -1,0 +1,136 @@
+//! Which model is asked, and asking it until the server answers.
+
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::wire::Api;
+use crate::error::Result;
+use crate::format::Span;
+use crate::format::markdown::text;
+use crate::run::engine::http::{Request, Response};
+use crate::run::engine::{Cause, Environment, Outcome, pause, without_keys};
+
+/// The exit code of a step whose model is not set up, as in runxmd.
+pub const NOT_SET_UP: i32 = 3;
+/// That of one whose server may do better later.
+pub const UNAVAILABLE: i32 = 75;
+
+/// A server that asks for a longer wait is out of reach for now.
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
+/// A 429 that says the money has run out is not retried.
+const OUT_OF_CREDIT: [&str; 3] = ["insufficient_quota", "credit_balance", "spend_limit"];
+
+/// From git's settings `runnrr.model.*`. It holds no key.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Model {
+    pub api: Api,
+    base_url: Option<String>,
+    pub name: Option<String>,
+    pub max_tokens: u64,
+    pub max_steps: usize,
+    pub token_budget: Option<u64>,
+    pub temperature: Option<f64>,
+    retries: u32,
+    /// Whether the run began with a key, so that a process without one does not end it.
+    had_key: bool,
+}
+
+/// `retry-after-ms`, or else `retry-after` in seconds or as a date.
+fn asked_wait(response: &Response) -> Option<Duration> {
+    let header = |name| response.headers.get(name)?.to_str().ok().map(str::trim);
+    let seconds = |text: &str, unit: f64| Duration::try_from_secs_f64(text.parse::<f64>().ok()? * unit).ok();
+    let until = |date: &str| {
+        let then = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(date).ok()?;
+        Some(Duration::try_from(then.duration_since(jiff::Timestamp::now())).unwrap_or_default())
+    };
+    header("retry-after-ms")
+        .and_then(|text| seconds(text, 0.001))
+        .or_else(|| header("retry-after").and_then(|text| seconds(text, 1.0).or(until(text))))
+}
+
+/// The failure, and whether to try again.
+fn refusal(response: &Response, url: &str) -> (Outcome, bool) {
+    let (status, body) = (response.status, serde_json::from_str::<Value>(&response.body).unwrap_or_default());
+    let said = without_keys(text::one_line(body["error"]["message"].as_str().unwrap_or(&response.body)));
+    let said = text::clipped(&said, 250);
+    let is_out_of_credit = OUT_OF_CREDIT.iter().any(|code| body["error"].to_string().contains(code));
+    let advice = response.headers.get("x-should-retry").and_then(|value| value.to_str().ok()?.parse::<bool>().ok());
+    let is_passing = advice.unwrap_or(matches!(status, 408 | 409 | 429 | 500..) && !is_out_of_credit);
+    let (exit, what) = match status {
+        402 | 429 => (UNAVAILABLE, "Usage limit reached"),
+        408 | 409 | 500.. => (UNAVAILABLE, "Service unavailable"),
+        _ => (1, "The request was refused"),
+    };
+    let remedy = match status {
+        401 | 403 => " The key comes from RUNNRR_API_KEY, or the provider's own variable.".to_owned(),
+        404 => format!(" It went to {url}; see runnrr.model.baseUrl, api and name."),
+        _ => String::new(),
+    };
+    (Outcome::failure(exit, format!("{what} (HTTP {status}): {said}{remedy}")), is_passing)
+}
+
+impl Model {
+    pub fn read(env: &Environment) -> Result<Self> {
+        let model = Self {
+            api: env.setting("model.api")?.unwrap_or(Api::Anthropic),
+            base_url: env.setting("model.baseUrl")?,
+            name: env.setting("model.name")?,
+            max_tokens: env.setting("model.maxTokens")?.unwrap_or(4096),
+            max_steps: env.setting("model.maxSteps")?.unwrap_or(32),
+            token_budget: env.setting("model.tokenBudget")?,
+            temperature: env.setting("model.temperature")?,
+            retries: env.setting("model.retries")?.unwrap_or(2),
+            had_key: false,
+        };
+        Ok(Self { had_key: model.key().is_some(), ..model })
+    }
+
+    fn key(&self) -> Option<String> {
+        let keys = ["RUNNRR_API_KEY", self.api.key_variable()].into_iter().filter_map(|name| std::env::var(name).ok());
+        keys.map(|key| key.trim().to_owned()).find(|key| !key.is_empty())
+    }
+
+    /// Why no request can be made. A server of one's own may need no key.
+    pub fn lack(&self) -> Option<Outcome> {
+        let message = match (&self.name, &self.base_url) {
+            (None, _) => "No model is set. Name one with `git config runnrr.model.name NAME`.".to_owned(),
+            (_, server) if self.key().is_none() && (server.is_none() || self.had_key) => {
+                format!("{} is not set.", self.api.key_variable())
+            }
+            _ => return None,
+        };
+        Some(Outcome { cause: Some(Cause::NotStarted), ..Outcome::failure(NOT_SET_UP, message) })
+    }
+
+    /// The outcome's output is the body of the reply. `limit` is for all attempts together.
+    pub fn ask(&self, env: &Environment, body: &Value, limit: Option<Span>) -> Result<Outcome> {
+        let (url, timeout) = (self.api.url(self.base_url.as_deref()), limit.unwrap_or(Span::seconds(600)).duration());
+        let began = Instant::now();
+        let left = || limit.map_or(timeout, |_| timeout.saturating_sub(began.elapsed()));
+        let (headers, body) = (self.api.headers(self.key()), Some(body.to_string()));
+        let request = Request { method: "POST".to_owned(), url, headers, body, timeout, follows_redirects: false };
+        for attempt in 0.. {
+            let ((failure, is_passing), asked) = match (Request { timeout: left(), ..request.clone() }).send()? {
+                Ok(response) if response.status == 200 => return Ok(Outcome::success(response.body)),
+                Ok(response) => (refusal(&response, &request.url), asked_wait(&response)),
+                Err(cause) => (
+                    (Outcome::failure(UNAVAILABLE, format!("Unable to connect to {}: {cause}", request.url)), true),
+                    None,
+                ),
+            };
+            // Twice as long each time, and not in step with other runs.
+            let wait = asked
+                .unwrap_or_else(|| Duration::from_millis(500 << attempt.min(4)).mul_f64(1.0 - fastrand::f64() / 4.0));
+            if is_passing && limit.is_some() && wait >= left() {
+                return Ok(Outcome { exit: 124, cause: Some(Cause::TimedOut), ..failure });
+            } else if !is_passing || attempt >= self.retries || wait > LONGEST_WAIT {
+                return Ok(failure);
+            }
+            env.say(&format!("The model's server did not answer. Trying again in {:.1} s.", wait.as_secs_f64()));
+            pause(wait)?;
+        }
+        unreachable!("the last attempt returns")
+    }
+}

@@ -1,0 +1,198 @@
+//! What people do about runs: look at them, answer, approve, deny, trust and reconcile.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Finished, Job, advance};
+use crate::error::{Code, Error, Result};
+use crate::format::{Id, Span, Time};
+use crate::run::engine::trust::{self, Grant};
+use crate::run::engine::{Decision, Environment, Held, Record, Request, RunStatus, RunStore, Step, Waiting};
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct RunSummary {
+    pub id: String,
+    pub title: String,
+    /// The ticket that it works on, or the first of them.
+    pub ticket: Option<Id>,
+    pub state: RunStatus,
+    /// Whether a process is working on it. One that is `ready` or `dispatching` without this was killed.
+    pub live: bool,
+    pub agent: String,
+    pub started_at: Time,
+    pub ended_at: Option<Time>,
+    /// How it ended.
+    pub summary: Option<String>,
+    /// What it waits for from a person, each with the command that gives it.
+    pub needs: Vec<Error>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct RunReport {
+    #[serde(flatten)]
+    pub summary: RunSummary,
+    pub steps: Vec<Step>,
+    /// Its questions and approvals, and who decided them.
+    pub requests: Vec<Waiting>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Reconciliation {
+    Done,
+    Retry,
+    Fail,
+}
+
+fn summary(record: &Record) -> RunSummary {
+    let (header, (state, needs)) =
+        (record.header.clone(), record.standing().unwrap_or_else(|damage| (RunStatus::Ready, vec![damage])));
+    let summary = header.ending.as_ref().map(|ending| match &ending.outcome {
+        Ok(finished) => finished["summary"].as_str().unwrap_or_default().to_owned(),
+        Err(error) => error.to_string(),
+    });
+    RunSummary {
+        ticket: Job::deserialize(&header.job).ok().as_ref().and_then(Job::ticket),
+        id: header.id,
+        title: header.title,
+        state,
+        live: record.is_live && header.ending.is_none(),
+        agent: header.agent,
+        started_at: header.started_at,
+        ended_at: header.ending.map(|ending| ending.at),
+        summary,
+        needs,
+    }
+}
+
+/// The newest `limit` runs, newest first, and how many there are.
+pub fn runs(env: &Environment, limit: usize) -> (Vec<RunSummary>, usize) {
+    let (run_store, ids) = (RunStore::at(env), RunStore::at(env).ids());
+    (ids.iter().rev().filter_map(|id| run_store.find(id).ok()).take(limit).map(|it| summary(&it)).collect(), ids.len())
+}
+
+/// A step that has not ended shows what it has printed so far.
+pub fn report(env: &Environment, run: &str) -> Result<RunReport> {
+    let record = RunStore::at(env).find(run)?;
+    let saved = record.saved()?;
+    let so_far = |step: &Step| Step {
+        output_so_far: step.outcome.is_none().then(|| record.output_so_far(step).printed(usize::MAX)),
+        ..step.clone()
+    };
+    Ok(RunReport {
+        summary: summary(&record),
+        steps: saved.steps.iter().map(so_far).collect(),
+        requests: saved.requests(&record.header.id),
+    })
+}
+
+/// The runs that wait for a person, oldest first.
+pub fn inbox(env: &Environment) -> Vec<RunSummary> {
+    RunStore::at(env).open().iter().map(summary).filter(|run| !run.needs.is_empty()).collect()
+}
+
+pub fn cancel(env: &Environment, run: &str) -> Result<()> {
+    let run_store = RunStore::at(env);
+    run_store.cancel(run, &format!("{} cancelled it.", env.agent))?;
+    let record = run_store.find(run)?;
+    if let Ok(Job::Checklist(job)) = Job::deserialize(&record.header.job) {
+        let mut theirs = env.clone();
+        theirs.agent = record.header.agent.clone();
+        job.abandon(&theirs, &record.saved()?).unwrap_or_else(|trouble| env.warn(trouble));
+    }
+    Ok(())
+}
+
+/// Deletes the runs that ended at least this long ago, with their transcripts, and says how many.
+pub fn prune(env: &Environment, age: Span) -> Result<usize> {
+    let run_store = RunStore::at(env);
+    let is_old =
+        |record: &Record| record.header.ending.as_ref().is_some_and(|ending| Time::now().since(ending.at) >= age);
+    let old: Vec<_> = run_store.ids().iter().filter_map(|id| run_store.find(id).ok()).filter(is_old).collect();
+    old.iter().try_for_each(|record| run_store.remove(record)).map(|()| old.len())
+}
+
+/// A run's own id will do only while it has asked one thing, so that nobody decides what they have not seen.
+fn request(env: &Environment, name: &str) -> Result<(Held, Waiting)> {
+    let (run, number) = name.split_once('.').map_or((name, None), |(run, number)| (run, Some(number)));
+    let held = RunStore::at(env).take_up(run)?;
+    let mut requests = held.requests();
+    requests.retain(|request| number.is_none_or(|number| request.id.ends_with(&format!(".{}", number.trim()))));
+    let hint = "`git runnrr inbox` shows what is waiting, each with its id.";
+    match requests.len() {
+        0 => Err(Error::new(Code::NotFound, format!("Nothing was asked as '{name}'."), hint)),
+        1 => Ok((held, requests.remove(0))),
+        count => Err(Error::new(Code::AmbiguousId, format!("{} has asked {count} things.", held.header.id), hint)),
+    }
+}
+
+fn decide(env: &Environment, held: &Held, request: &Waiting, value: Value, reason: Option<&str>) -> Result<()> {
+    held.decide(request, Decision { value, by: env.agent.clone(), at: Time::now(), reason: reason.map(str::to_owned) })
+}
+
+fn other_kind(request: &Waiting) -> Error {
+    let kind = if matches!(request.request, Request::Question(_)) { "a question" } else { "an approval" };
+    Error::new(Code::InvalidOption, format!("{} is {kind}.", request.id), request.refusal().hint)
+}
+
+/// A run that has had its decision, and can go on.
+pub struct Decided(Held);
+
+impl Decided {
+    pub fn go_on(self, env: &Environment) -> Result<Finished> {
+        advance(env, self.0)
+    }
+}
+
+/// For a run that needs no decision.
+pub fn resume(env: &Environment, run: &str) -> Result<Decided> {
+    RunStore::at(env).take_up(run).map(Decided)
+}
+
+pub fn answer(env: &Environment, name: &str, typed: &str) -> Result<Decided> {
+    let (held, request) = request(env, name)?;
+    let Request::Question(question) = &request.request else { return Err(other_kind(&request)) };
+    decide(env, &held, &request, question.read_answer(typed, &request.id)?, None).map(|()| Decided(held))
+}
+
+/// Unless it is for `once`, the command joins the allow-list.
+pub fn approve(env: &Environment, name: &str, is_once: bool) -> Result<Decided> {
+    trust::ensure_outside_run()?;
+    let (held, request) = request(env, name)?;
+    let Request::Approval { grant, .. } = &request.request else { return Err(other_kind(&request)) };
+    decide(env, &held, &request, true.into(), None)?;
+    if !is_once {
+        trust::add(env, grant)?;
+    }
+    Ok(Decided(held))
+}
+
+pub fn deny(env: &Environment, name: &str, reason: Option<&str>) -> Result<Decided> {
+    let (held, request) = request(env, name)?;
+    let Request::Approval { .. } = &request.request else { return Err(other_kind(&request)) };
+    decide(env, &held, &request, false.into(), reason).map(|()| Decided(held))
+}
+
+pub fn reconcile(env: &Environment, run: &str, how: Reconciliation) -> Result<Decided> {
+    let held = RunStore::at(env).take_up(run)?;
+    held.reconcile([Some(0), None, Some(1)][how as usize], &env.agent).map(|()| Decided(held))
+}
+
+/// Allows a shell command in a folder, which is the top of the worktree unless it is given.
+pub fn trust_command(env: &Environment, command: &str, directory: Option<&std::path::Path>) -> Result<Grant> {
+    let named =
+        directory.map(|folder| env.directory.join(folder).canonicalize().map_err(|cause| Error::io(folder, cause)));
+    let directory = named.transpose()?.or(env.top.clone()).unwrap_or(env.directory.clone());
+    let grant = Grant::new("shell", command.trim(), &directory, env.top.as_deref());
+    trust::add(env, &grant).map(|()| grant)
+}
+
+/// Takes every entry with this text off the allow-list.
+pub fn distrust(env: &Environment, text: &str) -> Result<Vec<Grant>> {
+    let grants: Vec<_> =
+        trust::list(env).into_iter().map(|entry| entry.grant).filter(|it| it.text == text.trim()).collect();
+    grants.iter().try_for_each(|grant| trust::remove(env, grant))?;
+    let absent = Error::new(Code::NotFound, format!("'{text}' is not trusted."), "`git runnrr trust` lists what is.");
+    if grants.is_empty() { Err(absent) } else { Ok(grants) }
+}

@@ -1,0 +1,129 @@
+//! Which workers serve a phase of a task: from flags, the document, git's settings and the presets.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::Worker;
+use crate::error::{Code, Error, Result};
+use crate::run::engine::Environment;
+use crate::run::prompts::Phase;
+
+/// A name, its unattended command, and its interactive one. They take the prompt itself, since these agents do not
+/// read a file in the git directory unasked.
+const PRESETS: [(&str, &str, &str); 5] = [
+    (super::BUILT_IN, super::BUILT_IN, super::BUILT_IN),
+    ("claude", "claude -p $prompt --permission-mode acceptEdits", "claude $prompt"),
+    ("codex", "codex exec --sandbox workspace-write $prompt", "codex $prompt"),
+    ("gemini", "gemini --approval-mode auto_edit -p $prompt", "gemini -i $prompt"),
+    ("opencode", "opencode run $prompt", "opencode --prompt $prompt"),
+];
+
+/// The workers that flags name, by phase or as `default`.
+pub type Wishes = BTreeMap<String, String>;
+
+/// What a document's front matter says.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Profiles {
+    usual: Option<String>,
+    defined: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Choice<'a> {
+    pub phase: Phase,
+    pub wishes: &'a Wishes,
+    /// The task's own.
+    pub profile: Option<&'a str>,
+    pub document: &'a Profiles,
+}
+
+pub fn none_is_set() -> Error {
+    let hint = "Choose one with `git config runnrr.worker claude` (or codex, gemini, opencode, builtin, or a command), or --worker.";
+    Error::new(Code::NoWorker, "No worker is set.", hint)
+}
+
+fn split(command: &str) -> Result<Vec<String>> {
+    let message = format!("The worker '{command}' is empty, or has an open quote.");
+    let error = || Error::new(Code::InvalidOption, message, "Quote it as in a shell.");
+    shlex::split(command).filter(|words| !words.is_empty()).ok_or_else(error)
+}
+
+fn preset(name: &str, phase: Phase) -> Option<&'static str> {
+    let (_, unattended, interactive) = PRESETS.iter().find(|(known, ..)| known.eq_ignore_ascii_case(name))?;
+    Some(if phase == Phase::Discuss { interactive } else { unattended })
+}
+
+/// What the user wrote: a profile's name, a preset's, or a command.
+fn named(env: &Environment, typed: &str, phase: Phase) -> Result<Worker> {
+    let typed = env.settings(&format!("profile.{}.worker", typed.trim())).next_back().unwrap_or(typed).trim();
+    Ok(Worker { arguments: split(preset(typed, phase).unwrap_or(typed))?, is_from_document: false })
+}
+
+impl Profiles {
+    /// `profile` and `profiles` may stand at the top, or under `runnrr` or `rundown`.
+    pub fn read(front: &Map<String, Value>) -> Result<Self> {
+        let holders = ["rundown", "runnrr"].into_iter().filter_map(|key| front.get(key)?.as_object()).chain([front]);
+        let mut profiles = Self::default();
+        for holder in holders {
+            profiles.usual = holder.get("profile").and_then(Value::as_str).map(str::to_owned).or(profiles.usual);
+            for (name, value) in holder.get("profiles").and_then(Value::as_object).into_iter().flatten() {
+                let word = |word: &Value| word.as_str().map_or_else(|| word.to_string(), str::to_owned);
+                let arguments = match value.get("worker").or(value.get("command")).unwrap_or(value) {
+                    Value::Array(words) if !words.is_empty() => words.iter().map(word).collect(),
+                    Value::String(command) => split(command)?,
+                    _ => return Err(Error::unreadable(1, format!("The profile '{name}' is not a command or a list."))),
+                };
+                profiles.defined.insert(name.to_lowercase(), arguments);
+            }
+        }
+        Ok(profiles)
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = String> {
+        self.defined.values().map(|arguments| Worker { arguments: arguments.clone(), is_from_document: true }.line())
+    }
+
+    fn worker(&self, env: &Environment, name: &str, phase: Phase) -> Result<Worker> {
+        let arguments = match (self.defined.get(&name.to_lowercase()), preset(name, phase)) {
+            (Some(arguments), _) => arguments.clone(),
+            _ if env.settings(&format!("profile.{name}.worker")).next().is_some() => return named(env, name, phase),
+            (None, Some(command)) => split(command)?,
+            (None, None) => {
+                let hint =
+                    format!("Define it with `git config runnrr.profile.{name}.worker COMMAND`, or in front matter.");
+                return Err(Error::new(Code::InvalidOption, format!("There is no profile '{name}'."), hint));
+            }
+        };
+        Ok(Worker { arguments, is_from_document: true })
+    }
+}
+
+impl Choice<'_> {
+    /// The worker and then its fallbacks, or nothing if none is set.
+    pub fn workers(&self, env: &Environment) -> Result<Vec<Worker>> {
+        let role = match self.phase {
+            Phase::Discuss => "interactive".to_owned(),
+            Phase::Tickets => Phase::Plan.name(),
+            phase => phase.name(),
+        };
+        let wish = self.wishes.get(&role).or(self.wishes.get("default")).map(String::as_str);
+        let set = [format!("{role}Worker"), "worker".to_owned()].iter().find_map(|key| env.settings(key).next_back());
+        let (name, first) = match (wish, self.profile.or(self.document.usual.as_deref()), set) {
+            (Some(typed), ..) | (None, None, Some(typed)) => (typed, named(env, typed, self.phase)?),
+            (None, Some(profile), _) => (profile, self.document.worker(env, profile, self.phase)?),
+            (None, None, None) => return Ok(Vec::new()),
+        };
+        let own = Vec::from_iter(env.settings(&format!("profile.{name}.fallback")));
+        let fallbacks = if own.is_empty() { env.settings("fallback").collect() } else { own };
+        [Ok(first)].into_iter().chain(fallbacks.into_iter().map(|typed| named(env, typed, self.phase))).collect()
+    }
+}
+
+/// Each setting that names a worker, with that worker's command.
+pub fn configured(env: &Environment) -> Result<Vec<(String, String)>> {
+    let settings = env.all_settings().iter().filter(|(key, _)| key.ends_with("worker") || key.ends_with("fallback"));
+    let phase = |key: &str| if key == "interactiveworker" { Phase::Discuss } else { Phase::Execute };
+    settings.map(|(key, typed)| Ok((format!("runnrr.{key}"), named(env, typed, phase(key))?.line()))).collect()
+}

@@ -1,0 +1,184 @@
+//! Telling a worker that is out of reach from one that failed its task, and leaving it alone for a while.
+
+use std::path::PathBuf;
+use std::{fmt, fs};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{AtPath, Code, Error, Result};
+use crate::format::markdown::text;
+use crate::format::{Span, Time};
+use crate::run::engine::{Cause, Environment, Outcome, replace_file, trust};
+use crate::run::prompts::replies;
+
+/// What only an agent that is out of quota says, so that these count even if it exits with 0.
+const OUT_OF_QUOTA: [&str; 12] = [
+    "hour limit reached",
+    "weekly limit reached",
+    "hit your limit",
+    "hit your usage limit",
+    "hit your session limit",
+    "hit your weekly limit",
+    "usage limit reached",
+    "reached your usage limit",
+    "credit balance is too low",
+    "exhausted your daily quota",
+    "free usage exceeded",
+    "exceeded your current quota",
+];
+/// These also count with 0 if they are all that was said.
+const LIMITED: [&str; 8] = [
+    "rate limit exceeded",
+    "rate limit reached",
+    "rate limited",
+    "rate_limit_error",
+    "too many requests",
+    "quota exceeded",
+    "resource_exhausted",
+    "usage limit exceeded",
+];
+/// These count only with a failure.
+const LIMIT_WORDS: [&str; 5] = ["usage limit", "rate limit", "quota", "error: 429", "status 429"];
+const UNREACHABLE: [&str; 13] = [
+    "unable to connect",
+    "connection refused",
+    "connection failed",
+    "connection reset",
+    "connection error",
+    "econnrefused",
+    "econnreset",
+    "enotfound",
+    "timed out",
+    "etimedout",
+    "stream disconnected",
+    "overloaded",
+    "service unavailable",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Trouble {
+    UsageLimit,
+    Connection,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Cooldown {
+    pub worker: String,
+    pub trouble: Trouble,
+    /// The last that it printed.
+    pub said: String,
+    pub until: Time,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Standing {
+    pub worker: String,
+    /// The settings that name it.
+    pub roles: Vec<String>,
+    pub cooldown: Option<Cooldown>,
+}
+
+impl fmt::Display for Cooldown {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let why = if self.trouble == Trouble::UsageLimit { "met a usage limit" } else { "lost its connection" };
+        write!(
+            f,
+            "`{}` {why}, and cools down for {}: {}",
+            self.worker,
+            self.until.since(Time::now()).rounded(),
+            self.said
+        )
+    }
+}
+
+/// Only the end of the output counts, and no words that the prompt has too: a task may well be about rate limits.
+pub fn trouble(outcome: &Outcome, prompt: &str) -> Option<Trouble> {
+    let (said, prompt) = (outcome.printed(400).to_lowercase(), std::cell::LazyCell::new(|| prompt.to_lowercase()));
+    let has = |phrases: &[&str]| phrases.iter().any(|phrase| said.contains(phrase) && !prompt.contains(phrase));
+    let is_brief = said.len() < 200 && said.lines().count() <= 2;
+    match &outcome.cause {
+        Some(Cause::Signalled) => Some(Trouble::Connection),
+        Some(_) => None,
+        None if outcome.passed() && replies::verdict(&outcome.stdout).is_some() => None,
+        None if has(&OUT_OF_QUOTA) || (has(&LIMITED) && is_brief) => Some(Trouble::UsageLimit),
+        None if outcome.passed() => None,
+        None if has(&LIMITED) || has(&LIMIT_WORDS) => Some(Trouble::UsageLimit),
+        None => has(&UNREACHABLE).then_some(Trouble::Connection),
+    }
+}
+
+fn file(env: &Environment, worker: &str) -> PathBuf {
+    env.state.join("cooldowns").join(trust::digest(worker))
+}
+
+fn read(path: PathBuf) -> Option<Cooldown> {
+    serde_json::from_slice::<Cooldown>(&fs::read(path).ok()?).ok().filter(|cooldown| cooldown.until > Time::now())
+}
+
+pub fn cooling(env: &Environment, worker: &str) -> Option<Cooldown> {
+    read(file(env, worker))
+}
+
+pub fn cool(env: &Environment, worker: &str, trouble: Trouble, outcome: &Outcome) -> Result<Cooldown> {
+    let (key, usual) =
+        if trouble == Trouble::UsageLimit { ("usageCooldown", 900) } else { ("connectionCooldown", 300) };
+    let said =
+        Some(text::one_line(&outcome.printed(200))).filter(|said| !said.is_empty()).unwrap_or_else(|| outcome.ending());
+    let until = Time::now().plus(env.setting(key)?.unwrap_or(Span::seconds(usual)));
+    let cooldown = Cooldown { worker: worker.to_owned(), trouble, said, until };
+    replace_file(&file(env, worker), &serde_json::json!(cooldown).to_string()).map(|()| cooldown)
+}
+
+/// The workers that are set, and any other that is cooling down.
+pub fn status(env: &Environment) -> Result<Vec<Standing>> {
+    let files = fs::read_dir(env.state.join("cooldowns")).into_iter().flatten().flatten();
+    let others = files.filter_map(|file| read(file.path())).map(|cooldown| (None, cooldown.worker));
+    let mut all: Vec<Standing> = Vec::new();
+    for (role, worker) in super::configured(env)?.into_iter().map(|(role, worker)| (Some(role), worker)).chain(others) {
+        match all.iter_mut().find(|known| known.worker == worker) {
+            Some(known) => known.roles.extend(role),
+            None => all.push(Standing { cooldown: cooling(env, &worker), roles: Vec::from_iter(role), worker }),
+        }
+    }
+    Ok(all)
+}
+
+/// Ends the cooldown of each worker whose command or setting holds this text, and returns those.
+pub fn reset(env: &Environment, part: &str) -> Result<Vec<String>> {
+    let mut named = status(env)?;
+    named.retain(|it| it.worker.contains(part) || it.roles.iter().any(|role| role.contains(part)));
+    if named.is_empty() && !part.is_empty() {
+        return Err(Error::new(
+            Code::NotFound,
+            format!("No worker is '{part}'."),
+            "`git runnrr worker status` lists them.",
+        ));
+    }
+    let cooling: Vec<_> = named.into_iter().filter(|it| it.cooldown.is_some()).map(|it| it.worker).collect();
+    cooling.iter().try_for_each(|worker| fs::remove_file(file(env, worker)).at(&env.state)).map(|()| cooling)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_limit_is_told_from_talk_of_limits() {
+        let (limit, connection) = (Some(Trouble::UsageLimit), Some(Trouble::Connection));
+        for (exit, said, prompt, expected) in [
+            (0, "You've hit your session limit · resets 3pm", "", limit),
+            (1, "API Error: 429 Too Many Requests", "Rate limit the route", limit),
+            (0, "Error: rate limit exceeded", "", limit),
+            (1, "Unable to connect to API (ECONNREFUSED)", "", connection),
+            (0, "The route now has a rate limit, and answers 429.", "", None),
+            (0, "It answers Too Many Requests.", "Answer too many requests", None),
+            (0, "Quota exceeded is logged.\nOK", "", None),
+            (0, "The connection refused case is handled.", "", None),
+            (2, "3 tests failed", "", None),
+        ] {
+            assert_eq!(trouble(&Outcome { exit, ..Outcome::success(said) }, prompt), expected, "{said}");
+        }
+    }
+}

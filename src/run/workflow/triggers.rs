@@ -1,0 +1,264 @@
+//! Running documents when something happens. Each trigger has a mark of what it last saw, so nothing has to listen.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Mode, Source, Workflow, steps};
+use crate::error::{AtPath, Code, Error, Result};
+use crate::format::xmd::{Document, Section, Trigger};
+use crate::format::{Span, Status};
+use crate::git::git_in;
+use crate::run::engine::trust::{self, Grant};
+use crate::run::engine::{self, Environment, RunStore, replace_file};
+use crate::run::{Finished, Job, Program};
+
+/// How the commits that triggered runs make are marked in the reflog.
+pub const REFLOG_MARK: &str = "runnrr trigger";
+
+type Facts = BTreeMap<String, String>;
+
+/// A document whose triggers this machine serves.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Enabled {
+    pub source: Source,
+    /// Where its steps run.
+    pub directory: PathBuf,
+    top: Option<PathBuf>,
+    /// What each trigger last saw, by its header.
+    pub marks: BTreeMap<String, String>,
+    /// What has happened and has not been run yet.
+    pending: Vec<(String, Facts)>,
+    /// The steps of the user's own file when it was enabled. Any other needs approval.
+    pinned: Vec<(String, String)>,
+}
+
+fn folder(env: &Environment) -> PathBuf {
+    env.state.join("enabled")
+}
+
+fn file(env: &Environment, source: &Source) -> PathBuf {
+    folder(env).join(trust::digest(&serde_json::json!(source).to_string()))
+}
+
+pub fn enabled(env: &Environment) -> Vec<Enabled> {
+    let mut files = Vec::from_iter(fs::read_dir(folder(env)).into_iter().flatten().flatten().map(|file| file.path()));
+    files.sort();
+    files.iter().filter_map(|file| serde_json::from_slice(&fs::read(file).ok()?).ok()).collect()
+}
+
+/// The files that match, with what changes when they do. Git's ignored files and the document itself do not count.
+fn stamps(env: &Environment, source: &Source, patterns: Option<globset::GlobSet>) -> Result<String> {
+    let root = &env.directory;
+    let names: Vec<String> = match &env.top {
+        Some(_) => git_in(root, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"])
+            .text()?
+            .split('\0')
+            .map(str::to_owned)
+            .collect(),
+        None => {
+            let is_visible =
+                |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+            let entries = walkdir::WalkDir::new(root).into_iter().filter_entry(is_visible).flatten();
+            entries.map(|entry| env.shown(entry.path())).collect()
+        }
+    };
+    let watched = names.into_iter().filter(|name| {
+        patterns.as_ref().is_none_or(|it| it.is_match(name)) && *source != Source::File(root.join(name))
+    });
+    let stamp = |name: String| {
+        fs::metadata(root.join(&name)).ok().filter(|it| it.is_file()).map(|it| (name, (it.len(), it.modified().ok())))
+    };
+    Ok(trust::digest(&format!("{:?}", BTreeMap::from_iter(watched.filter_map(stamp)))))
+}
+
+/// The latest day whose time has come.
+fn day_due(time: jiff::civil::Time) -> String {
+    let now = jiff::ZonedDateTime::now();
+    if now.time() >= time { now.date() } else { now.date().yesterday().unwrap_or(now.date()) }.to_string()
+}
+
+/// Whether only triggered runs have moved HEAD since it was at `last`.
+fn is_own_doing(env: &Environment, last: &str) -> bool {
+    let reflog = git_in(&env.directory, ["reflog", "-n", "1000", "--format=%H %gs"]).text().unwrap_or_default();
+    let moves =
+        Vec::from_iter(reflog.lines().filter_map(|line| line.split_once(' ')).take_while(|(id, _)| *id != last));
+    !moves.is_empty() && moves.iter().all(|(_, why)| why.starts_with(REFLOG_MARK))
+}
+
+/// A trigger's mark now, and what has happened since the last one.
+fn look(env: &Environment, source: &Source, trigger: &Section, last: Option<&str>) -> Result<(String, Vec<Facts>)> {
+    let (fact, has_changed) = (
+        |key: &str, value: &str| (key.to_owned(), value.to_owned()),
+        |mark: &str| last.is_some_and(|last| last != mark),
+    );
+    let (key, has_happened, mark) = match trigger.trigger()? {
+        Trigger::Commit => {
+            let head = git_in(env.worktree()?, ["rev-parse", "--quiet", "--verify", "HEAD"]).text().unwrap_or_default();
+            ("commit", has_changed(&head) && !last.is_some_and(|last| is_own_doing(env, last)), head)
+        }
+        Trigger::Files(patterns) => stamps(env, source, patterns).map(|mark| ("digest", has_changed(&mark), mark))?,
+        Trigger::Daily(time) => {
+            // Back in an earlier time zone, a day that has run is not due again.
+            let day = day_due(time.unwrap_or_default()).max(last.unwrap_or_default().to_owned());
+            ("date", has_changed(&day) || (last.is_none() && time.is_none()), day)
+        }
+        Trigger::Ticket(wanted) => {
+            let (moves, tip) = env.workspace(|workspace| workspace.transitions_since(last))?;
+            let moves = moves.into_iter().filter(|(.., to)| wanted.is_empty() || wanted.contains(to));
+            let facts = |(id, from, to): (_, Status, Status)| {
+                [fact("ticket", &String::from(id)), fact("from", from.as_str()), fact("status", to.as_str())].into()
+            };
+            return Ok((tip, moves.map(facts).collect()));
+        }
+    };
+    Ok((mark.clone(), Vec::from_iter(has_happened.then(|| [fact(key, &mark)].into()))))
+}
+
+impl Enabled {
+    fn save(&self, env: &Environment) -> Result<()> {
+        let (file, text) = (file(env, &self.source), serde_json::json!(self).to_string());
+        if fs::read_to_string(&file).is_ok_and(|old| old == text) { Ok(()) } else { replace_file(&file, &text) }
+    }
+
+    /// Moves the marks on. Right after a run for changed files, more changed files are taken for that run's own.
+    fn notice(&mut self, env: &Environment, is_after_files: bool) -> Result<()> {
+        let hint = format!("Mend it, or stop serving it with `git runnrr xmd disable {}`.", self.source.name(env));
+        let document = self.source.read(env).map_err(|error| error.with_hint(hint))?;
+        // A day stays run while another branch's copy lacks its trigger.
+        self.marks
+            .retain(|header, _| header.starts_with("@daily") || document.triggers().any(|it| it.header() == *header));
+        for trigger in document.triggers() {
+            let named = |error: Error| error.in_file(self.source.name(env)).on_line(trigger.line);
+            let (mark, happened) =
+                look(env, &self.source, trigger, self.marks.get(&trigger.header()).map(String::as_str))
+                    .map_err(named)?;
+            let is_own_doing = is_after_files && trigger.kind == "on_file_change";
+            self.pending.extend(happened.into_iter().filter(|_| !is_own_doing).map(|facts| (trigger.header(), facts)));
+            self.marks.insert(trigger.header(), mark);
+        }
+        self.save(env)
+    }
+
+    fn serve(&mut self, env: &Environment, outcomes: &mut Vec<Result<Finished>>) -> Result<()> {
+        self.notice(env, false)?;
+        for _ in 0..self.pending.len() {
+            let (header, facts) = self.pending[0].clone();
+            let is_for_files = header.starts_with("@on_file_change");
+            let job = Workflow {
+                pinned: Some(self.pinned.clone()),
+                ..Workflow::new(env, self.source.clone(), Mode::Trigger(header, facts))?
+            };
+            // A new run would replace one that waits for a person.
+            if let Some(open) = RunStore::at(env).open().iter().find(|open| open.header.subjects == job.subjects()) {
+                let message = format!("{} waits until {} has ended.", job.title(env), open.header.id);
+                env.warn(Error::new(Code::Notice, message, "See `git runnrr inbox`."));
+                break;
+            }
+            self.pending.remove(0);
+            self.save(env)?;
+            env.say(&job.title(env));
+            outcomes.push(Job::Workflow(job).start(env));
+            engine::ensure_not_stopped().and_then(|()| self.notice(env, is_for_files))?;
+        }
+        Ok(())
+    }
+}
+
+/// A document that has no fault, and where its steps run.
+fn vetted(env: &Environment, source: &Source) -> Result<(Document, PathBuf)> {
+    trust::ensure_outside_run()?;
+    let document = source.read(env)?;
+    document.faults().into_iter().next().map_or(Ok(()), |fault| Err(fault.in_file(source.name(env))))?;
+    Ok((document, if matches!(source, Source::Branch(_)) { env.worktree()? } else { &env.directory }.to_owned()))
+}
+
+/// Puts a document's present steps on the allow-list, with any values that runs and triggers give them.
+pub fn trust_steps(env: &Environment, source: &Source) -> Result<Vec<Grant>> {
+    let (document, directory) = vetted(env, source)?;
+    let grant = |(action, text): (String, String)| Grant::new(&action, &text, &directory, env.top.as_deref());
+    steps::all_terms(&document).into_iter().map(grant).map(|grant| trust::add(env, &grant).map(|()| grant)).collect()
+}
+
+pub fn enable(env: &Environment, source: Source) -> Result<()> {
+    let (document, directory) = vetted(env, &source)?;
+    if document.triggers().next().is_none() {
+        let hint =
+            "Add @on_commit, @on_file_change, @daily or @on_ticket. `git runnrr xmd trust` only approves its steps.";
+        return Err(Error::new(Code::InvalidOption, format!("{} has no trigger.", source.name(env)), hint));
+    } else if env.trusts_all && !source.is_own() {
+        trust_steps(env, &source)?;
+    }
+    let pinned = if source.is_own() { steps::all_terms(&document) } else { Vec::new() };
+    let (marks, pending) = enabled(env)
+        .into_iter()
+        .find(|old| old.source == source)
+        .map(|old| (old.marks, old.pending))
+        .unwrap_or_default();
+    let there = env.moved_to(&directory, env.top.as_deref());
+    Enabled { source, directory, top: env.top.clone(), marks, pending, pinned }.notice(&there, false)
+}
+
+pub fn disable(env: &Environment, name: &str) -> Result<()> {
+    let is_named =
+        |it: &Enabled| it.source.name(env) == name || Source::named(env, name).is_ok_and(|source| source == it.source);
+    let absent =
+        Error::new(Code::NotFound, format!("'{name}' is not enabled."), "`git runnrr xmd enable` lists what is.");
+    let file = file(env, &enabled(env).into_iter().find(is_named).ok_or(absent)?.source);
+    fs::remove_file(&file).at(&file)
+}
+
+/// Runs what is due, in all enabled documents or in one. While another process does that, it does nothing.
+pub fn catch_up(env: &Environment, only: Option<&Source>) -> Vec<Result<Finished>> {
+    let mut outcomes = Vec::new();
+    let Some(_serving) = File::create(env.state.join("enabled.lock")).ok().filter(|file| file.try_lock().is_ok())
+    else {
+        return outcomes;
+    };
+    for mut document in enabled(env).into_iter().filter(|it| only.is_none_or(|only| *only == it.source)) {
+        let served = document.serve(&env.moved_to(&document.directory, document.top.as_deref()), &mut outcomes);
+        outcomes.extend(served.err().map(Err));
+    }
+    outcomes
+}
+
+pub struct Watch {
+    /// The document that runs at once, and whenever its author changes it.
+    pub job: Option<Workflow>,
+    pub interval: Span,
+    /// 0 is no limit.
+    pub max_runs: usize,
+}
+
+impl Watch {
+    /// Tells of each run, until there have been enough or someone presses Ctrl-C.
+    pub fn serve(&self, env: &Environment, mut tell: impl FnMut(Result<Finished>)) {
+        let (mut seen, mut runs, mut last_trouble) = (None, 0, None);
+        loop {
+            let mut outcomes = Vec::new();
+            // An editor's save can leave the file missing for a moment.
+            if let Some((job, now)) = self
+                .job
+                .as_ref()
+                .and_then(|job| Some((job, Workflow::new(env, job.source.clone(), job.mode.clone()).ok()?)))
+                && seen.replace(now.version.clone()).as_ref() != Some(&now.version)
+            {
+                outcomes.push(Job::Workflow(Workflow { version: now.version, ..job.clone() }).start(env));
+            }
+            for outcome in outcomes.into_iter().chain(catch_up(env, self.job.as_ref().map(|job| &job.source))) {
+                // A fault that began no run is told once, and not at every look.
+                let trouble = outcome.as_ref().err().filter(|error| !error.details.contains_key("run")).cloned();
+                runs += usize::from(trouble.is_none());
+                if trouble.is_none() || std::mem::replace(&mut last_trouble, trouble.clone()) != trouble {
+                    tell(outcome);
+                }
+            }
+            if (self.max_runs > 0 && runs >= self.max_runs) || engine::pause(self.interval.duration()).is_err() {
+                return;
+            }
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! The entities in one snapshot of the branch, found through its trees alone.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use crate::error::{Code, Error, Result};
+use crate::format::{Entity, Id, Key, Kind, Settings, ShortId, Status, layout};
+use crate::git::{File, Snapshot};
+use crate::rules::World;
+
+#[derive(Clone)]
+pub struct Catalog<'a> {
+    pub snapshot: Snapshot<'a>,
+    /// Every entity's file. Built only for one that is not where we would put it.
+    everything: Rc<OnceCell<BTreeMap<Id, File>>>,
+}
+
+/// One key's files in two snapshots. A side has more than one only if someone went around us.
+#[derive(Clone, Debug, Default)]
+pub struct Versions {
+    pub before: Vec<File>,
+    pub after: Vec<File>,
+}
+
+/// What differs between two snapshots, with an entity's move between folders as one change.
+pub fn changes(from: Snapshot, to: Snapshot) -> Result<BTreeMap<Key, Versions>> {
+    let mut changes: BTreeMap<Key, Versions> = BTreeMap::new();
+    for difference in from.differences(to)? {
+        let versions = changes.entry(Key::of(&difference.path)).or_default();
+        let file = |blob| File { path: difference.path.clone(), blob };
+        versions.before.extend(difference.before.map(file));
+        versions.after.extend(difference.after.map(file));
+    }
+    Ok(changes)
+}
+
+impl<'a> Catalog<'a> {
+    pub fn new(snapshot: Snapshot<'a>) -> Self {
+        Self { snapshot, everything: Rc::default() }
+    }
+
+    fn everything(&self) -> Result<&BTreeMap<Id, File>> {
+        if let Some(everything) = self.everything.get() {
+            return Ok(everything);
+        }
+        let files =
+            self.snapshot.files_under("")?.into_iter().filter_map(|file| Some((layout::id_at(&file.path)?, file)));
+        Ok(self.everything.get_or_init(|| files.collect()))
+    }
+
+    /// The entity's files in the places where we put it.
+    pub fn usual_files(&self, id: Id) -> Result<Vec<File>> {
+        let statuses =
+            if id.kind == Kind::Ticket { Status::ALL.iter().copied().map(Some).collect() } else { vec![None] };
+        statuses.into_iter().filter_map(|status| self.snapshot.file(&layout::path_of(id, status)).transpose()).collect()
+    }
+
+    pub fn file(&self, key: &Key) -> Result<Option<File>> {
+        match key {
+            Key::File(path) => self.snapshot.file(path),
+            Key::Entity(id) => match self.usual_files(*id)?.into_iter().next() {
+                Some(file) => Ok(Some(file)),
+                None => Ok(self.everything()?.get(id).cloned()),
+            },
+        }
+    }
+
+    /// The outer error is the store's; the inner one says why the file cannot be read.
+    pub fn parse(&self, file: &File) -> Result<Result<Entity>> {
+        Ok(Entity::parse(&file.path, &self.snapshot.store.read(file.blob)?))
+    }
+
+    pub fn get(&self, id: Id) -> Result<Entity> {
+        let file = self.file(&Key::Entity(id))?.ok_or_else(|| not_found(id.kind, &id.to_string()))?;
+        self.parse(&file)?
+    }
+
+    pub fn settings(&self) -> Result<Settings> {
+        self.snapshot.read(layout::SETTINGS)?.map_or_else(|| Ok(Settings::default()), |bytes| Settings::parse(&bytes))
+    }
+
+    /// The id that a short form stands for. A bare number is of the `usual` kind.
+    pub fn resolve(&self, name: &str, usual: Kind) -> Result<Id> {
+        let mut short = ShortId::parse(name).ok_or_else(|| not_found(usual, name))?;
+        let kind = short.kind.unwrap_or(usual);
+        let mut found = Vec::new();
+        if let Some(number) = short.number {
+            short.kind = Some(kind);
+            for folder in layout::homes(kind, number) {
+                let files = self.snapshot.files_in(&folder, &Id::new(kind, number).to_string())?;
+                found.extend(files.iter().filter_map(|file| layout::id_at(&file.path)).filter(|id| short.matches(*id)));
+            }
+        }
+        if found.is_empty() {
+            found.extend(self.everything()?.keys().filter(|id| short.matches(**id)));
+        }
+        found.sort();
+        found.dedup();
+        let exact = found.iter().find(|id| id.to_string().eq_ignore_ascii_case(name.trim()));
+        match (exact, found.as_slice()) {
+            (Some(id), _) | (None, [id]) => Ok(*id),
+            (None, []) => Err(not_found(kind, name)),
+            (None, several) => Err(self.ambiguous(name, several)),
+        }
+    }
+
+    fn ambiguous(&self, name: &str, candidates: &[Id]) -> Error {
+        let describe =
+            |id: &Id| self.get(*id).map_or_else(|_| id.to_string(), |entity| format!("{id} ({})", entity.title()));
+        let listed: Vec<_> = candidates.iter().map(describe).collect();
+        let message = format!("'{name}' could be {}.", listed.join(" or "));
+        Error::new(Code::AmbiguousId, message, "Give the whole id.").with("candidates", candidates)
+    }
+}
+
+impl World for Catalog<'_> {
+    fn find(&self, id: Id) -> Result<Option<Entity>> {
+        Ok(self.file(&Key::Entity(id))?.map(|file| self.parse(&file)).transpose()?.and_then(Result::ok))
+    }
+}
+
+pub fn not_found(kind: Kind, name: &str) -> Error {
+    let hint = format!("`git runnrr {}list` shows what there is.", kind.command());
+    Error::new(Code::NotFound, format!("{} '{name}' not found.", kind.noun()), hint)
+}

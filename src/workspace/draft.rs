@@ -1,0 +1,151 @@
+//! The changes that one commit is to make, held in memory until they have been judged.
+
+use std::collections::BTreeMap;
+
+use crate::error::{Error, Result};
+use crate::format::markdown::{Document, LogEntry, MAX_FILE_BYTES, too_large};
+use crate::format::{AdrStatus, Entity, Id, Key, Status};
+use crate::git::Snapshot;
+use crate::rules::bookkeeping::{self, Writer};
+use crate::rules::{self, Change, Intent, World};
+use crate::workspace::catalog::{Catalog, not_found};
+
+pub struct Draft<'a> {
+    base: Catalog<'a>,
+    pub writer: Writer,
+    changes: BTreeMap<Id, Change>,
+    /// Other files, and the old paths of entities. `None` removes.
+    files: BTreeMap<String, Option<Vec<u8>>>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(base: Catalog<'a>, writer: Writer) -> Self {
+        Self { base, writer, changes: BTreeMap::new(), files: BTreeMap::new() }
+    }
+
+    pub fn get(&self, id: Id) -> Result<Entity> {
+        match self.changes.get(&id) {
+            Some(change) => change.after.clone().ok_or_else(|| not_found(id.kind, &id.to_string())),
+            None => self.base.get(id),
+        }
+    }
+
+    pub fn entry(&self, message: &str) -> LogEntry {
+        LogEntry::new(self.writer.now.precise(), Some(&self.writer.agent), message)
+    }
+
+    /// Adds an entity whose id is known to be free.
+    pub fn create(&mut self, new: Entity) -> Result<Entity> {
+        let new = bookkeeping::settled(None, new, &self.writer, false)?;
+        self.import(new.clone())?;
+        Ok(new)
+    }
+
+    /// Adds an entity whose id is known to be free, exactly as it is.
+    pub fn import(&mut self, new: Entity) -> Result<()> {
+        self.changes.insert(new.id(), Change { before: None, after: None });
+        self.place(new)
+    }
+
+    pub fn edit(&mut self, id: Id, edit: impl FnOnce(&mut Document) -> Result<()>) -> Result<Entity> {
+        self.shift(id, None, edit)
+    }
+
+    /// Edits an entity, and moves it if it is a ticket and a status is given.
+    pub fn shift(
+        &mut self,
+        id: Id,
+        status: Option<Status>,
+        edit: impl FnOnce(&mut Document) -> Result<()>,
+    ) -> Result<Entity> {
+        let old = self.get(id)?;
+        let mut doc = old.doc().clone();
+        edit(&mut doc).map_err(|error| error.in_file(old.path()))?;
+        self.put(Entity::placed(id, status.or(old.status()), doc)?, false)
+    }
+
+    /// Takes a new version of an entity, with its bookkeeping and what follows from it.
+    pub fn put(&mut self, new: Entity, is_as_typed: bool) -> Result<Entity> {
+        let before = self.change(new.id())?.before.clone();
+        let new = bookkeeping::settled(before.as_ref(), new, &self.writer, is_as_typed)?;
+        self.place(new.clone())?;
+        let succession = |entity: &Entity| {
+            let adr = entity.adr().filter(|adr| adr.status == AdrStatus::Accepted)?;
+            Id::parse(adr.supersedes.as_deref()?).filter(|old| *old != adr.id)
+        };
+        if let Some(old) = succession(&new).filter(|old| before.as_ref().and_then(succession) != Some(*old)) {
+            self.retire(old, new.id())?;
+        }
+        Ok(new)
+    }
+
+    /// Marks an ADR as superseded, unless it is already.
+    pub fn retire(&mut self, old: Id, successor: Id) -> Result<()> {
+        if self.find(old)?.as_ref().and_then(Entity::adr).is_some_and(|adr| adr.superseded_by.is_none()) {
+            let keys = [("status", Some(AdrStatus::Superseded.into())), ("superseded_by", Some(successor.into()))];
+            self.edit(old, |doc| doc.set_keys(&keys))?;
+        }
+        Ok(())
+    }
+
+    /// Takes a new version of an entity exactly as it is.
+    pub fn place(&mut self, new: Entity) -> Result<()> {
+        if new.doc().to_string().len() > MAX_FILE_BYTES {
+            let message = format!("{} would be over the limit of 1 MiB.", new.id());
+            return Err(Error { message, line: None, ..too_large() });
+        }
+        let change = self.change(new.id())?;
+        change.after = Some(new);
+        Ok(())
+    }
+
+    fn change(&mut self, id: Id) -> Result<&mut Change> {
+        let mut before = None;
+        if !self.changes.contains_key(&id)
+            && let Some(file) = self.base.file(&Key::Entity(id))?
+        {
+            before = self.base.parse(&file)?.ok();
+            for old in self.base.usual_files(id)?.into_iter().chain([file]) {
+                self.files.entry(old.path).or_default();
+            }
+        }
+        Ok(self.changes.entry(id).or_insert_with(|| Change { after: before.clone(), before }))
+    }
+
+    /// Writes a file that is no entity, or removes any file.
+    pub fn set_file(&mut self, path: &str, content: Option<Vec<u8>>) {
+        self.files.insert(path.to_owned(), content);
+    }
+
+    /// The entities that differ from the base.
+    pub fn changes(&self) -> impl Iterator<Item = (Id, &Change)> {
+        self.changes.iter().filter(|(_, change)| change.before != change.after).map(|(id, change)| (*id, change))
+    }
+
+    /// The rules that each entity's change breaks.
+    pub fn violations(&self, intent: Intent) -> Result<BTreeMap<Id, Vec<Error>>> {
+        let mut violations = BTreeMap::new();
+        for (id, change) in self.changes() {
+            let broken = rules::judge(change, intent, self)?;
+            violations.extend((!broken.is_empty()).then_some((id, broken)));
+        }
+        Ok(violations)
+    }
+
+    pub fn snapshot(&self) -> Result<Snapshot<'a>> {
+        let store = self.base.snapshot.store;
+        let entities = self.changes.values().filter_map(|change| change.after.as_ref());
+        let entities = entities.map(|entity| (entity.path().to_owned(), Some(entity.doc().to_string().into_bytes())));
+        let mut edits = BTreeMap::new();
+        for (path, content) in self.files.clone().into_iter().chain(entities) {
+            edits.insert(path, content.map(|bytes| store.add_blob(bytes)).transpose()?);
+        }
+        self.base.snapshot.edited(&edits)
+    }
+}
+
+impl World for Draft<'_> {
+    fn find(&self, id: Id) -> Result<Option<Entity>> {
+        self.changes.get(&id).map_or_else(|| self.base.find(id), |change| Ok(change.after.clone()))
+    }
+}

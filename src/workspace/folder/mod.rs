@@ -1,0 +1,245 @@
+//! `.runnrr/`, the plain copy of the branch that people edit.
+//!
+//! This module finds edits and replaces files. It does not judge an edit, and it replaces only a file that it was
+//! told is recorded or that is still as it was shown.
+
+mod files;
+mod scan;
+mod state;
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use self::files::Files;
+use self::state::{Held, State};
+use crate::error::{AtPath, Result};
+use crate::format::{Id, Key, layout};
+use crate::git::{File, Store};
+use crate::progress;
+use crate::workspace::catalog::{self, Catalog};
+
+/// How much of the folder to look at.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Scope {
+    /// Everything but `tickets/done/`.
+    Open,
+    All,
+}
+
+/// Keys that may have been edited, each with the paths at which it was seen.
+pub type Suspects = BTreeMap<Key, Vec<String>>;
+
+/// A file as it was read from the folder.
+pub struct Copy {
+    pub path: String,
+    /// Its bytes and their hash, or why they were not read.
+    pub content: Result<(Vec<u8>, File)>,
+}
+
+impl Copy {
+    pub fn file(&self) -> Option<&File> {
+        self.content.as_ref().ok().map(|(_, file)| file)
+    }
+}
+
+/// A key whose files are not just the one that was shown.
+pub struct Edit {
+    pub key: Key,
+    pub shown: Option<File>,
+    /// None if the file is missing; several if it stands in several folders.
+    pub copies: Vec<Copy>,
+}
+
+pub struct Folder<'a> {
+    store: &'a Store,
+    files: Files<'a>,
+    state: State,
+    saved: State,
+    /// The files that may be replaced because their content has been recorded.
+    recorded: BTreeMap<Key, Vec<File>>,
+    /// Every entity file on disk. Listed only to find one that has gone from its usual places.
+    listing: OnceCell<BTreeMap<Id, Vec<String>>>,
+}
+
+fn private_file(store: &Store, name: &str) -> PathBuf {
+    store.git_dir().join("runnrr").join(name)
+}
+
+/// Whether the code's HEAD has a `.runnrr` of its own, which is then git's to write and not ours.
+pub fn is_tracked(store: &Store) -> Result<bool> {
+    store.snapshot_at(store.head()?)?.has_top_entry(layout::FOLDER)
+}
+
+pub fn root(store: &Store) -> Option<PathBuf> {
+    store.work_dir().map(|top| top.join(layout::FOLDER))
+}
+
+/// Forgets what the folder showed, so that whatever is in it is met as for the first time.
+pub fn forget(store: &Store) {
+    for name in [state::FILE, scan::OPEN_CACHE, scan::DONE_CACHE] {
+        // Most often there is nothing to remove.
+        let _ = fs::remove_file(private_file(store, name));
+    }
+}
+
+impl<'a> Folder<'a> {
+    /// `None` where commands work on the branch alone.
+    pub fn open(store: &'a Store) -> Result<Option<Self>> {
+        let Some(root) = root(store) else { return Ok(None) };
+        if is_tracked(store)? {
+            forget(store);
+            return Ok(None);
+        }
+        // Without its settings file the folder has been cleaned away, even if an editor has since saved into it.
+        let known = root.join(layout::SETTINGS).exists().then(|| State::load(store)).flatten();
+        if known.is_none() {
+            forget(store);
+        }
+        let (files, state) = (Files { store, root }, known.unwrap_or_default());
+        Ok(Some(Self {
+            store,
+            files,
+            saved: state.clone(),
+            state,
+            recorded: BTreeMap::new(),
+            listing: OnceCell::new(),
+        }))
+    }
+
+    /// Whether we do not know what the folder last showed.
+    pub fn is_new(&self) -> bool {
+        self.state.shown.is_none()
+    }
+
+    pub fn path_of(&self, path: &str) -> PathBuf {
+        self.files.root.join(path)
+    }
+
+    pub fn shown(&self) -> Catalog<'a> {
+        Catalog::new(self.store.snapshot(self.state.shown.unwrap_or(self.store.empty_tree())))
+    }
+
+    pub fn scan(&self, scope: Scope) -> Result<Suspects> {
+        scan::suspects(&self.files, self.shown().snapshot, scope)
+    }
+
+    /// The edits that were left unrecorded.
+    pub fn held(&self) -> Suspects {
+        self.state.held.iter().map(|(key, held)| (key.clone(), held.paths.clone())).collect()
+    }
+
+    /// The paths at which a move by hand would most likely leave an entity.
+    fn usual_paths(id: Id) -> impl Iterator<Item = String> {
+        let folders = layout::homes(id.kind, id.number).chain(layout::folders(id.kind));
+        folders.map(move |folder| format!("{folder}/{id}.md"))
+    }
+
+    pub fn has_file_for(&self, id: Id) -> bool {
+        Self::usual_paths(id).any(|path| self.path_of(&path).exists())
+    }
+
+    /// Reads the suspects' files, and returns those that really differ from what was shown.
+    pub fn inspect(&mut self, suspects: Suspects) -> Result<Vec<Edit>> {
+        let (catalog, mut edits) = (self.shown(), Vec::new());
+        for (key, seen_at) in suspects {
+            let held = self.state.held.get(&key);
+            let shown = held.map_or_else(|| catalog.file(&key), |held| Ok(held.base.clone()))?;
+            let mut paths: BTreeSet<String> =
+                seen_at.into_iter().chain(shown.iter().map(|file| file.path.clone())).collect();
+            paths.extend(held.into_iter().flat_map(|held| held.paths.clone()));
+            match &key {
+                Key::Entity(id) => paths.extend(Self::usual_paths(*id)),
+                Key::File(path) => paths.extend([path.clone()]),
+            }
+            let mut copies: Vec<_> = paths.iter().filter_map(|path| self.files.read(path)).collect();
+            if let (true, Some(id)) = (copies.is_empty(), key.id()) {
+                let elsewhere = self.listing.get_or_init(|| self.files.entity_paths()).get(&id);
+                copies.extend(elsewhere.into_iter().flatten().filter_map(|path| self.files.read(path)));
+            }
+            let is_as_shown = copies.iter().map(Copy::file).eq(shown.as_ref().map(Some));
+            if !is_as_shown || held.is_some() {
+                edits.push(Edit { key, shown, copies });
+            }
+        }
+        Ok(edits)
+    }
+
+    /// The edit is on the branch, or says nothing new, so its files may be replaced.
+    pub fn accept(&mut self, edit: &Edit) {
+        self.state.held.remove(&edit.key);
+        self.recorded.insert(edit.key.clone(), edit.copies.iter().filter_map(Copy::file).cloned().collect());
+    }
+
+    /// The edit is not on the branch, so its files must be left alone.
+    pub fn hold(&mut self, edit: &Edit) {
+        self.recorded.remove(&edit.key);
+        let paths = edit.copies.iter().map(|copy| copy.path.clone()).collect();
+        self.state.held.insert(edit.key.clone(), Held { base: edit.shown.clone(), paths });
+    }
+
+    /// Moves a file out of the folder to a safe place, which is returned.
+    pub fn set_aside(&self, path: &str) -> Result<PathBuf> {
+        self.files.make_folder(path.rsplit_once('/').map_or("", |(folder, _)| folder))?;
+        self.files.keep(&self.path_of(path), path)
+    }
+
+    /// Brings the folder up to date. Returns the keys that turned out to have been edited, which are now held.
+    pub fn show(&mut self, catalog: &Catalog) -> Result<Suspects> {
+        let changes = catalog::changes(self.shown().snapshot, catalog.snapshot)?;
+        let mut replaceable: BTreeMap<_, _> =
+            changes.into_iter().map(|(key, versions)| (key, (versions.before, false))).collect();
+        replaceable.extend(std::mem::take(&mut self.recorded).into_iter().map(|(key, files)| (key, (files, true))));
+        replaceable.retain(|key, _| {
+            !self.state.held.contains_key(key) && (key.id().is_some() || layout::is_safe(&key.to_string()))
+        });
+        // A missing file may have gone with its folders.
+        if self.is_new() || replaceable.values().any(|(files, was_inspected)| *was_inspected && files.is_empty()) {
+            self.create()?;
+        }
+        let mut edited = Suspects::new();
+        for (key, (old, was_inspected)) in
+            progress::bar("Writing .runnrr", replaceable.len()).wrap_iter(replaceable.into_iter())
+        {
+            let new = catalog.file(&key)?;
+            if !self.files.replace(&old, new.as_ref(), was_inspected)? {
+                let paths: Vec<_> = old.iter().chain(&new).map(|file| file.path.clone()).collect();
+                let base = old.into_iter().find(|file| self.store.has(file.blob));
+                self.state.held.insert(key.clone(), Held { base, paths: paths.clone() });
+                edited.insert(key, paths);
+            }
+        }
+        self.state.shown = Some(catalog.snapshot.tree);
+        if self.state != self.saved {
+            self.state.save(self.store)?;
+            self.saved = self.state.clone();
+        }
+        Ok(edited)
+    }
+
+    /// Edits that a killed command had renamed aside, now in a safe place.
+    pub fn rescue(&self) -> Result<Vec<PathBuf>> {
+        self.files.rescue()
+    }
+
+    /// Hides the folder from git first, then makes the empty folders that a `mv` needs.
+    fn create(&self) -> Result<()> {
+        exclude(self.store.common_dir())?;
+        let folders =
+            crate::format::Kind::ALL.into_iter().flat_map(layout::folders).chain([layout::CONTEXT.to_owned()]);
+        folders.into_iter().try_for_each(|folder| self.files.make_folder(&folder))
+    }
+}
+
+fn exclude(common_dir: &Path) -> Result<()> {
+    let (path, pattern) = (common_dir.join("info/exclude"), format!("/{}/", layout::FOLDER));
+    let present = fs::read(&path).unwrap_or_default();
+    if present.split(|&byte| byte == b'\n').any(|line| line.trim_ascii() == pattern.as_bytes()) {
+        return Ok(());
+    }
+    let gap = if present.last().is_none_or(|&last| last == b'\n') { "" } else { "\n" };
+    fs::create_dir_all(common_dir.join("info")).at(&path)?;
+    let mut file = fs::File::options().append(true).create(true).open(&path).at(&path)?;
+    std::io::Write::write_all(&mut file, format!("{gap}{pattern}\n").as_bytes()).at(&path)
+}

@@ -1,0 +1,165 @@
+//! Finding edited files with one `stat` each.
+//!
+//! The cache holds the stamp that a file had when it was last seen to be as shown, and that a folder had when it was
+//! last listed. Showing another version replaces the file, which changes its stamp, so writes never update the cache.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use super::files::Files;
+use super::{Scope, Suspects, private_file};
+use crate::error::Result;
+use crate::format::{Key, Time, layout};
+use crate::git::Snapshot;
+use crate::platform::{Directory, Stat};
+
+pub(super) const OPEN_CACHE: &str = "stamps-open";
+pub(super) const DONE_CACHE: &str = "stamps-done";
+
+/// Matches no file, so the path is looked at again.
+const UNKNOWN: u64 = 0;
+
+#[derive(Clone, Copy, PartialEq)]
+struct Seen {
+    is_folder: bool,
+    stamp: u64,
+}
+
+pub(super) fn suspects(files: &Files, shown: Snapshot, scope: Scope) -> Result<Suspects> {
+    let mut suspects = Suspects::new();
+    let Ok(root) = Directory::open(&files.root) else { return Ok(suspects) };
+    let scan = Scan { files, shown, root, started_at: i128::from(Time::now().micros()) * 1000 };
+    scan.run(OPEN_CACHE, "", &mut suspects)?;
+    if scope == Scope::All {
+        scan.run(DONE_CACHE, layout::DONE, &mut suspects)?;
+    }
+    Ok(suspects)
+}
+
+struct Scan<'a> {
+    files: &'a Files<'a>,
+    shown: Snapshot<'a>,
+    root: Directory,
+    started_at: i128,
+}
+
+fn stat(root: &Directory, path: &str) -> Option<Stat> {
+    root.stat(if path.is_empty() { "." } else { path })
+}
+
+impl Scan<'_> {
+    fn run(&self, cache_name: &str, top: &str, suspects: &mut Suspects) -> Result<()> {
+        let cache_path = private_file(self.files.store, cache_name);
+        let bytes = fs::read(&cache_path).unwrap_or_default();
+        let cached = decode(&bytes).unwrap_or_else(|| vec![(top, Seen { is_folder: true, stamp: UNKNOWN })]);
+        let mut queue = changed(&self.root, &cached);
+        if queue.is_empty() {
+            return Ok(());
+        }
+        let is_cached = |path: &str| cached.binary_search_by_key(&path, |(path, _)| path).is_ok();
+        let mut updates: BTreeMap<String, Option<Seen>> = queue.iter().map(|(path, _)| (path.clone(), None)).collect();
+        while let Some((path, is_folder)) = queue.pop() {
+            let stat = stat(&self.root, &path);
+            let (exists, is_trusted) = if is_folder {
+                let children = self.children(&path)?;
+                let exists = stat.is_some() || !children.is_empty() || path == top;
+                for (child, is_folder) in children {
+                    if child != layout::DONE && !is_cached(&child) && updates.insert(child.clone(), None).is_none() {
+                        queue.push((child, is_folder));
+                    }
+                }
+                (exists, true)
+            } else {
+                let (shown, copy) = (self.shown.file(&path)?, self.files.read(&path));
+                let is_as_shown = copy.as_ref().map(|copy| copy.file()) == shown.as_ref().map(Some);
+                if !is_as_shown {
+                    suspects.entry(Key::of(&path)).or_default().push(path.clone());
+                }
+                (shown.is_some() || copy.is_some(), is_as_shown)
+            };
+            let stamp = stat.filter(|stat| is_trusted && self.is_settled(*stat)).map_or(UNKNOWN, |stat| stat.stamp);
+            updates.insert(path, exists.then_some(Seen { is_folder, stamp }));
+        }
+        let mut entries: Vec<_> = cached.iter().copied().filter(|(path, _)| !updates.contains_key(*path)).collect();
+        entries.extend(updates.iter().filter_map(|(path, seen)| Some((path.as_str(), (*seen)?))));
+        entries.sort_by_key(|(path, _)| *path);
+        if entries != cached {
+            // A cache that is missing or cut short costs only time.
+            let _ = fs::remove_file(&cache_path);
+            let _ = self.files.store.make_room_for(&cache_path).and_then(|()| fs::write(&cache_path, encode(&entries)));
+        }
+        Ok(())
+    }
+
+    /// What is in a folder that could be recorded, and what ought to be in it.
+    fn children(&self, folder: &str) -> Result<Vec<(String, bool)>> {
+        let mut children = self.files.list(folder);
+        children.retain(|(path, is_folder)| *is_folder || layout::is_recordable(path));
+        children.extend(self.shown.files_in(folder, "")?.into_iter().map(|file| (file.path, false)));
+        children.extend(self.shown.folders_in(folder)?.into_iter().map(|path| (path, true)));
+        children.retain(|(path, _)| layout::is_safe(path));
+        Ok(children)
+    }
+
+    /// A file changed within the current tick of the file system's clock could change again and keep its stamp.
+    fn is_settled(&self, stat: Stat) -> bool {
+        let has_coarse_clock = stat.changed_at % 1_000_000_000 == 0;
+        stat.changed_at + if has_coarse_clock { 2_000_000_000 } else { 20_000_000 } < self.started_at
+    }
+}
+
+/// Two threads share a long list, since the time goes to the kernel.
+fn changed(root: &Directory, cached: &[(&str, Seen)]) -> Vec<(String, bool)> {
+    if cached.len() < 1000 {
+        return changed_in_turn(root, cached);
+    }
+    let (first, second) = cached.split_at(cached.len() / 2);
+    std::thread::scope(|scope| {
+        let helper = std::thread::Builder::new().spawn_scoped(scope, || changed_in_turn(root, second));
+        let mut found = changed_in_turn(root, first);
+        found
+            .extend(helper.ok().and_then(|helper| helper.join().ok()).unwrap_or_else(|| changed_in_turn(root, second)));
+        found
+    })
+}
+
+/// Each folder is opened once, so that its path is not walked again for every file.
+fn changed_in_turn(root: &Directory, cached: &[(&str, Seen)]) -> Vec<(String, bool)> {
+    let (mut found, mut open) = (Vec::new(), ("", None));
+    for (path, seen) in cached {
+        let now = match path.rsplit_once('/') {
+            Some((folder, name)) => {
+                if open.0 != folder {
+                    open = (folder, root.below(folder));
+                }
+                open.1.as_ref().and_then(|folder| folder.stat(name))
+            }
+            None => stat(root, path),
+        };
+        found.extend(now.is_none_or(|now| now.stamp != seen.stamp).then(|| ((*path).to_owned(), seen.is_folder)));
+    }
+    found
+}
+
+/// The count, then for each entry its stamp, its kind, the length of its path, and the path. Sorted by path.
+fn encode(entries: &[(&str, Seen)]) -> Vec<u8> {
+    let mut bytes = (entries.len() as u32).to_le_bytes().to_vec();
+    for (path, seen) in entries {
+        bytes.extend(seen.stamp.to_le_bytes());
+        bytes.push(seen.is_folder.into());
+        bytes.extend((path.len() as u16).to_le_bytes());
+        bytes.extend(path.as_bytes());
+    }
+    bytes
+}
+
+fn decode(bytes: &[u8]) -> Option<Vec<(&str, Seen)>> {
+    let (count, mut rest) = bytes.split_first_chunk()?;
+    let mut entries = Vec::new();
+    while let Some((&[stamp @ .., kind, low, high], tail)) = rest.split_first_chunk::<11>() {
+        let (path, tail) = tail.split_at_checked(u16::from_le_bytes([low, high]).into())?;
+        entries.push((str::from_utf8(path).ok()?, Seen { is_folder: kind == 1, stamp: u64::from_le_bytes(stamp) }));
+        rest = tail;
+    }
+    (!entries.is_empty() && entries.len() == u32::from_le_bytes(*count) as usize).then_some(entries)
+}

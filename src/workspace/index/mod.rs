@@ -1,0 +1,196 @@
+//! A SQLite cache of the branch. It names the tree that it reflects and catches up by tree diff.
+//!
+//! Nothing is kept only here, and no answer may depend on the order in which it was filled.
+
+mod code;
+mod history;
+mod query;
+mod related;
+mod search;
+mod summary;
+mod terms;
+
+use rusqlite::{Connection, OptionalExtension, params};
+
+pub use code::LinkedCommit;
+pub use query::Filter;
+pub use related::Related;
+pub use search::{Query, Searchable};
+pub use summary::{AdrSummary, EpicSummary, Headline, TicketSummary};
+pub use terms::each_word;
+
+use self::terms::Tally;
+use crate::error::{Code, Error, Result};
+use crate::format::{Entity, Id, Key};
+use crate::git::{ObjectId, Store};
+use crate::progress;
+use crate::workspace::catalog::{self, Catalog};
+
+/// The name changes with the schema, so that two versions of the binary do not rebuild each other's index.
+const FILE: &str = "index-3.sqlite";
+
+const SCHEMA: &str = "
+    CREATE TABLE marks(name TEXT PRIMARY KEY, object BLOB NOT NULL) WITHOUT ROWID;
+    CREATE TABLE entities(
+        id INTEGER PRIMARY KEY, status INTEGER, priority INTEGER, effort INTEGER, created_at INTEGER,
+        claimed_until INTEGER, blocked_by TEXT, epic TEXT, owner TEXT, cancelled INTEGER, tags TEXT, summary TEXT);
+    CREATE INDEX open_tickets ON entities(status, priority, effort, created_at, claimed_until, blocked_by) WHERE status < 4;
+    CREATE INDEX by_epic ON entities(epic, cancelled, status) WHERE epic IS NOT NULL;
+    CREATE INDEX suffixed ON entities(id) WHERE id & 2097151 > 0;
+    CREATE TABLE links(target INTEGER, source INTEGER, key TEXT, PRIMARY KEY(target, source, key)) WITHOUT ROWID;
+    CREATE INDEX links_from ON links(source);
+    CREATE TABLE unreadable(id INTEGER PRIMARY KEY, path TEXT, line INTEGER, message TEXT);
+    CREATE VIRTUAL TABLE words USING fts5(
+        title, tags, body, log, content='', contentless_delete=1, tokenize='unicode61 remove_diacritics 2');
+    CREATE INDEX by_age ON entities(created_at);
+    CREATE TABLE vectors(id INTEGER PRIMARY KEY, words BLOB);
+    CREATE TABLE terms(hash INTEGER PRIMARY KEY, uses INTEGER);
+    CREATE TABLE code_tips(id BLOB PRIMARY KEY) WITHOUT ROWID;
+    CREATE TABLE code_commits(ticket, id, authored, committed, author, subject, PRIMARY KEY(ticket, id)) WITHOUT ROWID;
+    CREATE INDEX code_commit_ids ON code_commits(id);
+    CREATE TABLE code_files(path, ticket, id, PRIMARY KEY(path, ticket, id)) WITHOUT ROWID;
+    CREATE INDEX code_file_commits ON code_files(id);
+    CREATE TABLE unmerged(head, id, PRIMARY KEY(head, id)) WITHOUT ROWID;
+    CREATE TABLE commits(number INTEGER PRIMARY KEY, id BLOB UNIQUE, generation INTEGER, agent TEXT, at INTEGER);
+    CREATE TABLE moves(ticket INTEGER, number INTEGER, at INTEGER, status INTEGER);
+    CREATE TABLE changes(key TEXT, number INTEGER, PRIMARY KEY(key, number)) WITHOUT ROWID;
+";
+
+pub struct Index {
+    db: Connection,
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(cause: rusqlite::Error) -> Self {
+        Self::new(Code::Index, format!("The index failed: {cause}"), "Run `git runnrr index rebuild`.")
+    }
+}
+
+impl Index {
+    /// The caller holds the store's lock.
+    pub fn open(store: &Store) -> Result<Self> {
+        let path = store.shared_file(FILE);
+        let index = Self::prepare(Connection::open(&path)?)?;
+        store.share(&path);
+        Ok(index)
+    }
+
+    /// For when the git directory cannot be written.
+    pub fn in_memory() -> Result<Self> {
+        Self::prepare(Connection::open_in_memory()?)
+    }
+
+    pub fn copy(&self) -> Result<Self> {
+        let mut db = Connection::open_in_memory()?;
+        rusqlite::backup::Backup::new(&self.db, &mut db)?.step(-1)?;
+        Self::prepare(db)
+    }
+
+    fn prepare(db: Connection) -> Result<Self> {
+        // A journal makes it safe against a kill. It is never synced: after a power cut it can be rebuilt.
+        db.execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF; PRAGMA journal_mode = PERSIST;")?;
+        if db.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0))? == 0 {
+            db.execute_batch(&format!("BEGIN; {SCHEMA} PRAGMA user_version = 1; COMMIT;"))?;
+        }
+        db.set_prepared_statement_cache_capacity(64);
+        Ok(Self { db })
+    }
+
+    pub fn delete(store: &Store) {
+        for suffix in ["-journal", ""] {
+            // If it cannot be removed, opening it fails next and says why.
+            let _ = std::fs::remove_file(store.shared_file(&format!("{FILE}{suffix}")));
+        }
+    }
+
+    /// SQLite's own check of the file.
+    pub fn is_sound(&self) -> Result<bool> {
+        Ok(self.db.pragma_query_value(None, "quick_check", |row| row.get::<_, String>(0))? == "ok")
+    }
+
+    fn mark(&self, name: &str) -> Result<Option<ObjectId>> {
+        let found = self.db.query_row("SELECT object FROM marks WHERE name = ?", [name], |row| object_id(row, 0));
+        Ok(found.optional()?)
+    }
+
+    fn set_mark(&self, name: &str, object: ObjectId) -> Result<()> {
+        self.db.execute("INSERT OR REPLACE INTO marks VALUES (?, ?)", params![name, object.as_slice()])?;
+        Ok(())
+    }
+
+    pub fn catch_up(&self, catalog: &Catalog) -> Result<()> {
+        let (store, reflected) = (catalog.snapshot.store, self.mark("tree")?);
+        if reflected == Some(catalog.snapshot.tree) {
+            return Ok(());
+        }
+        // If gc has taken the old tree, the index is as good as corrupt.
+        let changes = catalog::changes(store.snapshot(reflected.unwrap_or(store.empty_tree())), catalog.snapshot)
+            .map_err(|error| if reflected.is_some() { Error { code: Code::Index, ..error } } else { error })?;
+        let (transaction, mut tally) = (self.db.unchecked_transaction()?, Tally::default());
+        for id in progress::bar("Indexing", changes.len()).wrap_iter(changes.keys().filter_map(Key::id)) {
+            if reflected.is_some() {
+                self.remove(id, &mut tally)?;
+            }
+            match catalog.file(&Key::Entity(id))?.map(|file| catalog.parse(&file)).transpose()? {
+                Some(Ok(entity)) => self.insert(&entity, &mut tally)?,
+                Some(Err(error)) => {
+                    let row = params![id.packed(), error.path, error.line.map(|line| line as i64), error.message];
+                    self.db.execute("INSERT INTO unreadable VALUES (?, ?, ?, ?)", row)?;
+                }
+                None => {}
+            }
+        }
+        tally.write(self)?;
+        self.set_mark("tree", catalog.snapshot.tree)?;
+        Ok(transaction.commit()?)
+    }
+
+    fn remove(&self, id: Id, tally: &mut Tally) -> Result<()> {
+        self.vector_of(id)?.into_iter().for_each(|vector| tally.add(&vector, -1));
+        for (table, column) in
+            [("entities", "id"), ("unreadable", "id"), ("links", "source"), ("words", "rowid"), ("vectors", "id")]
+        {
+            self.db.prepare_cached(&format!("DELETE FROM {table} WHERE {column} = ?"))?.execute([id.packed()])?;
+        }
+        Ok(())
+    }
+
+    fn insert(&self, entity: &Entity, tally: &mut Tally) -> Result<()> {
+        let (id, ticket) = (entity.id().packed(), entity.ticket());
+        self.db.prepare_cached("INSERT INTO entities VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(
+            params![
+                id,
+                ticket.map(|ticket| ticket.status as u8),
+                ticket.map(|ticket| ticket.priority as u8),
+                ticket.map(|ticket| ticket.estimated_effort),
+                entity.created_at().map(|time| time.micros()),
+                ticket.and_then(|ticket| Some(ticket.claim.as_ref()?.until?.micros())),
+                ticket.map(|ticket| ticket.blocked_by.join("\n")),
+                ticket.and_then(|ticket| ticket.epic.as_deref()),
+                ticket.and_then(|ticket| ticket.owner.as_deref()),
+                ticket.is_some_and(|ticket| ticket.is_cancelled()),
+                format!(" {} ", entity.tags().join(" ")),
+                summary::json(entity),
+            ],
+        )?;
+        for (key, target) in entity.links() {
+            self.db.prepare_cached("INSERT OR IGNORE INTO links VALUES (?, ?, ?)")?.execute(params![
+                target.packed(),
+                id,
+                key
+            ])?;
+        }
+        let text = Searchable::of(entity);
+        let (vector, text) = (terms::vector(&text), text.indexed());
+        tally.add(&vector, 1);
+        self.db.prepare_cached("INSERT INTO vectors VALUES (?, ?)")?.execute(params![id, vector])?;
+        let mut words =
+            self.db.prepare_cached("INSERT INTO words(rowid, title, tags, body, log) VALUES (?, ?, ?, ?, ?)")?;
+        words.execute(params![id, text[0], text[1], text[2], text[3]])?;
+        Ok(())
+    }
+}
+
+fn object_id(row: &rusqlite::Row, column: usize) -> rusqlite::Result<ObjectId> {
+    ObjectId::try_from(row.get_ref(column)?.as_blob()?).map_err(|_| rusqlite::Error::InvalidColumnIndex(column))
+}

@@ -1,0 +1,76 @@
+//! A value that gave way in a merge, kept on the branch under `clashes/` until someone resolves it.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::error::Result;
+use crate::format::markdown::Front;
+use crate::format::{Key, layout};
+use crate::git::{Snapshot, Store};
+use crate::rules::merge::{Clash, Field};
+
+const FENCE: &str = "---\n";
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct StoredClash {
+    /// An id, or a file's path.
+    pub id: String,
+    pub field: String,
+    /// `status`, `key`, `section`, `box` or `text`.
+    pub kind: String,
+    /// The agent whose sync met it.
+    pub agent: String,
+    pub other: String,
+    #[serde(serialize_with = "layout::serialize_in_folder")]
+    pub path: String,
+}
+
+impl StoredClash {
+    pub(super) fn new(store: &Store, key: &Key, clash: Clash, agent: &str) -> Result<Self> {
+        let kind = match clash.field {
+            Field::Status => "status",
+            Field::Key(_) => "key",
+            Field::Section(_) => "section",
+            Field::Box(_) => "box",
+            Field::Text => "text",
+        };
+        let (id, field) = (key.to_string(), clash.field.name().to_owned());
+        // Named by content, so that two clones that meet one clash store one file.
+        let hash = store.hash(format!("{id}\n{field}\n{}", clash.other).as_bytes())?;
+        let name = key.id().map_or_else(|| "file".to_owned(), String::from);
+        let path = format!("{}/{name}-{}.md", layout::CLASHES, hash.to_hex_with_len(8));
+        Ok(Self { id, field, kind: kind.into(), agent: agent.into(), other: clash.other, path })
+    }
+
+    pub(super) fn render(&self) -> String {
+        let values = json!({"id": self.id, "field": self.field, "kind": self.kind, "agent": self.agent});
+        let front = Front::new(values.as_object().cloned().unwrap_or_default());
+        format!("{FENCE}{}{FENCE}{}", front.source(), self.other)
+    }
+
+    fn parse(path: &str, text: &str) -> Option<Self> {
+        let (front, other) = text.strip_prefix(FENCE)?.split_once(&format!("\n{FENCE}"))?;
+        let front = Front::parse(format!("{front}\n")).ok()?;
+        let [field, kind, agent] = ["field", "kind", "agent"].map(|key| front.scalar(key).unwrap_or_default());
+        Some(Self { id: front.scalar("id")?, field, kind, agent, other: other.to_owned(), path: path.to_owned() })
+    }
+
+    pub fn all(snapshot: Snapshot) -> Result<Vec<Self>> {
+        let mut clashes = Vec::new();
+        for file in snapshot.files_under(layout::CLASHES)? {
+            clashes.extend(Self::parse(&file.path, &String::from_utf8_lossy(&snapshot.store.read(file.blob)?)));
+        }
+        Ok(clashes)
+    }
+
+    pub fn field(&self) -> Field {
+        match self.kind.as_str() {
+            "status" => Field::Status,
+            "key" => Field::Key(self.field.clone()),
+            "section" => Field::Section(self.field.clone()),
+            "box" => Field::Box(self.field.clone()),
+            _ => Field::Text,
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Merging two versions of the whole workspace, by id. The work is in proportion to what changed.
+
+use std::collections::BTreeMap;
+
+use super::StoredClash;
+use crate::error::{Code, Error, Result};
+use crate::format::markdown::LogEntry;
+use crate::format::{Entity, Id, Key, Status, section};
+use crate::git::{File, ObjectId, Snapshot, Store};
+use crate::rules::bookkeeping::{self, Writer};
+use crate::rules::merge::{self, Clash, Field, Twins};
+use crate::rules::{self, World};
+use crate::workspace::catalog::{self, Catalog, Versions};
+
+pub struct Joined<'a> {
+    pub tree: Snapshot<'a>,
+    pub clashes: Vec<StoredClash>,
+    /// Tickets that were closed on one side and gained an open criterion on the other.
+    pub reopened: Vec<Id>,
+    /// Our ids that the other side uses for something else. Their changes are left out.
+    pub collisions: Vec<Id>,
+    edits: BTreeMap<String, Option<ObjectId>>,
+}
+
+/// The tree that two commits grew from. Several equally good ancestors are merged into one, as git does.
+pub fn merge_base<'a>(store: &'a Store, bases: &[ObjectId], writer: &Writer) -> Result<Snapshot<'a>> {
+    let mut tree = store.snapshot_at(bases.first().copied())?;
+    for other in bases.iter().skip(1) {
+        let older = merge_base(store, &store.merge_bases(bases[0], *other)?, writer)?;
+        let joined = join(older, store.snapshot_at(Some(*other))?, tree, Twins::Distinct, writer)?;
+        // With its own clashes in the base, a side that never had one would seem to have resolved it.
+        tree = joined.tree.edited(&joined.clashes.into_iter().map(|clash| (clash.path, None)).collect())?;
+    }
+    Ok(tree)
+}
+
+/// Brings our changes since `base` into `theirs`, the published side, whose values stand in a clash.
+pub fn join<'a>(
+    base: Snapshot<'a>,
+    ours: Snapshot<'a>,
+    theirs: Snapshot<'a>,
+    twins: Twins,
+    writer: &Writer,
+) -> Result<Joined<'a>> {
+    let mut joined = Joined {
+        tree: theirs,
+        clashes: Vec::new(),
+        reopened: Vec::new(),
+        collisions: Vec::new(),
+        edits: BTreeMap::new(),
+    };
+    let their_changes = catalog::changes(base, theirs)?;
+    for (key, mine) in catalog::changes(base, ours)? {
+        // Equal files may still hold an entry from each side.
+        let may_have_twins = twins == Twins::Distinct && key.id().is_some() && !mine.before.is_empty();
+        match (their_changes.get(&key), key.id()) {
+            (None, _) => joined.replace(&mine.before, &mine.after),
+            (Some(other), _) if (other.after == mine.after && !may_have_twins) || mine.after.is_empty() => {}
+            (Some(other), _) if other.after.is_empty() => joined.replace(&[], &mine.after),
+            (Some(other), Some(id)) => joined.merge_entity(id, &mine, &other.after, twins, writer)?,
+            (Some(other), None) => joined.merge_file(&key, &mine, &other.after[0], writer)?,
+        }
+    }
+    for clash in &joined.clashes {
+        joined.edits.insert(clash.path.clone(), Some(theirs.store.add_blob(clash.render().into_bytes())?));
+    }
+    joined.tree = theirs.edited(&joined.edits)?;
+    Ok(joined)
+}
+
+impl Joined<'_> {
+    fn replace(&mut self, old: &[File], new: &[File]) {
+        self.edits.extend(old.iter().map(|file| (file.path.clone(), None)));
+        self.edits.extend(new.iter().map(|file| (file.path.clone(), Some(file.blob))));
+    }
+
+    fn write(&mut self, old: &[File], path: &str, text: String) -> Result<()> {
+        let blob = self.tree.store.add_blob(text.into_bytes())?;
+        self.replace(old, &[File { path: path.to_owned(), blob }]);
+        Ok(())
+    }
+
+    fn keep(&mut self, key: &Key, clash: Clash, writer: &Writer) -> Result<()> {
+        self.clashes.push(StoredClash::new(self.tree.store, key, clash, &writer.agent)?);
+        Ok(())
+    }
+
+    fn text(&self, file: Option<&File>) -> Result<String> {
+        let bytes = file.map(|file| self.tree.store.read(file.blob)).transpose()?;
+        Ok(String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
+    }
+
+    fn merge_file(&mut self, key: &Key, mine: &Versions, other: &File, writer: &Writer) -> Result<()> {
+        let ours = self.text(mine.after.first())?;
+        let (merged, clashed) = merge::lines(&self.text(mine.before.first())?, &ours, &self.text(Some(other))?);
+        // Two sound settings files can merge into one that names a key twice.
+        let is_unsound =
+            other.path == crate::format::layout::SETTINGS && crate::format::Settings::parse(merged.as_bytes()).is_err();
+        if clashed || is_unsound {
+            self.keep(key, Clash { field: Field::Text, other: ours }, writer)?;
+        }
+        if is_unsound { Ok(()) } else { self.write(&[], &other.path, merged) }
+    }
+
+    fn merge_entity(&mut self, id: Id, mine: &Versions, other: &[File], twins: Twins, writer: &Writer) -> Result<()> {
+        let catalog = Catalog::new(self.tree);
+        let parse = |files: &[File]| -> Result<_> {
+            Ok(files.first().map(|file| catalog.parse(file)).transpose()?.and_then(Result::ok))
+        };
+        let (base, Some(ours)) = (parse(&mine.before)?, parse(&mine.after)?) else { return Ok(()) };
+        let Some(theirs) = parse(other)? else {
+            self.replace(other, &mine.after);
+            return Ok(());
+        };
+        if base.is_none() && !ours.is_same_as(&theirs) {
+            self.collisions.push(id);
+            return Ok(());
+        }
+        let twins = if base.is_some() { twins } else { Twins::Same };
+        let merged = merge::entity(base.as_ref(), &ours, &theirs, twins)?;
+        merged.clashes.into_iter().try_for_each(|clash| self.keep(&Key::Entity(id), clash, writer))?;
+        let mut doc = merged.doc;
+        doc.set("updated_at", bookkeeping::later_than([&ours, &theirs], writer.now))?;
+        let mut result = Entity::placed(id, merged.status, doc.clone())?;
+        if rules::judge_merge(&[ours, theirs], Some(&result)).iter().any(|error| error.code == Code::IncompleteCriteria)
+        {
+            let why = "Reopened by sync: it was closed in one clone while another left a criterion open.";
+            doc.set_keys(&[("status", Some(Status::Todo.into())), ("resolution", None)])?;
+            doc.append_entries(section::LOG, &[LogEntry::new(writer.now.precise(), Some(&writer.agent), why)])?;
+            result = Entity::placed(id, Some(Status::Todo), doc)?;
+            self.reopened.push(id);
+        }
+        let text = result.doc().to_string();
+        if text.len() > crate::format::markdown::MAX_FILE_BYTES {
+            let message = format!("Merged, {id} would be over the limit of 1 MiB.");
+            return Err(Error::new(
+                Code::Unreadable,
+                message,
+                "Shorten its text here, then run `git runnrr sync` again.",
+            ));
+        }
+        self.write(other, result.path(), text)
+    }
+}
+
+/// Like [`join`], but our colliding ids get a suffix, in every reference too. Also returns the old and new ids.
+pub fn adopt<'a>(
+    base: Snapshot<'a>,
+    ours: Snapshot<'a>,
+    theirs: Snapshot<'a>,
+    writer: &Writer,
+) -> Result<(Joined<'a>, BTreeMap<Id, Id>)> {
+    // What we take for unpublished may have reached the remote's new history by another way.
+    let joined = join(base, ours, theirs, Twins::Same, writer)?;
+    let renamed: BTreeMap<_, _> = joined.collisions.iter().map(|id| (*id, id.suffixed(fastrand::u32(..)))).collect();
+    if renamed.is_empty() {
+        return Ok((joined, renamed));
+    }
+    let (catalog, mut edits) = (Catalog::new(ours), BTreeMap::new());
+    for id in catalog::changes(base, ours)?.keys().filter_map(Key::id) {
+        let Some(entity) = catalog.find(id)? else { continue };
+        let moved =
+            Entity::renamed(renamed.get(&id).copied().unwrap_or(id), entity.status(), entity.doc().clone(), |old| {
+                renamed.get(&Id::parse(old)?).copied()
+            })?;
+        edits.insert(entity.path().to_owned(), None);
+        edits.insert(moved.path().to_owned(), Some(ours.store.add_blob(moved.doc().to_string().into_bytes())?));
+    }
+    Ok((join(base, ours.edited(&edits)?, theirs, Twins::Same, writer)?, renamed))
+}
