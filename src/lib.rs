@@ -26,6 +26,7 @@ mod rules;
 mod run;
 mod tools;
 mod web;
+mod wording;
 mod workspace;
 
 pub use api::{Adr, Criterion, NewTicket, Ticket, Workspace};

@@ -15,6 +15,7 @@ use crate::error::{Code, Error, Result};
 use crate::format::markdown::text::is_harmful;
 use crate::git::Store;
 use crate::run::engine::Environment;
+use crate::wording::{self, Reader};
 
 /// How many of an error's details are printed as text.
 const SHOWN_DETAILS: usize = 50;
@@ -90,6 +91,7 @@ impl Output {
 
     pub fn finish(&self, outcome: Result<Reply>, mut warnings: Vec<Error>) -> ExitCode {
         warnings.retain(|warning| outcome.as_ref().err() != Some(warning));
+        let outcome = outcome.map_err(|error| wording::worded(&error, Reader::Shell));
         let mut remarks: String = warnings.iter().map(|warning| described(&paint(NOTE, "warning:"), warning)).collect();
         let printed = match &outcome {
             Ok(reply) if reply.is_data => std::io::stdout().write_all(reply.text.as_bytes()),
@@ -163,6 +165,8 @@ fn print_json(status: &str, fields: Value, warnings: &[Error]) -> std::io::Resul
     if !warnings.is_empty() {
         object.insert("warnings".to_owned(), json!(warnings));
     }
+    let mut object = Value::Object(object);
+    wording::word_json(&mut object, Reader::Shell);
     std::io::stdout().write_all(harmless_json(serde_json::to_string(&object)? + "\n").as_bytes())
 }
 
@@ -177,7 +181,13 @@ pub fn print_error(error: &Error) {
     let _ = anstream::stderr().write_all(described(&paint(BAD, "error:"), error).as_bytes());
 }
 
+/// An error and its hint, on one line.
+pub fn with_its_hint(error: &Error) -> String {
+    format!("{error} {}", wording::hint(&error.next_step(), Reader::Shell))
+}
+
 pub fn described(label: &str, error: &Error) -> String {
+    let error = &wording::worded(error, Reader::Shell);
     let list = |key: &str| error.details.get(key).and_then(Value::as_array).into_iter().flatten();
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let criteria = list("numbers").zip(list("unchecked")).map(|(number, open)| format!("{number}. [ ] {}", text(open)));

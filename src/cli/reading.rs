@@ -142,7 +142,7 @@ impl Command {
             }
             Self::Exec { id, budget, hook: Some(name) } => {
                 let text = workspace.exec(id.as_deref(), budget.min(HOOK_BUDGET)).map_or_else(
-                    |error| format!("git runnrr: {error} {}", error.hint),
+                    |error| format!("git runnrr: {}", super::output::with_its_hint(&error)),
                     |exec| briefing(&exec, out, HOOK_CHARACTERS),
                 );
                 Ok(Reply::data(format!("{}\n", name.agent().hook_output(&text))))

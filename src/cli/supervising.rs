@@ -233,7 +233,7 @@ impl WorkerCommand {
                 |reset| format!("Ended {}.\n", counted(reset.len(), "cooldown")),
             )
         };
-        let none = workers.is_empty().then(run::workers::none_is_set).map(|none| format!("{none} {}", none.hint));
+        let none = workers.is_empty().then(run::workers::none_is_set).map(|none| super::output::with_its_hint(&none));
         Ok(out.reply(Workers { workers: &workers }, text)?.remark(none))
     }
 }

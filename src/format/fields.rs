@@ -25,7 +25,7 @@ impl Fields<'_> {
     }
 
     pub fn parsed<T: FromStr<Err = Error>>(self, key: &str) -> Result<Option<T>> {
-        let located = |cause: Error| self.error(key, &format!("{}.", cause.message)).with_hint(cause.hint);
+        let located = |cause: Error| self.error(key, &format!("{}.", cause.message)).with_hint(cause.next_step());
         self.text(key)?.map(|text| text.parse().map_err(located)).transpose()
     }
 

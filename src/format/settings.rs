@@ -40,7 +40,7 @@ impl Settings {
             }
             let span = |key| {
                 let parsed = front.scalar(key).map(|text| text.parse::<Span>()).transpose();
-                parsed.map_err(|cause| error(key, &cause.message).with_hint(cause.hint))
+                parsed.map_err(|cause| error(key, &cause.message).with_hint(cause.next_step()))
             };
             let idle_after = span("idle_after")?.unwrap_or(Self::default().idle_after);
             Ok(Self { format, lease: span("lease")?, idle_after })

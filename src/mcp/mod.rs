@@ -70,7 +70,7 @@ fn result(outcome: Result<serde_json::Value>) -> CallToolResult {
 }
 
 fn protocol_error(error: Error) -> ErrorData {
-    let message = format!("{error} {}", error.hint);
+    let message = answers::with_its_hint(&error);
     match error.code {
         Code::NotFound | Code::AmbiguousId => ErrorData::resource_not_found(message, None),
         Code::InvalidOption => ErrorData::invalid_params(message, None),

@@ -9,6 +9,7 @@ use crate::run::engine::Environment;
 use crate::run::{self, Checklist, Finished, Job, Options, Sheet, Target, people};
 use crate::tools::answers::{Standing, bounded, line};
 use crate::tools::{Call, writing};
+use crate::wording::{self, Reader};
 use crate::workspace::{Move, Workspace};
 
 const ITEMS: usize = 20;
@@ -116,7 +117,7 @@ impl Call for Inbox {
         let needs: Vec<_> = people::inbox(&Environment::of(workspace)?).into_iter().flat_map(|run| run.needs).collect();
         let said = |need: &crate::error::Error| {
             let why = need.details.get("why").map(ToString::to_string).unwrap_or_default();
-            format!("{} {} {}", line(&need.message), line(&why), need.hint)
+            format!("{} {} {}", line(&need.message), line(&why), wording::hint(&need.next_step(), Reader::Tools))
         };
         Ok(Outcome::new(&format!("{} waiting.", needs.len()), needs.iter().map(said)))
     }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Finished, Job, advance};
+use crate::error::RunHint;
 use crate::error::{Code, Error, Result};
 use crate::format::{Id, Span, Time};
 use crate::run::engine::trust::{self, Grant};
@@ -193,6 +194,6 @@ pub fn distrust(env: &Environment, text: &str) -> Result<Vec<Grant>> {
     let grants: Vec<_> =
         trust::list(env).into_iter().map(|entry| entry.grant).filter(|it| it.text == text.trim()).collect();
     grants.iter().try_for_each(|grant| trust::remove(env, grant))?;
-    let absent = Error::new(Code::NotFound, format!("'{text}' is not trusted."), "`git runnrr trust` lists what is.");
+    let absent = Error::new(Code::NotFound, format!("'{text}' is not trusted."), RunHint::ListTrusted);
     if grants.is_empty() { Err(absent) } else { Ok(grants) }
 }

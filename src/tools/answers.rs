@@ -8,6 +8,7 @@ use crate::context::{Context, DEFAULT_BUDGET};
 use crate::error::Error;
 use crate::format::markdown::text;
 use crate::format::{Adr, Id, Ticket};
+use crate::wording::{self, Reader};
 
 const LINE: usize = 200;
 const SENTENCES: usize = 1000;
@@ -62,14 +63,19 @@ pub fn briefing(context: &Context) -> String {
     text::excerpt(&context.markdown, limit, REST)
 }
 
+/// An error and its hint, for a model.
+pub fn with_its_hint(error: &Error) -> String {
+    format!("{error} {}", wording::hint(&error.next_step(), Reader::Tools))
+}
+
 pub fn warnings(all: &[Error]) -> Vec<String> {
-    let sentences = |warning: &Error| text::clipped(&format!("{warning} {}", warning.hint), SENTENCES);
+    let sentences = |warning: &Error| text::clipped(&with_its_hint(warning), SENTENCES);
     bounded(all.iter().map(sentences).collect(), WARNINGS)
 }
 
 /// The error as `--json` has it, with the precise code.
 pub fn refusal(error: &Error) -> String {
-    let mut fields = json!(error);
+    let mut fields = json!(wording::worded(error, Reader::Tools));
     fields["cause"] = json!(error.code);
     for value in fields.as_object_mut().into_iter().flat_map(|fields| fields.values_mut()) {
         match value {

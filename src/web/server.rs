@@ -20,6 +20,7 @@ use super::{actions, assets, views};
 use crate::error::{AtPath, Code, Error, Result};
 use crate::format::Id;
 use crate::run::engine::{self, Environment, RunStore, trust};
+use crate::wording::{self, Reader};
 use crate::workspace::Workspace;
 
 /// The same port each time keeps links working.
@@ -45,7 +46,7 @@ struct Parameters {
 }
 
 fn refusal(status: StatusCode, error: &Error) -> Response {
-    let mut fields = json!(error);
+    let mut fields = json!(wording::worded(error, Reader::Shell));
     fields["status"] = "error".into();
     (status, axum::Json(fields)).into_response()
 }
@@ -146,6 +147,7 @@ async fn act(State(shared): State<Arc<Shared>>, body: Bytes) -> Response {
             tokio::task::spawn_blocking(move || decided.go_on(&env).map(drop));
         }
         (answer["status"], answer["warnings"]) = ("ok".into(), json!(workspace.take_warnings()));
+        wording::word_json(&mut answer, Reader::Shell);
         Ok(answer.to_string())
     })
     .await

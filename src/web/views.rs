@@ -10,6 +10,7 @@ use crate::format::{AdrStatus, Id, Kind};
 use crate::insight::changes::ChangeKind;
 use crate::run::engine::Environment;
 use crate::run::people;
+use crate::wording::{self, Reader};
 use crate::workspace::{Described, Selection, Workspace};
 
 /// The views that are no entity's and hold nothing private.
@@ -82,7 +83,7 @@ fn inbox(workspace: &Workspace) -> Result<Value> {
 /// As JSON. `query` is what `search` seeks.
 pub fn view(workspace: &Workspace, name: &str, query: &str) -> Result<String> {
     let graph = |open| workspace.graph(None, &Selection { open, ..Selection::default() });
-    let value = match name.split_once('-').unwrap_or((name, "")) {
+    let mut value = match name.split_once('-').unwrap_or((name, "")) {
         // Without a tree of values between, which is most of the time for ten thousand tickets.
         ("board", "") => {
             return Ok(serde_json::to_string(&workspace.board(&Selection::default(), usize::MAX)?).unwrap_or_default());
@@ -96,5 +97,6 @@ pub fn view(workspace: &Workspace, name: &str, query: &str) -> Result<String> {
         _ if Id::parse(name).is_some() => entity(workspace, name)?,
         _ => return Err(Error::new(Code::NotFound, format!("There is no page '{name}'."), "Go back to the board.")),
     };
+    wording::word_json(&mut value, Reader::Shell);
     Ok(value.to_string())
 }

@@ -6,7 +6,7 @@ use crate::format::{Adr, AdrStatus, Entity, Id, Kind, section};
 use crate::rules::World;
 use crate::workspace::journal::{self, op};
 
-fn refusal(message: String, hint: impl Into<String>) -> Error {
+fn refusal(message: String, hint: impl Into<crate::error::Hint>) -> Error {
     Error::new(Code::InvalidTransition, message, hint)
 }
 

@@ -143,8 +143,8 @@ impl Workspace {
     }
 }
 
-fn notice(message: impl Into<String>, hint: impl Into<String>) -> Error {
-    Error::new(Code::Notice, message, hint)
+fn notice(message: impl Into<String>, hint: impl Into<crate::error::Hint>) -> Error {
+    Error::notice(message, hint)
 }
 
 /// The text, trimmed, unless it is blank.

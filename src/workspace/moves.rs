@@ -2,6 +2,7 @@
 
 use super::session::{Session, ensure_allowed};
 use super::{Workspace, required};
+use crate::error::TicketHint;
 use crate::error::{Code, Error, Result};
 use crate::format::{Id, Resolution, Span, Status, Ticket, section};
 use crate::git::Message;
@@ -103,7 +104,7 @@ impl<'a> Session<'a> {
             return Ok(());
         }
         let message = format!("Another agent is claiming {} on the remote right now.", ticket.id);
-        Err(Error::new(Code::AlreadyClaimed, message, "Take other work with `git runnrr next --claim`."))
+        Err(Error::new(Code::AlreadyClaimed, message, TicketHint::TakeOtherWork))
     }
 
     pub fn shift(&mut self, ticket: &Ticket, verb: Verb, how: Move) -> Result<Moved> {

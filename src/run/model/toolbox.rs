@@ -231,7 +231,7 @@ impl Toolbox<'_> {
     pub fn call(&self, call: &ToolCall) -> Result<Answer> {
         let arguments = call.arguments.as_ref().map_err(|cause| malformed(&text::clipped(cause, 1000)));
         match arguments.and_then(|arguments| self.try_call(&call.name, arguments)) {
-            Err(error) if error.code == Code::InvalidOption => Ok(Err(format!("{error} {}", error.hint))),
+            Err(error) if error.code == Code::InvalidOption => Ok(Err(answers::with_its_hint(&error))),
             Ok(Ok(nothing)) if nothing.trim().is_empty() => Ok(Ok("(no output)".to_owned())),
             answer => answer,
         }

@@ -1,11 +1,14 @@
-//! The one error type. Refusals, rule violations and warnings all carry a cause and a next step.
+//! An error: its cause, its place and its details.
 
 use std::fmt;
 use std::path::Path;
 
+use anyhow::Context;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
+
+use super::{Hint, StorageHint};
 
 /// What every operation returns.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -87,13 +90,45 @@ pub struct Error {
     /// The line in that file, from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
+    /// A hint that a door has yet to word. `hint` is empty until then.
+    #[serde(
+        default,
+        rename = "unworded_hint",
+        skip_serializing_if = "Option::is_none",
+        deserialize_with = "known_hint"
+    )]
+    #[schemars(skip)]
+    pub(crate) unworded: Option<Box<Hint>>,
     #[serde(flatten)]
     pub(crate) details: Box<Map<String, Value>>,
 }
 
+/// A checkpoint must open even if it holds a hint that this build does not know.
+fn known_hint<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Box<Hint>>, D::Error> {
+    let stored = Value::deserialize(deserializer)?;
+    Ok(Box::<Hint>::deserialize(stored).ok())
+}
+
 impl Error {
-    pub(crate) fn new(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { code, message: message.into(), hint: hint.into(), path: None, line: None, details: Box::default() }
+    /// The JSON key of a hint that is not worded yet. No door lets it through.
+    pub(crate) const NEXT_STEP_KEY: &str = "unworded_hint";
+
+    pub(crate) fn new(code: Code, message: impl Into<String>, hint: impl Into<Hint>) -> Self {
+        let error = Self {
+            code,
+            message: message.into(),
+            hint: String::new(),
+            path: None,
+            line: None,
+            unworded: None,
+            details: Box::default(),
+        };
+        error.with_hint(hint)
+    }
+
+    /// Not a failure: something that the caller should know.
+    pub(crate) fn notice(message: impl Into<String>, hint: impl Into<Hint>) -> Self {
+        Self::new(Code::Notice, message, hint)
     }
 
     pub(crate) fn unreadable(line: usize, message: impl Into<String>) -> Self {
@@ -101,13 +136,11 @@ impl Error {
     }
 
     pub(crate) fn io(path: &Path, cause: impl fmt::Display) -> Self {
-        let hint = "Check the path, its permissions and free space; `git runnrr doctor` checks the rest.";
-        Self::new(Code::Io, format!("{}: {cause}", path.display()), hint)
+        Self::new(Code::Io, format!("{}: {cause}", path.display()), StorageHint::CheckPath)
     }
 
     pub(crate) fn git(cause: impl fmt::Display) -> Self {
-        let hint = "Run `git runnrr doctor`, then `git fsck`.";
-        Self::new(Code::Git, format!("{cause:#}"), hint)
+        Self::new(Code::Git, format!("{cause:#}"), StorageHint::CheckRepository)
     }
 
     pub(crate) fn in_file(mut self, path: impl Into<String>) -> Self {
@@ -120,9 +153,25 @@ impl Error {
         self
     }
 
-    pub(crate) fn with_hint(mut self, hint: impl Into<String>) -> Self {
-        self.hint = hint.into();
-        self
+    /// The hint as data. Below the doors, this stands in for the field `hint`.
+    pub(crate) fn next_step(&self) -> Hint {
+        match &self.unworded {
+            Some(hint) => Hint::clone(hint),
+            None => Hint::Plain(self.hint.clone()),
+        }
+    }
+
+    pub(crate) fn with_hint(self, hint: impl Into<Hint>) -> Self {
+        match hint.into() {
+            Hint::Plain(hint) => Self { hint, unworded: None, ..self },
+            hint => Self { hint: String::new(), unworded: Some(Box::new(hint)), ..self },
+        }
+    }
+
+    /// Puts another hint ahead of its own.
+    pub(crate) fn with_hint_first(self, first: impl Into<Hint>) -> Self {
+        let own = self.next_step();
+        self.with_hint(first.into().and(own))
     }
 
     pub(crate) fn with(mut self, key: &str, value: impl Serialize) -> Self {
@@ -143,6 +192,13 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+/// For a failure of the machine that needs no cause of its own: anyhow carries what was being done.
+impl From<anyhow::Error> for Error {
+    fn from(cause: anyhow::Error) -> Self {
+        Self::new(Code::Io, format!("{cause:#}"), StorageHint::CheckPath)
+    }
+}
+
 /// Names the path in an I/O error.
 pub(crate) trait AtPath<T> {
     fn at(self, path: &Path) -> Result<T>;
@@ -150,6 +206,6 @@ pub(crate) trait AtPath<T> {
 
 impl<T> AtPath<T> for std::io::Result<T> {
     fn at(self, path: &Path) -> Result<T> {
-        self.map_err(|cause| Error::io(path, cause))
+        Ok(self.with_context(|| path.display().to_string())?)
     }
 }

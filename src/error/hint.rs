@@ -1,0 +1,58 @@
+//! What to do about an error, as data. `wording` turns it into a sentence for each kind of reader.
+
+use serde::{Deserialize, Serialize};
+
+use super::{RunHint, StorageHint, TicketHint};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Hint {
+    /// A sentence that names no command or tool, and so reads the same at every door.
+    Plain(String),
+    Ticket(TicketHint),
+    Run(RunHint),
+    Storage(StorageHint),
+    /// One hint, and then another.
+    Both(Box<Hint>, Box<Hint>),
+}
+
+impl Hint {
+    pub fn and(self, next: impl Into<Self>) -> Self {
+        Self::Both(Box::new(self), Box::new(next.into()))
+    }
+}
+
+impl From<String> for Hint {
+    fn from(sentence: String) -> Self {
+        Self::Plain(sentence)
+    }
+}
+
+impl From<&String> for Hint {
+    fn from(sentence: &String) -> Self {
+        Self::Plain(sentence.clone())
+    }
+}
+
+impl From<&str> for Hint {
+    fn from(sentence: &str) -> Self {
+        Self::Plain(sentence.to_owned())
+    }
+}
+
+impl From<TicketHint> for Hint {
+    fn from(hint: TicketHint) -> Self {
+        Self::Ticket(hint)
+    }
+}
+
+impl From<RunHint> for Hint {
+    fn from(hint: RunHint) -> Self {
+        Self::Run(hint)
+    }
+}
+
+impl From<StorageHint> for Hint {
+    fn from(hint: StorageHint) -> Self {
+        Self::Storage(hint)
+    }
+}

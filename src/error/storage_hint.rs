@@ -1,0 +1,9 @@
+//! Next steps that concern git, the index, the folder, remotes and imports.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum StorageHint {
+    CheckPath,
+    CheckRepository,
+}

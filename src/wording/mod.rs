@@ -1,0 +1,10 @@
+//! The sentences for hints. Only the doors use this: a person is told of a command, and a model of a tool.
+
+mod errors;
+mod reader;
+mod runs;
+mod storage;
+mod tickets;
+
+pub use errors::{hint, word_json, worded};
+pub use reader::Reader;
