@@ -4,10 +4,16 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use regex::Regex;
 use serde_json::Value;
 use tempfile::TempDir;
+
+static TIME: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|\+00:00)?").unwrap());
+/// Whole or abbreviated.
+static HASH: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b[0-9a-f]{7,64}\b").unwrap());
 
 /// A folder in a sandbox, usually a repository. Its home, git config and PATH are the sandbox's own.
 #[derive(Clone)]
@@ -106,6 +112,31 @@ impl Repo {
         Self::finish(command, input)
     }
 
+    /// Runs each as `git runnrr`, and returns what a user sees, for `insta::assert_snapshot!`.
+    ///
+    /// Stdout follows its command. Lines of stderr begin with `!`, and an exit code other than 0 comes last.
+    pub fn transcript(&self, commands: &[&str]) -> String {
+        let mut transcript = String::new();
+        for arguments in commands {
+            let outcome = self.run(arguments);
+            transcript += &format!("$ git runnrr {arguments}\n");
+            transcript += &shown("", &outcome.stdout);
+            transcript += &shown("! ", &outcome.stderr);
+            if outcome.code != 0 {
+                transcript += &format!("[exit {}]\n", outcome.code);
+            }
+        }
+        self.filtered(&transcript)
+    }
+
+    /// The text with `[SANDBOX]`, `[TIME]` and `[HASH]` in place of what differs from run to run.
+    pub fn filtered(&self, text: &str) -> String {
+        let root = self.root.path().canonicalize().unwrap();
+        let text = text.replace(root.to_str().unwrap(), "[SANDBOX]");
+        let text = TIME.replace_all(&text, "[TIME]");
+        HASH.replace_all(&text, "[HASH]").into_owned()
+    }
+
     /// The JSON answer, whether it is a success or a refusal.
     #[track_caller]
     pub fn json(&self, arguments: &str) -> Value {
@@ -145,6 +176,21 @@ impl Repo {
         assert!(text.contains(old), "{path} has no {old:?}:\n{text}");
         self.write(path, text.replacen(old, new, 1));
     }
+}
+
+/// A stream's lines, each after a marker. A snapshot ignores blank lines at its end, so an odd ending is named.
+fn shown(marker: &str, stream: &str) -> String {
+    let mut text = String::new();
+    for line in stream.split_inclusive('\n') {
+        text += if line == "\n" { marker.trim_end() } else { marker };
+        text += line;
+    }
+    if stream.ends_with("\n\n") || stream == "\n" {
+        text += "[ends with a blank line]\n";
+    } else if !stream.is_empty() && !stream.ends_with('\n') {
+        text += "\n[no newline at the end]\n";
+    }
+    text
 }
 
 #[track_caller]
