@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use clap::{Arg, Command, ValueHint};
+use clap::builder::StyledStr;
+use clap::{Arg, ArgAction, Command, ValueHint};
 
 use crate::format::markdown::text;
-use crate::format::{AdrStatus, EpicType, Kind, Priority, Status, TicketType};
+use crate::format::{AdrStatus, EpicType, Id, Kind, Priority, Status, TicketType};
 use crate::workspace::Workspace;
 
 /// The one line that asks the shell to complete a file's name.
@@ -13,109 +14,168 @@ const FILES: &str = ":files";
 /// More than this is no menu, and the next letter narrows it.
 const MOST_IDS: usize = 500;
 
-/// Where the cursor is.
-struct Place<'a> {
-    command: &'a Command,
-    /// `adr` or `epic`, below those commands.
-    group: &'a str,
-    /// The option that waits for its value.
-    option: Option<&'a Arg>,
-    positionals: usize,
-    directory: &'a str,
+struct Candidate {
+    word: String,
+    about: String,
 }
 
-fn place<'a>(root: &'a Command, before: &'a [String]) -> Place<'a> {
-    let mut place = Place { command: root, group: "", option: None, positionals: 0, directory: "." };
-    // Bash makes three words of `--epic=1`.
-    for word in before.iter().filter(|word| *word != "=") {
-        if let Some(option) = place.option.take() {
-            place.directory = if option.get_short() == Some('C') { word } else { place.directory };
-        } else if word.starts_with('-') && word.len() > 1 {
-            place.option = option_named(place.command, word);
-        } else if let Some(inner) = place.command.find_subcommand(word) {
-            (place.group, place.command) = (place.command.get_name(), inner);
-        } else {
-            place.positionals += 1;
-        }
+impl Candidate {
+    fn new(word: impl ToString, about: Option<&StyledStr>) -> Self {
+        Self { word: word.to_string(), about: about.map(StyledStr::to_string).unwrap_or_default() }
     }
-    place
 }
 
-fn spellings(argument: &Arg) -> impl Iterator<Item = String> {
-    let long = argument.get_long().map(|long| format!("--{long}"));
-    long.into_iter().chain(argument.get_short().map(|short| format!("-{short}")))
+fn words<T: ToString>(all: &[T]) -> Vec<Candidate> {
+    all.iter().map(|word| Candidate::new(word.to_string(), None)).collect()
 }
 
-fn option_named<'a>(command: &'a Command, word: &str) -> Option<&'a Arg> {
-    let is_named = |argument: &&Arg| spellings(argument).any(|spelling| spelling == word);
+/// The long one comes first.
+fn spellings(argument: &Arg) -> Vec<String> {
+    let mut spellings = Vec::new();
+    if let Some(long) = argument.get_long() {
+        spellings.push(format!("--{long}"));
+    }
+    if let Some(short) = argument.get_short() {
+        spellings.push(format!("-{short}"));
+    }
+    spellings
+}
+
+/// The option that a word names, if it takes a value.
+fn option_with_value<'a>(command: &'a Command, word: &str) -> Option<&'a Arg> {
+    let is_named = |argument: &&Arg| spellings(argument).iter().any(|spelling| spelling == word);
     command.get_arguments().find(is_named).filter(|argument| argument.get_action().takes_values())
 }
 
-fn described(value: impl ToString, about: Option<impl ToString>) -> (String, String) {
-    (value.to_string(), about.map(|about| about.to_string()).unwrap_or_default())
+fn options(command: &Command) -> Vec<Candidate> {
+    let mut options = Vec::new();
+    for argument in command.get_arguments().filter(|argument| !argument.is_hide_set()) {
+        if let Some(spelling) = spellings(argument).first() {
+            options.push(Candidate::new(spelling, argument.get_help()));
+        }
+    }
+    options
 }
 
-fn words<T: ToString>(all: &[T]) -> Vec<(String, String)> {
-    all.iter().map(|word| (word.to_string(), String::new())).collect()
+fn subcommands(command: &Command) -> Vec<Candidate> {
+    let visible = command.get_subcommands().filter(|inner| !inner.is_hide_set());
+    visible.map(|inner| Candidate::new(inner.get_name(), inner.get_about())).collect()
 }
 
-impl Place<'_> {
-    fn values(&self, argument: &Arg, typed: &str) -> Vec<(String, String)> {
-        let of_group = [("adr", Kind::Adr), ("epic", Kind::Epic)].into_iter().find(|(name, _)| *name == self.group);
-        let of_group = of_group.map(|(_, kind)| kind);
+/// What the words before the cursor have settled.
+struct Cursor<'a> {
+    command: &'a Command,
+    /// The name of the command above it, such as `adr`.
+    parent: &'a str,
+    /// The option that waits for its value.
+    option: Option<&'a Arg>,
+    positionals_given: usize,
+    directory: &'a str,
+}
+
+impl<'a> Cursor<'a> {
+    fn after(root: &'a Command, words: &'a [String]) -> Self {
+        let mut cursor = Self { command: root, parent: "", option: None, positionals_given: 0, directory: "." };
+
+        // Bash makes three words of `--epic=1`.
+        for word in words.iter().filter(|word| *word != "=") {
+            if let Some(option) = cursor.option.take() {
+                if option.get_short() == Some('C') {
+                    cursor.directory = word;
+                }
+            } else if word.starts_with('-') && word.len() > 1 {
+                cursor.option = option_with_value(cursor.command, word);
+            } else if let Some(inner) = cursor.command.find_subcommand(word) {
+                cursor.parent = cursor.command.get_name();
+                cursor.command = inner;
+            } else {
+                cursor.positionals_given += 1;
+            }
+        }
+        cursor
+    }
+
+    /// The argument whose value is being typed.
+    fn argument(&self, typed: &str) -> Option<&'a Arg> {
+        if self.option.is_some() {
+            return self.option;
+        }
+        if typed.starts_with('-') {
+            return None;
+        }
+        if let Some(next) = self.command.get_positionals().nth(self.positionals_given) {
+            return Some(next);
+        }
+        self.command.get_positionals().last().filter(|last| matches!(last.get_action(), ArgAction::Append))
+    }
+
+    fn values(&self, argument: &Arg, typed: &str) -> Vec<Candidate> {
+        let kind = match self.parent {
+            "adr" => Kind::Adr,
+            "epic" => Kind::Epic,
+            _ => Kind::Ticket,
+        };
+
         match (argument.get_id().as_str(), self.command.get_name()) {
             ("id", "describe" | "history" | "find-related" | "edit" | "diff" | "restore" | "resolve")
             | ("source" | "target", "link" | "unlink")
-                if of_group.is_none() =>
+                if kind == Kind::Ticket =>
             {
                 self.ids(&Kind::ALL, typed)
             }
-            ("id", _) => self.ids(&[of_group.unwrap_or(Kind::Ticket)], typed),
+            ("id", _) => self.ids(&[kind], typed),
             ("blocked_by" | "blocks" | "ticket", _) => self.ids(&[Kind::Ticket], typed),
             ("epic", _) => self.ids(&[Kind::Epic], typed),
             ("old" | "new" | "by" | "supersedes", _) => self.ids(&[Kind::Adr], typed),
-            ("status", _) if of_group == Some(Kind::Adr) => words(AdrStatus::ALL),
+            ("status", _) if kind == Kind::Adr => words(AdrStatus::ALL),
             ("status", _) => words(Status::ALL),
             ("priority", _) => words(Priority::ALL),
-            ("type", _) if of_group == Some(Kind::Epic) => words(EpicType::ALL),
+            ("type", _) if kind == Kind::Epic => words(EpicType::ALL),
             ("type", _) => words(TicketType::ALL),
-            _ => argument.get_possible_values().iter().map(|it| described(it.get_name(), it.get_help())).collect(),
+            _ => {
+                let values = argument.get_possible_values();
+                values.iter().map(|value| Candidate::new(value.get_name(), value.get_help())).collect()
+            }
         }
     }
 
     /// Outside a workspace there is nothing to offer, and nothing to complain of.
-    fn ids(&self, kinds: &[Kind], typed: &str) -> Vec<(String, String)> {
-        let workspace = Workspace::open(Path::new(self.directory), None, Some(false));
-        let found = workspace.and_then(|workspace| workspace.ids_starting_with(typed, kinds, MOST_IDS));
-        found.unwrap_or_default().into_iter().map(|found| (found.id.into(), found.title)).collect()
+    fn ids(&self, kinds: &[Kind], typed: &str) -> Vec<Candidate> {
+        let Ok(workspace) = Workspace::open(Path::new(self.directory), None, Some(false)) else { return Vec::new() };
+        let found = workspace.ids_starting_with(typed, kinds, MOST_IDS).unwrap_or_default();
+        found.into_iter().map(|entity| Candidate { word: entity.id.into(), about: entity.title }).collect()
     }
 }
 
-/// One line for each candidate: the word, a tab and what it means. The last of `typed` is the word at the cursor.
-pub fn candidates(mut root: Command, typed: &[String]) -> String {
+/// One line for each candidate: the word, a tab and what it means. The last of `words` is the word at the cursor.
+pub fn candidates(mut root: Command, words: &[String]) -> String {
     root.build();
-    let Some((current, before)) = typed.split_last() else { return String::new() };
-    let mut place = place(&root, before);
-    let (mut lead, mut current) = (String::new(), if current == "=" { "" } else { current.as_str() });
-    if let Some((name, value)) = current.split_once('=').filter(|_| current.starts_with("--")) {
-        (place.option, lead, current) = (option_named(place.command, name), format!("{name}="), value);
+    let Some((last, before)) = words.split_last() else { return String::new() };
+    let mut cursor = Cursor::after(&root, before);
+
+    let mut typed = if last == "=" { "" } else { last.as_str() };
+    let mut prefix = String::new();
+    if typed.starts_with("--")
+        && let Some((name, value)) = typed.split_once('=')
+    {
+        cursor.option = option_with_value(cursor.command, name);
+        prefix = format!("{name}=");
+        typed = value;
     }
-    let repeated =
-        || place.command.get_positionals().last().filter(|last| matches!(last.get_action(), clap::ArgAction::Append));
-    let positional = place.command.get_positionals().nth(place.positionals).or_else(repeated);
-    let found = match place.option.or(positional.filter(|_| !current.starts_with('-'))) {
+
+    let candidates = match cursor.argument(typed) {
         Some(argument) if argument.get_value_hint() == ValueHint::AnyPath => return format!("{FILES}\n"),
-        Some(argument) => place.values(argument, current),
-        None if current.starts_with('-') => {
-            let visible = place.command.get_arguments().filter(|argument| !argument.is_hide_set());
-            visible.filter_map(|argument| Some(described(spellings(argument).next()?, argument.get_help()))).collect()
-        }
-        None => {
-            let visible = place.command.get_subcommands().filter(|inner| !inner.is_hide_set());
-            visible.map(|inner| described(inner.get_name(), inner.get_about())).collect()
-        }
+        Some(argument) => cursor.values(argument, typed),
+        None if typed.starts_with('-') => options(cursor.command),
+        None => subcommands(cursor.command),
     };
-    let fits = |word: &str| word.starts_with(current) || crate::format::Id::parse(word).is_some();
-    let line = |(word, about): &(String, String)| format!("{lead}{word}\t{}\n", text::harmless(&text::one_line(about)));
-    found.iter().filter(|(word, _)| fits(word)).map(line).collect()
+
+    let mut lines = String::new();
+    for Candidate { word, about } in candidates {
+        // Ids were matched when they were found, since `4` is a start of TICKET-042.
+        if word.starts_with(typed) || Id::parse(&word).is_some() {
+            lines += &format!("{prefix}{word}\t{}\n", text::harmless(&text::one_line(&about)));
+        }
+    }
+    lines
 }

@@ -1,11 +1,12 @@
 //! `hook NAME`: reading what git gives a hook.
 
+use std::io::BufRead;
 use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 
-use super::output::Reply;
-use crate::error::{AtPath, Result};
+use super::output::{Reply, print_error};
+use crate::error::{AtPath, Error, Result};
 use crate::git::ObjectId;
 use crate::workspace::sync::SYNCING;
 use crate::workspace::{RefUpdate, Workspace};
@@ -28,69 +29,107 @@ pub enum Hook {
     PreReceive,
 }
 
-fn message(file: &Path) -> Result<String> {
-    Ok(String::from_utf8_lossy(&std::fs::read(file).at(file)?).into_owned())
+fn read_message(file: &Path) -> Result<String> {
+    let bytes = std::fs::read(file).at(file)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
+/// Git writes zeros for the side of an update where the ref does not exist.
 fn object(hex: &str) -> Option<ObjectId> {
     hex.parse().ok().filter(|id: &ObjectId| !id.is_null())
 }
 
 /// pre-push gets four words on each line, and pre-receive three.
-fn updates() -> Vec<RefUpdate> {
-    let update = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
+fn parse_update(line: &str) -> Option<RefUpdate> {
+    let words: Vec<_> = line.split_whitespace().collect();
+    match words[..] {
         [local, new, remote, old] => {
             Some(RefUpdate { names: vec![local.into(), remote.into()], old: object(old), new: object(new) })
         }
         [old, new, name] => Some(RefUpdate { names: vec![name.into()], old: object(old), new: object(new) }),
         _ => None,
-    };
-    let lines = std::io::BufRead::split(std::io::stdin().lock(), b'\n').map_while(Result::ok);
-    lines.filter_map(|line| update(&String::from_utf8_lossy(&line))).collect()
+    }
+}
+
+fn updates_from_stdin() -> Vec<RefUpdate> {
+    let lines = std::io::stdin().lock().split(b'\n').map_while(Result::ok);
+    lines.filter_map(|line| parse_update(&String::from_utf8_lossy(&line))).collect()
 }
 
 /// The pre-commit framework reads stdin itself, and passes on the first line as variables.
 fn update_from_framework(workspace: &Workspace) -> Result<Option<RefUpdate>> {
-    let [local, remote, old] =
-        ["LOCAL_BRANCH", "REMOTE_BRANCH", "FROM_REF"].map(|name| std::env::var(format!("PRE_COMMIT_{name}")).ok());
-    let Some((local, remote)) = local.zip(remote) else { return Ok(None) };
-    Ok(Some(RefUpdate {
-        new: workspace.store().resolve(&local)?,
-        old: old.as_deref().and_then(object),
-        names: vec![local, remote],
-    }))
+    let Ok(local) = std::env::var("PRE_COMMIT_LOCAL_BRANCH") else { return Ok(None) };
+    let Ok(remote) = std::env::var("PRE_COMMIT_REMOTE_BRANCH") else { return Ok(None) };
+
+    let old = object(&std::env::var("PRE_COMMIT_FROM_REF").unwrap_or_default());
+    let new = workspace.store().resolve(&local)?;
+    Ok(Some(RefUpdate { names: vec![local, remote], old, new }))
+}
+
+/// Stops the commit if there are objections. Trouble of our own is no reason to.
+fn refuse_if_any(workspace: &Workspace, objections: Result<Vec<Error>>) -> Result<()> {
+    let mut objections = match objections {
+        Ok(objections) => objections,
+        Err(trouble) => {
+            workspace.warn(trouble);
+            return Ok(());
+        }
+    };
+
+    let Some(last) = objections.pop() else { return Ok(()) };
+    for objection in &objections {
+        print_error(objection);
+    }
+    Err(last)
+}
+
+fn pre_commit(workspace: &Workspace) -> Result<()> {
+    let objections = workspace.before_commit();
+    if objections.is_ok()
+        && let Err(trouble) = workspace.mention_decisions()
+    {
+        workspace.warn(trouble);
+    }
+    refuse_if_any(workspace, objections)
+}
+
+fn prepare_commit_msg(workspace: &Workspace, file: &Path, source: Option<String>) -> Result<()> {
+    let source = source.or_else(|| std::env::var("PRE_COMMIT_COMMIT_MSG_SOURCE").ok());
+    let message = read_message(file)?;
+    if let Err(trouble) = workspace.prepare_message(file, &message, source.as_deref()) {
+        workspace.warn(trouble);
+    }
+    Ok(())
+}
+
+fn commit_msg(workspace: &Workspace, file: &Path) -> Result<()> {
+    let message = read_message(file)?;
+    workspace.ensure_message_is_written(&message)?;
+    refuse_if_any(workspace, workspace.before_message(&message))
+}
+
+fn pre_push(workspace: &Workspace) -> Result<()> {
+    let mut updates = updates_from_stdin();
+    if let Some(update) = update_from_framework(workspace)? {
+        updates.push(update);
+    }
+
+    // `sync` has judged what it pushes.
+    if std::env::var_os(SYNCING).is_some() {
+        updates.clear();
+    }
+    workspace.before_push(&updates)
 }
 
 impl Hook {
     pub fn run(self, workspace: &Workspace) -> Result<Reply> {
-        let objections = match self {
-            Self::PreCommit => workspace
-                .before_commit()
-                .inspect(|_| workspace.mention_decisions().unwrap_or_else(|trouble| workspace.warn(trouble))),
-            Self::PrepareCommitMsg { file, source, .. } => {
-                let source = source.or_else(|| std::env::var("PRE_COMMIT_COMMIT_MSG_SOURCE").ok());
-                workspace.prepare_message(&file, &message(&file)?, source.as_deref()).map(|()| Vec::new())
-            }
-            Self::CommitMsg { file } => {
-                let message = message(&file)?;
-                workspace.ensure_message_is_written(&message)?;
-                workspace.before_message(&message)
-            }
-            Self::PrePush { .. } => {
-                let updates = Vec::from_iter(updates().into_iter().chain(update_from_framework(workspace)?));
-                // `sync` has judged what it pushes.
-                let is_judged = std::env::var_os(SYNCING).is_some();
-                return workspace.before_push(if is_judged { &[] } else { &updates }).map(|()| Reply::default());
-            }
-            Self::PreReceive => return workspace.before_receive(&updates()).map(|()| Reply::default()),
-        };
-        // Trouble of our own is no reason to stop someone's commit.
-        let objections = objections.unwrap_or_else(|trouble| {
-            workspace.warn(trouble);
-            Vec::new()
-        });
-        let Some((last, others)) = objections.split_last() else { return Ok(Reply::default()) };
-        others.iter().for_each(super::output::print_error);
-        Err(last.clone())
+        match self {
+            Self::PreCommit => pre_commit(workspace)?,
+            Self::PrepareCommitMsg { file, source, .. } => prepare_commit_msg(workspace, &file, source)?,
+            Self::CommitMsg { file } => commit_msg(workspace, &file)?,
+            Self::PrePush { .. } => pre_push(workspace)?,
+            Self::PreReceive => workspace.before_receive(&updates_from_stdin())?,
+        }
+        Ok(Reply::default())
     }
 }

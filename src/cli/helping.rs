@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{CommandFactory, Subcommand, ValueEnum};
+use clap::{Subcommand, ValueEnum};
 
 use super::output::{Output, Reply};
 use super::style::plain;
-use super::{Cli, answers, completing, manual, schemas};
+use super::{answers, completing, manual, schemas};
 use crate::error::{AtPath, Code, Error, Result};
 use crate::format::markdown::text::counted;
 
@@ -64,69 +64,95 @@ impl Shell {
             Self::Zsh => ("XDG_DATA_HOME", ".local/share", "zsh/site-functions/_git-runnrr"),
             Self::Fish => ("XDG_CONFIG_HOME", ".config", "fish/conf.d/git-runnrr.fish"),
         };
-        let named = std::env::var_os(variable).map(PathBuf::from).filter(|folder| folder.is_absolute());
-        let folder = named.or_else(|| Some(std::env::home_dir()?.join(usual)));
-        let homeless = || Error::new(Code::Io, "There is no home folder.", "Leave out --install, and save the script.");
-        folder.map(|folder| folder.join(file)).ok_or_else(homeless)
+
+        if let Some(folder) = std::env::var_os(variable).map(PathBuf::from)
+            && folder.is_absolute()
+        {
+            return Ok(folder.join(file));
+        }
+        match std::env::home_dir() {
+            Some(home) => Ok(home.join(usual).join(file)),
+            None => Err(Error::new(Code::Io, "There is no home folder.", "Leave out --install, and save the script.")),
+        }
     }
 }
 
 /// For each `bin` on PATH, man searches the `share/man` beside it.
 fn man_folder() -> Result<PathBuf> {
     let program = std::env::current_exe().at(Path::new("git-runnrr"))?;
-    let prefix = program.parent().filter(|folder| folder.ends_with("bin")).and_then(Path::parent);
+    if let Some(folder) = program.parent()
+        && folder.ends_with("bin")
+    {
+        return Ok(folder.with_file_name("share").join("man"));
+    }
+
     let message = format!("{} is not in a bin folder, so man would not look beside it.", program.display());
-    let error =
-        || Error::new(Code::InvalidOption, message, "Name a folder of `manpath`: `git runnrr man --install DIR`.");
-    prefix.map(|prefix| prefix.join("share/man")).ok_or_else(error)
+    Err(Error::new(Code::InvalidOption, message, "Name a folder of `manpath`: `git runnrr man --install DIR`."))
 }
 
-fn write(file: PathBuf, text: &str) -> Result<PathBuf> {
-    let folder = file.parent().unwrap_or(&file);
-    std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&file, text)).at(&file)?;
-    Ok(file)
+fn write(file: &Path, text: &str) -> Result<()> {
+    if let Some(folder) = file.parent() {
+        std::fs::create_dir_all(folder).at(file)?;
+    }
+    std::fs::write(file, text).at(file)
 }
 
 fn printed(out: &Output, text: &str) -> Result<Reply> {
     out.reply(answers::Document::Printed { text }, || text.to_owned())
 }
 
+fn install_man_pages(root: &clap::Command, named: Option<PathBuf>, out: &Output) -> Result<Reply> {
+    let folder = match &named {
+        Some(folder) => folder.join("man1"),
+        None => man_folder()?.join("man1"),
+    };
+
+    let mut files = Vec::new();
+    for page in manual::man_pages(root).at(Path::new("man"))? {
+        let file = folder.join(page.file_name);
+        write(&file, &page.roff)
+            .map_err(|error| error.with_hint("Name another folder: `git runnrr man --install DIR`."))?;
+        files.push(file);
+    }
+
+    let text = || plain(format!("Installed {} in {}\n", counted(files.len(), "page"), folder.display()));
+    let reply = out.reply(answers::Document::Installed { files: &files }, text)?;
+    if named.is_none() {
+        return Ok(reply);
+    }
+    Ok(reply.remark(Some("`git runnrr --help` finds them if MANPATH names that folder.".to_owned())))
+}
+
+fn install_completions(shell: Shell, out: &Output) -> Result<Reply> {
+    let file = shell.own_file()?;
+    write(&file, shell.script())?;
+
+    let remark = match (shell, file.parent()) {
+        (Shell::Zsh, Some(folder)) => format!("Add {} to fpath, before compinit in ~/.zshrc.", folder.display()),
+        _ => "It works in the next shell that you start.".to_owned(),
+    };
+    let answer = answers::Document::Installed { files: std::slice::from_ref(&file) };
+    let reply = out.reply(answer, || plain(format!("Installed {}\n", file.display())))?;
+    Ok(reply.remark(Some(remark)))
+}
+
+fn print_schema(words: &[String], out: &Output) -> Result<Reply> {
+    let name = words.join(" ");
+    let schema = schemas::schema(if name.is_empty() { None } else { Some(&name) })?;
+    out.reply(answers::Schema { schema: &schema }, || format!("{schema:#}\n"))
+}
+
 impl Command {
-    pub fn run(self, out: &Output) -> Result<Reply> {
-        let pages = || manual::man_pages(&Cli::command()).at(Path::new("man"));
+    /// `root` is the definition of the whole command line.
+    pub fn run(self, root: clap::Command, out: &Output) -> Result<Reply> {
         match self {
-            Self::Man { markdown: true, .. } => printed(out, &manual::reference(&Cli::command())),
-            Self::Man { install: None, .. } => printed(out, &pages()?[0].1),
-            Self::Man { install: Some(folder), .. } => {
-                let remark =
-                    folder.as_ref().map(|_| "`git runnrr --help` finds them if MANPATH names that folder.".to_owned());
-                let folder = folder.map_or_else(man_folder, Ok)?.join("man1");
-                let files =
-                    pages()?.iter().map(|(name, text)| write(folder.join(name), text)).collect::<Result<Vec<_>>>();
-                let files =
-                    files.map_err(|error| error.with_hint("Name another folder: `git runnrr man --install DIR`."))?;
-                out.reply(answers::Document::Installed { files: &files }, || {
-                    plain(format!("Installed {} in {}\n", counted(files.len(), "page"), folder.display()))
-                })
-                .map(|reply| reply.remark(remark))
-            }
+            Self::Man { markdown: true, .. } => printed(out, &manual::reference(&root)),
+            Self::Man { install: None, .. } => printed(out, &manual::main_page(&root).at(Path::new("man"))?.roff),
+            Self::Man { install: Some(folder), .. } => install_man_pages(&root, folder, out),
             Self::Completions { shell, install: false } => printed(out, shell.script()),
-            Self::Completions { shell, install: true } => {
-                let files = [write(shell.own_file()?, shell.script())?];
-                let remark = match (shell, files[0].parent()) {
-                    (Shell::Zsh, Some(folder)) => {
-                        format!("Add {} to fpath, before compinit in ~/.zshrc.", folder.display())
-                    }
-                    _ => "It works in the next shell that you start.".to_owned(),
-                };
-                let text = || plain(format!("Installed {}\n", files[0].display()));
-                Ok(out.reply(answers::Document::Installed { files: &files }, text)?.remark(Some(remark)))
-            }
-            Self::Schema { command } => {
-                let schema = schemas::schema(Some(command.join(" ")).filter(|name| !name.is_empty()).as_deref())?;
-                out.reply(answers::Schema { schema: &schema }, || format!("{schema:#}\n"))
-            }
-            Self::Complete { words } => Ok(Reply::data(completing::candidates(Cli::command(), &words))),
+            Self::Completions { shell, install: true } => install_completions(shell, out),
+            Self::Schema { command } => print_schema(&command, out),
+            Self::Complete { words } => Ok(Reply::data(completing::candidates(root, &words))),
         }
     }
 }

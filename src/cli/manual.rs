@@ -7,48 +7,92 @@ use clap_mangen::roff::{Roff, bold, roman};
 /// One story, in order, so that a test can run it.
 const EXAMPLES: &str = include_str!("examples.txt");
 
-/// The examples of a command such as `adr create`, or of a group such as `adr`.
+/// The examples of a command such as `adr create`, or of all below one such as `adr`.
 fn examples(name: &str) -> Vec<String> {
-    let is_of = |line: &&str| line.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '));
-    EXAMPLES.lines().filter(is_of).map(|line| format!("git runnrr {line}")).collect()
+    let with_arguments = format!("{name} ");
+    let own = EXAMPLES.lines().filter(|line| *line == name || line.starts_with(&with_arguments));
+    own.map(|line| format!("git runnrr {line}")).collect()
 }
 
-fn joined(parent: &str, command: &Command) -> String {
+/// Such as `adr create`. The root's is empty.
+fn full_name(parent: &str, command: &Command) -> String {
     format!("{parent} {}", command.get_name()).trim_start().to_owned()
 }
 
 /// Only help needs the examples, so other commands do not pay for them.
 pub fn with_examples(command: Command, name: &str) -> Command {
     command.mut_subcommands(|inner| {
-        let name = joined(name, &inner);
-        let lines = examples(&name);
+        let name = full_name(name, &inner);
         let inner = with_examples(inner, &name);
-        if lines.is_empty() { inner } else { inner.after_help(format!("Examples:\n  {}", lines.join("\n  "))) }
+
+        let lines = examples(&name);
+        if lines.is_empty() {
+            return inner;
+        }
+        inner.after_help(format!("Examples:\n  {}", lines.join("\n  ")))
     })
 }
 
-/// Every visible command below this one, with its whole name.
+/// Every visible command below this one, with its full name.
 fn descendants<'a>(command: &'a Command, name: &str) -> Vec<(String, &'a Command)> {
-    let with_own = |inner| {
-        let name = joined(name, inner);
-        [vec![(name.clone(), inner)], descendants(inner, &name)].concat()
-    };
-    command.get_subcommands().filter(|inner| !inner.is_hide_set()).flat_map(with_own).collect()
+    let mut found = Vec::new();
+    for inner in command.get_subcommands().filter(|inner| !inner.is_hide_set()) {
+        let name = full_name(name, inner);
+        found.push((name.clone(), inner));
+        found.extend(descendants(inner, &name));
+    }
+    found
+}
+
+/// Such as `git-runnrr-adr-create`.
+fn page_name(name: &str) -> String {
+    format!("git-runnrr {name}").trim_end().replace(' ', "-")
 }
 
 /// A command by itself, without the options that all have.
-fn alone(name: &str, command: &Command) -> Command {
-    let page = format!("git-runnrr {name}").trim_end().replace(' ', "-");
-    let mut command = command.clone().display_name(page).bin_name(format!("git runnrr {name}").trim_end().to_owned());
-    command = command.disable_help_subcommand(true).disable_help_flag(!name.is_empty());
+fn standalone(name: &str, command: &Command) -> Command {
+    let mut command = command
+        .clone()
+        .display_name(page_name(name))
+        .bin_name(format!("git runnrr {name}").trim_end().to_owned())
+        .disable_help_subcommand(true)
+        .disable_help_flag(!name.is_empty());
     command.build();
     command
 }
 
-fn man_page(name: &str, command: &Command) -> std::io::Result<(String, String)> {
-    let command = alone(name, command);
-    let page = command.get_display_name().unwrap_or_default().to_owned();
+pub struct ManPage {
+    pub file_name: String,
+    pub roff: String,
+}
+
+/// The sections that follow those which clap writes.
+fn closing_sections(name: &str, command: &Command) -> Roff {
+    let lines = match command.get_after_help() {
+        Some(overview) => overview.to_string().lines().map(str::to_owned).collect(),
+        None => examples(name),
+    };
+
+    let mut roff = Roff::new();
+    roff.control("SH", ["EXAMPLES"]);
+    roff.control("nf", []);
+    for line in lines {
+        roff.text([roman(line)]);
+    }
+    roff.control("fi", []);
+
+    if !name.is_empty() {
+        roff.control("SH", ["SEE ALSO"]);
+        roff.text([bold("git-runnrr"), roman("(1), for the options that all commands take")]);
+    }
+    roff
+}
+
+fn man_page(name: &str, command: &Command) -> std::io::Result<ManPage> {
+    let command = standalone(name, command);
+    let page = page_name(name);
     let man = Man::new(command.clone()).title(page.to_uppercase()).source("git-runnrr").manual("git runnrr manual");
+
     let mut text = Vec::new();
     man.render_title(&mut text)?;
     man.render_name_section(&mut text)?;
@@ -62,66 +106,93 @@ fn man_page(name: &str, command: &Command) -> std::io::Result<(String, String)> 
     if command.has_subcommands() {
         man.render_subcommands_section(&mut text)?;
     }
-    let overview = command.get_after_help().map(|text| text.to_string().lines().map(str::to_owned).collect());
-    let mut rest = Roff::new();
-    rest.control("SH", ["EXAMPLES"]).control("nf", []);
-    overview.unwrap_or_else(|| examples(name)).into_iter().for_each(|line| _ = rest.text([roman(line)]));
-    rest.control("fi", []);
-    if !name.is_empty() {
-        rest.control("SH", ["SEE ALSO"])
-            .text([bold("git-runnrr"), roman("(1), for the options that all commands take")]);
-    }
-    rest.to_writer(&mut text)?;
+    closing_sections(name, &command).to_writer(&mut text)?;
+
     // Each section comes with the same two definitions, and a page needs them once.
-    let text = String::from_utf8_lossy(&text);
     let preamble = Roff::new().render();
-    Ok((format!("{page}.1"), format!("{preamble}{}", text.replace(&preamble, ""))))
+    let sections = String::from_utf8_lossy(&text).replace(&preamble, "");
+    Ok(ManPage { file_name: format!("{page}.1"), roff: preamble + &sections })
 }
 
-/// File names and their roff text, the main page first.
-pub fn man_pages(root: &Command) -> std::io::Result<Vec<(String, String)>> {
-    let all = [vec![(String::new(), root)], descendants(root, "")].concat();
-    all.iter().map(|(name, command)| man_page(name, command)).collect()
+pub fn main_page(root: &Command) -> std::io::Result<ManPage> {
+    man_page("", root)
 }
 
-fn argument_line(argument: &Arg) -> String {
-    let short = argument.get_short().filter(|_| argument.get_long().is_some()).map(|short| format!("-{short}, "));
-    let values: Vec<_> = argument.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
-    let takes_values = argument.get_action().takes_values();
-    let default = argument.get_default_values().first().map(|value| format!("[default: {}]", value.display()));
-    let notes = [
-        argument.get_help().map(ToString::to_string),
-        (takes_values && !values.is_empty()).then(|| format!("[{}]", values.join(", "))),
-        default.filter(|_| takes_values),
-    ];
-    let notes = notes.into_iter().flatten().collect::<Vec<_>>().join(" ");
-    if notes.is_empty() { notes } else { format!("- `{}{argument}`: {notes}\n", short.unwrap_or_default()) }
+/// The main page comes first.
+pub fn man_pages(root: &Command) -> std::io::Result<Vec<ManPage>> {
+    let mut pages = vec![main_page(root)?];
+    for (name, command) in descendants(root, "") {
+        pages.push(man_page(&name, command)?);
+    }
+    Ok(pages)
+}
+
+/// An argument's help, its choices and its default.
+fn argument_notes(argument: &Arg) -> Vec<String> {
+    let mut notes = Vec::new();
+    if let Some(help) = argument.get_help() {
+        notes.push(help.to_string());
+    }
+    if !argument.get_action().takes_values() {
+        return notes;
+    }
+
+    let values = argument.get_possible_values();
+    if !values.is_empty() {
+        let names: Vec<_> = values.iter().map(|value| value.get_name()).collect();
+        notes.push(format!("[{}]", names.join(", ")));
+    }
+    if let Some(default) = argument.get_default_values().first() {
+        notes.push(format!("[default: {}]", default.display()));
+    }
+    notes
+}
+
+fn argument_list(command: &Command) -> String {
+    let mut list = String::new();
+    for argument in command.get_arguments() {
+        let notes = argument_notes(argument);
+        if argument.is_hide_set() || notes.is_empty() {
+            continue;
+        }
+
+        let spelling = match (argument.get_short(), argument.get_long()) {
+            (Some(short), Some(_)) => format!("-{short}, {argument}"),
+            _ => argument.to_string(),
+        };
+        list += &format!("- `{spelling}`: {}\n", notes.join(" "));
+    }
+    list
+}
+
+fn reference_entry(name: &str, command: &Command) -> String {
+    let mut command = standalone(name, command);
+    let usage = command.render_usage().to_string().replace("Usage: ", "");
+    let about = command.get_long_about().or(command.get_about()).map(ToString::to_string).unwrap_or_default();
+    let arguments = argument_list(&command);
+
+    let mut entry = format!("\n## {name}\n");
+    entry += &format!("\n{}.\n", about.trim_end_matches('.'));
+    entry += &format!("\n`{usage}`\n");
+    if !arguments.is_empty() {
+        entry += &format!("\n{arguments}");
+    }
+    entry += &format!("\n```sh\n{}\n```\n", examples(name).join("\n"));
+    entry
 }
 
 /// The command reference, as markdown.
 pub fn reference(root: &Command) -> String {
-    let arguments = |command: &Command| {
-        command.get_arguments().filter(|argument| !argument.is_hide_set()).map(argument_line).collect::<String>()
-    };
-    let section = |(name, command): (String, &Command)| {
-        let mut command = alone(&name, command);
-        let usage = command.render_usage().to_string().replace("Usage: ", "");
-        let about = command.get_long_about().or(command.get_about()).map(ToString::to_string).unwrap_or_default();
-        let parts = [
-            format!("## {name}\n"),
-            format!("{}.\n", about.trim_end_matches('.')),
-            format!("`{usage}`\n"),
-            arguments(&command),
-            format!("```sh\n{}\n```\n", examples(&name).join("\n")),
-        ];
-        parts.iter().filter(|part| !part.is_empty()).map(|part| format!("\n{part}")).collect::<String>()
-    };
-    let leaves = descendants(root, "").into_iter().filter(|(_, command)| !command.has_subcommands());
-    format!(
-        "# Commands\n\nThis page is the output of `git runnrr man --markdown`. Every command takes these options:\n\n{}{}",
-        arguments(&alone("", root)),
-        leaves.map(section).collect::<String>()
-    )
+    let mut page = "# Commands\n\n".to_owned();
+    page += "This page is the output of `git runnrr man --markdown`. Every command takes these options:\n\n";
+    page += &argument_list(&standalone("", root));
+
+    for (name, command) in descendants(root, "") {
+        if !command.has_subcommands() {
+            page += &reference_entry(&name, command);
+        }
+    }
+    page
 }
 
 #[cfg(test)]

@@ -157,7 +157,7 @@ pub fn main() -> ExitCode {
     let mut warnings = Vec::new();
     let outcome = entered.and_then(|()| match cli.command {
         None => Ok(Reply::text(Cli::command().render_help().to_string())),
-        Some(Command::Helping(command)) => command.run(&output),
+        Some(Command::Helping(command)) => command.run(Cli::command(), &output),
         Some(Command::Mcp { allow_run }) => crate::mcp::serve(open, allow_run).map(|()| Reply::data(String::new())),
         Some(Command::Runner(command)) => {
             let env = match open() {

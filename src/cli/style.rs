@@ -15,6 +15,9 @@ pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const NOTE: Style = AnsiColor::Yellow.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
 
+/// One very long cell must not make every row of a table as long.
+const MOST_PADDING: usize = 200;
+
 pub fn paint(style: Style, value: impl Display) -> String {
     format!("{style}{}{style:#}", text::harmless(&value.to_string()))
 }
@@ -48,16 +51,27 @@ pub fn word(value: impl Display) -> Cell {
 /// Aligned columns. One that is empty in every row takes no room.
 pub fn table<const N: usize>(rows: impl IntoIterator<Item = [Cell; N]>) -> String {
     let rows = Vec::from_iter(rows);
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].1.width()).max().unwrap_or(0));
+    let mut widths = [0; N];
+    for row in &rows {
+        for (width, (_, text)) in widths.iter_mut().zip(row) {
+            *width = text.width().max(*width);
+        }
+    }
+
     let mut out = String::new();
     for row in &rows {
-        let mut gap = 0;
-        for ((style, text), width) in row.iter().zip(widths).filter(|(_, width)| *width > 0) {
-            if !text.is_empty() {
-                out.push_str(&format!("{:gap$}{style}{text}{style:#}", "", gap = std::mem::take(&mut gap).min(200)));
+        // Spaces are written only before text, so that no line ends in them.
+        let mut padding = 0;
+        for ((style, text), width) in row.iter().zip(widths) {
+            if width == 0 {
+                continue;
             }
-            gap += width - text.width() + 2;
+            if !text.is_empty() {
+                out += &" ".repeat(padding.min(MOST_PADDING));
+                out += &format!("{style}{text}{style:#}");
+                padding = 0;
+            }
+            padding += width - text.width() + 2;
         }
         out.push('\n');
     }
@@ -65,21 +79,37 @@ pub fn table<const N: usize>(rows: impl IntoIterator<Item = [Cell; N]>) -> Strin
 }
 
 pub fn diff(unified: &str) -> String {
-    let style = |line: &str| match line.chars().next() {
-        Some('+') => GOOD,
-        Some('-') => BAD,
-        _ => PLAIN,
-    };
-    unified.lines().map(|line| paint(style(line), line) + "\n").collect()
+    let mut out = String::new();
+    for line in unified.lines() {
+        let style = match line.chars().next() {
+            Some('+') => GOOD,
+            Some('-') => BAD,
+            _ => PLAIN,
+        };
+        out += &paint(style, line);
+        out.push('\n');
+    }
+    out
 }
 
 pub fn indented(lines: &str) -> String {
-    lines.lines().map(|line| if line.is_empty() { "\n".to_owned() } else { format!("  {line}\n") }).collect()
+    let mut out = String::new();
+    for line in lines.lines() {
+        if !line.is_empty() {
+            out += "  ";
+        }
+        out += line;
+        out.push('\n');
+    }
+    out
 }
 
 /// A heading and its indented lines, or nothing if there are none.
 pub fn section(title: &str, lines: &str) -> String {
-    if lines.is_empty() { String::new() } else { format!("\n{}\n{}", paint(BOLD, title), indented(lines)) }
+    if lines.is_empty() {
+        return String::new();
+    }
+    format!("\n{}\n{}", paint(BOLD, title), indented(lines))
 }
 
 /// One line about an entity, such as `Created TICKET-001: Its title`.

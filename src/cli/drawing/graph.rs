@@ -10,89 +10,178 @@ use crate::insight::graph::{Graph, Node};
 /// Deeper tickets are indented no further.
 const DEEPEST: usize = 20;
 
-/// Each ticket stands under those that it waits for.
-pub fn tree(graph: &Graph) -> String {
-    let mut waiters: BTreeMap<Id, Vec<&Node>> = BTreeMap::new();
-    for node in &graph.nodes {
-        node.blocked_by.iter().for_each(|blocker| waiters.entry(*blocker).or_default().push(node));
-    }
-    let (critical, mut seen, mut out) = (BTreeSet::from_iter(&graph.critical_path), BTreeSet::new(), String::new());
-    for root in graph.nodes.iter().filter(|node| node.depth == 0) {
-        let mut stack = Vec::from_iter((!seen.contains(&root.id)).then(|| (root, String::new(), "")));
-        while let Some((node, above, twig)) = stack.pop() {
-            out.push_str(&format!("{}{}", paint(DIM, format!("{above}{twig}")), paint(ID, node.id)));
-            if !seen.insert(node.id) {
-                out.push_str(&format!("{}\n", paint(DIM, "  (above)")));
-                continue;
-            }
-            let marks = [(critical.contains(&node.id), NOTE, "  *"), (node.in_cycle, BAD, "  (in a cycle)")];
-            let marks =
-                String::from_iter(marks.iter().filter(|(is, ..)| *is).map(|(_, style, mark)| paint(*style, mark)));
-            let status = paint(of_word(standing(node)), standing(node));
-            out.push_str(&format!("  {status}  {}{marks}\n", plain(one_line(&node.title))));
-            let below = match twig {
-                _ if twig.is_empty() || above.chars().count() >= 3 * DEEPEST => above,
-                "└─ " => above + "   ",
-                _ => above + "│  ",
-            };
-            let children = waiters.get(&node.id).into_iter().flatten().rev().enumerate();
-            stack
-                .extend(children.map(|(place, child)| (*child, below.clone(), if place == 0 { "└─ " } else { "├─ " })));
-        }
-    }
-    let path = Vec::from_iter(graph.critical_path.iter().map(Id::to_string)).join(" → ");
-    let summary = format!("\n{} Critical path, of effort {}: {path}\n", paint(NOTE, "*"), graph.critical_effort);
-    if path.is_empty() { out } else { out + &summary }
+/// Where a ticket stands among those that wait for the same one.
+#[derive(Clone, Copy)]
+enum Position {
+    Root,
+    Middle,
+    Last,
 }
 
-fn standing(node: &Node) -> &'static str {
-    if node.cancelled { "cancelled" } else { node.status.as_str() }
+/// A line of the tree that is still to be drawn.
+struct Row<'a> {
+    node: &'a Node,
+    indent: String,
+    position: Position,
+}
+
+impl Row<'_> {
+    fn prefix(&self) -> String {
+        let branch = match self.position {
+            Position::Root => "",
+            Position::Middle => "├─ ",
+            Position::Last => "└─ ",
+        };
+        format!("{}{branch}", self.indent)
+    }
+
+    fn indent_of_children(&self) -> String {
+        if self.indent.chars().count() >= 3 * DEEPEST {
+            return self.indent.clone();
+        }
+        let step = match self.position {
+            Position::Root => "",
+            Position::Middle => "│  ",
+            Position::Last => "   ",
+        };
+        format!("{}{step}", self.indent)
+    }
+}
+
+/// For each ticket, those that wait for it.
+fn waiters(graph: &Graph) -> BTreeMap<Id, Vec<&Node>> {
+    let mut waiters: BTreeMap<Id, Vec<&Node>> = BTreeMap::new();
+    for node in &graph.nodes {
+        for blocker in &node.blocked_by {
+            waiters.entry(*blocker).or_default().push(node);
+        }
+    }
+    waiters
+}
+
+fn details(node: &Node, is_critical: bool) -> String {
+    let status = if node.cancelled { "cancelled" } else { node.status.as_str() };
+    let mut details = format!("  {}  {}", paint(of_word(status), status), plain(one_line(&node.title)));
+    if is_critical {
+        details += &paint(NOTE, "  *");
+    }
+    if node.in_cycle {
+        details += &paint(BAD, "  (in a cycle)");
+    }
+    details
+}
+
+/// Each ticket stands under those that it waits for.
+pub fn tree(graph: &Graph) -> String {
+    let waiters = waiters(graph);
+    let critical = BTreeSet::from_iter(&graph.critical_path);
+    let mut drawn = BTreeSet::new();
+    let mut out = String::new();
+
+    for root in &graph.nodes {
+        if root.depth > 0 || drawn.contains(&root.id) {
+            continue;
+        }
+
+        let mut stack = vec![Row { node: root, indent: String::new(), position: Position::Root }];
+        while let Some(row) = stack.pop() {
+            let id = row.node.id;
+            out += &paint(DIM, row.prefix());
+            out += &paint(ID, id);
+            if !drawn.insert(id) {
+                out += &paint(DIM, "  (above)");
+                out.push('\n');
+                continue;
+            }
+            out += &details(row.node, critical.contains(&id));
+            out.push('\n');
+
+            // The last goes on the stack first.
+            let Some(children) = waiters.get(&id) else { continue };
+            let mut position = Position::Last;
+            for node in children.iter().rev() {
+                stack.push(Row { node, indent: row.indent_of_children(), position });
+                position = Position::Middle;
+            }
+        }
+    }
+
+    if !graph.critical_path.is_empty() {
+        let ids: Vec<_> = graph.critical_path.iter().map(Id::to_string).collect();
+        let effort = graph.critical_effort;
+        out += &format!("\n{} Critical path, of effort {effort}: {}\n", paint(NOTE, "*"), ids.join(" → "));
+    }
+    out
 }
 
 /// A cancelled ticket is grey, like a parked one.
-fn colour(node: &Node) -> Status {
+fn coloured_as(node: &Node) -> Status {
     if node.cancelled { Status::Backlog } else { node.status }
 }
 
 fn title(node: &Node) -> String {
-    let remark = if node.cancelled { ", cancelled" } else { "" };
-    harmless(&clipped(&one_line(&node.title), 60)).into_owned() + remark
+    let mut title = harmless(&clipped(&one_line(&node.title), 60)).into_owned();
+    if node.cancelled {
+        title += ", cancelled";
+    }
+    title
 }
 
 fn fill(status: Status) -> &'static str {
-    ["#eeeeee", "#dbeafe", "#fef3c7", "#fecaca", "#d1fae5"][status as usize]
+    match status {
+        Status::Backlog => "#eeeeee",
+        Status::Todo => "#dbeafe",
+        Status::InProgress => "#fef3c7",
+        Status::Blocked => "#fecaca",
+        Status::Done => "#d1fae5",
+    }
+}
+
+/// With entity codes, so that no title can end its label or be read as markup.
+fn mermaid_label(text: &str) -> String {
+    let mut label = String::new();
+    for character in text.chars() {
+        if character.is_ascii_punctuation() && !".,-".contains(character) {
+            label += &format!("#{};", u32::from(character));
+        } else {
+            label.push(character);
+        }
+    }
+    label
+}
+
+fn mermaid_name(name: impl ToString) -> String {
+    name.to_string().replace('-', "_")
 }
 
 pub fn mermaid(graph: &Graph) -> String {
-    // Entity codes, so that no title can end its label or be read as markup.
-    let escaped =
-        |c: char| if c.is_ascii_punctuation() && !".,-".contains(c) { format!("#{};", c as u32) } else { c.into() };
-    let (name, class) = (|id: Id| id.to_string().replace('-', "_"), |status: Status| status.as_str().replace('-', "_"));
-    let nodes = graph.nodes.iter().map(|node| {
-        let label = String::from_iter(title(node).chars().map(escaped));
-        format!("  {}[\"{}: {label}\"]:::{}\n", name(node.id), node.id, class(colour(node)))
-    });
-    let edge = |(from, to, is_critical)| {
-        format!("  {} {} {}\n", name(from), if is_critical { "==>" } else { "-->" }, name(to))
-    };
-    let classes =
-        Status::ALL.iter().map(|status| format!("  classDef {} fill:{},color:#111\n", class(*status), fill(*status)));
-    ["flowchart LR\n".to_owned()]
-        .into_iter()
-        .chain(nodes)
-        .chain(graph.edges().into_iter().map(edge))
-        .chain(classes)
-        .collect()
+    let mut out = "flowchart LR\n".to_owned();
+    for node in &graph.nodes {
+        let label = mermaid_label(&title(node));
+        let class = mermaid_name(coloured_as(node));
+        out += &format!("  {}[\"{}: {label}\"]:::{class}\n", mermaid_name(node.id), node.id);
+    }
+    for (from, to, is_critical) in graph.edges() {
+        let arrow = if is_critical { "==>" } else { "-->" };
+        out += &format!("  {} {arrow} {}\n", mermaid_name(from), mermaid_name(to));
+    }
+    for &status in Status::ALL {
+        out += &format!("  classDef {} fill:{},color:#111\n", mermaid_name(status), fill(status));
+    }
+    out
 }
 
 pub fn dot(graph: &Graph) -> String {
-    let nodes = graph.nodes.iter().map(|node| {
+    let mut out = "digraph tickets {\n  rankdir=LR;\n  node [shape=box, style=\"rounded,filled\"];\n".to_owned();
+    for node in &graph.nodes {
+        let id = node.id;
         let label = title(node).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
-        format!("  \"{0}\" [label=\"{0}\\n{label}\", fillcolor=\"{1}\"];\n", node.id, fill(colour(node)))
-    });
-    let edge = |(from, to, is_critical)| {
-        format!("  \"{from}\" -> \"{to}\"{};\n", if is_critical { " [penwidth=3]" } else { "" })
-    };
-    let body = String::from_iter(nodes.chain(graph.edges().into_iter().map(edge)));
-    format!("digraph tickets {{\n  rankdir=LR;\n  node [shape=box, style=\"rounded,filled\"];\n{body}}}\n")
+        let fill = fill(coloured_as(node));
+        out += &format!("  \"{id}\" [label=\"{id}\\n{label}\", fillcolor=\"{fill}\"];\n");
+    }
+    for (from, to, is_critical) in graph.edges() {
+        let attributes = if is_critical { " [penwidth=3]" } else { "" };
+        out += &format!("  \"{from}\" -> \"{to}\"{attributes};\n");
+    }
+    out + "}\n"
 }

@@ -4,41 +4,106 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::cli::answers::Digested;
 use crate::cli::describing::minute;
+use crate::format::Id;
 use crate::format::markdown::text::{clipped, counted, one_line};
-use crate::insight::changes::ChangeKind::{self, *};
-use crate::workspace::Activity;
+use crate::insight::changes::ChangeKind;
 use crate::workspace::index::TicketSummary;
+use crate::workspace::{Activity, Card};
 
 /// How many ids a line names.
-const NAMED: usize = 12;
+const MOST_NAMED: usize = 12;
 
-fn inert(text: &str) -> String {
-    let escaped = |c: char| if "\\`*_[]<>|~&".contains(c) { format!("\\{c}") } else { c.into() };
-    clipped(&one_line(text), 300).chars().map(escaped).collect()
+/// The changes that an agent's line tells by the ids that they touched.
+const NAMED: &[(ChangeKind, &str)] = &[
+    (ChangeKind::Finished, "finished"),
+    (ChangeKind::Started, "started"),
+    (ChangeKind::Created, "created"),
+    (ChangeKind::Moved, "moved"),
+    (ChangeKind::Edited, "edited"),
+];
+
+/// Those that it only counts.
+const COUNTED: &[(ChangeKind, &str)] = &[
+    (ChangeKind::Logged, "note"),
+    (ChangeKind::Ticked, "tick"),
+    (ChangeKind::Proven, "proof"),
+    (ChangeKind::Imported, "import"),
+];
+
+/// The sections that give each change a line of its own, with the verb for each kind.
+const ITEMISED: &[(&str, &[(ChangeKind, &str)])] = &[
+    (
+        "Waived, dropped and overridden",
+        &[
+            (ChangeKind::Waived, "waived"),
+            (ChangeKind::Dropped, "dropped"),
+            (ChangeKind::Overrode, "overrode a rule, because:"),
+        ],
+    ),
+    (
+        "Cancelled and reopened",
+        &[(ChangeKind::Cancelled, "cancelled it, because:"), (ChangeKind::Reopened, "reopened it:")],
+    ),
+    ("Failed proofs", &[(ChangeKind::Failed, "ran")]),
+    ("Decisions", &[(ChangeKind::Decided, "made it")]),
+];
+
+/// One line, in which nothing is markup.
+fn escaped(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in clipped(&one_line(text), 300).chars() {
+        if "\\`*_[]<>|~&".contains(character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
 }
 
-fn section(title: &str, lines: impl Iterator<Item = String>) -> String {
-    let lines = String::from_iter(lines.map(|line| format!("- {line}\n")));
-    if lines.is_empty() { lines } else { format!("\n## {title}\n\n{lines}") }
+fn section(title: &str, items: Vec<String>) -> String {
+    if items.is_empty() {
+        return String::new();
+    }
+    format!("\n## {title}\n\n- {}\n", items.join("\n- "))
 }
 
-fn work(deeds: &[&Activity]) -> String {
-    let of = |kind: ChangeKind| deeds.iter().filter(move |deed| deed.change.kind == kind);
-    let named = |(verb, kind)| {
-        let ids = BTreeSet::from_iter(of(kind).filter_map(|deed| deed.id));
-        let more = (ids.len() > NAMED).then(|| format!("{} more", ids.len() - NAMED));
-        let names = Vec::from_iter(ids.iter().take(NAMED).map(ToString::to_string).chain(more));
-        (!ids.is_empty()).then(|| format!("{verb} {}", names.join(", ")))
-    };
-    let verbs =
-        [("finished", Finished), ("started", Started), ("created", Created), ("moved", Moved), ("edited", Edited)];
-    let counts = [("note", Logged), ("tick", Ticked), ("proof", Proven), ("import", Imported)]
-        .map(|(noun, kind)| Some(of(kind).count()).filter(|count| *count > 0).map(|count| counted(count, noun)));
-    let parts = Vec::from_iter(verbs.into_iter().map(named).chain(counts).flatten());
-    if parts.is_empty() { counted(deeds.len(), "change") } else { parts.join("; ") }
+fn listed(ids: &BTreeSet<Id>) -> String {
+    let mut names: Vec<_> = ids.iter().take(MOST_NAMED).map(Id::to_string).collect();
+    if ids.len() > MOST_NAMED {
+        names.push(format!("{} more", ids.len() - MOST_NAMED));
+    }
+    names.join(", ")
 }
 
-fn grounds(ticket: &TicketSummary) -> String {
+fn summary_of_work(activities: &[&Activity]) -> String {
+    let of_kind = |kind: ChangeKind| activities.iter().filter(move |activity| activity.change.kind == kind);
+
+    let mut parts = Vec::new();
+    for &(kind, verb) in NAMED {
+        let ids: BTreeSet<_> = of_kind(kind).filter_map(|activity| activity.id).collect();
+        if !ids.is_empty() {
+            parts.push(format!("{verb} {}", listed(&ids)));
+        }
+    }
+    for &(kind, noun) in COUNTED {
+        let count = of_kind(kind).count();
+        if count > 0 {
+            parts.push(counted(count, noun));
+        }
+    }
+
+    if parts.is_empty() { counted(activities.len(), "change") } else { parts.join("; ") }
+}
+
+fn work_by_agent(activities: &[Activity]) -> Vec<String> {
+    let mut by_agent: BTreeMap<&str, Vec<&Activity>> = BTreeMap::new();
+    for activity in activities {
+        by_agent.entry(&activity.agent).or_default().push(activity);
+    }
+    by_agent.iter().map(|(agent, own)| format!("**{}**: {}", escaped(agent), summary_of_work(own))).collect()
+}
+
+fn finished_item(ticket: &TicketSummary) -> String {
     let ticked = ticket.criteria_done - ticket.criteria_proven - ticket.criteria_waived;
     let counts = [
         (ticket.criteria_proven, "proven"),
@@ -46,54 +111,75 @@ fn grounds(ticket: &TicketSummary) -> String {
         (ticket.criteria_waived, "waived"),
         (ticket.criteria_dropped, "dropped"),
     ];
-    let parts =
-        Vec::from_iter(counts.iter().filter(|(count, _)| *count > 0).map(|(count, how)| format!("{count} {how}")));
-    if parts.is_empty() { "no criteria".to_owned() } else { format!("criteria: {}", parts.join(", ")) }
+
+    let mut parts = Vec::new();
+    for (count, how) in counts {
+        if count > 0 {
+            parts.push(format!("{count} {how}"));
+        }
+    }
+
+    let criteria = if parts.is_empty() { "no criteria".to_owned() } else { format!("criteria: {}", parts.join(", ")) };
+    format!("{} {} ({criteria})", ticket.id, escaped(&ticket.title))
 }
 
-pub fn report(Digested { digest, waiting }: &Digested) -> String {
-    let mut by_agent: BTreeMap<&str, Vec<&Activity>> = BTreeMap::new();
-    digest.deeds.iter().for_each(|deed| by_agent.entry(&deed.agent).or_default().push(deed));
-    let told = |verbs: &'static [(ChangeKind, &str)]| {
-        digest.deeds.iter().filter_map(move |deed| {
-            let (_, verb) = verbs.iter().find(|(kind, _)| *kind == deed.change.kind)?;
-            let [title, agent, text] = [&deed.title, &deed.agent, &deed.change.text].map(|text| inert(text));
-            Some(format!("{} {title}: {agent} {verb} {text}", deed.id?))
-        })
+fn stuck_item(card: &Card) -> String {
+    let ticket = &card.ticket;
+    let holder = match &ticket.claim {
+        Some(claim) => format!(" ({})", claim.agent),
+        None => String::new(),
     };
-    let needs = waiting.iter().flat_map(|run| &run.needs).map(|need| {
-        let first =
-            need.details.get("why").and_then(|lines| lines.get(0)?.as_str()).filter(|_| need.message.ends_with(':'));
-        inert(&format!("{} {}", need.message, first.unwrap_or_default()))
-    });
-    let clashes =
-        digest.clashes.iter().map(|clash| inert(&format!("{} has a clash in its {}.", clash.id, clash.field)));
-    let proposed = digest.proposed_adrs.iter().map(|adr| format!("{} is proposed: {}", adr.id, inert(&adr.title)));
-    let stuck = digest.stuck.iter().map(|card| {
-        let holder = card.ticket.claim.as_ref().map(|claim| format!(" ({})", claim.agent)).unwrap_or_default();
-        inert(&format!(
-            "{} {}{holder}: {}",
-            card.ticket.id,
-            card.ticket.title,
-            card.stuck.as_deref().unwrap_or_default()
-        ))
-    });
-    let sections = [
-        section("Waiting for a person", needs.chain(clashes).chain(proposed)),
-        section("Stuck", stuck),
-        section(
-            "Finished",
-            digest.finished.iter().map(|it| format!("{} {} ({})", it.id, inert(&it.title), grounds(it))),
-        ),
-        section(
-            "Waived, dropped and overridden",
-            told(&[(Waived, "waived"), (Dropped, "dropped"), (Overrode, "overrode a rule, because:")]),
-        ),
-        section("Cancelled and reopened", told(&[(Cancelled, "cancelled it, because:"), (Reopened, "reopened it:")])),
-        section("Failed proofs", told(&[(Failed, "ran")])),
-        section("Decisions", told(&[(Decided, "made it")])),
-        section("Who did what", by_agent.iter().map(|(agent, deeds)| format!("**{}**: {}", inert(agent), work(deeds)))),
-    ];
-    let quiet = if digest.deeds.is_empty() { "\nNothing has changed.\n" } else { "" };
-    format!("# From {} to {} UTC\n{quiet}{}", minute(digest.since), minute(digest.until), sections.concat())
+    let why = card.stuck.as_deref().unwrap_or_default();
+    escaped(&format!("{} {}{holder}: {why}", ticket.id, ticket.title))
+}
+
+fn itemised(activities: &[Activity], verbs: &[(ChangeKind, &str)]) -> Vec<String> {
+    let mut items = Vec::new();
+    for activity in activities {
+        let Some(id) = activity.id else { continue };
+        let Some((_, verb)) = verbs.iter().find(|(kind, _)| *kind == activity.change.kind) else { continue };
+
+        let title = escaped(&activity.title);
+        let agent = escaped(&activity.agent);
+        let text = escaped(&activity.change.text);
+        items.push(format!("{id} {title}: {agent} {verb} {text}"));
+    }
+    items
+}
+
+fn waiting_for_a_person(Digested { digest, waiting }: &Digested) -> Vec<String> {
+    let mut items = Vec::new();
+    for need in waiting.iter().flat_map(|run| &run.needs) {
+        let first_reason = need.details.get("why").and_then(|lines| lines[0].as_str());
+        match first_reason {
+            Some(reason) if need.message.ends_with(':') => items.push(escaped(&format!("{} {reason}", need.message))),
+            _ => items.push(escaped(&need.message)),
+        }
+    }
+    for clash in &digest.clashes {
+        items.push(escaped(&format!("{} has a clash in its {}.", clash.id, clash.field)));
+    }
+    for adr in &digest.proposed_adrs {
+        items.push(format!("{} is proposed: {}", adr.id, escaped(&adr.title)));
+    }
+    items
+}
+
+pub fn report(digested: &Digested) -> String {
+    let digest = &digested.digest;
+    let activities = &digest.deeds;
+
+    let mut out = format!("# From {} to {} UTC\n", minute(digest.since), minute(digest.until));
+    if activities.is_empty() {
+        out += "\nNothing has changed.\n";
+    }
+
+    out += &section("Waiting for a person", waiting_for_a_person(digested));
+    out += &section("Stuck", digest.stuck.iter().map(stuck_item).collect());
+    out += &section("Finished", digest.finished.iter().map(finished_item).collect());
+    for (title, verbs) in ITEMISED {
+        out += &section(title, itemised(activities, verbs));
+    }
+    out += &section("Who did what", work_by_agent(activities));
+    out
 }
