@@ -4,6 +4,8 @@ use clap::{Arg, Command};
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
 
+use super::help_groups::{groups, with_groups};
+
 /// One story, in order, so that a test can run it.
 const EXAMPLES: &str = include_str!("examples.txt");
 
@@ -19,8 +21,7 @@ fn full_name(parent: &str, command: &Command) -> String {
     format!("{parent} {}", command.get_name()).trim_start().to_owned()
 }
 
-/// Only help needs the examples, so other commands do not pay for them.
-pub fn with_examples(command: Command, name: &str) -> Command {
+fn with_examples(command: Command, name: &str) -> Command {
     command.mut_subcommands(|inner| {
         let name = full_name(name, &inner);
         let inner = with_examples(inner, &name);
@@ -31,6 +32,12 @@ pub fn with_examples(command: Command, name: &str) -> Command {
         }
         inner.after_help(format!("Examples:\n  {}", lines.join("\n  ")))
     })
+}
+
+/// The root with its groups and examples. Only help needs them, so other commands do not pay for them.
+pub fn for_help(root: Command) -> Command {
+    // Wrapped, an example could not be copied.
+    with_groups(with_examples(root, "")).term_width(0)
 }
 
 /// Every visible command below this one, with its full name.
@@ -64,6 +71,21 @@ fn standalone(name: &str, command: &Command) -> Command {
 pub struct ManPage {
     pub file_name: String,
     pub roff: String,
+}
+
+/// The main page's list of commands.
+fn grouped_commands(root: &Command) -> Roff {
+    let mut roff = Roff::new();
+    roff.control("SH", ["SUBCOMMANDS"]);
+    for group in groups(root) {
+        roff.control("SS", [group.title]);
+        for command in group.commands {
+            roff.control("TP", []);
+            roff.text([roman(format!("{}(1)", page_name(command.get_name())))]);
+            roff.text([roman(command.get_about().map(ToString::to_string).unwrap_or_default())]);
+        }
+    }
+    roff
 }
 
 /// The sections that follow those which clap writes.
@@ -103,7 +125,9 @@ fn man_page(name: &str, command: &Command) -> std::io::Result<ManPage> {
     if command.get_arguments().any(|argument| !argument.is_hide_set()) {
         man.render_options_section(&mut text)?;
     }
-    if command.has_subcommands() {
+    if name.is_empty() {
+        grouped_commands(&command).to_writer(&mut text)?;
+    } else if command.has_subcommands() {
         man.render_subcommands_section(&mut text)?;
     }
     closing_sections(name, &command).to_writer(&mut text)?;
@@ -171,7 +195,7 @@ fn reference_entry(name: &str, command: &Command) -> String {
     let about = command.get_long_about().or(command.get_about()).map(ToString::to_string).unwrap_or_default();
     let arguments = argument_list(&command);
 
-    let mut entry = format!("\n## {name}\n");
+    let mut entry = format!("\n### {name}\n");
     entry += &format!("\n{}.\n", about.trim_end_matches('.'));
     entry += &format!("\n`{usage}`\n");
     if !arguments.is_empty() {
@@ -181,15 +205,25 @@ fn reference_entry(name: &str, command: &Command) -> String {
     entry
 }
 
+/// A command's entry, or those of the commands below it.
+fn reference_entries(name: &str, command: &Command) -> String {
+    if !command.has_subcommands() {
+        return reference_entry(name, command);
+    }
+    let visible = command.get_subcommands().filter(|inner| !inner.is_hide_set());
+    visible.map(|inner| reference_entries(&full_name(name, inner), inner)).collect()
+}
+
 /// The command reference, as markdown.
 pub fn reference(root: &Command) -> String {
     let mut page = "# Commands\n\n".to_owned();
     page += "This page is the output of `git runnrr man --markdown`. Every command takes these options:\n\n";
     page += &argument_list(&standalone("", root));
 
-    for (name, command) in descendants(root, "") {
-        if !command.has_subcommands() {
-            page += &reference_entry(&name, command);
+    for group in groups(root) {
+        page += &format!("\n## {}\n", group.title);
+        for command in group.commands {
+            page += &reference_entries(command.get_name(), command);
         }
     }
     page

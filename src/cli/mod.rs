@@ -9,6 +9,7 @@ mod describing;
 mod drawing;
 mod folder;
 mod guarding;
+mod help_groups;
 mod helping;
 mod input;
 mod manual;
@@ -138,8 +139,7 @@ pub fn main() -> ExitCode {
         Ok(parsed) => parsed,
         Err(error) if error.use_stderr() => return output::usage(&error),
         Err(help) => {
-            // Wrapped, an example could not be copied.
-            let illustrated = manual::with_examples(Cli::command(), "").term_width(0).try_get_matches().err();
+            let illustrated = manual::for_help(Cli::command()).try_get_matches().err();
             return output::usage(&illustrated.unwrap_or(help));
         }
     };
@@ -156,7 +156,7 @@ pub fn main() -> ExitCode {
     let open = move || Workspace::open(Path::new("."), agent.as_deref(), syncs);
     let mut warnings = Vec::new();
     let outcome = entered.and_then(|()| match cli.command {
-        None => Ok(Reply::text(Cli::command().render_help().to_string())),
+        None => Ok(Reply::text(manual::for_help(Cli::command()).render_help().to_string())),
         Some(Command::Helping(command)) => command.run(Cli::command(), &output),
         Some(Command::Mcp { allow_run }) => crate::mcp::serve(open, allow_run).map(|()| Reply::data(String::new())),
         Some(Command::Runner(command)) => {
