@@ -1,6 +1,6 @@
 //! `hook NAME`: reading what git gives a hook.
 
-use std::io::BufRead;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
@@ -51,9 +51,10 @@ fn parse_update(line: &str) -> Option<RefUpdate> {
     }
 }
 
-fn updates_from_stdin() -> Vec<RefUpdate> {
-    let lines = std::io::stdin().lock().split(b'\n').map_while(Result::ok);
-    lines.filter_map(|line| parse_update(&String::from_utf8_lossy(&line))).collect()
+fn updates_from_stdin() -> Result<Vec<RefUpdate>> {
+    let mut input = Vec::new();
+    std::io::stdin().read_to_end(&mut input).at(Path::new("stdin"))?;
+    Ok(String::from_utf8_lossy(&input).lines().filter_map(parse_update).collect())
 }
 
 /// The pre-commit framework reads stdin itself, and passes on the first line as variables.
@@ -109,7 +110,7 @@ fn commit_msg(workspace: &Workspace, file: &Path) -> Result<()> {
 }
 
 fn pre_push(workspace: &Workspace) -> Result<()> {
-    let mut updates = updates_from_stdin();
+    let mut updates = updates_from_stdin()?;
     if let Some(update) = update_from_framework(workspace)? {
         updates.push(update);
     }
@@ -128,7 +129,7 @@ impl Hook {
             Self::PrepareCommitMsg { file, source, .. } => prepare_commit_msg(workspace, &file, source)?,
             Self::CommitMsg { file } => commit_msg(workspace, &file)?,
             Self::PrePush { .. } => pre_push(workspace)?,
-            Self::PreReceive => workspace.before_receive(&updates_from_stdin())?,
+            Self::PreReceive => workspace.before_receive(&updates_from_stdin()?)?,
         }
         Ok(Reply::default())
     }

@@ -272,3 +272,12 @@ fn the_pre_commit_framework_tells_of_a_push_through_variables() {
     assert_has(&framework.sh(entry).refused(), &["breaks the rules"]);
     without_binary(&framework).sh(entry).ok();
 }
+
+#[test]
+fn a_guard_that_cannot_read_the_updates_does_not_pass_them() {
+    let repo = Repo::new();
+    for hook in ["pre-push", "pre-receive"] {
+        // A folder can be opened, but not read.
+        assert_has(&repo.sh(&format!("git-runnrr hook {hook} <.")).refused(), &["stdin"]);
+    }
+}
