@@ -11,6 +11,25 @@ import pytest
 from runnrr import RunnrrClient
 
 
+def fail_if_skipped(report):
+    """With CI set, a test or a module that skips fails. An expected failure did run, so it is no skip."""
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        _file, _line, reason = report.longrepr
+        report.outcome = "failed"
+        report.longrepr = f"With CI set, no test may skip. {reason}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return fail_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return fail_if_skipped((yield))
+
+
 @pytest.fixture
 def git(tmp_path, monkeypatch):
     (tmp_path / ".gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.invalid\n")

@@ -204,7 +204,7 @@ pub fn fixture(name: &str) -> String {
     format!("{}/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))
 }
 
-/// A real project's data, which is not part of this repository. Without `RUNNRR_DATA` the test says that it skips.
+/// A real project's data, which is not part of this repository. Without `RUNNRR_DATA` the test skips.
 pub fn public_data(name: &str) -> Option<String> {
     let path = std::env::var("RUNNRR_DATA").ok().map(|folder| format!("{folder}/{name}"));
     if path.is_none() {
@@ -213,7 +213,20 @@ pub fn public_data(name: &str) -> Option<String> {
     path
 }
 
+/// Says that a test lacks what it needs. With `CI` set, that fails it.
+#[track_caller]
 pub fn skip(why: &str) {
+    let is_ci = std::env::var_os("CI").is_some_and(|value| !value.is_empty());
+    assert!(!is_ci, "With CI set, no test may skip: {why}");
+    announce(&format!("skipped: {why}"));
+}
+
+/// Says that a test runs against something weaker than it would like. That is no skip.
+pub fn stand_in(what: &str) {
+    announce(&format!("stand-in: {what}"));
+}
+
+fn announce(line: &str) {
     // Written directly, because the test harness hides what `eprintln!` prints.
-    let _ = writeln!(std::io::stderr(), "skipped: {why}");
+    writeln!(std::io::stderr(), "{line}").unwrap();
 }

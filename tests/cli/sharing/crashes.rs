@@ -4,8 +4,8 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 use std::time::Instant;
 
-use super::{answer, messages, run_all, share, skip, team};
-use crate::sandbox::Repo;
+use super::{answer, messages, run_all, share, team};
+use crate::sandbox::{Repo, skip, stand_in};
 
 /// One ticket that is written to and edited by hand, and what must be in its log.
 struct Victim {
@@ -135,7 +135,7 @@ fn a_full_disk_loses_nothing() {
     let mount = "mount -t tmpfs -o size=8m none ../small";
     let can_mount = victim.repo.sh(&format!("unshare -rm {mount}")).code == 0;
     if !can_mount {
-        skip("no tmpfs may be mounted, so a limit on file size stands in for a full disk");
+        stand_in("no tmpfs may be mounted, so a limit on file size stands in for a full disk");
     }
     let attempt = |room: usize| {
         victim.round(room % 2 == 1, |repo, arguments| {
