@@ -1,3 +1,5 @@
+use insta::assert_snapshot;
+
 use crate::sandbox::Repo;
 
 fn real_counts(text: &str) -> [usize; 2] {
@@ -43,10 +45,15 @@ fn too_small_a_budget_gives_the_title_and_open_criteria() {
     repo.run("check 1 1").ok();
     repo.run("adr create Bucket --context Why --decision What --ticket 1").ok();
 
-    assert_eq!(
-        repo.run("context 1 --budget 0").ok(),
-        "# TICKET-001: Limit logins\n\n## Open criteria\n\n2. [ ] Still open\n"
-    );
+    assert_snapshot!(repo.transcript(&["context 1 --budget 0"]), @r"
+    $ git runnrr context 1 --budget 0
+    # TICKET-001: Limit logins
+
+    ## Open criteria
+
+    2. [ ] Still open
+    ! The title and open criteria alone take 22 tokens.
+    ");
     let answer = repo.json("context 1 --budget 0");
     assert_eq!(answer["over_budget"], true);
     assert_eq!(

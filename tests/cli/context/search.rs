@@ -1,3 +1,5 @@
+use insta::assert_snapshot;
+
 use super::ids;
 use crate::sandbox::Repo;
 
@@ -43,7 +45,12 @@ fn results_have_snippets_filters_and_a_true_total() {
 
     let shortened = repo.json("search header --limit 1");
     assert_eq!((&shortened["count"], &shortened["total"]), (&1.into(), &3.into()));
-    assert_eq!(repo.run("search header --limit 1").stderr, "Showing 1 of 3. Use --limit for more.\n");
+    assert_snapshot!(repo.transcript(&["search header --limit 1"]), @r"
+    $ git runnrr search header --limit 1
+    ADR-001  proposed  Header names
+      C Lower case
+    ! Showing 1 of 3. Use --limit for more.
+    ");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! `board`, `graph`, `report` and `--at`. The page has tests of its own, in a browser.
 
+use insta::assert_snapshot;
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
@@ -26,16 +27,19 @@ fn the_board_fits_any_width_with_wide_characters() {
         let board = repo.with_env("COLUMNS", &width.to_string()).run("board").ok();
         assert!(board.lines().all(|line| line.width() <= width) && !board.contains('\x1b'), "{width}:\n{board}");
     }
-    let board = repo.with_env("COLUMNS", "98").run("board -n 1").ok();
-    assert_has(
-        &board,
-        &[
-            "TICKET-003                 TICKET-001 0/1 !\n",
-            "Third                      ログインの回数を制限して\n",
-            "s 代理-1",
-            "and 1 more",
-        ],
-    );
+    let board = repo.with_env("COLUMNS", "98").transcript(&["board -n 1"]);
+    // The claim's age is the one thing that varies.
+    insta::with_settings!({filters => [(r"\d+s 代理-1 *", "[AGE] 代理-1")]}, {
+        assert_snapshot!(board, @r"
+        $ git runnrr board -n 1
+        backlog 0      todo 2                     in-progress 1              blocked 0      done 0
+        ─────────────  ─────────────────────────  ─────────────────────────  ─────────────  ─────────────
+                       TICKET-003                 TICKET-001 0/1 !
+                       Third                      ログインの回数を制限して
+                                                  、利用者に知らせる画面を…
+                       and 1 more                 [AGE] 代理-1
+        ");
+    });
     assert_eq!(repo.json("board")["columns"][1]["tickets"][1]["waiting_for"][0]["id"], "TICKET-001");
 }
 
@@ -57,19 +61,37 @@ fn the_graph_has_three_forms_and_titles_stay_labels() {
     let repo = Repo::new();
     repo.run(r#"create 'A "b"] \ <c>' --effort 3"#).ok();
     repo.sh("git runnrr create B && git runnrr create C --blocked-by 1,2 && git runnrr create Alone").ok();
-    let tree = "TICKET-001  todo  A \"b\"] \\ <c>  *\n└─ TICKET-003  todo  C  *\nTICKET-002  todo  B\n└─ TICKET-003  (above)\n\n\
-        * Critical path, of effort 4: TICKET-001 → TICKET-003\n";
-    assert_eq!(repo.run("graph").ok(), tree);
-    let mermaid = [
-        r#"TICKET_001["TICKET-001: A #34;b#34;#93; #92; #60;c#62;"]"#,
-        "TICKET_001 ==> TICKET_003",
-        "TICKET_002 --> TICKET_003",
-    ];
-    assert_has(&repo.run("graph --format mermaid").ok(), &mermaid);
-    assert_has(
-        &repo.run("graph --format dot").ok(),
-        &[r#"\nA \"b\"] \\ <c>", fill"#, r#""TICKET-001" -> "TICKET-003" [penwidth=3];"#],
-    );
+    assert_snapshot!(repo.transcript(&["graph", "graph --format mermaid", "graph --format dot"]), @r##"
+    $ git runnrr graph
+    TICKET-001  todo  A "b"] \ <c>  *
+    └─ TICKET-003  todo  C  *
+    TICKET-002  todo  B
+    └─ TICKET-003  (above)
+
+    * Critical path, of effort 4: TICKET-001 → TICKET-003
+    $ git runnrr graph --format mermaid
+    flowchart LR
+      TICKET_001["TICKET-001: A #34;b#34;#93; #92; #60;c#62;"]:::todo
+      TICKET_002["TICKET-002: B"]:::todo
+      TICKET_003["TICKET-003: C"]:::todo
+      TICKET_001 ==> TICKET_003
+      TICKET_002 --> TICKET_003
+      classDef backlog fill:#eeeeee,color:#111
+      classDef todo fill:#dbeafe,color:#111
+      classDef in_progress fill:#fef3c7,color:#111
+      classDef blocked fill:#fecaca,color:#111
+      classDef done fill:#d1fae5,color:#111
+    $ git runnrr graph --format dot
+    digraph tickets {
+      rankdir=LR;
+      node [shape=box, style="rounded,filled"];
+      "TICKET-001" [label="TICKET-001\nA \"b\"] \\ <c>", fillcolor="#dbeafe"];
+      "TICKET-002" [label="TICKET-002\nB", fillcolor="#dbeafe"];
+      "TICKET-003" [label="TICKET-003\nC", fillcolor="#dbeafe"];
+      "TICKET-001" -> "TICKET-003" [penwidth=3];
+      "TICKET-002" -> "TICKET-003";
+    }
+    "##);
     assert_eq!(repo.json("graph 2")["critical_path"], json!(["TICKET-002", "TICKET-003"]));
 }
 
@@ -83,17 +105,39 @@ fn the_report_says_who_did_what_what_was_waived_and_what_is_stuck() {
         .ok();
     repo.agent("two").run("block 3 'No server' --reason 'One has left'").ok();
     repo.agent("two").sh("git runnrr create Ask --task 'question: Which?' && git runnrr run 4; test $? = 3").ok();
-    let report = repo.run("report --since 1d").ok();
-    let expected = [
-        "## Waiting for a person\n\n- RUN-1 asks: Which?\n",
-        "## Stuck\n\n- TICKET-003 Lock (one): Blocked: No server\n",
-        "## Finished\n\n- TICKET-002 \\<b\\>Login (criteria: 1 ticked, 1 waived)\n\n",
-        "one waived B: No phone\n- TICKET-003 Lock: two overrode a rule, because: One has left\n",
-        "- **one**: finished TICKET-002; started TICKET-002, TICKET-003; created TICKET-002, TICKET-003; 1 tick\n",
-    ];
-    assert_has(&report, &expected);
+    assert_snapshot!(repo.transcript(&["report --since 1d"]), @r"
+    $ git runnrr report --since 1d
+    # From [TIME] to [TIME] UTC
+
+    ## Waiting for a person
+
+    - RUN-1 asks: Which?
+
+    ## Stuck
+
+    - TICKET-003 Lock (one): Blocked: No server
+
+    ## Finished
+
+    - TICKET-002 \<b\>Login (criteria: 1 ticked, 1 waived)
+
+    ## Waived, dropped and overridden
+
+    - TICKET-002 \<b\>Login: one waived B: No phone
+    - TICKET-003 Lock: two overrode a rule, because: One has left
+
+    ## Who did what
+
+    - **one**: finished TICKET-002; started TICKET-002, TICKET-003; created TICKET-002, TICKET-003; 1 tick
+    - **two**: started TICKET-004; created TICKET-004; moved TICKET-003; 1 note
+    ");
     assert_has(&repo.run("report --since 2019/12/31").ok(), &["- TICKET-001 Old (no criteria)"]);
-    assert_has(&repo.run("report --since soon").refused(), &["not a date", "2d"]);
+    assert_snapshot!(repo.transcript(&["report --since soon"]), @r"
+    $ git runnrr report --since soon
+    ! error: 'soon' is not a date.
+    ! hint: Give a date such as 2026-03-01 or [TIME], or a length of time such as 2d.
+    [exit 1]
+    ");
 }
 
 #[test]
@@ -117,7 +161,12 @@ fn the_past_is_found_by_commit_date_or_tag_and_nothing_is_written() {
     assert_eq!(repo.json("describe 2 --at v1")["code"], "NOT_FOUND");
     assert_has(&repo.run("board --at v1").ok(), &["in-progress 1", "done 0"]);
     assert_has(&repo.run("list --at 2019-01-01").refused(), &["begins at 2020-01-01"]);
-    assert_has(&repo.run("list --at nowhere").refused(), &["neither a commit nor a date"]);
+    assert_snapshot!(repo.transcript(&["list --at nowhere"]), @r"
+    $ git runnrr list --at nowhere
+    ! error: 'nowhere' is neither a commit nor a date.
+    ! hint: Give a date such as 2026-03-01 or [TIME], or a length of time such as 2d.
+    [exit 1]
+    ");
     assert_has(&repo.run("list").ok(), &["By hand", "Renamed"]);
 }
 
@@ -130,9 +179,27 @@ fn the_report_tells_of_an_undo_a_failed_proof_and_an_edit_beside_a_tick() {
     assert!(!repo.run("check 2 2 --agent bot").stderr.contains("--agent"));
     repo.run("approve 1").refused();
     repo.sh("sed -i 's/^title: C/title: E/; s/. . D/[x] D/' .runnrr/tickets/todo/TICKET-002.md").ok();
-    let report = repo.run("report").ok();
-    assert_has(&report, &["waived B: Later (withdrawn since)", "## Failed proofs", "edited TICKET-002"]);
-    assert!(!report.contains("overrode"), "{report}");
+    assert_snapshot!(repo.transcript(&["report"]), @r"
+    $ git runnrr report
+    # From [TIME] to [TIME] UTC
+
+    ## Waived, dropped and overridden
+
+    - TICKET-001 A: Tester@project waived B: Later (withdrawn since)
+
+    ## Cancelled and reopened
+
+    - TICKET-001 A: Tester@project reopened it: done → todo
+
+    ## Failed proofs
+
+    - TICKET-002 C: bot ran cli: \`false\`: exit 1
+
+    ## Who did what
+
+    - **Tester@project**: finished TICKET-001; created TICKET-001, TICKET-002; edited TICKET-002; 1 tick
+    - **bot**: 1 change
+    ");
     assert_has(&repo.run("board").ok(), &["1 failed"]);
     assert_has(
         &repo.sh("git runnrr link 2 1 && git runnrr cancel 1 No && git runnrr graph").ok(),

@@ -1,5 +1,6 @@
 //! Workspaces of runnrr 0.1.0 and 0.2.2.
 
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use super::{all, import, pick};
@@ -95,10 +96,10 @@ fn a_tracked_folder_with_stale_copies_is_adopted_and_can_be_untracked() {
     repo.sh("git rm -rq --cached .runnrr && git commit -qm Untrack").ok();
     repo.run("init").ok();
     assert_eq!((repo.git("rev-parse runnrr"), repo.git("status --porcelain")), (tip, String::new()));
-    assert_eq!(
-        repo.sh("ls .runnrr/tickets/*/TICKET-006.md .runnrr/tickets/*/TICKET-025.md").ok(),
-        ".runnrr/tickets/done/TICKET-025.md\n.runnrr/tickets/in-progress/TICKET-006.md\n"
-    );
+    assert_snapshot!(repo.sh("ls .runnrr/tickets/*/TICKET-006.md .runnrr/tickets/*/TICKET-025.md").ok(), @r"
+    .runnrr/tickets/done/TICKET-025.md
+    .runnrr/tickets/in-progress/TICKET-006.md
+    ");
     assert!(repo.read(".runnrr/tickets/done/TICKET-025.md").contains("] Early"));
     assert_eq!(repo.json("list")["count"], 25);
     repo.run("verify").ok();

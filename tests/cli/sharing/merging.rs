@@ -1,5 +1,6 @@
 //! `sync`: the merge by id and field, clashes, and ids.
 
+use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use super::{answer, cause, column, joined, messages, run_all, server, share, team, ticket, warnings};
@@ -12,14 +13,24 @@ const ADR: &str = "adr create Cache --context Slow --decision Redis";
 fn a_stale_clone_does_not_undo_a_close() {
     let (ann, bob) = team(&["create One", "create Two"]);
     run_all(&ann, &["done 1"]);
-    assert_eq!(ann.run("sync").ok(), "Synced with origin: received 0 commits, sent 1.\n");
+    assert_snapshot!(ann.transcript(&["sync"]), @r"
+    $ git runnrr sync
+    Synced with origin: received 0 commits, sent 1.
+    ");
     let published = ann.git("rev-parse runnrr");
     run_all(&bob, &["update 2 --priority high"]);
     let own = bob.git("rev-parse runnrr");
-    assert_eq!(bob.run("sync").ok(), "Synced with origin: received 1 commit, sent 2.\n");
+    assert_snapshot!(bob.transcript(&["sync"]), @r"
+    $ git runnrr sync
+    Synced with origin: received 1 commit, sent 2.
+    ");
     assert_eq!(bob.git("log -1 --format=%P runnrr --"), format!("{own} {published}"));
-    assert_eq!(ann.run("sync").ok(), "Synced with origin: received 2 commits, sent 0.\n");
-    assert_eq!(ann.run("sync").ok(), "Synced with origin: received 0 commits, sent 0.\n");
+    assert_snapshot!(ann.transcript(&["sync", "sync"]), @r"
+    $ git runnrr sync
+    Synced with origin: received 2 commits, sent 0.
+    $ git runnrr sync
+    Synced with origin: received 0 commits, sent 0.
+    ");
     for clone in [&ann, &bob] {
         assert!(clone.read(".runnrr/tickets/done/TICKET-001.md").contains("status: done"));
         assert!(clone.read(".runnrr/tickets/todo/TICKET-002.md").contains("priority: high"));
@@ -87,7 +98,10 @@ fn the_published_value_stands_until_the_clash_is_resolved() {
     assert!(ann.run("resolve").ok().contains("TICKET-001: this Goal, from bob, gave way\n  By Bob\n"));
     assert_eq!(ann.sh("git grep -e '<<<<<<<' runnrr --").code, 1);
 
-    assert_eq!(ann.run("resolve 1 --keep --field priority").ok(), "Resolved TICKET-001: priority\n");
+    assert_snapshot!(ann.transcript(&["resolve 1 --keep --field priority"]), @r"
+    $ git runnrr resolve 1 --keep --field priority
+    Resolved TICKET-001: priority
+    ");
     run_all(&ann, &["resolve 1 --take"]);
     assert_eq!(values(), ["Bob: 2", "high", "By Bob"]);
     assert_eq!(cause(&ann, "resolve 1 --take"), "NOT_FOUND");

@@ -1,5 +1,6 @@
 //! ADRs: open while proposed, frozen once accepted.
 
+use insta::assert_snapshot;
 use serde_json::json;
 
 use super::*;
@@ -18,7 +19,10 @@ fn a_proposal_may_change_until_it_is_accepted() {
     repo.run("adr create Draft --context C --decision Old").ok();
     repo.run("adr update 1 --decision New").ok();
     repo.replace(ADR, "title: Draft", "title: Final");
-    assert_eq!(repo.run("adr accept 1").ok(), "ADR-001 is accepted: Final\n");
+    assert_snapshot!(repo.transcript(&["adr accept 1"]), @r"
+    $ git runnrr adr accept 1
+    ADR-001 is accepted: Final
+    ");
     assert_eq!(adr(&repo, "1")["decision_text"], "New");
     for flags in ["--decision Newer", "--title Other", "--tag late"] {
         assert_eq!(refusal(&repo, &format!("adr update 1 {flags}")), "ADR_FROZEN");
@@ -63,7 +67,10 @@ fn an_accepted_decision_gains_links_and_errata_but_loses_neither() {
     assert_eq!(body(&repo), decided);
     assert_eq!(refusal(&repo, "unlink 1 adr-1"), "ADR_FROZEN");
     repo.run("adr amend 1 'Secure ones.\n## Decision\nUse tokens.'").ok();
-    assert_eq!(repo.run("adr amend 1 Again").ok(), "Amended ADR-001 (erratum 2)\n");
+    assert_snapshot!(repo.transcript(&["adr amend 1 Again"]), @r"
+    $ git runnrr adr amend 1 Again
+    Amended ADR-001 (erratum 2)
+    ");
     assert!(body(&repo).starts_with(&decided));
     let amended = adr(&repo, "1");
     assert_eq!(amended["decision_text"], "Use cookies.\nNever in URLs.");
@@ -92,7 +99,11 @@ fn a_decision_is_superseded_when_its_successor_is_accepted() {
         assert_eq!(refusal(&repo, command), "INVALID_TRANSITION");
     }
     repo.sh("git runnrr adr create Last --context C --decision D && git runnrr adr accept 4").ok();
-    assert_eq!(repo.run("adr supersede 2 --by 4").ok(), "ADR-002 is superseded: Tokens\nADR-004 is accepted: Last\n");
+    assert_snapshot!(repo.transcript(&["adr supersede 2 --by 4"]), @r"
+    $ git runnrr adr supersede 2 --by 4
+    ADR-002 is superseded: Tokens
+    ADR-004 is accepted: Last
+    ");
     repo.run("verify").ok();
 }
 

@@ -1,5 +1,6 @@
 //! Hand edits in `.runnrr/`.
 
+use insta::assert_snapshot;
 use serde_json::json;
 
 use super::*;
@@ -11,9 +12,17 @@ fn an_edit_is_recorded_as_typed_in_a_commit_of_its_own() {
     let (typed, before) = (repo.read(TODO), tip(&repo));
     assert_has(&repo.run("diff").ok(), &[&format!("+++ {TODO}\n"), "-Let people in.\n+Let members in.\n"]);
     assert_eq!(tip(&repo), before);
-    assert_eq!(repo.run("save").ok(), "Recorded TICKET-001\n");
+    assert_snapshot!(repo.transcript(&["save"]), @r"
+    $ git runnrr save
+    Recorded TICKET-001
+    ");
     assert_eq!((stored(&repo, TODO), repo.read(TODO)), (typed.clone(), typed));
-    assert_eq!((repo.run("diff").ok().as_str(), repo.run("save").ok().as_str()), ("", "Nothing to record.\n"));
+    assert_snapshot!(repo.transcript(&["diff", "save"]), @r"
+    $ git runnrr diff
+    ! Every edit is recorded.
+    $ git runnrr save
+    Nothing to record.
+    ");
     repo.replace(TODO, "[ ] First", "[x] First");
     repo.run("log 1 Note").ok();
     assert_eq!(repo.git("log -2 --format=%s runnrr"), "TICKET-001: log: Note\nTICKET-001: edited: Login");
@@ -193,7 +202,10 @@ fn rm_deletes_only_context_and_workflow_files() {
     let repo = with_ticket();
     repo.write(".runnrr/workflows/ship.xmd", "# Ship\n");
     repo.run("save").ok();
-    assert_eq!(repo.run("rm .runnrr/workflows/ship.xmd").ok(), "Removed .runnrr/workflows/ship.xmd\n");
+    assert_snapshot!(repo.transcript(&["rm .runnrr/workflows/ship.xmd"]), @r"
+    $ git runnrr rm .runnrr/workflows/ship.xmd
+    Removed .runnrr/workflows/ship.xmd
+    ");
     assert!(!exists(&repo, ".runnrr/workflows/ship.xmd"));
     for (name, cause) in
         [("1", "DELETED"), ("runnrr.yml", "DELETED"), ("context/no.md", "NOT_FOUND"), ("../x.md", "NOT_FOUND")]

@@ -1,5 +1,7 @@
 //! What people and scripts see.
 
+use insta::assert_snapshot;
+
 use super::*;
 
 const READERS: [&str; 15] = [
@@ -81,10 +83,11 @@ fn columns_line_up_also_after_wide_letters() {
     let repo = with_ticket();
     repo.sh("git runnrr create Two --priority low && git runnrr start 1 --agent 日本 && git runnrr start 2 --agent a")
         .ok();
-    assert_eq!(
-        repo.run("list").ok(),
-        "TICKET-001  in-progress  medium  0/2  日本  Login\nTICKET-002  in-progress  low          a     Two\n"
-    );
+    assert_snapshot!(repo.transcript(&["list"]), @r"
+    $ git runnrr list
+    TICKET-001  in-progress  medium  0/2  日本  Login
+    TICKET-002  in-progress  low          a     Two
+    ");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! A ticket's life, and the commands that change it.
 
+use insta::assert_snapshot;
 use serde_json::json;
 
 use super::*;
@@ -7,28 +8,105 @@ use super::*;
 #[test]
 fn the_branch_tells_the_story_of_a_ticket() {
     let repo = with_ticket().agent("ada");
-    assert_eq!(repo.run("next --claim").ok(), "TICKET-001  in-progress  medium  0/2  ada  Login\n");
-    assert_eq!(repo.run("log 1 'Form is in'").ok(), "Logged on TICKET-001 (entry 1)\n");
-    assert_eq!(repo.run("check 1 1").ok(), "TICKET-001: Login\n  1. [x] First\n  2. [ ] Second\n");
-    assert_eq!(
-        repo.run("done 1").refused(),
-        "error: Acceptance criteria incomplete.\n  2. [ ] Second\nhint: Tick what is met with \
-         `git runnrr check TICKET-001 2`, or `git runnrr waive TICKET-001 2 REASON`.\n"
-    );
-    repo.run("waive 1 2 'No machine'").ok();
-    assert_eq!(repo.run("done 1").ok(), "TICKET-001: in-progress -> done: Login\n");
-    assert_eq!(
-        repo.git("log --reverse --format=%s runnrr"),
-        "Begin the workspace\nTICKET-001: created: Login\nTICKET-001: todo -> in-progress: Login\n\
-         TICKET-001: log: Form is in\nTICKET-001: check 1: Login\nTICKET-001: waive 2: Login\n\
-         TICKET-001: in-progress -> done: Login"
-    );
+    let story = ["next --claim", "log 1 'Form is in'", "check 1 1", "done 1", "waive 1 2 'No machine'", "done 1"];
+    assert_snapshot!(repo.transcript(&story), @r"
+    $ git runnrr next --claim
+    TICKET-001  in-progress  medium  0/2  ada  Login
+    ! It is yours. Read it with `git runnrr context TICKET-001`.
+    $ git runnrr log 1 'Form is in'
+    Logged on TICKET-001 (entry 1)
+    $ git runnrr check 1 1
+    TICKET-001: Login
+      1. [x] First
+      2. [ ] Second
+    $ git runnrr done 1
+    ! error: Acceptance criteria incomplete.
+    !   2. [ ] Second
+    ! hint: Tick what is met with `git runnrr check TICKET-001 2`, or `git runnrr waive TICKET-001 2 REASON`.
+    [exit 1]
+    $ git runnrr waive 1 2 'No machine'
+    TICKET-001: Login
+      1. [x] First
+      2. [ ] Second (waived: No machine)
+    ! No criterion is open. Finish with `git runnrr done TICKET-001`.
+    $ git runnrr done 1
+    TICKET-001: in-progress -> done: Login
+    ");
+    assert_snapshot!(repo.git("log --reverse --format=%s runnrr"), @r"
+    Begin the workspace
+    TICKET-001: created: Login
+    TICKET-001: todo -> in-progress: Login
+    TICKET-001: log: Form is in
+    TICKET-001: check 1: Login
+    TICKET-001: waive 2: Login
+    TICKET-001: in-progress -> done: Login
+    ");
+
     let head = repo.git("rev-parse HEAD");
-    assert_eq!(
-        repo.git("log -1 --format='%an%n%(trailers)' runnrr"),
-        format!("Tester\nRunnrr-Op: done\nRunnrr-Id: TICKET-001\nRunnrr-Agent: ada\nRunnrr-Code: {head}")
-    );
-    assert_has(&repo.read(DONE), &["status: done\n", "- [x] First\n- [ ] Second\n  - waived: No machine\n"]);
+    assert_snapshot!(repo.git("log -1 --format='%an%n%(trailers)' runnrr").replace(&head, "[HEAD]"), @r"
+    Tester
+    Runnrr-Op: done
+    Runnrr-Id: TICKET-001
+    Runnrr-Agent: ada
+    Runnrr-Code: [HEAD]
+    ");
+    assert_snapshot!(repo.filtered(&repo.read(DONE)), @r"
+    ---
+    blocked_by: []
+    created_at: '[TIME]'
+    dependencies: []
+    epic: null
+    estimated_effort: 1
+    id: TICKET-001
+    linked_adrs: []
+    owner: null
+    priority: medium
+    status: done
+    tags: []
+    title: Login
+    type: feature
+    updated_at: '[TIME]'
+    started_at: '[TIME]'
+    ---
+
+    ## Goal
+
+    Let people in.
+
+    ## Tasks
+
+    ## Acceptance Criteria
+
+    - [x] First
+    - [ ] Second
+      - waived: No machine
+
+    ## Log
+
+    [[TIME]] (ada) Form is in
+
+    ## Notes
+    ");
+    assert_snapshot!(repo.transcript(&["describe 1"]), @r"
+    $ git runnrr describe 1
+    TICKET-001  Login
+    Status    done
+    Priority  medium
+    Type      feature, effort 1
+    Updated   [TIME]
+    File      .runnrr/tickets/done/TICKET-001.md
+
+    Goal
+      Let people in.
+
+    Acceptance criteria
+      1. [x] First
+      2. [ ] Second (waived: No machine)
+
+    Log
+      [TIME] ada  Form is in
+    ");
+
     assert_eq!((stored(&repo, DONE), &ticket(&repo, "1")["claim"]), (repo.read(DONE), &Value::Null));
     let history = repo.json("history 1");
     assert_eq!((&history["total"], &history["events"][1]["reason"]), (&json!(6), &json!("No machine")));
@@ -126,7 +204,10 @@ fn cancel_closes_with_open_criteria_until_reopened() {
     let repo = with_ticket();
     repo.sh("git runnrr start 1 && git runnrr block 1 Stuck").ok();
     assert_eq!(refusal(&repo, "cancel 1 ''"), "INVALID_OPTION");
-    assert_eq!(repo.run("cancel 1 'Not wanted'").ok(), "TICKET-001: blocked -> cancelled: Login\n");
+    assert_snapshot!(repo.transcript(&["cancel 1 'Not wanted'"]), @r"
+    $ git runnrr cancel 1 'Not wanted'
+    TICKET-001: blocked -> cancelled: Login
+    ");
     assert_has(&repo.read(DONE), &["resolution: cancelled\n", "Cancelled: Not wanted"]);
     repo.run("log 1 'Still writable'").ok();
     repo.run("move 1 todo").ok();

@@ -1,5 +1,6 @@
 //! `undo` takes back the caller's own last change, as a new commit.
 
+use insta::assert_snapshot;
 use serde_json::json;
 
 use super::*;
@@ -10,7 +11,10 @@ fn it_walks_back_through_changes_and_keeps_the_log() {
     let script = "git runnrr update 1 --title Renamed && git runnrr start 1 && git runnrr check 1 1 2 && \
         git runnrr log 1 Kept && git runnrr done 1";
     repo.sh(script).ok();
-    assert_eq!(repo.run("undo").ok(), "Undid \"TICKET-001: in-progress -> done: Renamed\"\n");
+    assert_snapshot!(repo.transcript(&["undo"]), @r#"
+    $ git runnrr undo
+    Undid "TICKET-001: in-progress -> done: Renamed"
+    "#);
     assert_eq!(ticket(&repo, "1")["claim"]["agent"], "Tester@project");
     repo.run("undo").ok();
     assert_has(&repo.read(STARTED), &["- [ ] First\n- [ ] Second\n"]);
