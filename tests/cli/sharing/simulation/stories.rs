@@ -12,12 +12,13 @@ pub fn tell_one(world: &mut World, clone: usize, feature: &str) {
         world.attempt(clone, &format!("start {ticket}"));
     }
 
-    match world.rng.u8(..7) {
+    match world.rng.u8(..8) {
         0 => type_evidence(world, clone, &ticket, feature),
         1 => break_after_proving(world, clone, &ticket, feature),
         2 => remove_a_proof(world, clone, &ticket, feature),
         3 => prove_elsewhere(world, clone, &ticket, feature),
         4 => undo_a_reopening(world, clone, &ticket, feature),
+        5 => take_a_finish_that_gave_way(world, clone, &ticket, feature),
         _ => break_after_finishing(world, clone, &ticket, feature),
     }
 }
@@ -94,6 +95,21 @@ fn undo_a_reopening(world: &mut World, clone: usize, ticket: &str, feature: &str
     world.attempt(clone, &format!("move {ticket} todo"));
     world.change_code(clone, feature, false);
     world.attempt(clone, "undo");
+}
+
+fn take_a_finish_that_gave_way(world: &mut World, clone: usize, ticket: &str, feature: &str) {
+    world.sync(clone, "origin");
+
+    let other = (clone + 1) % world.clones.len();
+    world.sync(other, "origin");
+    world.attempt(other, &format!("move {ticket} todo --reason Later"));
+    world.attempt(other, &format!("move {ticket} backlog"));
+    world.sync(other, "origin");
+
+    finish_on_working_code(world, clone, ticket, feature);
+    world.sync(clone, "origin");
+    world.change_code(clone, feature, false);
+    world.attempt(clone, &format!("resolve {ticket} --take"));
 }
 
 fn break_after_finishing(world: &mut World, clone: usize, ticket: &str, feature: &str) {
