@@ -70,7 +70,8 @@ fn recall(home: &Path, name: &str, records: &[Value], links: &str) {
             .as_str()
             .is_some_and(|id| !["-wisp-", "-mol-", "-eph-"].iter().any(|mark| id.contains(mark)))
     };
-    let (mut ids, mut lines) = (BTreeMap::new(), String::new());
+    let mut ids = BTreeMap::new();
+    let mut lines = String::new();
     for record in records.iter().filter(is_candidate) {
         ids.entry(spelled_alike(record["source_id"].as_str().unwrap())).or_insert(record["id"].as_str().unwrap());
         lines += &format!("{}\n", json!({"file": record["file"], "text": blinded(record["text"].as_str().unwrap())}));
@@ -113,7 +114,9 @@ fn budgets(place: &Place, name: &str, records: &[Value]) -> usize {
         .collect();
     let mut failures = 0;
     for budget in BUDGETS {
-        let (mut over, mut declared, mut uses) = (0, 0, Vec::new());
+        let mut over = 0;
+        let mut declared = 0;
+        let mut uses = Vec::new();
         for id in &tickets {
             let markdown = place.run(OURS, &format!("context {id} --budget {budget}"));
             let counts = encodings.map(|encoding| encoding.encode_ordinary(&markdown).len());
@@ -142,7 +145,8 @@ fn main() {
     let Ok(data) = std::env::var("RUNNRR_DATA").map(|folder| std::path::absolute(folder).unwrap()) else {
         return println!("Skipped: set RUNNRR_DATA to a folder that holds beads and backlog-md.");
     };
-    let (home, mut failures) = (tempfile::tempdir().unwrap(), 0);
+    let home = tempfile::tempdir().unwrap();
+    let mut failures = 0;
     for (name, source) in [("beads", "beads"), ("backlog-md", "backlog")] {
         let place = Place::repository(home.path(), name);
         place.run(OURS, &format!("import {source} '{}'", data.join(name).display()));

@@ -68,7 +68,8 @@ fn filled(template: &str, ticket: usize) -> String {
 }
 
 fn build(home: &Path, tickets: &[Ticket]) -> Workspace {
-    let (count, place) = (tickets.len(), Place::repository(home, &format!("ours-{}", tickets.len())));
+    let count = tickets.len();
+    let place = Place::repository(home, &format!("ours-{}", tickets.len()));
     println!("\n{count} tickets, {count} commits on the branch, {CODE_COMMITS} commits of code:");
     let timed =
         |name: &str, arguments: &str| println!("- {name}: {:.2} s", milliseconds(&place, OURS, arguments) / 1000.0);
@@ -172,16 +173,21 @@ fn time_peers(home: &Path, tickets: &[Ticket], ready: &[usize]) -> BTreeMap<&'st
 
 fn main() {
     let has_flag = |flag: &str| std::env::args().any(|argument| argument == flag);
-    let (home, tickets) = (tempfile::tempdir().unwrap(), project::tickets(10_000));
+    let home = tempfile::tempdir().unwrap();
+    let tickets = project::tickets(10_000);
     let floor_place = Place::repository(home.path(), "floor");
     floor_place.run("git", WRITE_FLOOR);
     // Searching PATH would make the floor look slower than it is.
     let git = floor_place.run("sh", "-c 'command -v git'").trim().to_owned();
     let mut sizes = vec![build(home.path(), &tickets)];
-    sizes.extend(has_flag("--large").then(|| build(home.path(), &project::tickets(100_000))));
+    if has_flag("--large") {
+        sizes.push(build(home.path(), &project::tickets(100_000)));
+    }
     floor_place.run("sync", "");
     for _ in 0..ROUNDS {
-        sizes.iter_mut().for_each(|workspace| workspace.round(&floor_place, &git));
+        for workspace in &mut sizes {
+            workspace.round(&floor_place, &git);
+        }
     }
     let peers =
         if has_flag("--no-peers") { BTreeMap::new() } else { time_peers(home.path(), &tickets, &sizes[0].ready) };
@@ -195,7 +201,8 @@ fn main() {
         "| Command | ms | x floor | Target | x at 100,000 | Fastest peer, ms | Times faster |\n|---|---|---|---|---|---|---|"
     );
     for (row, _, floor, target) in ROWS {
-        let (ours, floor) = (time(0, row).unwrap(), time(0, floor).unwrap());
+        let ours = time(0, row).unwrap();
+        let floor = time(0, floor).unwrap();
         let growth = time(1, row).map(|large| format!("{:.2}", large / ours)).unwrap_or_default();
         let fastest = peers.get(row).into_iter().flatten().min_by(|one, other| one.0.total_cmp(&other.0));
         let peer = fastest.map_or(" | ".to_owned(), |(time, name)| format!("{time:.0} ({name}) | {:.0}", time / ours));

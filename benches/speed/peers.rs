@@ -106,7 +106,9 @@ fn taskwarrior(place: Place, program: String, tickets: &[Ticket]) -> Peer {
             "in-progress" => task["start"] = date.into(),
             _ => {}
         }
-        ticket.blocker.into_iter().for_each(|blocker| task["depends"] = json!([uuid(blocker)]));
+        if let Some(blocker) = ticket.blocker {
+            task["depends"] = json!([uuid(blocker)]);
+        }
         format!("{task}\n")
     };
     place.feed(&program, "import", &tickets.iter().map(line).collect::<String>());

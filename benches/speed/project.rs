@@ -83,7 +83,8 @@ pub fn write_runnrr_folder(place: &Place, folder: &str, tickets: &[Ticket]) {
 fn commit(stream: &mut String, branch: &str, at: usize, message: &str, path: &str, text: &str) {
     let from = if at == 0 && branch != "main" { format!("from refs/heads/{branch}^0\n") } else { String::new() };
     let who = format!("committer Bench <bench@example.invalid> {} +0000", 1_770_000_000 + at);
-    let (message_size, size) = (message.len(), text.len());
+    let message_size = message.len();
+    let size = text.len();
     write!(stream, "commit refs/heads/{branch}\n{who}\ndata {message_size}\n{message}\n{from}M 644 inline {path}\ndata {size}\n{text}\n").unwrap();
 }
 
@@ -111,8 +112,8 @@ pub fn add_code(place: &Place, commits: usize, tickets: usize) {
 
 /// Log entries on finished tickets, a commit each, as `log` would make them.
 pub fn add_history(place: &Place, commits: usize, tickets: &[Ticket]) {
-    let (mut stream, mut texts) =
-        (String::new(), Vec::from_iter(tickets[..tickets.len() - OPEN].iter().map(Ticket::markdown)));
+    let mut stream = String::new();
+    let mut texts = Vec::from_iter(tickets[..tickets.len() - OPEN].iter().map(Ticket::markdown));
     for at in 0..commits {
         let number = 1 + at % texts.len();
         let shard = if number < 1000 { String::new() } else { format!("{}xx/", number / 100) };

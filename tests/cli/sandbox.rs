@@ -228,5 +228,5 @@ pub fn stand_in(what: &str) {
 
 fn announce(line: &str) {
     // Written directly, because the test harness hides what `eprintln!` prints.
-    writeln!(std::io::stderr(), "{line}").unwrap();
+    std::io::stderr().write_all(format!("{line}\n").as_bytes()).unwrap();
 }

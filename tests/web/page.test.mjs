@@ -1,48 +1,12 @@
 // Drives `git runnrr web` in real headless Chromium.
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { join } from "node:path";
-import { after, test } from "node:test";
-import { pathToFileURL } from "node:url";
+import { test } from "node:test";
 
-import { repository } from "../sandbox.mjs";
-import { launch, serve } from "./browser.mjs";
-
-const browser = await launch();
-after(() => browser.close());
-
-/** Runs a script in which `r` is git runnrr, serves the workspace, and opens the board. */
-async function opened(t, script, options = {}) {
-  const { home, project, env, git } = repository();
-  const sh = (line) => execFileSync("sh", ["-ec", `r() { git runnrr "$@"; }; ${line}`], { cwd: project, env, encoding: "utf8", stdio: "pipe" });
-  sh(`git commit -q --allow-empty -m Start; git config runnrr.worker "sh -c 'echo OK'"; r init; ${script}`);
-  const [server, context, faults] = [await serve(project, env), await browser.newContext(options), []];
-  context.on("weberror", (fault) => faults.push(fault.error().message));
-  context.on("console", (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
-  context.on("request", (sent) => /^(file:|http:\/\/127\.0\.0\.1:)/.test(sent.url()) || faults.push(sent.url()));
-  context.setDefaultTimeout(15000);
-  t.after(async () => {
-    await context.close();
-    const code = await server.stop();
-    rmSync(home, { recursive: true });
-    assert.deepEqual([code, faults], [0, []]);
-  });
-  const page = await context.newPage();
-  await page.goto(server.url);
-  await page.locator(".columns").waitFor();
-  return {
-    ...{ page, sh, git, project, env, url: new URL(server.url) },
-    ticket: (id) => JSON.parse(sh(`r describe ${id} --json`)).ticket,
-    card: (number, status) => page.locator(`.column[data-key=${status}] .card[data-key=TICKET-00${number}]`),
-    visit: (address) => page.evaluate((hash) => (location.hash = hash), address),
-    press: (name) => page.getByRole("button", { name, exact: true }).last().click(),
-    shown: (text) => page.getByText(text).first().waitFor(),
-    closed: () => page.locator("dialog").first().waitFor({ state: "detached" }),
-  };
-}
+import { browser, opened } from "./opened.mjs";
 
 test("a drag to done is refused with the reason, and allowed once the criterion is ticked", async (t) => {
   const { page, card, press, shown, ticket, git } = await opened(t, "r create Login --criterion 'A 429'; r start 1");
@@ -251,57 +215,4 @@ test("the timeline has log, edits, moves and code, each with its diff", async (t
     await page.locator("summary").nth(place).click();
     await page.locator(".added", { hasText: line }).waitFor();
   }
-});
-
-const PLANNED = `r create A --effort 3; r create B --blocked-by 1; r create C; r start 3; r done 3
-  r adr create Old --context C --decision D; r adr accept 1; r adr create New --context C --decision D --supersedes 1; r adr accept 2`;
-
-async function assertOverviews({ page, visit }) {
-  await visit("#/decisions");
-  assert.match(await page.locator(".chain").innerText(), /ADR-002\s+New\s+accepted[^]*ADR-001\s+Old\s+superseded/);
-  await visit("#/graph");
-  assert.match(await page.locator(".lead").innerText(), /TICKET-001 → TICKET-002.*effort 4/);
-  assert.equal(await page.locator(".edge.critical").count(), 1);
-  await visit("#/flow");
-  assert.match(await page.locator(".legend").innerText(), /To do 2[^]*Done 1/);
-  assert.equal(await page.locator("[aria-label='Cycle time'] circle").count(), 1);
-}
-
-test("decisions, graph and flow are shown, and no view overflows a narrow dark screen", async (t) => {
-  const web = await opened(t, PLANNED, { viewport: { width: 360, height: 700 }, colorScheme: "dark" });
-  await assertOverviews(web);
-  for (const view of ["board", "TICKET-002", "decisions", "graph", "flow", "inbox"]) {
-    await web.visit(`#/${view}`);
-    await web.page.locator(`main[data-key=${view}]`).waitFor();
-    assert.equal(await web.page.evaluate(() => document.documentElement.scrollWidth), 360, view);
-  }
-  const background = () => web.page.evaluate(() => getComputedStyle(document.body).backgroundColor);
-  const dark = await background();
-  await web.press("Theme");
-  assert.deepEqual([dark, await background()], ["rgb(17, 20, 24)", "rgb(245, 246, 248)"]);
-});
-
-test("the past is shown read-only", async (t) => {
-  const { page, card, press } = await opened(t, "r create Login; r start 1; r update 1 --title Renamed");
-  await press("Time travel");
-  await page.getByRole("textbox").fill("runnrr~2");
-  await press("Show");
-  await card(1, "todo").click();
-  await page.getByRole("heading", { name: "Login" }).waitFor();
-  assert.deepEqual([await page.locator("main button").count(), await page.locator(".timeline li").count()], [0, 1]);
-  await page.getByRole("link", { name: "Back to the present" }).click();
-  await page.getByRole("heading", { name: "Renamed" }).waitFor();
-});
-
-test("an export works from files alone, and replaces only an earlier export", async (t) => {
-  const web = await opened(t, `${PLANNED}; r update 1 --goal Secret; r update 1 --goal 'Public <!-- Secret -->'; r log 1 'Noted <!-- Secret -->'; r web --export site; r web --export site`);
-  const { page, project, env } = web;
-  await page.goto(pathToFileURL(join(project, "site/index.html")).href);
-  await web.card(1, "todo").click();
-  await web.shown("Public");
-  assert.equal(await page.locator("main button, main input, summary").count(), 0);
-  assert.equal(readFileSync(join(project, "site/data/TICKET-001.js"), "utf8").includes("Secret"), false);
-  await assertOverviews(web);
-  writeFileSync(join(project, "index.html"), "Mine");
-  assert.match(spawnSync("git", ["runnrr", "web", "--export", "."], { cwd: project, env, encoding: "utf8" }).stderr, /neither empty nor an earlier export/);
 });

@@ -86,7 +86,8 @@ fn items_are_shortened_before_they_are_dropped() {
 
 #[test]
 fn long_essentials_share_the_room_and_many_names_do_not_take_it() {
-    let (repo, long) = (Repo::new(), "Words that go on and on. ".repeat(100));
+    let repo = Repo::new();
+    let long = "Words that go on and on. ".repeat(100);
     let blockers: String = (1..=100).map(|number| format!("## Blocker {number}\n")).collect();
     repo.run_with_input("import plan -", blockers.as_bytes()).ok();
     let numbers = (1..=100).map(|number| number.to_string()).collect::<Vec<_>>().join(",");

@@ -15,7 +15,8 @@ fn subjects(repo: &Repo, id: u32) -> Vec<String> {
 
 #[test]
 fn a_commit_names_the_ticket_claimed_in_its_worktree() {
-    let (repo, last) = (Repo::new(), |repo: &Repo| repo.git("log -1 --format=%B"));
+    let repo = Repo::new();
+    let last = |repo: &Repo| repo.git("log -1 --format=%B");
     repo.run("create One").ok();
     repo.run("create Two").ok();
     commit(&repo, "a", "1", "Before");
@@ -159,7 +160,9 @@ fn one_landed_commit_does_not_stand_for_the_others() {
     repo.run("create Limit --blocked-by 1").ok();
     repo.run("start 1").ok();
     repo.git("switch -q -c feature");
-    ["a", "b", "c"].iter().for_each(|name| commit(&repo, name, "1", name));
+    for name in ["a", "b", "c"] {
+        commit(&repo, name, "1", name);
+    }
     repo.git("switch -q main");
     commit(&repo, "README", "1", "Unrelated, but it gets the trailer");
     repo.git("cherry-pick feature");
@@ -181,7 +184,9 @@ fn a_subject_typed_in_the_editor_stays_apart_from_the_trailer() {
 #[test]
 fn the_trailer_is_never_a_guess_between_claims() {
     let repo = Repo::new();
-    (0..3).for_each(|_| drop(repo.run("create Work").ok()));
+    for _ in 0..3 {
+        repo.run("create Work").ok();
+    }
     repo.git("worktree add -q ../other");
     repo.agent("me").run("start 1").ok();
     repo.agent("you").run("start 2").ok();

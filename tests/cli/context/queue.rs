@@ -23,7 +23,8 @@ fn a_ticket_inherits_the_priority_of_what_it_blocks() {
 fn every_view_agrees_on_what_is_ready() {
     const COUNT: usize = 14;
     for seed in 0..6 {
-        let (repo, mut random) = (Repo::new(), fastrand::Rng::with_seed(seed));
+        let repo = Repo::new();
+        let mut random = fastrand::Rng::with_seed(seed);
         let mut todo = Vec::new();
         for number in 1..=COUNT {
             let status = ["todo", "todo", "todo", "done", "backlog", "blocked"][random.usize(..6)];
@@ -33,11 +34,15 @@ fn every_view_agrees_on_what_is_ready() {
             let priority = ["high", "medium", "low"][random.usize(..3)];
             let text = format!("---\ntitle: T\npriority: {priority}\nblocked_by: [{}]\n---\n", blockers.join(", "));
             repo.write(&format!("../source/tickets/{status}/TICKET-{number:03}.md"), text);
-            todo.extend((status == "todo").then(|| format!("TICKET-{number:03}")));
+            if status == "todo" {
+                todo.push(format!("TICKET-{number:03}"));
+            }
         }
         repo.run("import runnrr ../source").ok();
 
-        let (listed, status, next) = (repo.json("list --ready"), repo.json("status"), repo.json("next --explain"));
+        let listed = repo.json("list --ready");
+        let status = repo.json("status");
+        let next = repo.json("next --explain");
         let ready = ids(&listed["tickets"]);
         assert_eq!(status["ready"], ready.len());
         assert_eq!([next["ticket"]["id"].as_str(), status["next"].as_str()], [ready.first().copied(); 2]);

@@ -7,7 +7,8 @@ use crate::sandbox::fixture;
 
 #[test]
 fn the_generated_files_are_current() {
-    let (repo, again) = (Repo::plain(), "Run scripts/generate.sh.");
+    let repo = Repo::plain();
+    let again = "Run scripts/generate.sh.";
     assert!(repo.run("man --markdown").ok() == source("docs/commands.md"), "{again}");
     assert!(repo.run("schema").ok() == source("docs/schema.json"), "{again}");
     repo.run("man --install ../man").ok();
@@ -179,7 +180,8 @@ fn the_examples_in_the_help_run_in_order() {
 
 /// The lines of each block in this language, without their comments.
 fn blocks(language: &str) -> Vec<String> {
-    let (readme, fence) = (source("README.md"), format!("```{language}\n"));
+    let readme = source("README.md");
+    let fence = format!("```{language}\n");
     let blocks = readme.split(&fence).skip(1).map(|rest| rest.split("```").next().unwrap());
     blocks.flat_map(str::lines).map(|line| line.split("  #").next().unwrap().trim_end().to_owned()).collect()
 }
@@ -205,8 +207,12 @@ fn every_other_command_in_the_readme_is_run_here_or_by_ci() {
     let scripts = source(".ci/run") + &source(".ci/installs");
     for line in blocks("sh") {
         match line.strip_prefix("git runnrr ") {
-            Some(arguments) => _ = repo.sh(&format!("../bin/git-runnrr {arguments}")).ok(),
-            None if line.starts_with("git ") => _ = repo.sh(&line).ok(),
+            Some(arguments) => {
+                repo.sh(&format!("../bin/git-runnrr {arguments}")).ok();
+            }
+            None if line.starts_with("git ") => {
+                repo.sh(&line).ok();
+            }
             None => assert!(scripts.lines().any(|run| run.trim() == line), "CI does not run `{line}`"),
         }
     }

@@ -19,7 +19,8 @@ fn each_agent_gets_instructions_a_server_and_a_hook_that_briefs_it() {
     let repo = Repo::new();
     repo.run("create Login --criterion Works").ok();
     let grouped = "/hooks/SessionStart/0/hooks/0/command";
-    let (usual, context) = ("/hookSpecificOutput/additionalContext", "/additional_context");
+    let usual = "/hookSpecificOutput/additionalContext";
+    let context = "/additional_context";
     for (agent, instructions, server, hooks, command, answer) in [
         ("claude", "CLAUDE.md", ".mcp.json", ".claude/settings.json", grouped, usual),
         ("codex", "AGENTS.md", ".codex/config.toml", ".codex/hooks.json", grouped, usual),
@@ -74,7 +75,10 @@ fn it_is_repeatable_and_remove_gives_back_the_same_bytes() {
                 ".mcp.json .claude/settings.json .codex/hooks.json .gemini/settings.json .cursor/mcp.json .cursor/hooks.json",
             ),
         ] {
-            style.iter().for_each(|style| paths.split(' ').for_each(|path| repo.write(path, style(text))));
+            let Some(style) = style else { continue };
+            for path in paths.split(' ') {
+                repo.write(path, style(text));
+            }
         }
         for agent in AGENTS {
             let before = files(&repo);

@@ -29,15 +29,16 @@ const STYLES: [[(&str, &str, &str); 2]; 4] = [
 fn each_style_keeps_its_bodies_also_when_superseded() {
     for style in STYLES {
         let repo = Repo::new();
-        style
-            .iter()
-            .for_each(|(name, front, body)| repo.write(&format!("docs/adr/{name}.md"), [*front, body].concat()));
+        for (name, front, body) in style {
+            repo.write(&format!("docs/adr/{name}.md"), format!("{front}{body}"));
+        }
         repo.write("docs/adr/guide-to-oauth2.md", "# A guide\n");
         assert_eq!(import(&repo, "adr", ".")["left_out"][0]["what"], "guide-to-oauth2.md");
         repo.run("adr create Newest --context C --decision D --supersedes 2").ok();
         assert_eq!(column(&all(&repo, "adr"), "status"), json!(["superseded", "accepted", "proposed"]));
         repo.run("adr accept 3").ok();
-        let (adrs, keys) = (all(&repo, "adr"), "title date status supersedes superseded_by");
+        let adrs = all(&repo, "adr");
+        let keys = "title date status supersedes superseded_by";
         assert_eq!(pick(&adrs[0], keys), json!(["Old", "2020-01-02", "superseded", null, "ADR-002"]));
         assert_eq!(pick(&adrs[1], keys), json!(["New", "2020-03-04", "superseded", "ADR-001", "ADR-003"]));
         for (adr, (_, _, body)) in adrs.iter().zip(style) {

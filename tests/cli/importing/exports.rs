@@ -37,7 +37,8 @@ fn what_runs_wrote_in_format_1_is_read_whole() {
 #[test]
 fn format_1_is_read_whole() {
     let repo = format_1();
-    let (tickets, adrs) = (all(&repo, "ticket"), all(&repo, "adr"));
+    let tickets = all(&repo, "ticket");
+    let adrs = all(&repo, "adr");
     assert_eq!(
         column(&tickets, "status"),
         json!(["done", "in-progress", "todo", "blocked", "backlog", "done", "todo"])
@@ -63,7 +64,8 @@ fn format_1_is_read_whole() {
 
 #[test]
 fn json_lines_are_read_back_to_the_same_tree() {
-    let (old, new) = (format_1(), Repo::new());
+    let old = format_1();
+    let new = Repo::new();
     new.write("all.jsonl", old.run("export").ok());
     is_one_repeatable_commit(&new, "runnrr", "all.jsonl", json!([7, 1, 4]));
     assert_eq!(new.git("ls-tree -r runnrr"), old.git("ls-tree -r runnrr"));

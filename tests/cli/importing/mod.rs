@@ -91,7 +91,8 @@ fn a_broken_line_is_named_and_nothing_is_written() {
 
 #[test]
 fn a_second_import_undoes_no_edit() {
-    let (repo, path) = (Repo::new(), fixture("runnrr-0.1.0/workspace"));
+    let repo = Repo::new();
+    let path = fixture("runnrr-0.1.0/workspace");
     import(&repo, "runnrr", &path);
     repo.write(".runnrr/context/glossary.md", "# Ours\n");
     repo.run("update 6 --title Renamed").ok();

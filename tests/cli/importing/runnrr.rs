@@ -50,7 +50,8 @@ fn follow_our_rules(answer: &mut Value) {
 
 #[test]
 fn the_answers_of_0_1_0_match() {
-    let (repo, calls) = (Repo::new(), recorded("0.1.0"));
+    let repo = Repo::new();
+    let calls = recorded("0.1.0");
     import(&repo, "runnrr", &fixture("runnrr-0.1.0/workspace"));
     assert_eq!(calls.len(), 81);
     for (command, mut answer) in calls {

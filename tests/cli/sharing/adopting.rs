@@ -21,7 +21,8 @@ fn the_manual_removes_a_secret_and_no_clone_brings_it_back() {
     let (ann, bob) =
         team(&["create One", "log 1 Before", "log 1 'The token is hunter2'", "log 1 After", "search token"]);
     run_all(&bob, &["log 1 Unpublished", "create Two", "search token", "history"]);
-    let (host, cat) = (server(&ann), joined(&ann, "cat"));
+    let host = server(&ann);
+    let cat = joined(&ann, "cat");
     run_all(&host, &["hooks install"]);
     assert!([&ann, &bob, &host].into_iter().all(holds_secret));
 

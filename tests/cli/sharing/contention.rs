@@ -39,7 +39,11 @@ fn parallel_logs_all_land_beside_pack_refs_and_gc() {
     let repo = Repo::new();
     run_all(&repo, &["create One"]);
     let entries = |writer| (0..20).map(move |entry| format!("w{writer}-{entry}"));
-    let write = |writer| entries(writer).for_each(|entry| drop(repo.run(&format!("log 1 {entry}")).ok()));
+    let write = |writer| {
+        for entry in entries(writer) {
+            repo.run(&format!("log 1 {entry}")).ok();
+        }
+    };
     beside_loops(&repo, &["git pack-refs --all", "git gc -q"], || in_parallel(32, write));
     assert_eq!(sorted(messages(&repo, "1")), sorted((0..32).flat_map(entries).collect()));
     assert_eq!(answer(&repo, "verify")["commits"], 642);
@@ -71,7 +75,8 @@ fn drain(places: &[Repo; 4], count: usize, flags: &str) {
     }
     run_all(&places[0], &[&format!("save {flags}")]);
     let work = |number: usize| {
-        let (name, mut claims) = (format!("agent-{number}"), Vec::new());
+        let name = format!("agent-{number}");
+        let mut claims = Vec::new();
         loop {
             let answer = places[number % 4].agent(&name).json(&format!("next --claim {flags}"));
             if answer["cause"] == "NOTHING_READY" {

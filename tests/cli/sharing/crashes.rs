@@ -31,7 +31,9 @@ impl Victim {
     /// Edits by hand, and lets `interrupt` run a write. It answers whether that exited with 0, and so does this.
     fn round(&mut self, moves: bool, interrupt: impl FnOnce(&Repo, &[&str]) -> bool) -> bool {
         self.rounds += 1;
-        let (path, edit, entry) = (self.path(), format!("hand-{}", self.rounds), format!("entry-{}", self.rounds));
+        let path = self.path();
+        let edit = format!("hand-{}", self.rounds);
+        let entry = format!("entry-{}", self.rounds);
         self.repo.replace(&path, "\n## Notes", &format!("[2026-01-01T00:00:00Z] {edit}\n\n## Notes"));
         self.expected.push(edit);
         let target = if path.contains("todo") { "backlog" } else { "todo" };
@@ -60,10 +62,12 @@ impl Victim {
 #[test]
 fn kills_at_random_moments_lose_nothing() {
     let wanted: usize = std::env::var("RUNNRR_KILLS").map_or(100, |count| count.parse().unwrap());
-    let (mut kills, mut rng) = (0, fastrand::Rng::with_seed(1));
+    let mut kills = 0;
+    let mut rng = fastrand::Rng::with_seed(1);
     while kills < wanted {
         // A new repository now and then keeps the ticket small, and lets git's own chores be tried more often.
-        let (mut victim, goal) = (Victim::new(), wanted.min(kills + 100));
+        let mut victim = Victim::new();
+        let goal = wanted.min(kills + 100);
         let start = Instant::now();
         run_all(&victim.repo, &["log 1 Beginning"]);
         let mut span = start.elapsed();

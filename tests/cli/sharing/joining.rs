@@ -100,7 +100,8 @@ fn the_branch_has_a_name_of_its_own_in_each_place() {
 fn share_through(scheme: &str, serve: fn(&Repo, TcpStream)) {
     let (ann, _) = team(&["create One"]);
     run_all(&server(&ann), &["hooks install"]);
-    let (listener, root) = (TcpListener::bind("127.0.0.1:0").unwrap(), ann.beside(""));
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let root = ann.beside("");
     let url = format!("{scheme}://{}/server.git", listener.local_addr().unwrap());
     // The thread outlives the test, and must not keep its sandbox.
     let root = std::sync::Arc::new(root);

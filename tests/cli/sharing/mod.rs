@@ -9,6 +9,7 @@ mod merging;
 mod repairing;
 mod repositories;
 mod simulation;
+mod syncing;
 
 use serde_json::Value;
 

@@ -43,17 +43,22 @@ fn published_as(variable: &str, value: &str, check: &str) -> Option<Repo> {
 
 #[test]
 fn sha256() {
-    published_as("GIT_DEFAULT_HASH", "sha256", "--show-object-format").inspect(lives_in_clones_of);
+    if let Some(repo) = published_as("GIT_DEFAULT_HASH", "sha256", "--show-object-format") {
+        lives_in_clones_of(&repo);
+    }
 }
 
 #[test]
 fn reftable() {
-    published_as("GIT_DEFAULT_REF_FORMAT", "reftable", "--show-ref-format").inspect(lives_in_clones_of);
+    if let Some(repo) = published_as("GIT_DEFAULT_REF_FORMAT", "reftable", "--show-ref-format") {
+        lives_in_clones_of(&repo);
+    }
 }
 
 #[test]
 fn each_git_on_the_path() {
-    let (repo, mut seen) = (Repo::plain(), Vec::new());
+    let repo = Repo::plain();
+    let mut seen = Vec::new();
     let path = repo.sh("printf %s \"$PATH\"").ok();
     for folder in path.split(':') {
         let version = repo.sh(&format!("'{folder}/git' --version")).stdout;
@@ -89,7 +94,8 @@ fn a_linked_worktree() {
 
 #[test]
 fn a_submodule_has_a_workspace_of_its_own() {
-    let (repo, url) = (published(), "\"$(cd ../server.git && pwd)\"");
+    let repo = published();
+    let url = "\"$(cd ../server.git && pwd)\"";
     repo.sh(&format!("git -c protocol.file.allow=always submodule add -q {url} part && git commit -qm Part")).ok();
     lives(&repo.beside("project/part"), &cloned(&repo, "bob", ""));
     assert_eq!([repo.git("status --porcelain"), repo.git("branch --list runnrr")], ["", ""]);
@@ -98,7 +104,8 @@ fn a_submodule_has_a_workspace_of_its_own() {
 #[test]
 fn git_dir_in_the_environment() {
     let repo = published();
-    let (files, git_dir) = (repo.beside("files"), repo.dir.join(".git"));
+    let files = repo.beside("files");
+    let git_dir = repo.dir.join(".git");
     let with_git_dir = files.with_env("GIT_DIR", git_dir.to_str().unwrap());
     let bob = cloned(&repo, "bob", "");
     run_all(&with_git_dir.with_env("GIT_WORK_TREE", "."), &["create One --sync"]);

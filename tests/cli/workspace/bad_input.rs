@@ -96,7 +96,9 @@ fn strays_are_ignored_and_left_where_they_are() {
         "4913",
     ];
     let paths = names.map(|name| format!(".runnrr/tickets/todo/{name}"));
-    paths.iter().for_each(|path| repo.write(path, b"\xff\x00"));
+    for path in &paths {
+        repo.write(path, b"\xff\x00");
+    }
     let listing = repo.json("list");
     assert_eq!((&listing["count"], &listing["warnings"], tip(&repo)), (&json!(1), &Value::Null, before));
     repo.run("start 1").ok();

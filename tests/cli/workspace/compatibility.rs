@@ -8,11 +8,15 @@ use super::*;
 #[track_caller]
 fn assert_covers(ours: &Value, theirs: &Value) {
     match (ours, theirs) {
-        (Value::Object(ours), Value::Object(theirs)) => theirs.iter().for_each(|(key, value)| {
-            assert_covers(ours.get(key).unwrap_or_else(|| panic!("no {key} in {ours:#?}")), value);
-        }),
+        (Value::Object(ours), Value::Object(theirs)) => {
+            for (key, value) in theirs {
+                assert_covers(ours.get(key).unwrap_or_else(|| panic!("no {key} in {ours:#?}")), value);
+            }
+        }
         (Value::Array(ours), Value::Array(theirs)) if ours.len() == theirs.len() => {
-            ours.iter().zip(theirs).for_each(|(ours, theirs)| assert_covers(ours, theirs));
+            for (ours, theirs) in ours.iter().zip(theirs) {
+                assert_covers(ours, theirs);
+            }
         }
         _ => assert_eq!(ours, theirs),
     }

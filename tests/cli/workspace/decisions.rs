@@ -42,7 +42,8 @@ fn no_hand_edit_changes_an_accepted_decision() {
         ("Never in URLs.", "\n## Errata\nNever in URLs.", "Never in URLs."),
     ] {
         repo.replace(ADR, old, new);
-        let (typed, place) = (repo.read(ADR), place(&repo, ADR, line));
+        let typed = repo.read(ADR);
+        let place = place(&repo, ADR, line);
         assert_has(&repo.run("save -m Please").refused(), &[&place, "git runnrr restore ADR-001"]);
         assert_eq!((stored(&repo, ADR), repo.read(ADR)), (accepted.clone(), typed));
         repo.run("restore ADR-001").ok();

@@ -9,7 +9,8 @@ use super::*;
 fn an_edit_is_recorded_as_typed_in_a_commit_of_its_own() {
     let repo = with_ticket();
     repo.replace(TODO, "Let people in.", "Let members in.");
-    let (typed, before) = (repo.read(TODO), tip(&repo));
+    let typed = repo.read(TODO);
+    let before = tip(&repo);
     assert_has(&repo.run("diff").ok(), &[&format!("+++ {TODO}\n"), "-Let people in.\n+Let members in.\n"]);
     assert_eq!(tip(&repo), before);
     assert_snapshot!(repo.transcript(&["save"]), @r"
@@ -50,7 +51,8 @@ fn an_edit_that_breaks_a_rule_is_neither_recorded_nor_overwritten() {
     let repo = with_ticket();
     repo.sh(&format!("git runnrr create Other && git worktree add -q ../other && mv {TODO} {DONE}")).ok();
     repo.replace(DONE, "Let people in.", "Precious words.");
-    let (typed, place) = (repo.read(DONE), place(&repo, DONE, "First"));
+    let typed = repo.read(DONE);
+    let place = place(&repo, DONE, "First");
     assert_has(&repo.run("log 1 Note").refused(), &[&place, "git runnrr restore TICKET-001"]);
     let listing = repo.run("list");
     assert_eq!(listing.stderr.matches(&format!("warning: {place}")).count(), 1, "{listing:?}");
@@ -173,7 +175,8 @@ fn edits_in_two_worktrees_merge_unless_they_clash() {
 #[test]
 fn a_missing_file_or_folder_is_written_again() {
     let repo = with_decision();
-    let (before, files) = (tip(&repo), repo.sh("find .runnrr | sort").ok());
+    let before = tip(&repo);
+    let files = repo.sh("find .runnrr | sort").ok();
     let removals = [
         &format!("rm {TODO} {ADR} {CONVENTIONS}"),
         "rm -r .runnrr/tickets",

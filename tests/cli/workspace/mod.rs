@@ -1,6 +1,7 @@
 //! One repository: its commands, its folder and its hooks.
 
 mod bad_input;
+mod boxes;
 mod compatibility;
 mod decisions;
 mod folder;

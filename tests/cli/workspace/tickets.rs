@@ -137,69 +137,6 @@ fn only_the_listed_transitions_are_allowed() {
 }
 
 #[test]
-fn boxes_are_ticked_unticked_and_waived_by_number() {
-    let repo = with_ticket();
-    repo.run("update 1 --task Sketch").ok();
-    assert_eq!(repo.json("check 1 1 --task")["tasks"], json!([{"text": "Sketch", "done": true}]));
-    for wrong in ["check 1 0", "check 1 1 3", "uncheck 1 9", "waive 1 3 why", "waive 1 1 ' '"] {
-        assert_eq!(refusal(&repo, wrong), "INVALID_OPTION");
-    }
-    assert_eq!(repo.json("check 1 1,2")["unchecked"], json!([]));
-    let before = tip(&repo);
-    repo.run("check 1 1").ok();
-    assert_eq!(tip(&repo), before);
-    assert_eq!(repo.json("uncheck 1 2")["unchecked"], json!(["Second"]));
-    repo.run("waive 1 2 Old").ok();
-    assert_eq!(each(&repo.json("waive 1 2 New")["acceptance_criteria"], "waived"), json!([null, "New"]));
-    assert_eq!(repo.json("uncheck 1 2")["unchecked"], json!(["Second"]));
-    assert!(!repo.read(TODO).contains("waived"));
-}
-
-#[test]
-fn a_done_ticket_cannot_gain_an_open_box() {
-    let repo = with_ticket();
-    repo.sh("git runnrr check 1 1 2 && git runnrr done 1").ok();
-    for command in ["uncheck 1 1", "update 1 --criterion Third"] {
-        assert_has(&repo.run(command).refused(), &["git runnrr move TICKET-001 todo"]);
-    }
-    assert_eq!(refusal(&repo, "create X --status done --criterion Open"), "INCOMPLETE_CRITERIA");
-    repo.run("move 1 todo").ok();
-    repo.run("uncheck 1 1").ok();
-    for command in ["done 1", "move 1 done", "done 1 --reason please"] {
-        assert_eq!(refusal(&repo, command), "INCOMPLETE_CRITERIA");
-    }
-}
-
-#[test]
-fn dropping_a_criterion_is_noted_and_finishing_then_needs_a_reason() {
-    let repo = with_ticket();
-    repo.replace(TODO, "First", "Reworded early");
-    repo.run("start 1").ok();
-    assert_eq!(ticket(&repo, "1")["dropped"], json!([]));
-    repo.replace(STARTED, "Reworded early", "Easier, really");
-    repo.run("update 1 --drop-criterion 2").ok();
-    assert_eq!(ticket(&repo, "1")["dropped"], json!(["Reworded early", "Second"]));
-    repo.replace(STARTED, "dropped:\n- Reworded early\n- Second\n", "");
-    repo.run("check 1 1").ok();
-    assert_eq!(refusal(&repo, "done 1"), "REASON_REQUIRED");
-    repo.run("done 1 --reason 'Out of scope'").ok();
-    assert_has(&repo.git("log -1 runnrr"), &["Runnrr-Reason: Out of scope"]);
-    repo.run("verify").ok();
-}
-
-#[test]
-fn hiding_criteria_counts_as_dropping_them() {
-    for (old, new) in
-        [("## Acceptance Criteria", "## Ideas"), ("- [ ] First\n- [ ] Second", "<!--\n- [ ] First\n- [ ] Second\n-->")]
-    {
-        let repo = with_ticket();
-        repo.replace(TODO, old, new);
-        assert_eq!(repo.json("done 1")["cause"], "REASON_REQUIRED");
-        assert_eq!(ticket(&repo, "1")["dropped"], json!(["First", "Second"]));
-    }
-}
-
-#[test]
 fn cancel_closes_with_open_criteria_until_reopened() {
     let repo = with_ticket();
     repo.sh("git runnrr start 1 && git runnrr block 1 Stuck").ok();
@@ -283,14 +220,19 @@ fn links_fill_both_ends_and_unlink_empties_them() {
     let repo = with_ticket();
     repo.sh("git runnrr epic create E && git runnrr adr create A --context C --decision D").ok();
     let links = || {
-        let (ticket, adr) = (ticket(&repo, "1"), &repo.json("adr describe 1")["adr"]);
+        let ticket = ticket(&repo, "1");
+        let adr = &repo.json("adr describe 1")["adr"];
         let epic = &repo.json("epic describe 1")["epic"];
         json!([ticket["epic"], ticket["linked_adrs"], adr["linked_tickets"], adr["linked_epics"], epic["linked_adrs"]])
     };
     let pairs = ["1 epic-1", "adr-1 1", "adr-1 epic-1"];
-    pairs.iter().chain(&pairs).for_each(|pair| drop(repo.run(&format!("link {pair}")).ok()));
+    for pair in pairs.repeat(2) {
+        repo.run(&format!("link {pair}")).ok();
+    }
     assert_eq!(links(), json!(["EPIC-001", ["ADR-001"], ["TICKET-001"], ["EPIC-001"], ["ADR-001"]]));
-    pairs.iter().for_each(|pair| drop(repo.run(&format!("unlink {pair}")).ok()));
+    for pair in pairs {
+        repo.run(&format!("unlink {pair}")).ok();
+    }
     assert_eq!(links(), json!([null, [], [], [], []]));
     repo.replace(TODO, "blocked_by: []", "blocked_by: [TICKET-404]");
     assert_has(
