@@ -1,8 +1,10 @@
 //! The product, tested as its users meet it: real git and real processes, in sealed temporary repositories.
 
+mod clients;
 mod context;
 mod doors;
 mod importing;
+mod release;
 mod running;
 mod sandbox;
 mod sharing;

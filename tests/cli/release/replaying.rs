@@ -1,0 +1,74 @@
+//! Today's build is given each recorded transcript, and must answer at least what the release did.
+
+use super::comparing::shortfalls;
+use super::player::Player;
+use super::{assert_none, recorded_calls, sandbox};
+
+fn replay(transcript: &str) {
+    let mut player = Player::new(sandbox(), transcript);
+    let mut problems = Vec::new();
+    for recorded in recorded_calls(transcript) {
+        let ours = player.play(&recorded.line);
+        if ours.code != recorded.code {
+            let line = &recorded.line;
+            problems.push(format!("{line}\n    gave {}, and gives {}: {}", recorded.code, ours.code, ours.answer));
+            // What follows would start from another state, and only bury this.
+            break;
+        }
+        let promised = player.mask.apply(&recorded.answer);
+        for shortfall in shortfalls("answer", &promised, &ours.answer) {
+            problems.push(format!("{}\n    {shortfall}", recorded.line));
+        }
+    }
+    assert_none(&problems);
+}
+
+#[test]
+fn the_commands_for_tickets_answer_as_they_did() {
+    replay("tickets");
+}
+
+#[test]
+fn the_commands_that_read_answer_as_they_did() {
+    replay("reading");
+}
+
+#[test]
+fn the_commands_for_sharing_and_setting_up_answer_as_they_did() {
+    replay("sharing");
+}
+
+#[test]
+fn the_commands_for_runs_answer_as_they_did() {
+    replay("running");
+}
+
+#[test]
+fn the_commands_for_documents_answer_as_they_did() {
+    replay("documents");
+}
+
+#[test]
+fn the_mcp_server_answers_as_it_did() {
+    replay("mcp");
+}
+
+#[test]
+fn the_web_routes_answer_as_they_did() {
+    replay("web");
+}
+
+#[test]
+fn what_the_release_stored_reads_whole_and_verifies() {
+    replay("stored-reading");
+}
+
+#[test]
+fn work_goes_on_in_the_stored_workspace_under_its_old_hooks() {
+    replay("stored-writing");
+}
+
+#[test]
+fn the_stored_runs_approvals_and_triggers_go_on_and_repeat_nothing() {
+    replay("stored-runs");
+}
