@@ -123,7 +123,17 @@ impl Git {
         self.text()?.lines().map(|line| line.parse().map_err(Error::git)).collect()
     }
 
-    pub fn feed(mut self, input: &[u8]) -> Result<String> {
+    /// Like [`Self::text`], for output that need not be UTF-8.
+    pub(super) fn bytes(self) -> Result<Vec<u8>> {
+        self.run(&[])
+    }
+
+    pub fn feed(self, input: &[u8]) -> Result<String> {
+        let stdout = self.run(input)?;
+        Ok(String::from_utf8_lossy(&stdout).trim_end_matches(['\r', '\n']).to_owned())
+    }
+
+    fn run(mut self, input: &[u8]) -> Result<Vec<u8>> {
         let mut child = self.command.stdin(Stdio::piped()).spawn().map_err(not_started)?;
         let stdin = child.stdin.take();
         let output = std::thread::scope(|scope| {
@@ -131,11 +141,12 @@ impl Git {
             scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
             child.wait_with_output().map_err(not_started)
         })?;
-        if output.status.success() {
-            Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches(['\r', '\n']).to_owned())
-        } else {
-            Err(Error::git(format!("git {} failed: {}", self.verb, String::from_utf8_lossy(&output.stderr).trim())))
+
+        if !output.status.success() {
+            let complaint = String::from_utf8_lossy(&output.stderr);
+            return Err(Error::git(format!("git {} failed: {}", self.verb, complaint.trim())));
         }
+        Ok(output.stdout)
     }
 }
 

@@ -8,6 +8,7 @@ mod folder;
 mod footprint;
 mod hooks;
 mod output;
+mod submodules;
 mod tickets;
 mod undo;
 
