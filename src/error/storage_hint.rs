@@ -6,4 +6,8 @@ use serde::{Deserialize, Serialize};
 pub enum StorageHint {
     CheckPath,
     CheckRepository,
+    /// Each file's path, and one at which it would be read.
+    FileStrays {
+        moves: Vec<(String, String)>,
+    },
 }

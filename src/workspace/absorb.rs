@@ -36,7 +36,8 @@ impl<'a> Session<'a> {
     pub fn look_with(&mut self, scope: Scope, reason: Option<&str>) -> Result<()> {
         let Some(folder) = self.folder.as_ref().filter(|_| self.looked < Some(scope)) else { return Ok(()) };
         self.looked = Some(scope);
-        self.absorb(folder.scan(scope)?, reason)
+        self.absorb(folder.scan(scope)?, reason)?;
+        self.warn_of_strays()
     }
 
     /// Records the suspects' edits, and any that were held before, as one commit.

@@ -33,6 +33,7 @@ mod session;
 mod setup;
 mod sharing;
 mod status;
+mod strays;
 pub mod sync;
 mod timeline;
 mod undo;

@@ -51,15 +51,24 @@ impl Files<'_> {
         Some(read_limited(path)?.and_then(|bytes| self.store.hash(&bytes)) == Ok(blob))
     }
 
-    /// The paths in a folder, each with whether it is a folder itself. Dot files are left out.
-    pub fn list(&self, folder: &str) -> Vec<(String, bool)> {
-        let entries = fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten();
-        let entry = |entry: fs::DirEntry| {
-            let name = entry.file_name().into_string().ok()?;
-            let path = if folder.is_empty() { name } else { format!("{folder}/{name}") };
-            Some((path, entry.file_type().ok()?.is_dir())).filter(|(path, _)| layout::is_safe(path))
-        };
-        entries.filter_map(entry).collect()
+    /// What a folder holds, apart from dot files. One that cannot be listed holds nothing that could be recorded.
+    pub fn entries(&self, folder: &str) -> Vec<(String, fs::FileType)> {
+        let mut entries = Vec::new();
+        for entry in fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten() {
+            let Ok(name) = entry.file_name().into_string() else { continue };
+            let Ok(file_type) = entry.file_type() else { continue };
+            if !name.starts_with('.') {
+                let path = if folder.is_empty() { name } else { format!("{folder}/{name}") };
+                entries.push((path, file_type));
+            }
+        }
+        entries
+    }
+
+    /// The safe paths in a folder, each with whether it is a folder itself.
+    fn list(&self, folder: &str) -> Vec<(String, bool)> {
+        let safe = self.entries(folder).into_iter().filter(|(path, _)| layout::is_safe(path));
+        safe.map(|(path, file_type)| (path, file_type.is_dir())).collect()
     }
 
     pub fn entity_paths(&self) -> BTreeMap<Id, Vec<String>> {

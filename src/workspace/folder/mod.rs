@@ -6,14 +6,16 @@
 mod files;
 mod scan;
 mod state;
+mod strays;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use self::files::Files;
 use self::state::{Held, State};
+pub use self::strays::kind_by_folder;
 use crate::error::{AtPath, Result};
 use crate::format::{Id, Key, layout};
 use crate::git::{File, Store};
@@ -61,6 +63,9 @@ pub struct Folder<'a> {
     recorded: BTreeMap<Key, Vec<File>>,
     /// Every entity file on disk. Listed only to find one that has gone from its usual places.
     listing: OnceCell<BTreeMap<Id, Vec<String>>>,
+    /// The stray files that the last scan found.
+    strays: RefCell<BTreeSet<String>>,
+    are_strays_taken: bool,
 }
 
 fn private_file(store: &Store, name: &str) -> PathBuf {
@@ -105,6 +110,8 @@ impl<'a> Folder<'a> {
             state,
             recorded: BTreeMap::new(),
             listing: OnceCell::new(),
+            strays: RefCell::default(),
+            are_strays_taken: false,
         }))
     }
 
@@ -122,7 +129,23 @@ impl<'a> Folder<'a> {
     }
 
     pub fn scan(&self, scope: Scope) -> Result<Suspects> {
-        scan::suspects(&self.files, self.shown().snapshot, scope)
+        let findings = scan::scan(&self.files, self.shown().snapshot, scope)?;
+        self.strays.replace(findings.strays);
+        Ok(findings.suspects)
+    }
+
+    /// The misnamed and misplaced files that a scan of any scope found. They are given only once.
+    pub fn take_strays(&mut self) -> Vec<String> {
+        if self.are_strays_taken {
+            return Vec::new();
+        }
+        self.are_strays_taken = true;
+        self.strays.take().into_iter().collect()
+    }
+
+    /// `None` if there is no such file.
+    pub fn read(&self, path: &str) -> Option<Copy> {
+        self.files.read(path)
     }
 
     /// The edits that were left unrecorded.

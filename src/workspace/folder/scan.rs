@@ -2,11 +2,13 @@
 //!
 //! The cache holds the stamp that a file had when it was last seen to be as shown, and that a folder had when it was
 //! last listed. Showing another version replaces the file, which changes its stamp, so writes never update the cache.
+//! A folder that holds a stray file gets no stamp, so that each scan lists it and finds the file again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use super::files::Files;
+use super::strays::is_stray;
 use super::{Scope, Suspects, private_file};
 use crate::error::Result;
 use crate::format::{Key, Time, layout};
@@ -15,6 +17,9 @@ use crate::platform::{Directory, Stat};
 
 pub(super) const OPEN_CACHE: &str = "stamps-open";
 pub(super) const DONE_CACHE: &str = "stamps-done";
+
+/// Starts a cache. Releases that do not look for stray files lack it, so neither trusts the other's stamps.
+const VERSION: &[u8] = b"v2\xff\xff";
 
 /// Matches no file, so the path is looked at again.
 const UNKNOWN: u64 = 0;
@@ -25,15 +30,21 @@ struct Seen {
     stamp: u64,
 }
 
-pub(super) fn suspects(files: &Files, shown: Snapshot, scope: Scope) -> Result<Suspects> {
-    let mut suspects = Suspects::new();
-    let Ok(root) = Directory::open(&files.root) else { return Ok(suspects) };
+#[derive(Default)]
+pub(super) struct Findings {
+    pub suspects: Suspects,
+    pub strays: BTreeSet<String>,
+}
+
+pub(super) fn scan(files: &Files, shown: Snapshot, scope: Scope) -> Result<Findings> {
+    let mut findings = Findings::default();
+    let Ok(root) = Directory::open(&files.root) else { return Ok(findings) };
     let scan = Scan { files, shown, root, started_at: i128::from(Time::now().micros()) * 1000 };
-    scan.run(OPEN_CACHE, "", &mut suspects)?;
+    scan.run(OPEN_CACHE, "", &mut findings)?;
     if scope == Scope::All {
-        scan.run(DONE_CACHE, layout::DONE, &mut suspects)?;
+        scan.run(DONE_CACHE, layout::DONE, &mut findings)?;
     }
-    Ok(suspects)
+    Ok(findings)
 }
 
 struct Scan<'a> {
@@ -48,7 +59,7 @@ fn stat(root: &Directory, path: &str) -> Option<Stat> {
 }
 
 impl Scan<'_> {
-    fn run(&self, cache_name: &str, top: &str, suspects: &mut Suspects) -> Result<()> {
+    fn run(&self, cache_name: &str, top: &str, findings: &mut Findings) -> Result<()> {
         let cache_path = private_file(self.files.store, cache_name);
         let bytes = fs::read(&cache_path).unwrap_or_default();
         let cached = decode(&bytes).unwrap_or_else(|| vec![(top, Seen { is_folder: true, stamp: UNKNOWN })]);
@@ -61,19 +72,25 @@ impl Scan<'_> {
         while let Some((path, is_folder)) = queue.pop() {
             let stat = stat(&self.root, &path);
             let (exists, is_trusted) = if is_folder {
-                let children = self.children(&path)?;
+                let (mut children, strays) = self.children(&path)?;
                 let exists = stat.is_some() || !children.is_empty() || path == top;
+                // Among finished tickets, a scan of the open ones watches only the folders, for stray files.
+                if top != layout::DONE && (path == layout::DONE || layout::is_under(&path, layout::DONE)) {
+                    children.retain(|(_, is_folder)| *is_folder);
+                }
                 for (child, is_folder) in children {
-                    if child != layout::DONE && !is_cached(&child) && updates.insert(child.clone(), None).is_none() {
+                    if !is_cached(&child) && updates.insert(child.clone(), None).is_none() {
                         queue.push((child, is_folder));
                     }
                 }
-                (exists, true)
+                let is_trusted = strays.is_empty();
+                findings.strays.extend(strays);
+                (exists, is_trusted)
             } else {
                 let (shown, copy) = (self.shown.file(&path)?, self.files.read(&path));
                 let is_as_shown = copy.as_ref().map(|copy| copy.file()) == shown.as_ref().map(Some);
                 if !is_as_shown {
-                    suspects.entry(Key::of(&path)).or_default().push(path.clone());
+                    findings.suspects.entry(Key::of(&path)).or_default().push(path.clone());
                 }
                 (shown.is_some() || copy.is_some(), is_as_shown)
             };
@@ -91,14 +108,22 @@ impl Scan<'_> {
         Ok(())
     }
 
-    /// What is in a folder that could be recorded, and what ought to be in it.
-    fn children(&self, folder: &str) -> Result<Vec<(String, bool)>> {
-        let mut children = self.files.list(folder);
-        children.retain(|(path, is_folder)| *is_folder || layout::is_recordable(path));
+    /// What is in a folder that could be recorded and what ought to be in it, and then its stray files.
+    #[allow(clippy::type_complexity)]
+    fn children(&self, folder: &str) -> Result<(Vec<(String, bool)>, Vec<String>)> {
+        let mut children = Vec::new();
+        let mut strays = Vec::new();
+        for (path, file_type) in self.files.entries(folder) {
+            if file_type.is_dir() || layout::is_recordable(&path) {
+                children.push((path, file_type.is_dir()));
+            } else if file_type.is_file() && is_stray(&path) && self.shown.blob(&path)?.is_none() {
+                strays.push(path);
+            }
+        }
         children.extend(self.shown.files_in(folder, "")?.into_iter().map(|file| (file.path, false)));
         children.extend(self.shown.folders_in(folder)?.into_iter().map(|path| (path, true)));
         children.retain(|(path, _)| layout::is_safe(path));
-        Ok(children)
+        Ok((children, strays))
     }
 
     /// A file changed within the current tick of the file system's clock could change again and keep its stamp.
@@ -141,9 +166,10 @@ fn changed_in_turn(root: &Directory, cached: &[(&str, Seen)]) -> Vec<(String, bo
     found
 }
 
-/// The count, then for each entry its stamp, its kind, the length of its path, and the path. Sorted by path.
+/// The version and the count, then for each entry its stamp, its kind, the length of its path, and the path. Sorted by path.
 fn encode(entries: &[(&str, Seen)]) -> Vec<u8> {
-    let mut bytes = (entries.len() as u32).to_le_bytes().to_vec();
+    let mut bytes = VERSION.to_vec();
+    bytes.extend((entries.len() as u32).to_le_bytes());
     for (path, seen) in entries {
         bytes.extend(seen.stamp.to_le_bytes());
         bytes.push(seen.is_folder.into());
@@ -154,7 +180,7 @@ fn encode(entries: &[(&str, Seen)]) -> Vec<u8> {
 }
 
 fn decode(bytes: &[u8]) -> Option<Vec<(&str, Seen)>> {
-    let (count, mut rest) = bytes.split_first_chunk()?;
+    let (count, mut rest) = bytes.strip_prefix(VERSION)?.split_first_chunk()?;
     let mut entries = Vec::new();
     while let Some((&[stamp @ .., kind, low, high], tail)) = rest.split_first_chunk::<11>() {
         let (path, tail) = tail.split_at_checked(u16::from_le_bytes([low, high]).into())?;

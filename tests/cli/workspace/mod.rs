@@ -8,6 +8,7 @@ mod folder;
 mod footprint;
 mod hooks;
 mod output;
+mod strays;
 mod submodules;
 mod tickets;
 mod undo;
