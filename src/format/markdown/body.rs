@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, HeadingLevel, Tag, TagEnd};
 
 use super::checkbox::{self, Checkbox, Place};
-use super::{Evidence, LogEntry, MAX_DEPTH, evidence, log, text};
+use super::list::{self, ListItem, ListReader, MAX_DEPTH};
+use super::{Evidence, LogEntry, evidence, log, text};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -37,57 +38,62 @@ impl Body {
     /// Lines in errors count from the start of `source`.
     pub fn parse(source: String) -> Result<Self> {
         let mut body = Self::default();
-        let mut open_items: Vec<Option<usize>> = Vec::new();
-        let (mut depth, mut in_title, mut in_box_text) = (0, false, false);
-        for (event, range) in Parser::new_ext(&source, Options::ENABLE_TASKLISTS).into_offset_iter() {
-            in_box_text &= is_inline(&event) || matches!(event, Event::Start(Tag::Paragraph));
-            if let Some(last) = body.boxes.last_mut().filter(|_| in_box_text) {
-                last.place.end = last.place.end.max(range.end);
-            }
-            if is_opaque(&event, &source[range.clone()]) {
+        let mut lists = ListReader::default();
+        let mut is_in_title = false;
+
+        for (event, range) in list::events(&source) {
+            if is_opaque(&event, &source, &range) {
                 body.opaque.push(range.clone());
             }
             match &event {
-                Event::Start(Tag::Heading { level: HeadingLevel::H2, .. }) if depth == 0 => {
-                    body.start_section(text::line_start(&source, range.start), range.end..source.len());
-                    in_title = true;
-                }
-                Event::End(TagEnd::Heading(_)) => in_title = false,
-                Event::Text(words) | Event::Code(words) if in_title => {
-                    body.sections.last_mut().into_iter().for_each(|section| section.title.push_str(words));
-                }
-                Event::Start(Tag::Item) => {
-                    match open_items.last() {
-                        Some(&Some(parent)) => read_note(&mut body.boxes[parent], &source, range.start),
-                        None if depth == 1 => body.items.push(range.clone()),
-                        _ => {}
-                    }
-                    open_items.push(None);
-                }
-                Event::End(TagEnd::Item) => drop(open_items.pop()),
-                Event::TaskListMarker(done) => {
-                    open_items.last_mut().into_iter().for_each(|item| *item = Some(body.boxes.len()));
-                    let place = Place { brackets: range.end - 3..range.end, end: range.end, ..Place::default() };
-                    body.boxes.push(Checkbox { done: *done, place, ..Checkbox::default() });
-                    in_box_text = true;
-                }
-                _ => {}
-            }
-            match event {
-                Event::Start(_) if depth == 2 * MAX_DEPTH => {
+                // A level of a list is two blocks: the list and its item.
+                Event::Start(_) if lists.depth() == 2 * MAX_DEPTH => {
                     let line = text::line_at(&source, range.start);
                     return Err(Error::unreadable(line, "The markdown is nested too deeply."));
                 }
-                Event::Start(_) => depth += 1,
-                Event::End(_) => depth -= 1,
+                Event::Start(Tag::Heading { level: HeadingLevel::H2, .. }) if lists.depth() == 0 => {
+                    body.start_section(text::line_start(&source, range.start), range.end..source.len());
+                    is_in_title = true;
+                }
+                Event::End(TagEnd::Heading(_)) => is_in_title = false,
+                Event::Text(words) | Event::Code(words) if is_in_title => {
+                    if let Some(section) = body.sections.last_mut() {
+                        section.title.push_str(words);
+                    }
+                }
                 _ => {}
             }
+            lists.read(&event, &range);
         }
+
         for section in &mut body.sections {
             section.title = text::one_line(section.title.trim_end().trim_end_matches(':'));
         }
         body.source = source;
+        body.add_items(lists.into_items());
         Ok(body)
+    }
+
+    fn add_items(&mut self, items: Vec<ListItem>) {
+        // For each item so far, the index of its box.
+        let mut box_of_item: Vec<Option<usize>> = Vec::with_capacity(items.len());
+
+        for item in items {
+            if let Some(parent_box) = item.parent.and_then(|parent| box_of_item[parent]) {
+                read_note(&mut self.boxes[parent_box], &self.source, item.range.start);
+            }
+            if item.is_top_level {
+                self.items.push(item.range);
+            }
+            match item.mark {
+                Some(mark) => {
+                    box_of_item.push(Some(self.boxes.len()));
+                    let place = Place { brackets: mark.brackets, end: item.text_end, ..Place::default() };
+                    self.boxes.push(Checkbox { done: mark.done, place, ..Checkbox::default() });
+                }
+                None => box_of_item.push(None),
+            }
+        }
     }
 
     fn start_section(&mut self, start: usize, content: Range<usize>) {
@@ -219,20 +225,10 @@ fn read_note(parent: &mut Checkbox, source: &str, item_start: usize) {
     }
 }
 
-fn is_opaque(event: &Event, source: &str) -> bool {
+fn is_opaque(event: &Event, source: &str, range: &Range<usize>) -> bool {
     match event {
         Event::Start(Tag::CodeBlock(_)) | Event::Code(_) => true,
-        Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => source.trim_start().starts_with("<!--"),
-        _ => false,
-    }
-}
-
-pub(super) fn is_inline(event: &Event) -> bool {
-    let is_span = |tag: TagEnd| matches!(tag, TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link | TagEnd::Image);
-    match event {
-        Event::Start(tag) => is_span(tag.to_end()),
-        Event::End(tag) => is_span(*tag),
-        Event::Text(_) | Event::Code(_) | Event::InlineHtml(_) | Event::SoftBreak | Event::HardBreak => true,
+        Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => source[range.clone()].trim_start().starts_with("<!--"),
         _ => false,
     }
 }

@@ -5,6 +5,7 @@ mod checkbox;
 mod document;
 mod evidence;
 mod front;
+mod list;
 pub mod log;
 pub mod outline;
 #[cfg(test)]
@@ -18,6 +19,3 @@ pub use document::{Document, MAX_FILE_BYTES, decode, plain_text, too_large};
 pub use evidence::{Evidence, code_span};
 pub use front::Front;
 pub use log::LogEntry;
-
-/// How deep lists and quotes may nest.
-const MAX_DEPTH: usize = 64;

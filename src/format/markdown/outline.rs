@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
-
-use super::{MAX_DEPTH, text};
+use super::list::{self, ListItem, ListReader, MAX_DEPTH};
+use super::text;
 use crate::error::{Error, Result};
 
 #[derive(Clone, Debug)]
@@ -29,45 +28,51 @@ pub struct Outline {
 /// What replaces which bytes.
 pub type Splice = (Range<usize>, String);
 
+impl Item {
+    fn new(source: &str, parsed: ListItem) -> Self {
+        let range = parsed.range;
+        let written = &source[range.clone()];
+        let from_bullet = written.trim_start_matches(|c: char| c.is_whitespace() || c == '>');
+        let whole = range.end - from_bullet.len()..range.start + written.trim_end().len();
+
+        let after_bullet = from_bullet[text::bullet_len(from_bullet).unwrap_or(0)..].trim_start_matches([' ', '\t']);
+        let start = range.end - after_bullet.len();
+        // Without a box, an empty place stands where it would.
+        let brackets = parsed.mark.as_ref().map_or(start..start, |mark| mark.brackets.clone());
+        let is_heading = parsed.mark.as_ref().is_some_and(|mark| mark.is_in_heading);
+        let end = if is_heading { brackets.end } else { parsed.text_end.max(brackets.end) };
+
+        let lines = source[brackets.end..end].split(['\r', '\n']).map(str::trim);
+        let lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
+        Self {
+            text: lines.join(" "),
+            mark: parsed.mark.map(|mark| mark.done),
+            parent: parsed.parent,
+            children: Vec::new(),
+            whole,
+            own: brackets.start..end,
+        }
+    }
+}
+
 impl Outline {
     /// Reads what follows `start`.
     pub fn parse(source: &str, start: usize) -> Result<Self> {
-        let (mut items, mut open, mut is_own) = (Vec::<Item>::new(), Vec::new(), false);
-        for (event, range) in Parser::new_ext(&source[start..], Options::ENABLE_TASKLISTS).into_offset_iter() {
-            let range = start + range.start..start + range.end;
-            match (&event, items.last_mut()) {
-                (Event::Start(Tag::Item), _) if open.len() == MAX_DEPTH => {
-                    return Err(Error::unreadable(
-                        text::line_at(source, range.start),
-                        "The lists are nested too deeply.",
-                    ));
-                }
-                (Event::Start(Tag::Item), _) => {
-                    let (index, parent): (_, Option<usize>) = (items.len(), open.last().copied());
-                    let bullet = source[range.clone()].trim_start_matches(|c: char| c.is_whitespace() || c == '>');
-                    let whole = range.end - bullet.len()..range.start + source[range.clone()].trim_end().len();
-                    let words = bullet[text::bullet_len(bullet).unwrap_or(0)..].trim_start_matches([' ', '\t']);
-                    let own = range.end - words.len()..range.end - words.len();
-                    parent.into_iter().for_each(|parent| items[parent].children.push(index));
-                    items.push(Item { text: String::new(), mark: None, parent, children: Vec::new(), whole, own });
-                    open.push(index);
-                    is_own = true;
-                }
-                (Event::End(TagEnd::Item), _) => (_, is_own) = (open.pop(), false),
-                (Event::TaskListMarker(done), Some(item)) => {
-                    (item.mark, item.own) = (Some(*done), range.end - 3..range.end);
-                }
-                (Event::Start(Tag::Paragraph), _) => {}
-                (event, Some(item)) if is_own && super::body::is_inline(event) => {
-                    item.own.end = item.own.end.max(range.end)
-                }
-                _ => is_own = false,
-            }
+        let mut lists = ListReader::default();
+        for (event, range) in list::events(&source[start..]) {
+            lists.read(&event, &(start + range.start..start + range.end));
         }
-        for item in &mut items {
-            let words = &source[item.own.start + if item.mark.is_some() { 3 } else { 0 }..item.own.end];
-            let lines = words.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty());
-            item.text = lines.collect::<Vec<_>>().join(" ");
+
+        let mut items: Vec<Item> = Vec::new();
+        for (index, parsed) in lists.into_items().into_iter().enumerate() {
+            if parsed.level == MAX_DEPTH {
+                let line = text::line_at(source, parsed.range.start);
+                return Err(Error::unreadable(line, "The lists are nested too deeply."));
+            }
+            if let Some(parent) = parsed.parent {
+                items[parent].children.push(index);
+            }
+            items.push(Item::new(source, parsed));
         }
         Ok(Self { items })
     }

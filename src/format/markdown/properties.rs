@@ -4,6 +4,7 @@ use fastrand::Rng;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
 
+use super::outline::Outline;
 use super::{Document, LogEntry, text};
 
 const CRITERIA: &str = "Acceptance Criteria";
@@ -149,6 +150,19 @@ fn in_any_text_we_miss_no_box_and_tick_none_of_our_own() {
         let (lookalikes, real): (Vec<_>, Vec<_>) = all.partition(|found| found.place.lookalike);
         assert_eq!(real.iter().map(|found| found.done).collect::<Vec<_>>(), parsed(&body).0, "{body:?}");
         assert!(lookalikes.iter().all(|found| found.is_open()), "{body:?}");
+    });
+}
+
+#[test]
+fn a_body_and_an_outline_have_the_same_boxes() {
+    for_each_case(|_, _, doc| {
+        let body = doc.body();
+        let boxes = body.sections().iter().flat_map(|section| body.boxes_in(section));
+        let of_body: Vec<_> = boxes.map(|found| (found.text, found.done)).collect();
+
+        let items = Outline::parse(body.source(), 0).unwrap().items;
+        let of_outline: Vec<_> = items.into_iter().filter_map(|item| Some((item.text, item.mark?))).collect();
+        assert_eq!(of_body, of_outline);
     });
 }
 
