@@ -137,3 +137,23 @@ fn a_file_that_cannot_be_read_or_leads_outside_stops_everything() {
         assert_eq!(files(&repo), before);
     }
 }
+
+#[test]
+fn instructions_of_an_earlier_release_are_replaced_and_say_to_commit_first() {
+    let old = "<!-- runnrr:begin -->\n## Tickets and decisions\n\n\
+        - `git runnrr check ID N` ticks a criterion that you have seen met, and then `git runnrr done ID` finishes the ticket.\n\
+        <!-- runnrr:end -->\n";
+    for (agent, path, above) in [
+        ("claude", "CLAUDE.md", "# Mine\n\n"),
+        ("cursor", ".cursor/rules/runnrr.mdc", "---\nalwaysApply: true\n---\n\n"),
+    ] {
+        let repo = Repo::new();
+        repo.write(path, format!("{above}{old}"));
+        repo.run(&format!("setup {agent}")).ok();
+
+        let text = repo.read(path);
+        assert_has(&text, &[above, "Commit your work, and then finish the ticket with `git runnrr done ID`"]);
+        assert_eq!(text.matches("## Tickets and decisions").count(), 1, "{text}");
+        assert!(!text.contains("finishes the ticket"), "{text}");
+    }
+}
