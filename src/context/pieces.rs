@@ -31,7 +31,10 @@ pub struct Item {
     pub(super) piece: Piece,
 }
 
-const DESCRIBE: &str = "git runnrr describe";
+/// The command that shows an entity. It is part of the markdown and counts against the budget, so no door can word it.
+fn describe_command(id: &str) -> String {
+    include_str!("describe_command.txt").trim_end().replace("{id}", id)
+}
 
 fn boxes<'a>(numbered: impl Iterator<Item = (usize, &'a Checkbox)>) -> String {
     let line = |(number, checkbox): (usize, &Checkbox)| {
@@ -69,7 +72,7 @@ pub(super) fn core(ticket: &Ticket) -> String {
 pub(super) fn of_ticket(ticket: &Ticket) -> Vec<Piece> {
     let piece = |title: &str, whole: String, short: Option<String>| Piece {
         name: format!("{}'s {}", ticket.id, title.to_lowercase()),
-        command: format!("{DESCRIBE} {}", ticket.id),
+        command: describe_command(&ticket.id.to_string()),
         heading: format!("## {title}"),
         keeps_end: title == "Log",
         is_essential: true,
@@ -123,7 +126,7 @@ impl Item {
     fn piece(id: String, heading: &str, why: &str, whole: String, short: String) -> Piece {
         let heading = format!("## {id} {}\n_{why}_", text::one_line(heading));
         Piece {
-            command: format!("{DESCRIBE} {id}"),
+            command: describe_command(&id),
             name: id,
             heading,
             whole,

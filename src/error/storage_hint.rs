@@ -6,6 +6,23 @@ use serde::{Deserialize, Serialize};
 pub enum StorageHint {
     CheckPath,
     CheckRepository,
+    /// There is no repository here.
+    StartRepository,
+    /// Where to see how the boxes of an entity are numbered.
+    BoxNumbers {
+        id: Option<String>,
+    },
+    /// What each kind of import expects.
+    ImportHelp,
+    /// Two earlier hooks have one name.
+    JoinHooks,
+    /// A merged file would be too large.
+    ShortenAndSync,
+    CheckRemote {
+        remote: String,
+    },
+    /// The remote refused the push.
+    ChooseRemoteBranch,
     /// Each file's path, and one at which it would be read.
     FileStrays {
         moves: Vec<(String, String)>,

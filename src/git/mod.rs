@@ -20,7 +20,7 @@ pub use lock::Lock;
 pub use tree::{File, Snapshot};
 pub use worktree::{git_in, tree_of_worktree};
 
-use crate::error::{AtPath, Code, Error, Result};
+use crate::error::{AtPath, Code, Error, Result, StorageHint};
 
 const DEFAULT_BRANCH: &str = "runnrr";
 
@@ -61,11 +61,7 @@ impl Store {
         let found = gix::ThreadSafeRepository::discover_with_environment_overrides_opts(&start, upwards, configure);
         let mut repo: gix::Repository = found.map(Into::into).map_err(|cause| {
             let message = format!("No usable git repository at {}: {cause}", start.display());
-            Error::new(
-                Code::NoRepository,
-                message,
-                "Change to your project, or run `git init` and then `git runnrr init`.",
-            )
+            Error::new(Code::NoRepository, message, StorageHint::StartRepository)
         })?;
         repo.objects
             .set_pack_cache(|| Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(DELTA_BASE_BYTES)));

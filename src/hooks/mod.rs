@@ -10,7 +10,7 @@ use serde::Serialize;
 
 pub use managers::Manager;
 
-use crate::error::{AtPath, Code, Error, Result};
+use crate::error::{AtPath, Code, Error, Result, StorageHint};
 use crate::git::Store;
 use crate::platform;
 
@@ -148,7 +148,7 @@ fn move_aside(hook: &Path, place: &Path) -> Result<()> {
     if is_present(place) && text_of(place) != text_of(hook) {
         let message =
             format!("{} has replaced our hook, and an older one is kept in {}.", hook.display(), place.display());
-        return Err(Error::new(Code::Io, message, "Join the two or delete one, then run `git runnrr hooks install`."));
+        return Err(Error::new(Code::Io, message, StorageHint::JoinHooks));
     }
     place.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::rename(hook, place)).at(hook)
 }

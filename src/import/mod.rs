@@ -19,7 +19,7 @@ use serde_json::{Map, Value};
 
 pub use self::plan::plan;
 pub use self::runnrr::{holds_runnrr, runnrr};
-use crate::error::{AtPath, Code, Error, Result};
+use crate::error::{AtPath, Code, Error, Result, StorageHint};
 use crate::format::markdown::{self, Document, LogEntry};
 use crate::format::section::{CRITERIA, GOAL, LOG, METRICS, NOTES, TASKS};
 use crate::format::{Id, Kind, REFERENCE_KEYS, Status, Ticket, Time, body_of};
@@ -51,8 +51,7 @@ pub fn read(source: Source, path: &Path) -> Result<Batch> {
     if batch.records.is_empty() && batch.files.is_empty() {
         let cause = batch.left_out.first().map(|first| format!(" {}: {}", first.what, first.why)).unwrap_or_default();
         let message = format!("There is nothing to import in {}.{cause}", path.display());
-        let hint = "`git runnrr import -h` says what each kind of import expects.";
-        return Err(Error::new(Code::NotFound, message, hint).with("left_out", batch.left_out));
+        return Err(Error::new(Code::NotFound, message, StorageHint::ImportHelp).with("left_out", batch.left_out));
     }
     Ok(batch)
 }

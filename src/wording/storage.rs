@@ -11,8 +11,31 @@ pub(super) fn sentence(hint: &StorageHint, reader: Reader) -> String {
             "Check the path, its permissions and free space; `git runnrr doctor` checks the rest.".to_owned()
         }
         StorageHint::CheckRepository => "Run `git runnrr doctor`, then `git fsck`.".to_owned(),
+        StorageHint::StartRepository => {
+            "Change to your project, or run `git init` and then `git runnrr init`.".to_owned()
+        }
+        StorageHint::BoxNumbers { id } => box_numbers(id.as_deref(), reader),
+        StorageHint::ImportHelp => "`git runnrr import -h` says what each kind of import expects.".to_owned(),
+        StorageHint::JoinHooks => "Join the two or delete one, then run `git runnrr hooks install`.".to_owned(),
+        StorageHint::ShortenAndSync => "Shorten its text here, then run `git runnrr sync` again.".to_owned(),
+        StorageHint::CheckRemote { remote } => {
+            format!("Your work is safe here. Check `git fetch {remote}`, then run `git runnrr sync`.")
+        }
+        StorageHint::ChooseRemoteBranch => {
+            "Your work is safe here. If you may push only to certain branches, name one with \
+            `git config runnrr.remoteBranch NAME`, then run `git runnrr sync`."
+                .to_owned()
+        }
         StorageHint::FileStrays { moves } => file_strays(moves, reader),
     }
+}
+
+fn box_numbers(id: Option<&str>, reader: Reader) -> String {
+    let describe = match reader {
+        Reader::Shell => format!("`git runnrr describe {}`", id.unwrap_or("ID")),
+        Reader::Tools => "the `describe` tool".to_owned(),
+    };
+    format!("Boxes are numbered from 1; {describe} shows them.")
 }
 
 fn file_strays(moves: &[(String, String)], reader: Reader) -> String {

@@ -7,7 +7,7 @@ use super::links::edit_list;
 use super::replacing::Lists;
 use super::session::Session;
 use super::{Workspace, required};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Hint, Result, StorageHint};
 use crate::format::markdown::Document;
 use crate::format::section::{
     ALTERNATIVES, CONSEQUENCES, CONTEXT, CRITERIA, DECISION, GOAL, LOG, METRICS, NOTES, TASKS,
@@ -175,9 +175,12 @@ impl Workspace {
     ) -> Result<Ticket> {
         self.write(|session| {
             let (id, mut draft) = (session.ticket(name)?.id, session.draft());
-            let edited = draft
-                .edit(id, &edit)
-                .map_err(|error| Error { hint: error.hint.replace(" ID", &format!(" {id}")), ..error })?;
+            let edited = draft.edit(id, &edit).map_err(|error| match error.next_step() {
+                Hint::Storage(StorageHint::BoxNumbers { .. }) => {
+                    error.with_hint(StorageHint::BoxNumbers { id: Some(id.into()) })
+                }
+                _ => error,
+            })?;
             let message = journal::with_reason(journal::about(op, id, event, edited.title()), reason);
             session.commit(&draft, message).map_err(reopen_first(&edited))?;
             edited.into_ticket()

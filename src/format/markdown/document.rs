@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::body::is_conflict_marker;
 use super::{Body, Checkbox, Evidence, Front, LogEntry, text};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, StorageHint};
 
 pub const MAX_FILE_BYTES: usize = 1 << 20;
 
@@ -276,7 +276,7 @@ impl Document {
     fn checkbox(&self, name: &str, index: usize) -> Result<Checkbox> {
         let boxes = self.body.boxes(name);
         let message = format!("There is no box {} under {name}, which has {}.", index + 1, boxes.len());
-        let hint = "Boxes are numbered from 1; `git runnrr describe ID` shows them.";
+        let hint = StorageHint::BoxNumbers { id: None };
         boxes.into_iter().nth(index).ok_or_else(|| Error::new(Code::InvalidOption, message, hint))
     }
 

@@ -2,7 +2,7 @@
 
 use std::process::Output;
 
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, StorageHint};
 use crate::git::{Git, Lock, ObjectId, Store};
 
 /// Set for the hooks that our own push runs.
@@ -108,7 +108,7 @@ impl<'a> Remote<'a> {
     }
 
     fn unreachable(&self, cause: &str) -> Error {
-        let hint = format!("Your work is safe here. Check `git fetch {}`, then run `git runnrr sync`.", self.name);
+        let hint = StorageHint::CheckRemote { remote: self.name.clone() };
         Error::new(Code::RemoteUnreachable, format!("Could not reach '{}': {cause}", self.name), hint)
     }
 
@@ -118,8 +118,7 @@ impl<'a> Remote<'a> {
         let Some(cause) = complaint(&self.store.while_git_moves(guard, &self.tracking_ref(), || push.output())?) else {
             return Ok(());
         };
-        let hint = "Your work is safe here. If you may push only to certain branches, name one with \
-            `git config runnrr.remoteBranch NAME`, then run `git runnrr sync`.";
+        let hint = StorageHint::ChooseRemoteBranch;
         Err(Error::new(Code::PushRefused, format!("'{}' refused the push: {cause}", self.name), hint))
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::StoredClash;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, StorageHint};
 use crate::format::markdown::LogEntry;
 use crate::format::{Entity, Id, Key, Status, section};
 use crate::git::{File, ObjectId, Snapshot, Store};
@@ -133,11 +133,7 @@ impl Joined<'_> {
         let text = result.doc().to_string();
         if text.len() > crate::format::markdown::MAX_FILE_BYTES {
             let message = format!("Merged, {id} would be over the limit of 1 MiB.");
-            return Err(Error::new(
-                Code::Unreadable,
-                message,
-                "Shorten its text here, then run `git runnrr sync` again.",
-            ));
+            return Err(Error::new(Code::Unreadable, message, StorageHint::ShortenAndSync));
         }
         self.write(other, result.path(), text)
     }
