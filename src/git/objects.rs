@@ -1,55 +1,21 @@
 //! Reading and writing objects. New ones wait in memory until a commit that needs them is published.
 
-use std::collections::HashMap;
 use std::fs;
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::process::Child;
+use std::io::{self, Write};
 use std::rc::Rc;
 use std::time::Duration;
 
 use gix::objs::{Kind, Write as _};
 use gix::zlib::Compression;
 
-use super::tree::Tree;
+use super::cache::CatFile;
+use super::tree_object::Tree;
 use super::{ObjectId, Store};
 use crate::error::{AtPath, Error, Result};
 
 /// From this many objects on, one pack is cheaper than loose files. Git's own `unpackLimit` is the same.
 const PACK_FROM: usize = 100;
 const TREE_CACHE_BYTES: usize = 8 << 20;
-
-#[derive(Default)]
-pub(super) struct Objects {
-    unwritten: HashMap<ObjectId, (Kind, Vec<u8>)>,
-    trees: HashMap<ObjectId, Rc<Tree>>,
-    tree_bytes: usize,
-    cat_file: Option<CatFile>,
-}
-
-/// A running `git cat-file --batch`, which also finds lazily fetched and quarantined objects.
-struct CatFile(Child);
-
-impl CatFile {
-    fn read(&mut self, id: ObjectId) -> io::Result<Option<Vec<u8>>> {
-        let (Some(input), Some(output)) = (&mut self.0.stdin, &mut self.0.stdout) else { return Ok(None) };
-        writeln!(input, "{id}")?;
-        let (mut output, mut header) = (BufReader::new(output), String::new());
-        output.read_line(&mut header)?;
-        let Some(size) = header.split_whitespace().nth(2).and_then(|size| size.parse::<usize>().ok()) else {
-            return Ok(None);
-        };
-        let mut data = vec![0; size + 1];
-        output.read_exact(&mut data)?;
-        data.pop();
-        Ok(Some(data))
-    }
-}
-
-impl Drop for CatFile {
-    fn drop(&mut self) {
-        let _ = self.0.wait();
-    }
-}
 
 impl Store {
     pub fn read(&self, id: ObjectId) -> Result<Vec<u8>> {

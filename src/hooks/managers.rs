@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{is_executable, is_ours, text_of};
+use super::scripts::{self, is_executable, is_ours, text_of};
 use crate::git::Store;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -53,7 +53,7 @@ impl Manager {
     }
 
     pub(super) fn calls_us(&self, store: &Store, hook: &str) -> bool {
-        let (top, own) = (store.work_dir().unwrap_or(store.git_dir()), super::folder(store));
+        let (top, own) = (store.work_dir().unwrap_or(store.git_dir()), scripts::folder(store));
         let files = match self {
             Self::Husky => vec![top.join(".husky").join(hook)],
             Self::Lefthook => ["lefthook.yml", ".lefthook.yml", "lefthook.yaml", "lefthook-local.yml"]

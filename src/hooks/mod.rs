@@ -1,6 +1,7 @@
 //! Installing our hook scripts beside whatever a repository already has, and taking them out again.
 
 mod managers;
+mod scripts;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,21 +11,10 @@ use serde::Serialize;
 
 pub use managers::Manager;
 
+use self::scripts::{CLIENT, EARLIER, SERVER, folder, is_executable, is_ours, is_present, scripts, text_of};
 use crate::error::{AtPath, Code, Error, Result, StorageHint};
 use crate::git::Store;
 use crate::platform;
-
-const MARK: &str = "# Installed by git-runnrr.";
-/// As deep as `hooks`, and with the hooks' own names, so that a moved hook finds what it found before.
-const EARLIER: &str = "hooks.before-runnrr";
-
-const CLIENT: &[(&str, &str)] = &[
-    ("pre-commit", include_str!("../../hooks/pre-commit")),
-    ("prepare-commit-msg", include_str!("../../hooks/prepare-commit-msg")),
-    ("commit-msg", include_str!("../../hooks/commit-msg")),
-    ("pre-push", include_str!("../../hooks/pre-push")),
-];
-const SERVER: &[(&str, &str)] = &[("pre-receive", include_str!("../../hooks/pre-receive"))];
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Hooks {
@@ -45,30 +35,6 @@ pub struct Hook {
     pub installed: bool,
     /// Whether an earlier hook runs first.
     pub chained: bool,
-}
-
-fn folder(store: &Store) -> PathBuf {
-    store.common_dir().join("hooks")
-}
-
-fn scripts(store: &Store) -> &'static [(&'static str, &'static str)] {
-    if store.work_dir().is_some() { CLIENT } else { SERVER }
-}
-
-fn text_of(path: &Path) -> String {
-    String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
-}
-
-fn is_ours(path: &Path) -> bool {
-    text_of(path).contains(MARK)
-}
-
-fn is_executable(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|metadata| metadata.is_file() && platform::is_executable(&metadata))
-}
-
-fn is_present(path: &Path) -> bool {
-    fs::symlink_metadata(path).is_ok()
 }
 
 pub fn status(store: &Store) -> Hooks {

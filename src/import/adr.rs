@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
-use super::{Batch, Record, carried, document, extend, files_under, is_markdown, read_markdown};
+use super::files::{files_under, is_markdown, read_markdown};
+use super::{Batch, Record, carried, document, extend};
 use crate::error::Result;
 use crate::format::markdown::{Body, Document, text};
 use crate::format::{AdrStatus, Fields, Id, Kind, Time, tags};

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{
-    Batch, Line, Sections, adr, carried, document, entry, extend, files_under, is_markdown, lines, read_markdown,
-};
+use super::files::{files_under, is_markdown, read_markdown};
+use super::lines::{Line, lines};
+use super::{Batch, Sections, adr, carried, document, entry, extend};
 use crate::error::Result;
 use crate::format::markdown::{Body, Document, LogEntry, text, yaml};
 use crate::format::section::{CRITERIA, NOTES};

@@ -7,7 +7,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::{Batch, Sections, boxed, entry, read_lines};
+use super::files::read_lines;
+use super::lines::boxed;
+use super::{Batch, Sections, entry};
 use crate::error::Result;
 use crate::format::markdown::{Body, LogEntry, text};
 use crate::format::section::CRITERIA;

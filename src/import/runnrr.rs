@@ -5,7 +5,8 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::{Batch, Record, files_under, is_markdown, read_lines, read_markdown, sqlite};
+use super::files::{files_under, is_markdown, read_lines, read_markdown};
+use super::{Batch, Record, sqlite};
 use crate::error::{Error, Result};
 use crate::format::markdown::{Document, LogEntry};
 use crate::format::{Entity, Fields, Id, Kind, Status, layout, section};

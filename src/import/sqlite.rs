@@ -9,7 +9,8 @@ use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 use serde_json::{Value, json};
 
-use super::{Batch, Sections, bad_input, document, entry};
+use super::files::bad_input;
+use super::{Batch, Sections, document, entry};
 use crate::error::{AtPath, Result};
 use crate::format::markdown::text;
 use crate::format::section::{ALTERNATIVES, CONSEQUENCES, CONTEXT, DECISION, LOG};

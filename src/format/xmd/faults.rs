@@ -1,29 +1,8 @@
 //! What would fail, or never happen, although a document's author hardly meant that.
 
-use super::parse::is_known;
-use super::{Document, HOOKS, Section, Step, TRIGGERS, assignment, holds, is_runtime_key};
+use super::names::{CONTROLS, HOOKS, STEPS, is_known, is_step_name};
+use super::{Document, Section, Step, TRIGGERS, assignment, holds, is_runtime_key};
 use crate::error::Error;
-
-/// What a step can be, the parameters of which it needs one, and its others.
-const STEPS: [(&str, &[&str], &[&str]); 11] = [
-    ("print", &[], &["text", "run"]),
-    ("shell", &["run"], &[]),
-    ("bash", &["run"], &[]),
-    ("python", &["run"], &[]),
-    ("node", &["run"], &[]),
-    ("ruby", &["run"], &[]),
-    ("task", &["shell", "bash", "python", "node", "ruby"], &[]),
-    ("http", &["url"], &["method", "body", "content_type"]),
-    ("write", &["path"], &["content", "text"]),
-    ("read", &["path"], &[]),
-    ("llm", &["prompt"], &["model", "max_tokens"]),
-];
-/// Any step may have these.
-pub const CONTROLS: [&str; 3] = ["if", "timeout", "save"];
-
-pub(super) fn is_step_name(name: &str) -> bool {
-    STEPS.iter().any(|(known, ..)| known.eq_ignore_ascii_case(name))
-}
 
 impl Step {
     /// Why it cannot run, whatever the memory holds.

@@ -1,10 +1,8 @@
 //! The line scanner. Nothing in a block, a code fence or an HTML comment is a header or a step.
 
-use super::faults::is_step_name;
-use super::{Document, HOOKS, Scalar, Section, Step, TRIGGERS, Task, Values};
+use super::names::{HOOKS, is_known, is_step_name};
+use super::{Document, Scalar, Section, Step, TRIGGERS, Task, Values};
 use crate::format::markdown::text;
-
-const OTHER_KINDS: [&str; 5] = ["goal", "memory", "tasks", "workflow", "task"];
 
 #[derive(Clone, Copy)]
 struct Line<'a> {
@@ -156,10 +154,6 @@ impl Section {
         }
         0
     }
-}
-
-pub(super) fn is_known(kind: &str) -> bool {
-    OTHER_KINDS.iter().chain(&HOOKS).chain(&TRIGGERS).any(|known| *known == kind)
 }
 
 impl Document {

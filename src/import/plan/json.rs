@@ -2,7 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use super::{FIELDS, Field, Plan, Step, is_among, mistake};
+use super::field::{FIELDS, Field, is_among};
+use super::step::{Plan, Step, mistake};
 use crate::error::Result;
 use crate::format::markdown::text;
 

@@ -2,10 +2,11 @@
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
-use super::{Field, Plan, Step, is_among, mistake};
+use super::field::{Field, is_among};
+use super::step::{Plan, Step, mistake};
 use crate::error::{Error, Result};
 use crate::format::markdown::text;
-use crate::import::{Line, boxed, item, lines, starts_with_box};
+use crate::import::lines::{Line, boxed, item, lines, starts_with_box};
 
 /// Second-level headings that hold the tickets, one level down.
 const GROUPS: &str = "tickets tasks issues stories steps work work_items plan";

@@ -5,7 +5,8 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::{Copy, private_file};
+use super::Copy;
+use super::state::private_file;
 use crate::error::{AtPath, Error, Result};
 use crate::format::markdown::{MAX_FILE_BYTES, too_large};
 use crate::format::{Id, Time, layout};

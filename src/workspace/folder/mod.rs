@@ -3,6 +3,7 @@
 //! This module finds edits and replaces files. It does not judge an edit, and it replaces only a file that it was
 //! told is recorded or that is still as it was shown.
 
+mod edit;
 mod files;
 mod scan;
 mod state;
@@ -13,46 +14,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+pub use self::edit::{Copy, Edit, Scope, Suspects};
 use self::files::Files;
-use self::state::{Held, State};
+use self::state::{Held, State, private_file};
 pub use self::strays::kind_by_folder;
 use crate::error::{AtPath, Result};
 use crate::format::{Id, Key, layout};
 use crate::git::{File, Store};
 use crate::progress;
 use crate::workspace::catalog::{self, Catalog};
-
-/// How much of the folder to look at.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub enum Scope {
-    /// Everything but `tickets/done/`.
-    Open,
-    All,
-}
-
-/// Keys that may have been edited, each with the paths at which it was seen.
-pub type Suspects = BTreeMap<Key, Vec<String>>;
-
-/// A file as it was read from the folder.
-pub struct Copy {
-    pub path: String,
-    /// Its bytes and their hash, or why they were not read.
-    pub content: Result<(Vec<u8>, File)>,
-}
-
-impl Copy {
-    pub fn file(&self) -> Option<&File> {
-        self.content.as_ref().ok().map(|(_, file)| file)
-    }
-}
-
-/// A key whose files are not just the one that was shown.
-pub struct Edit {
-    pub key: Key,
-    pub shown: Option<File>,
-    /// None if the file is missing; several if it stands in several folders.
-    pub copies: Vec<Copy>,
-}
 
 pub struct Folder<'a> {
     store: &'a Store,
@@ -66,10 +36,6 @@ pub struct Folder<'a> {
     /// The stray files that the last scan found.
     strays: RefCell<BTreeSet<String>>,
     are_strays_taken: bool,
-}
-
-fn private_file(store: &Store, name: &str) -> PathBuf {
-    store.git_dir().join("runnrr").join(name)
 }
 
 /// Whether the code's HEAD has a `.runnrr` of its own, which is then git's to write and not ours.

@@ -8,8 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use super::files::Files;
+use super::state::private_file;
 use super::strays::is_stray;
-use super::{Scope, Suspects, private_file};
+use super::{Scope, Suspects};
 use crate::error::Result;
 use crate::format::{Key, Time, layout};
 use crate::git::Snapshot;

@@ -3,13 +3,18 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
+use std::path::PathBuf;
 
-use super::private_file;
 use crate::error::{AtPath, Result};
 use crate::format::{Id, Key};
 use crate::git::{File, ObjectId, Store};
 
 pub(super) const FILE: &str = "folder";
+
+/// One of our files that belongs to this worktree alone.
+pub(super) fn private_file(store: &Store, name: &str) -> PathBuf {
+    store.git_dir().join("runnrr").join(name)
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct State {

@@ -1,0 +1,104 @@
+//! Working out which tickets of a plan wait for which.
+
+use std::collections::{HashMap, HashSet};
+
+use super::field::is_among;
+use super::step::{Step, mistake};
+use crate::error::{Code, Error, Result};
+use crate::format::markdown::text;
+use crate::format::{Id, Kind};
+use crate::rules::readiness;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Target {
+    Step(usize),
+    /// A ticket that the workspace has.
+    Present(Id),
+}
+
+/// The steps by name and by title. `None` where several have the title.
+pub(super) struct Names(HashMap<String, Option<usize>>);
+
+impl Names {
+    fn key(typed: &str) -> String {
+        text::one_line(typed).trim_matches(|c: char| "`*\"'[]#. ".contains(c)).to_lowercase()
+    }
+
+    pub(super) fn of(steps: &[Step], epic: &str) -> Result<Self> {
+        let (mut known, mut names) = (HashMap::new(), HashSet::from([Self::key(epic)]));
+        for (at, step) in steps.iter().enumerate() {
+            known.entry(Self::key(&step.title)).and_modify(|other| *other = None).or_insert(Some(at));
+            for alias in step.names.iter().rev().skip(1) {
+                known.entry(Self::key(alias)).and_modify(|other| *other = None).or_insert(Some(at));
+            }
+        }
+        for (at, step) in steps.iter().enumerate() {
+            if step.title.is_empty() {
+                return Err(mistake(format!("Ticket {} of the plan has no title.", at + 1)));
+            } else if !names.insert(Self::key(step.name())) {
+                return Err(mistake(format!(
+                    "The name '{}' is used twice. Give each ticket its own `name`.",
+                    step.name()
+                )));
+            }
+            known.insert(Self::key(step.name()), Some(at));
+        }
+        Ok(Self(known))
+    }
+
+    /// What one mention stands for. It is tried whole before it is taken as a list, since a title may hold a comma.
+    fn find(&self, step: &Step, typed: &str) -> Result<Vec<Target>> {
+        let key = Self::key(typed);
+        let bare = key.split_once(' ').filter(|(word, _)| is_among(word, "ticket task step")).map(|(_, rest)| rest);
+        let refusal = |problem| Err(mistake(format!("'{}' names '{}', {problem}.", step.name(), typed.trim())));
+        match self.0.get(&key).or_else(|| self.0.get(&Self::key(bare?))) {
+            Some(Some(at)) => Ok(vec![Target::Step(*at)]),
+            Some(None) => refusal("which several tickets are called; use a `name`"),
+            None if ["", "-", "–", "—", "none", "(none)", "nothing", "n/a"].contains(&key.as_str()) => {
+                Ok(Vec::new())
+            }
+            None => match [",", ";", " and "].into_iter().find(|separator| typed.contains(separator)) {
+                Some(separator) => {
+                    let parts = typed.split(separator).map(|part| self.find(step, part));
+                    Ok(parts.collect::<Result<Vec<_>>>()?.concat())
+                }
+                None => match Id::parse(&key).filter(|id| id.kind == Kind::Ticket) {
+                    Some(id) => Ok(vec![Target::Present(id)]),
+                    None => refusal("which is not in the plan"),
+                },
+            },
+        }
+    }
+}
+
+/// For each step, what it waits for.
+pub(super) fn blockers(steps: &[Step], names: &Names) -> Result<Vec<Vec<Target>>> {
+    let mut lists = vec![Vec::new(); steps.len()];
+    for (at, step) in steps.iter().enumerate() {
+        for typed in &step.blocked_by {
+            lists[at].extend(names.find(step, typed)?);
+        }
+        for typed in &step.blocks {
+            for target in names.find(step, typed)? {
+                let Target::Step(waiter) = target else {
+                    return Err(step.blamed(mistake("`blocks` can name only tickets of the plan.")));
+                };
+                lists[waiter].push(Target::Step(at));
+            }
+        }
+    }
+    let mut edges = Vec::new();
+    for (at, list) in lists.iter_mut().enumerate() {
+        list.sort_unstable();
+        list.dedup();
+        edges.extend(
+            list.iter().filter_map(|target| if let Target::Step(other) = target { Some((at, *other)) } else { None }),
+        );
+    }
+    let cycle: Vec<_> = readiness::cyclic(edges).into_iter().map(|at| steps[at].name()).collect();
+    if cycle.is_empty() {
+        return Ok(lists);
+    }
+    let message = format!("The plan has a cycle through: {}.", text::clipped(&cycle.join(", "), 400));
+    Err(Error { code: Code::DependencyCycle, ..mistake(message) }.with("cycle", &cycle))
+}

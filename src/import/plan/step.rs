@@ -1,0 +1,116 @@
+//! A plan as it was read, before its names are resolved.
+
+use serde_json::{Value, json};
+
+use super::field::{Field, is_among};
+use crate::error::{Code, Error, Result};
+use crate::format::markdown::text;
+use crate::format::{Kind, Priority, Status, TicketType, Time, tags};
+use crate::import::lines::{boxed, item};
+use crate::import::{Record, Sections, extend};
+
+#[derive(Default)]
+pub(super) struct Plan {
+    pub epic: Option<Step>,
+    pub tickets: Vec<Step>,
+}
+
+/// A ticket, or the epic.
+#[derive(Default)]
+pub(super) struct Step {
+    /// Any of them stands for the step. The last is its name.
+    pub names: Vec<String>,
+    pub title: String,
+    pub r#type: Option<String>,
+    pub priority: Option<Priority>,
+    pub status: Option<Status>,
+    pub effort: Option<u8>,
+    pub owner: Option<String>,
+    pub tags: Vec<String>,
+    pub blocked_by: Vec<String>,
+    pub blocks: Vec<String>,
+    pub text: Sections,
+}
+
+pub(super) fn mistake(message: impl Into<String>) -> Error {
+    Error::new(Code::InvalidOption, message, "Nothing was imported. Correct the plan and run the command again.")
+}
+
+pub(super) fn chosen<T: std::str::FromStr<Err = Error>>(typed: &str) -> Result<T> {
+    typed.parse().map_err(|cause: Error| mistake(format!("{}. {}", cause.message, cause.hint)))
+}
+
+impl Step {
+    /// Sets a field, or adds to one that is a list or text.
+    pub(super) fn take(&mut self, field: Field, value: &str) -> Result<()> {
+        let (value, text) = (value.trim(), &mut self.text);
+        let lines = || format!("{value}\n");
+        match field {
+            _ if value.is_empty() => {}
+            Field::Name => self.names.push(text::one_line(value)),
+            Field::Title => self.title = text::one_line(value),
+            Field::Goal => text.goal.push_str(&lines()),
+            Field::Notes => text.notes.push_str(&lines()),
+            Field::Criteria => text.criteria.push_str(&boxed(&lines())),
+            Field::Tasks => text.tasks.push_str(&boxed(&lines())),
+            Field::Metrics => text.metrics.push_str(&format!("- {}\n", item(value).unwrap_or(value))),
+            Field::Type => self.r#type = Some(value.to_owned()),
+            Field::Owner => self.owner = Some(value.to_owned()),
+            Field::Tags => self.tags.extend(value.split(',').map(str::to_owned)),
+            Field::Blockers => self.blocked_by.push(value.to_owned()),
+            Field::Blocks => self.blocks.push(value.to_owned()),
+            Field::Priority => {
+                let rank = value.strip_prefix(['p', 'P']).and_then(|rank| rank.parse::<usize>().ok());
+                let ranked = rank.map(|rank| Priority::ALL.get(rank).copied().unwrap_or(Priority::Low));
+                self.priority = Some(ranked.map_or_else(|| chosen(value), Ok)?);
+            }
+            Field::Status => {
+                let status = if is_among(value, "open pending new") { Some(Status::Todo) } else { value.parse().ok() };
+                let refusal = || mistake(format!("A planned ticket is in todo or backlog, not '{value}'."));
+                self.status = Some(status.filter(|status| *status <= Status::Todo).ok_or_else(refusal)?);
+            }
+            Field::Effort => {
+                let effort = value.trim_end_matches(".0").parse().ok().filter(|effort| (1..=5).contains(effort));
+                self.effort =
+                    Some(effort.ok_or_else(|| mistake(format!("The effort is from 1 to 5, not '{value}'.")))?);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn name(&self) -> &str {
+        self.names.last().unwrap_or(&self.title)
+    }
+
+    pub(super) fn ticket_type(&self) -> Result<TicketType> {
+        match self.r#type.as_deref().unwrap_or("feature") {
+            typed if is_among(typed, "story feat enhancement") => Ok(TicketType::Feature),
+            typed if is_among(typed, "task docs documentation test refactor") => Ok(TicketType::Chore),
+            typed => chosen(typed).map_err(|error| self.blamed(error)),
+        }
+    }
+
+    pub(super) fn blamed(&self, error: Error) -> Error {
+        mistake(format!("In '{}': {}", self.name(), error.message))
+    }
+
+    pub(super) fn record(
+        &self,
+        kind: Kind,
+        name: &str,
+        source_id: &str,
+        now: Time,
+        mut front: Value,
+    ) -> Result<Record> {
+        extend(
+            &mut front,
+            json!({
+                "title": self.title, "source_id": source_id, "priority": self.priority.unwrap_or(Priority::Medium),
+                "owner": self.owner, "tags": tags(&self.tags), "created_at": now, "updated_at": now,
+            }),
+        );
+        let doc = self.text.document(kind, front).map_err(|error| self.blamed(error))?;
+        let status = (kind == Kind::Ticket).then_some(self.status.unwrap_or(Status::Todo));
+        Ok(Record { name: name.to_owned(), kind, status, doc, wanted: None })
+    }
+}
