@@ -97,8 +97,10 @@ mod system {
     pub fn end_group(leader: u32, by_force: bool) {
         use rustix::process::{Pid, Signal, kill_process_group};
         let signal = if by_force { Signal::KILL } else { Signal::TERM };
-        // It may have ended already.
-        let _ = Pid::from_raw(leader as i32).map(|group| kill_process_group(group, signal));
+        if let Some(group) = Pid::from_raw(leader as i32) {
+            // It may have ended already.
+            let _ = kill_process_group(group, signal);
+        }
     }
 
     pub fn signal_of(status: ExitStatus) -> Option<i32> {
@@ -189,8 +191,11 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
 }
 
 pub fn is_on_path(program: &str) -> bool {
-    let (folders, name) =
-        (std::env::var_os("PATH").unwrap_or_default(), format!("{program}{}", std::env::consts::EXE_SUFFIX));
-    std::env::split_paths(&folders)
-        .any(|folder| fs::metadata(folder.join(&name)).is_ok_and(|it| it.is_file() && is_executable(&it)))
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    let name = format!("{program}{}", std::env::consts::EXE_SUFFIX);
+    std::env::split_paths(&folders).any(|folder| is_executable_file(&folder.join(&name)))
+}
+
+pub fn is_executable_file(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|metadata| metadata.is_file() && is_executable(&metadata))
 }

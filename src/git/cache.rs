@@ -25,7 +25,9 @@ impl CatFile {
     pub fn read(&mut self, id: ObjectId) -> io::Result<Option<Vec<u8>>> {
         let (Some(input), Some(output)) = (&mut self.0.stdin, &mut self.0.stdout) else { return Ok(None) };
         writeln!(input, "{id}")?;
-        let (mut output, mut header) = (BufReader::new(output), String::new());
+
+        let mut output = BufReader::new(output);
+        let mut header = String::new();
         output.read_line(&mut header)?;
         let Some(size) = header.split_whitespace().nth(2).and_then(|size| size.parse::<usize>().ok()) else {
             return Ok(None);
@@ -39,6 +41,7 @@ impl CatFile {
 
 impl Drop for CatFile {
     fn drop(&mut self) {
+        // Waiting closes its input, which ends it. How it ends no longer matters.
         let _ = self.0.wait();
     }
 }

@@ -19,37 +19,54 @@ pub struct CodeCommit {
 impl Store {
     /// The tips of all branches, local and remote, apart from the workspace's, and of every detached worktree.
     pub fn code_tips(&self) -> Result<BTreeSet<ObjectId>> {
-        let own = [Some(self.branch.clone()), self.config("runnrr.remoteBranch")];
-        let is_workspace = |name: &str| {
-            let remote_branch =
-                name.strip_prefix("refs/remotes/").and_then(|rest| rest.split_once('/')).map(|(_, branch)| branch);
-            name == self.branch_ref() || own.iter().flatten().any(|own| remote_branch == Some(own))
-        };
         let mut tips = BTreeSet::from_iter(self.head()?);
+        let shared_as = self.config("runnrr.remoteBranch");
+        for (name, tip) in self.branch_tips()? {
+            let is_our_remote_branch = remote_branch(&name)
+                .is_some_and(|branch| branch == self.branch || Some(branch) == shared_as.as_deref());
+            if name != self.branch_ref() && !is_our_remote_branch {
+                tips.insert(tip);
+            }
+        }
+        if self.uses_reftable() {
+            return Ok(tips);
+        }
+
+        for git_dir in self.worktree_git_dirs() {
+            if let Ok(head) = std::fs::read_to_string(git_dir.join("HEAD"))
+                && let Ok(detached) = head.trim().parse()
+            {
+                tips.insert(detached);
+            }
+        }
+        Ok(tips)
+    }
+
+    /// Each local and remote branch, by its full name.
+    fn branch_tips(&self) -> Result<Vec<(String, ObjectId)>> {
+        let mut tips = Vec::new();
         if self.uses_reftable() {
             let listing =
                 self.git(["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes"]).text()?;
-            let refs = listing.lines().filter_map(|line| line.split_once(' ')).filter(|(_, name)| !is_workspace(name));
-            tips.extend(refs.filter_map(|(hex, _)| hex.parse::<ObjectId>().ok()));
+            for line in listing.lines() {
+                if let Some((hex, name)) = line.split_once(' ')
+                    && let Ok(tip) = hex.parse()
+                {
+                    tips.push((name.to_owned(), tip));
+                }
+            }
             return Ok(tips);
         }
+
         let refs = self.repo.references().map_err(Error::git)?;
         for branches in [refs.local_branches(), refs.remote_branches()] {
-            let code = branches
-                .map_err(Error::git)?
-                .flatten()
-                .filter(|branch| !is_workspace(&branch.name().as_bstr().to_string()));
-            tips.extend(code.filter_map(|branch| branch.try_id().map(|id| id.detach())));
+            // Like git, pass over a broken ref.
+            for branch in branches.map_err(Error::git)?.flatten() {
+                if let Some(tip) = branch.try_id() {
+                    tips.push((branch.name().as_bstr().to_string(), tip.detach()));
+                }
+            }
         }
-        let linked = std::fs::read_dir(self.common_dir.join("worktrees"))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        let heads = linked
-            .chain([self.common_dir.clone()])
-            .filter_map(|git_dir| std::fs::read_to_string(git_dir.join("HEAD")).ok());
-        tips.extend(heads.filter_map(|head| head.trim().parse::<ObjectId>().ok()));
         Ok(tips)
     }
 
@@ -69,6 +86,12 @@ impl Store {
     }
 }
 
+/// `main` for `refs/remotes/origin/main`.
+fn remote_branch(full_name: &str) -> Option<&str> {
+    let (_remote, branch) = full_name.strip_prefix("refs/remotes/")?.split_once('/')?;
+    Some(branch)
+}
+
 /// The input of `--stdin` for the commits that `tips` have and `others` lack.
 pub fn only_in<'a>(
     tips: impl IntoIterator<Item = &'a ObjectId>,
@@ -80,22 +103,25 @@ pub fn only_in<'a>(
 
 impl Git {
     pub fn code_commits(self, input: &[u8]) -> Result<Vec<CodeCommit>> {
-        let parse = |record: &str| {
-            let mut parts = record.trim_start_matches('\0').split('\0');
-            let (header, body) = parts.next()?.split_once('\n')?;
-            let [id, authored, committed, author] = header.splitn(4, ' ').collect::<Vec<_>>()[..] else { return None };
-            let files =
-                parts.map(|file| file.trim_start_matches('\n').to_owned()).filter(|file| !file.is_empty()).collect();
-            let (authored, committed) = (authored.parse().unwrap_or(0), committed.parse().unwrap_or(0));
-            Some(CodeCommit {
-                id: id.parse().ok()?,
-                author: author.to_owned(),
-                authored,
-                committed,
-                message: Message::parse(body),
-                files,
-            })
-        };
-        Ok(self.feed(input)?.split("\0\0").filter_map(parse).collect())
+        let log = self.feed(input)?;
+        Ok(log.split("\0\0").filter_map(parse_commit).collect())
     }
+}
+
+/// Reads one record of [`Store::code_log`].
+fn parse_commit(record: &str) -> Option<CodeCommit> {
+    let mut parts = record.trim_start_matches('\0').split('\0');
+    let (header, body) = parts.next()?.split_once('\n')?;
+    let header: Vec<_> = header.splitn(4, ' ').collect();
+    let [id, authored, committed, author] = header[..] else { return None };
+
+    let files = parts.map(|file| file.trim_start_matches('\n').to_owned()).filter(|file| !file.is_empty());
+    Some(CodeCommit {
+        id: id.parse().ok()?,
+        author: author.to_owned(),
+        authored: authored.parse().unwrap_or(0),
+        committed: committed.parse().unwrap_or(0),
+        message: Message::parse(body),
+        files: files.collect(),
+    })
 }

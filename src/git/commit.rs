@@ -40,8 +40,16 @@ impl Message {
     pub fn parse(text: &str) -> Self {
         let mut lines = text.lines();
         let subject = lines.next().unwrap_or_default().to_owned();
-        let pairs = lines.filter_map(|line| line.trim().split_once(':')).filter(|(key, _)| !key.contains(' '));
-        Self { subject, trailers: pairs.map(|(key, value)| (key.to_owned(), value.trim().to_owned())).collect() }
+
+        let mut trailers = Vec::new();
+        for line in lines {
+            if let Some((key, value)) = line.trim().split_once(':')
+                && !key.contains(' ')
+            {
+                trailers.push((key.to_owned(), value.trim().to_owned()));
+            }
+        }
+        Self { subject, trailers }
     }
 
     fn render(&self) -> String {
@@ -80,16 +88,22 @@ impl Store {
 
     /// Whether a shallow clone lacks this commit's parents.
     pub fn is_shallow_edge(&self, id: ObjectId) -> bool {
-        let read = || self.repo.shallow_commits().ok().flatten().map(|edges| edges.iter().copied().collect());
-        self.shallow_edges.get_or_init(|| read().unwrap_or_default()).contains(&id)
+        let edges = self.shallow_edges.get_or_init(|| match self.repo.shallow_commits() {
+            Ok(Some(edges)) => edges.iter().copied().collect(),
+            // If the list cannot be read, a missing parent is reported when it is needed.
+            Ok(None) | Err(_) => Vec::new(),
+        });
+        edges.contains(&id)
     }
 
     /// The name of git's user.
     pub fn identity(&self) -> Result<String> {
         // Asking gix for a signature makes it list every time zone, which takes longer than a read.
         let configured = ["committer.name", "user.name"].into_iter().find_map(|key| self.config(key));
-        let named = std::env::var("GIT_COMMITTER_NAME").ok().or(configured);
-        named.map_or_else(|| self.committer().map(|committer| committer.name.to_string()), Ok)
+        match std::env::var("GIT_COMMITTER_NAME").ok().or(configured) {
+            Some(name) => Ok(name),
+            None => Ok(self.committer()?.name.to_string()),
+        }
     }
 
     /// Dated now, whatever date a hook has inherited.
@@ -101,10 +115,15 @@ impl Store {
         // Git can also work out an identity from the account and the host.
         let ident = self.git(["var", "GIT_COMMITTER_IDENT"]).text().unwrap_or_default();
         let parts = ident.split_once(" <").and_then(|(name, rest)| Some((name, rest.split_once('>')?.0)));
-        parts.map(|(name, email)| Signature { name: name.into(), email: email.into(), time }).ok_or_else(|| {
+        let Some((name, email)) = parts else {
             let hint = "Run `git config --global user.name NAME` and `git config --global user.email ADDRESS`.";
-            Error::new(Code::NoIdentity, "Git does not know who you are, and every change is a commit.", hint)
-        })
+            return Err(Error::new(
+                Code::NoIdentity,
+                "Git does not know who you are, and every change is a commit.",
+                hint,
+            ));
+        };
+        Ok(Signature { name: name.into(), email: email.into(), time })
     }
 
     /// Makes a commit in memory, signed if `commit.gpgSign` is set.
@@ -118,15 +137,23 @@ impl Store {
             }
             _ => committer.clone(),
         };
-        let (parents, message) = (parents.into(), message.render().into());
-        let mut commit =
-            gix::objs::Commit { tree, parents, author, committer, encoding: None, message, extra_headers: Vec::new() };
-        let unsigned = |cause: gix::Error| {
+
+        let mut commit = gix::objs::Commit {
+            tree,
+            parents: parents.into(),
+            author,
+            committer,
+            encoding: None,
+            message: message.render().into(),
+            extra_headers: Vec::new(),
+        };
+
+        let signing_failed = |cause: gix::Error| {
             Error::git(format!("Could not sign the commit: {cause:#}"))
                 .with_hint("Check `user.signingKey` and `gpg.format` with `git commit -S`.")
         };
-        if let Some(options) = self.repo.commit_signing_options_if_enabled().map_err(unsigned)? {
-            commit = commit.sign(options).map_err(unsigned)?;
+        if let Some(options) = self.repo.commit_signing_options_if_enabled().map_err(signing_failed)? {
+            commit = commit.sign(options).map_err(signing_failed)?;
         }
         let mut data = Vec::new();
         commit.write_to(&mut data).map_err(Error::git)?;

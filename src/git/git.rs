@@ -36,9 +36,10 @@ impl Store {
     }
 
     pub fn is_ancestor(&self, older: ObjectId, newer: ObjectId) -> Result<bool> {
-        let check =
-            || self.git(["merge-base", "--is-ancestor"]).args([older, newer].map(|id| id.to_string())).succeeds();
-        Ok(older == newer || check()?)
+        if older == newer {
+            return Ok(true);
+        }
+        self.git(["merge-base", "--is-ancestor", &older.to_string(), &newer.to_string()]).succeeds()
     }
 
     /// Empty if the two commits share no history.
@@ -59,7 +60,7 @@ impl Store {
 
     /// gix never packs, so now and then git is asked to, as it is after a commit of its own.
     pub(super) fn maintain_sometimes(&self, commit: ObjectId) {
-        // The hash is as good as a die: about one commit in 64.
+        // The hash serves as a random number: about one commit in 64.
         if commit.as_slice()[0] >= 4 || self.flag("maintenance.auto") == Some(false) {
             return;
         }
@@ -103,14 +104,18 @@ impl Git {
 
     /// In a commit hook, reads what is being committed: `git commit -a` stages into an index of its own.
     pub fn with_staging_index(self) -> Self {
-        std::env::var_os("GIT_INDEX_FILE").into_iter().fold(self, |git, index| git.env("GIT_INDEX_FILE", index))
+        match std::env::var_os("GIT_INDEX_FILE") {
+            Some(index) => self.env("GIT_INDEX_FILE", index),
+            None => self,
+        }
     }
 
     pub fn output(mut self) -> Result<Output> {
         self.command.output().map_err(not_started)
     }
 
-    pub(super) fn converse(mut self) -> Result<Child> {
+    /// Starts a command that answers on its output what is written to its input.
+    pub(super) fn spawn_piped(mut self) -> Result<Child> {
         self.command.stdin(Stdio::piped()).stderr(Stdio::null()).spawn().map_err(not_started)
     }
 

@@ -16,6 +16,7 @@ use crate::error::{AtPath, Error, Result};
 /// From this many objects on, one pack is cheaper than loose files. Git's own `unpackLimit` is the same.
 const PACK_FROM: usize = 100;
 const TREE_CACHE_BYTES: usize = 8 << 20;
+const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 
 impl Store {
     pub fn read(&self, id: ObjectId) -> Result<Vec<u8>> {
@@ -28,13 +29,13 @@ impl Store {
         let mut objects = self.objects.borrow_mut();
         let cat_file = match &mut objects.cat_file {
             Some(running) => running,
-            none => none.insert(CatFile(self.git(["cat-file", "--batch"]).converse()?)),
+            none => none.insert(CatFile(self.git(["cat-file", "--batch"]).spawn_piped()?)),
         };
-        cat_file
-            .read(id)
-            .ok()
-            .flatten()
-            .ok_or_else(|| Error::git(format!("Object {id} is missing from the repository.")))
+        match cat_file.read(id) {
+            Ok(Some(data)) => Ok(data),
+            // Git ends, and so breaks the pipe, when it cannot fetch an object.
+            Ok(None) | Err(_) => Err(Error::git(format!("Object {id} is missing from the repository."))),
+        }
     }
 
     /// Whether the object is in the repository, without fetching it.
@@ -48,8 +49,11 @@ impl Store {
         }
         let data = if id.is_empty_tree() { Vec::new() } else { self.read(id)? };
         let size = data.len();
-        let tree =
-            Rc::new(Tree::parse(data, id.kind()).ok_or_else(|| Error::git(format!("Object {id} is not a tree.")))?);
+        let Some(tree) = Tree::parse(data, id.kind()) else {
+            return Err(Error::git(format!("Object {id} is not a tree.")));
+        };
+        let tree = Rc::new(tree);
+
         let mut objects = self.objects.borrow_mut();
         objects.tree_bytes += size;
         if objects.tree_bytes > TREE_CACHE_BYTES {
@@ -78,7 +82,9 @@ impl Store {
     /// Writes the new objects that `roots` lead to. Others, such as those of a decision that was made again, stay unwritten.
     pub fn flush(&self, roots: &[ObjectId]) -> Result<()> {
         self.ensure_known_extensions()?;
-        let (mut queue, mut needed) = (roots.to_vec(), Vec::new());
+
+        let mut queue = roots.to_vec();
+        let mut needed = Vec::new();
         while let Some(id) = queue.pop() {
             let Some(kind) = self.objects.borrow().unwritten.get(&id).map(|(kind, _)| *kind) else { continue };
             match kind {
@@ -91,11 +97,16 @@ impl Store {
             }
             needed.extend(self.objects.borrow_mut().unwritten.remove_entry(&id));
         }
+
         if needed.len() >= PACK_FROM {
             let pack = self.pack(&needed).map_err(Error::git)?;
-            return self.git(["index-pack", "--stdin"]).feed(&pack).map(drop);
+            self.git(["index-pack", "--stdin"]).feed(&pack)?;
+            return Ok(());
         }
-        needed.iter().rev().try_for_each(|(id, (kind, data))| self.write_loose(*id, *kind, data))
+        for (id, (kind, data)) in needed.iter().rev() {
+            self.write_loose(*id, *kind, data)?;
+        }
+        Ok(())
     }
 
     fn write_loose(&self, id: ObjectId, kind: Kind, data: &[u8]) -> Result<()> {
@@ -137,13 +148,18 @@ impl Store {
 
     /// A killed write leaves gix's temporary file behind, and `git gc` does not know its name.
     pub(super) fn remove_abandoned_objects(&self) {
-        let is_old = |entry: &fs::DirEntry| {
-            Some(entry.metadata().ok()?.modified().ok()?.elapsed().ok()? > Duration::from_secs(3600))
-        };
-        for entry in fs::read_dir(self.common_dir.join("objects")).into_iter().flatten().flatten() {
-            if entry.file_name().as_encoded_bytes().starts_with(b".tmp") && is_old(&entry) == Some(true) {
+        // This only frees space, so whatever fails is left for the next time.
+        let Ok(entries) = fs::read_dir(self.common_dir.join("objects")) else { return };
+        for entry in entries.flatten() {
+            let is_temporary = entry.file_name().as_encoded_bytes().starts_with(b".tmp");
+            if is_temporary && age(&entry).is_some_and(|age| age > ABANDONED_AFTER) {
                 let _ = fs::remove_file(entry.path());
             }
         }
     }
+}
+
+fn age(entry: &fs::DirEntry) -> Option<Duration> {
+    let modified = entry.metadata().ok()?.modified().ok()?;
+    modified.elapsed().ok()
 }

@@ -4,7 +4,7 @@
 //! before it locks, which can lose an update, and takes `packed-refs.lock`, which stops the user's `git gc` if we are killed.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -13,7 +13,7 @@ use crate::error::{AtPath, Code, Error, Result};
 use crate::platform;
 
 /// How long to wait for git itself to let go of a ref.
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// In the note of an unfinished move, for a lock file whose content we do not choose.
 const ANY_VALUE: &str = "*";
@@ -43,10 +43,7 @@ impl Store {
                 Error::git(format!("{} does not hold a commit id.", path.display())).with_hint(hint)
             }),
             Err(cause)
-                if matches!(
-                    cause.kind(),
-                    io::ErrorKind::NotFound | io::ErrorKind::IsADirectory | io::ErrorKind::NotADirectory
-                ) =>
+                if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::IsADirectory | ErrorKind::NotADirectory) =>
             {
                 self.read_packed_ref(name)
             }
@@ -78,18 +75,19 @@ impl Store {
         }
         let path = self.git_dir().join("HEAD");
         let head = fs::read_to_string(&path).at(&path)?;
-        head.trim().strip_prefix("ref: ").map_or_else(|| Ok(head.trim().parse().ok()), |name| self.read_ref(name))
+        match head.trim().strip_prefix("ref: ") {
+            Some(name) => self.read_ref(name),
+            None => Ok(head.trim().parse().ok()),
+        }
     }
 
     /// The worktree that has the branch checked out, if one has.
     pub fn checkout_of_branch(&self) -> Result<Option<PathBuf>> {
         let name = self.branch_ref();
-        let linked = fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
-        let mut git_dirs = linked.map(|entry| entry.path()).chain([self.common_dir.clone()]);
-        let is_on_branch = |dir: PathBuf| {
+        let is_on_branch = |dir: &PathBuf| {
             fs::read_to_string(dir.join("HEAD")).is_ok_and(|head| head.trim().strip_prefix("ref: ") == Some(&name))
         };
-        if !self.uses_reftable() && !git_dirs.any(is_on_branch) {
+        if !self.uses_reftable() && !self.worktree_git_dirs().iter().any(is_on_branch) {
             return Ok(None);
         }
         let listing = self.git(["worktree", "list", "--porcelain"]).text()?;
@@ -130,48 +128,63 @@ impl Store {
         }
     }
 
+    /// `false` means that the ref was no longer at `old`.
     fn swap_ref(&self, lock: &Lock, name: &str, old: Option<ObjectId>, new: ObjectId, why: &str) -> Result<bool> {
-        let (old_hex, why) = (old.unwrap_or(new.kind().null()).to_string(), format!("runnrr: {why}"));
+        let why = format!("runnrr: {why}");
         if self.uses_reftable() {
-            let update = self.git([
-                "-c",
-                "reftable.lockTimeout=10000",
-                "update-ref",
-                "--create-reflog",
-                "-m",
-                &why,
-                name,
-                &new.to_string(),
-                &old_hex,
-            ]);
-            return update
-                .text()
-                .map(|_| true)
-                .or_else(|error| if self.read_ref(name)? == old { Err(error) } else { Ok(false) });
+            return self.swap_ref_with_git(name, old, new, &why);
         }
+
         // The lock file appears with its content, so that after a kill we can tell that it is ours.
         let staged = lock.scratch_file();
-        let mut file = fs::File::create(&staged).at(&staged)?;
-        file.write_all(format!("{new}\n").as_bytes()).at(&staged)?;
-        if self.must_fsync(&["reference", "committed", "added", "all"]) {
-            file.sync_all().at(&staged)?;
-        }
-        drop(file);
-        self.share(&staged);
+        self.write_ref_file(&staged, new).at(&staged)?;
         lock.begin(&format!("{new} {name}"))?;
-        let (path, ref_lock) = (self.common_dir.join(name), self.ref_lock(name));
+        let ref_lock = self.ref_lock(name);
         self.take_ref_lock(&staged, &ref_lock)?;
-        let moved = self
-            .read_ref(name)
-            .and_then(|now| if now == old { fs::rename(&ref_lock, &path).at(&path).map(|()| true) } else { Ok(false) });
+
+        let moved = self.commit_ref_lock(name, old);
         if moved == Ok(true) {
+            let old = old.unwrap_or(new.kind().null());
             // The ref has moved, so a full disk here must not be reported as a failed write.
-            let _ = self.append_reflog(name, &format!("{old_hex} {new}"), &why);
+            let _ = self.append_reflog(name, &format!("{old} {new}"), &why);
         } else {
             fs::remove_file(&ref_lock).at(&ref_lock)?;
         }
-        let _ = lock.begin("");
+        lock.end();
         moved
+    }
+
+    fn swap_ref_with_git(&self, name: &str, old: Option<ObjectId>, new: ObjectId, why: &str) -> Result<bool> {
+        let expected = old.unwrap_or(new.kind().null());
+        let update = self
+            .git(["-c", "reftable.lockTimeout=10000", "update-ref", "--create-reflog", "-m", why, name])
+            .args([new.to_string(), expected.to_string()]);
+
+        let Err(error) = update.text() else { return Ok(true) };
+        if self.read_ref(name)? == old {
+            return Err(error);
+        }
+        Ok(false)
+    }
+
+    fn write_ref_file(&self, path: &Path, value: ObjectId) -> io::Result<()> {
+        let mut file = fs::File::create(path)?;
+        file.write_all(format!("{value}\n").as_bytes())?;
+        if self.must_fsync(&["reference", "committed", "added", "all"]) {
+            file.sync_all()?;
+        }
+        self.share(path);
+        Ok(())
+    }
+
+    /// Puts the lock file in the ref's place, if the ref is still at `old`.
+    fn commit_ref_lock(&self, name: &str, old: Option<ObjectId>) -> Result<bool> {
+        if self.read_ref(name)? != old {
+            return Ok(false);
+        }
+        let path = self.common_dir.join(name);
+        fs::rename(self.ref_lock(name), &path).at(&path)?;
+        Ok(true)
     }
 
     pub fn ref_lock(&self, name: &str) -> PathBuf {
@@ -179,20 +192,18 @@ impl Store {
     }
 
     fn take_ref_lock(&self, staged: &Path, ref_lock: &Path) -> Result<()> {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + TIMEOUT;
         loop {
             match platform::rename_new(staged, ref_lock) {
                 Ok(()) => return Ok(()),
-                Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists && Instant::now() > deadline => {
+                Err(cause) if cause.kind() == ErrorKind::AlreadyExists && Instant::now() > deadline => {
                     let message =
                         format!("{} exists, so a git process is using the ref or has crashed.", ref_lock.display());
                     return Err(Error::new(Code::Busy, message, "If no git process is running, delete that file."));
                 }
-                Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {
-                    std::thread::sleep(Duration::from_millis(2))
-                }
+                Err(cause) if cause.kind() == ErrorKind::AlreadyExists => std::thread::sleep(Duration::from_millis(2)),
                 // `git pack-refs` removes folders that it has emptied.
-                Err(cause) if cause.kind() == io::ErrorKind::NotFound && Instant::now() < deadline => {
+                Err(cause) if cause.kind() == ErrorKind::NotFound && Instant::now() < deadline => {
                     self.make_room_for(ref_lock).at(ref_lock)?
                 }
                 Err(cause) => return Err(Error::io(ref_lock, cause)),
@@ -219,7 +230,7 @@ impl Store {
     pub fn while_git_moves<T>(&self, lock: &Lock, name: &str, run: impl FnOnce() -> Result<T>) -> Result<T> {
         lock.begin(&format!("{ANY_VALUE} {name}"))?;
         let outcome = run();
-        let _ = lock.begin("");
+        lock.end();
         outcome
     }
 

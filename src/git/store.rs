@@ -3,6 +3,9 @@
 use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 
+use gix::config::tree::Core;
+use gix::odb::pack::cache::lru::MemoryCappedHashmap;
+
 use super::ObjectId;
 use super::cache::ObjectCache;
 use crate::error::{AtPath, Code, Error, Result, StorageHint};
@@ -34,34 +37,44 @@ pub struct Store {
     pub(super) shallow_edges: OnceCell<Vec<ObjectId>>,
 }
 
+fn find_repository(start: &Path) -> Result<gix::Repository> {
+    let quoted = std::env::var("GIT_CONFIG_PARAMETERS").unwrap_or_default();
+    let overrides = shlex::split(&quoted).unwrap_or_default();
+    let configure = |options: gix::open::Options, _| options.cli_overrides(overrides).bail_if_untrusted(true);
+    let upwards = gix::discover::upwards::Options { match_ceiling_dir_or_error: false, ..Default::default() };
+
+    match gix::ThreadSafeRepository::discover_with_environment_overrides_opts(start, upwards, configure) {
+        Ok(repo) => Ok(repo.into()),
+        Err(cause) => {
+            let message = format!("No usable git repository at {}: {cause}", start.display());
+            Err(Error::new(Code::NoRepository, message, StorageHint::StartRepository))
+        }
+    }
+}
+
 impl Store {
     /// Finds the repository as git does, honouring `GIT_DIR` and `git -c`.
     pub fn discover(directory: &Path) -> Result<Self> {
-        let overrides = std::env::var("GIT_CONFIG_PARAMETERS").ok().and_then(|quoted| shlex::split(&quoted));
-        let configure = |options: gix::open::Options, _| {
-            options.cli_overrides(overrides.unwrap_or_default()).bail_if_untrusted(true)
-        };
-        let upwards = gix::discover::upwards::Options { match_ceiling_dir_or_error: false, ..Default::default() };
         let start = std::path::absolute(directory).at(directory)?;
-        let found = gix::ThreadSafeRepository::discover_with_environment_overrides_opts(&start, upwards, configure);
-        let mut repo: gix::Repository = found.map(Into::into).map_err(|cause| {
-            let message = format!("No usable git repository at {}: {cause}", start.display());
-            Error::new(Code::NoRepository, message, StorageHint::StartRepository)
-        })?;
-        repo.objects
-            .set_pack_cache(|| Box::new(gix::odb::pack::cache::lru::MemoryCappedHashmap::new(DELTA_BASE_BYTES)));
+        let mut repo = find_repository(&start)?;
+        repo.objects.set_pack_cache(|| Box::new(MemoryCappedHashmap::new(DELTA_BASE_BYTES)));
         repo.make_paths_absolute().map_err(Error::git)?;
-        let common_dir =
-            gix::path::normalize(repo.common_dir().into(), &start).map_or_else(|| repo.common_dir().into(), Into::into);
+
+        let common_dir = match gix::path::normalize(repo.common_dir().into(), &start) {
+            Some(normalized) => normalized.into_owned(),
+            None => repo.common_dir().to_owned(),
+        };
         let mut store = Self {
             repo,
             start,
-            branch: String::new(),
+            branch: DEFAULT_BRANCH.to_owned(),
             common_dir,
             objects: RefCell::default(),
             shallow_edges: OnceCell::new(),
         };
-        store.branch = store.branch_setting("runnrr.branch")?.unwrap_or_else(|| DEFAULT_BRANCH.to_owned());
+        if let Some(branch) = store.branch_setting("runnrr.branch")? {
+            store.branch = branch;
+        }
         Ok(store)
     }
 
@@ -81,15 +94,13 @@ impl Store {
 
     /// A setting that names a branch.
     pub fn branch_setting(&self, key: &str) -> Result<Option<String>> {
-        match self.config(key) {
-            Some(name)
-                if name.starts_with('-') || gix::refs::FullName::try_from(format!("refs/heads/{name}")).is_err() =>
-            {
-                let hint = format!("Change it with `git config {key} NAME`.");
-                Err(Error::new(Code::InvalidOption, format!("{key} is '{name}', which is not a branch name."), hint))
-            }
-            name => Ok(name),
+        let Some(name) = self.config(key) else { return Ok(None) };
+        if name.starts_with('-') || gix::refs::FullName::try_from(format!("refs/heads/{name}")).is_err() {
+            let message = format!("{key} is '{name}', which is not a branch name.");
+            let hint = format!("Change it with `git config {key} NAME`.");
+            return Err(Error::new(Code::InvalidOption, message, hint));
         }
+        Ok(Some(name))
     }
 
     pub fn branch(&self) -> &str {
@@ -125,11 +136,28 @@ impl Store {
     /// Git's name for a linked worktree, which is unique, or else the folder's.
     pub fn worktree_name(&self) -> String {
         let is_linked = self.git_dir().parent().is_some_and(|parent| parent.ends_with("worktrees"));
-        let directory = self.work_dir().filter(|_| !is_linked).unwrap_or(self.git_dir());
+        let directory = match self.work_dir() {
+            Some(work_dir) if !is_linked => work_dir,
+            _ => self.git_dir(),
+        };
         let name = directory.file_name().unwrap_or_default();
+
         // Git keeps the names of linked worktrees apart from each other, but not from the main one's.
-        let is_taken = is_linked && self.common_dir.ends_with(Path::new(name).join(".git"));
-        format!("{}{}", if is_taken { "worktrees/" } else { "" }, name.to_string_lossy())
+        if is_linked && self.common_dir.ends_with(Path::new(name).join(".git")) {
+            return format!("worktrees/{}", name.to_string_lossy());
+        }
+        name.to_string_lossy().into_owned()
+    }
+
+    /// The git directory of each linked worktree, and then the main one's.
+    pub(super) fn worktree_git_dirs(&self) -> Vec<PathBuf> {
+        let mut git_dirs = Vec::new();
+        // The folder exists only while there are linked worktrees.
+        if let Ok(entries) = std::fs::read_dir(self.common_dir.join("worktrees")) {
+            git_dirs.extend(entries.flatten().map(|entry| entry.path()));
+        }
+        git_dirs.push(self.common_dir.clone());
+        git_dirs
     }
 
     pub fn remote_names(&self) -> Vec<String> {
@@ -138,17 +166,21 @@ impl Store {
 
     pub(super) fn ensure_known_extensions(&self) -> Result<()> {
         let config = self.repo.config_snapshot();
-        let sections = config.plumbing().sections_by_name("extensions").into_iter().flatten();
-        let mut keys = sections
-            .flat_map(|section| section.value_names().map(|name| name.to_string().to_lowercase()).collect::<Vec<_>>());
-        match keys.find(|key| !KNOWN_EXTENSIONS.contains(&key.as_str())) {
-            Some(key) if config.integer("core.repositoryFormatVersion") != Some(0) => {
-                let message =
-                    format!("The repository uses extensions.{key}, which this git-runnrr cannot write under.");
-                Err(Error::new(Code::NewerFormat, message, "Upgrade git-runnrr."))
-            }
-            _ => Ok(()),
+        if config.integer("core.repositoryFormatVersion") == Some(0) {
+            return Ok(());
         }
+
+        for section in config.plumbing().sections_by_name("extensions").into_iter().flatten() {
+            for name in section.value_names() {
+                let key = name.to_string().to_lowercase();
+                if !KNOWN_EXTENSIONS.contains(&key.as_str()) {
+                    let message =
+                        format!("The repository uses extensions.{key}, which this git-runnrr cannot write under.");
+                    return Err(Error::new(Code::NewerFormat, message, "Upgrade git-runnrr."));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Whether `core.fsync` asks for a component, by its own name or that of a set that holds it.
@@ -159,10 +191,8 @@ impl Store {
 
     /// Gives a file or folder the permissions that `core.sharedRepository` asks for.
     pub fn share(&self, path: &Path) {
-        let setting = self.repo.config_snapshot().string("core.sharedRepository");
-        if let Some(Ok(permissions)) =
-            setting.map(|value| gix::config::tree::Core::SHARED_REPOSITORY.try_into_shared_repository(Some(value)))
-        {
+        let Some(setting) = self.repo.config_snapshot().string("core.sharedRepository") else { return };
+        if let Ok(permissions) = Core::SHARED_REPOSITORY.try_into_shared_repository(Some(setting)) {
             // Only the owner may do this, and the owner has done it already.
             let _ = gix_fs::set_shared_repository_permissions(path, permissions);
         }
@@ -170,9 +200,12 @@ impl Store {
 
     /// Creates the folder that is to hold `file`.
     pub fn make_room_for(&self, file: &Path) -> std::io::Result<()> {
-        match file.parent().filter(|parent| !parent.is_dir()) {
-            Some(parent) => std::fs::create_dir_all(parent).map(|()| self.share(parent)),
-            None => Ok(()),
+        if let Some(parent) = file.parent()
+            && !parent.is_dir()
+        {
+            std::fs::create_dir_all(parent)?;
+            self.share(parent);
         }
+        Ok(())
     }
 }

@@ -45,10 +45,11 @@ impl Store {
 
     /// The files of a commit. No commit has no files.
     pub fn snapshot_at(&self, commit: Option<ObjectId>) -> Result<Snapshot<'_>> {
-        Ok(self.snapshot(match commit {
+        let tree = match commit {
             Some(commit) => self.commit(commit)?.tree,
             None => self.empty_tree(),
-        }))
+        };
+        Ok(self.snapshot(tree))
     }
 
     pub fn empty_tree(&self) -> ObjectId {
@@ -59,14 +60,20 @@ impl Store {
 impl Snapshot<'_> {
     /// The tree at a path, which is the empty one if there is no such folder.
     fn folder(self, path: &str) -> Result<ObjectId> {
-        path.split('/').filter(|name| !name.is_empty()).try_fold(self.tree, |tree, name| {
-            Ok(self.store.tree(tree)?.find(name, true).map_or(self.store.empty_tree(), Entry::id))
-        })
+        let mut tree = self.tree;
+        for name in path.split('/').filter(|name| !name.is_empty()) {
+            match self.store.tree(tree)?.find(name, true) {
+                Some(entry) => tree = entry.id(),
+                None => return Ok(self.store.empty_tree()),
+            }
+        }
+        Ok(tree)
     }
 
     pub fn blob(self, path: &str) -> Result<Option<ObjectId>> {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
-        Ok(self.store.tree(self.folder(folder)?)?.find(name, false).filter(|entry| entry.is_file()).map(Entry::id))
+        let tree = self.store.tree(self.folder(folder)?)?;
+        Ok(tree.find(name, false).filter(|entry| entry.is_file()).map(Entry::id))
     }
 
     pub fn file(self, path: &str) -> Result<Option<File>> {
@@ -74,7 +81,8 @@ impl Snapshot<'_> {
     }
 
     pub fn read(self, path: &str) -> Result<Option<Vec<u8>>> {
-        self.blob(path)?.map(|blob| self.store.read(blob)).transpose()
+        let Some(blob) = self.blob(path)? else { return Ok(None) };
+        Ok(Some(self.store.read(blob)?))
     }
 
     /// Whether the top level has anything of this name.
@@ -87,12 +95,20 @@ impl Snapshot<'_> {
     pub fn files_in(self, folder: &str, prefix: &str) -> Result<Vec<File>> {
         let tree = self.store.tree(self.folder(folder)?)?;
         let first = tree.search(prefix, false).unwrap_or_else(|index| index);
-        let entries = (first..tree.len())
-            .map(|index| tree.entry(index))
-            .take_while(|entry| entry.name().starts_with(prefix.as_bytes()));
-        let file =
-            |entry: Entry| Some(File { path: joined(folder, str::from_utf8(entry.name()).ok()?), blob: entry.id() });
-        Ok(entries.filter(|entry| entry.is_file()).filter_map(file).collect())
+
+        let mut files = Vec::new();
+        for index in first..tree.len() {
+            let entry = tree.entry(index);
+            if !entry.name().starts_with(prefix.as_bytes()) {
+                break;
+            }
+            if entry.is_file()
+                && let Ok(name) = str::from_utf8(entry.name())
+            {
+                files.push(File { path: joined(folder, name), blob: entry.id() });
+            }
+        }
+        Ok(files)
     }
 
     /// The paths of the folders directly in a folder.
@@ -106,14 +122,14 @@ impl Snapshot<'_> {
     /// Every file below a folder.
     pub fn files_under(self, folder: &str) -> Result<Vec<File>> {
         let mut found = Vec::new();
-        compare(self.store, folder, [self.store.empty_tree(), self.folder(folder)?], &mut found)?;
+        compare(self.store, folder, self.store.empty_tree(), self.folder(folder)?, &mut found)?;
         Ok(found.into_iter().filter_map(|added| Some(File { blob: added.after?, path: added.path })).collect())
     }
 
     /// What changed from this snapshot to the other. It costs what changed.
     pub fn differences(self, other: Self) -> Result<Vec<Difference>> {
         let mut found = Vec::new();
-        compare(self.store, "", [self.tree, other.tree], &mut found)?;
+        compare(self.store, "", self.tree, other.tree, &mut found)?;
         Ok(found)
     }
 
@@ -124,12 +140,15 @@ impl Snapshot<'_> {
     }
 }
 
-fn compare(store: &Store, folder: &str, [old, new]: [ObjectId; 2], found: &mut Vec<Difference>) -> Result<()> {
+fn compare(store: &Store, folder: &str, old: ObjectId, new: ObjectId, found: &mut Vec<Difference>) -> Result<()> {
     if old == new || folder.matches('/').count() >= MAX_DEPTH {
         return Ok(());
     }
-    let (old, new) = (store.tree(old)?, store.tree(new)?);
-    let (mut old, mut new) = (old.entries().peekable(), new.entries().peekable());
+
+    let old_tree = store.tree(old)?;
+    let new_tree = store.tree(new)?;
+    let mut old = old_tree.entries().peekable();
+    let mut new = new_tree.entries().peekable();
     loop {
         let (before, after) = match (old.peek(), new.peek()) {
             (Some(a), Some(b)) if a.raw == b.raw => {
@@ -148,41 +167,63 @@ fn compare(store: &Store, folder: &str, [old, new]: [ObjectId; 2], found: &mut V
         let Ok(name) = str::from_utf8(either.name()) else { continue };
         let path = joined(folder, name);
         if either.is_folder() {
-            compare(store, &path, [before, after].map(|side| side.map_or(store.empty_tree(), Entry::id)), found)?;
+            let before = before.map_or(store.empty_tree(), Entry::id);
+            let after = after.map_or(store.empty_tree(), Entry::id);
+            compare(store, &path, before, after, found)?;
         } else {
-            let [before, after] = [before, after].map(|side| side.filter(|entry| entry.is_file()).map(Entry::id));
-            found.extend((before != after).then_some(Difference { path, before, after }));
+            let before = before.filter(|entry| entry.is_file()).map(Entry::id);
+            let after = after.filter(|entry| entry.is_file()).map(Entry::id);
+            if before != after {
+                found.push(Difference { path, before, after });
+            }
         }
     }
+}
+
+/// The first folder of a path, if it has one.
+fn top_folder(path: &str) -> Option<&str> {
+    path.split_once('/').map(|(folder, _)| folder)
 }
 
 /// `edits` are sorted by path, which is also the order of a tree's entries.
 fn edit(store: &Store, tree: ObjectId, edits: &[(&str, Option<ObjectId>)]) -> Result<ObjectId> {
     let tree = store.tree(tree)?;
-    let (mut data, mut copied) = (Vec::with_capacity(tree.data.len() + 64), 0);
-    let folder_of = |path: &'_ str| path.find('/').map(|slash| path[..slash].to_owned());
-    for group in edits.chunk_by(|a, b| folder_of(a.0).is_some_and(|folder| Some(folder) == folder_of(b.0))) {
+    let mut data = Vec::with_capacity(tree.bytes_of(0..tree.len()).len() + 64);
+    // How many of the old entries have been copied or replaced.
+    let mut copied = 0;
+
+    for group in
+        edits.chunk_by(|(one, _), (other, _)| top_folder(one).is_some() && top_folder(one) == top_folder(other))
+    {
         let (path, blob) = group[0];
-        let (name, is_folder) = path.split_once('/').map_or((path, false), |(name, _)| (name, true));
+        let is_folder = top_folder(path).is_some();
+        let name = top_folder(path).unwrap_or(path);
         let place = tree.search(name, is_folder);
+
         let id = if is_folder {
             let inner: Vec<_> = group.iter().map(|(path, blob)| (&path[name.len() + 1..], *blob)).collect();
             let old = place.map_or(store.empty_tree(), |index| tree.entry(index).id());
-            Some(edit(store, old, &inner)?).filter(|id| !id.is_empty_tree())
+            let new = edit(store, old, &inner)?;
+            if new.is_empty_tree() { None } else { Some(new) }
         } else {
             blob
         };
         if id.is_some() && tree.find(name, !is_folder).is_some() {
             return Err(Error::git(format!("'{name}' cannot be both a file and a folder on the branch.")));
         }
-        let (up_to, resume) = place.map_or_else(|index| (index, index), |index| (index, index + 1));
-        data.extend_from_slice(&tree.data[tree.starts[copied] as usize..tree.starts[up_to.max(copied)] as usize]);
-        copied = resume.max(copied);
+
+        let replaced = match place {
+            Ok(index) => index..index + 1,
+            Err(index) => index..index,
+        };
+        data.extend_from_slice(tree.bytes_of(copied..replaced.start.max(copied)));
+        copied = replaced.end.max(copied);
         if let Some(id) = id {
             let mode = if is_folder { "40000 " } else { "100644 " };
             data.extend([mode.as_bytes(), name.as_bytes(), b"\0", id.as_slice()].concat());
         }
     }
-    data.extend_from_slice(&tree.data[tree.starts[copied] as usize..]);
+
+    data.extend_from_slice(tree.bytes_of(copied..tree.len()));
     store.add(Kind::Tree, data)
 }

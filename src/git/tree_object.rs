@@ -1,14 +1,15 @@
 //! One tree object, read in its stored form.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use super::ObjectId;
 
 /// A tree object with the offset of each entry. Entries stay in their stored form, which makes comparing them cheap.
 pub(super) struct Tree {
-    pub data: Vec<u8>,
+    data: Vec<u8>,
     /// One more than there are entries.
-    pub starts: Vec<u32>,
+    starts: Vec<u32>,
     hash_len: usize,
 }
 
@@ -46,11 +47,15 @@ impl<'a> Entry<'a> {
 
 impl Tree {
     pub fn parse(data: Vec<u8>, hash: gix::hash::Kind) -> Option<Self> {
-        let (mut starts, mut start) = (vec![0], 0);
+        let mut starts = vec![0];
+        let mut start = 0;
         while start < data.len() {
             let label = std::ffi::CStr::from_bytes_until_nul(data.get(start..)?).ok()?.to_bytes();
             start += label.len() + 1 + hash.len_in_bytes();
-            starts.push(u32::try_from(start).ok().filter(|_| label.contains(&b' ') && start <= data.len())?);
+            if !label.contains(&b' ') || start > data.len() {
+                return None;
+            }
+            starts.push(u32::try_from(start).ok()?);
         }
         Some(Self { data, starts, hash_len: hash.len_in_bytes() })
     }
@@ -59,8 +64,15 @@ impl Tree {
         self.starts.len() - 1
     }
 
+    /// The stored form of these entries.
+    pub fn bytes_of(&self, entries: Range<usize>) -> &[u8] {
+        let start = self.starts[entries.start] as usize;
+        let end = self.starts[entries.end] as usize;
+        &self.data[start..end]
+    }
+
     pub fn entry(&self, index: usize) -> Entry<'_> {
-        Entry { raw: &self.data[self.starts[index] as usize..self.starts[index + 1] as usize], hash_len: self.hash_len }
+        Entry { raw: self.bytes_of(index..index + 1), hash_len: self.hash_len }
     }
 
     pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
