@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::Copy;
@@ -20,6 +20,11 @@ const ASIDE: &str = ".aside-";
 pub(super) struct Files<'a> {
     pub store: &'a Store,
     pub root: PathBuf,
+}
+
+/// Empty for a path at the top.
+pub(super) fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
 /// `None` if there is no such file.
@@ -73,7 +78,8 @@ impl Files<'_> {
     }
 
     pub fn entity_paths(&self) -> BTreeMap<Id, Vec<String>> {
-        let (mut found, mut queue) = (BTreeMap::<Id, Vec<String>>::new(), self.list(""));
+        let mut found: BTreeMap<Id, Vec<String>> = BTreeMap::new();
+        let mut queue = self.list("");
         while let Some((path, is_folder)) = queue.pop() {
             if is_folder {
                 queue.extend(self.list(&path));
@@ -128,38 +134,59 @@ impl Files<'_> {
     }
 
     fn aside(&self, file: &File) -> PathBuf {
-        self.root.join(format!(
-            "{ASIDE}{}-{}",
-            file.blob.to_hex_with_len(16),
-            file.path.rsplit('/').next().unwrap_or_default()
-        ))
+        let hash = file.blob.to_hex_with_len(16);
+        let name = file.path.rsplit('/').next().unwrap_or_default();
+        self.root.join(format!("{ASIDE}{hash}-{name}"))
     }
 
     fn write(&self, new: &File, occupant: Option<&File>) -> Result<bool> {
         let bytes = self.store.read(new.blob)?;
         if bytes.len() > MAX_FILE_BYTES {
-            return occupant.map_or(Ok(true), |occupant| self.remove(occupant));
-        }
-        let (staged, target) = (self.root.join(STAGED), self.root.join(&new.path));
-        self.make_folder(new.path.rsplit_once('/').map_or("", |(folder, _)| folder))?;
-        let _ = fs::remove_file(&staged);
-        fs::File::create_new(&staged).and_then(|mut file| io::Write::write_all(&mut file, &bytes)).at(&target)?;
-        let Some(occupant) = occupant else {
-            return match platform::rename_new(&staged, &target) {
-                Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {
-                    fs::remove_file(&staged).at(&staged)?;
-                    Ok(self.holds(&target, new.blob) == Some(true))
-                }
-                result => result.map(|()| true).at(&target),
+            return match occupant {
+                Some(occupant) => self.remove(occupant),
+                None => Ok(true),
             };
-        };
+        }
+
+        let staged = self.root.join(STAGED);
+        let target = self.root.join(&new.path);
+        self.make_folder(folder_of(&new.path))?;
+        // Only a killed command leaves one. If it cannot be removed, creating it says why.
+        let _ = fs::remove_file(&staged);
+        fs::File::create_new(&staged).and_then(|mut file| file.write_all(&bytes)).at(&target)?;
+
+        match occupant {
+            Some(occupant) => self.swap_in(&staged, new, occupant),
+            None => self.move_in(&staged, new),
+        }
+    }
+
+    /// Moves the staged file to a path that should be free.
+    fn move_in(&self, staged: &Path, new: &File) -> Result<bool> {
+        let target = self.root.join(&new.path);
+        match platform::rename_new(staged, &target) {
+            Ok(()) => Ok(true),
+            Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {
+                fs::remove_file(staged).at(staged)?;
+                Ok(self.holds(&target, new.blob) == Some(true))
+            }
+            Err(cause) => Err(Error::io(&target, cause)),
+        }
+    }
+
+    /// Swaps the staged file with the occupant, and swaps back if that turns out to have been edited.
+    fn swap_in(&self, staged: &Path, new: &File, occupant: &File) -> Result<bool> {
+        let target = self.root.join(&new.path);
         let aside = self.aside(occupant);
-        fs::rename(&staged, &aside).at(&aside)?;
+        fs::rename(staged, &aside).at(&aside)?;
         let is_expected = match platform::exchange(&aside, &target) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => false,
             Err(cause) => return Err(Error::io(&target, cause)),
             Ok(()) if self.holds(&aside, occupant.blob) == Some(true) => true,
-            Ok(()) => platform::exchange(&aside, &target).map(|()| false).at(&target)?,
+            Ok(()) => {
+                platform::exchange(&aside, &target).at(&target)?;
+                false
+            }
         };
         // An editor may also have written to the new file in the moment that it stood there.
         if is_expected || self.holds(&aside, new.blob) == Some(true) {
@@ -169,15 +196,17 @@ impl Files<'_> {
     }
 
     fn remove(&self, file: &File) -> Result<bool> {
-        let (target, aside) = (self.root.join(&file.path), self.aside(file));
-        let folder = file.path.rsplit_once('/').map_or("", |(folder, _)| folder);
+        let target = self.root.join(&file.path);
+        let aside = self.aside(file);
+        let folder = folder_of(&file.path);
         self.make_folder(folder)?;
         match fs::rename(&target, &aside) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(false),
             result => result.at(&target)?,
         }
         if self.holds(&aside, file.blob) != Some(true) {
-            return platform::rename_new(&aside, &target).map(|()| false).at(&target);
+            platform::rename_new(&aside, &target).at(&target)?;
+            return Ok(false);
         }
         fs::remove_file(&aside).at(&aside)?;
         if folder.ends_with("xx") {
@@ -191,7 +220,8 @@ impl Files<'_> {
     pub fn rescue(&self) -> Result<Vec<PathBuf>> {
         let mut kept = Vec::new();
         for entry in fs::read_dir(&self.root).into_iter().flatten().flatten() {
-            let (path, name) = (entry.path(), entry.file_name());
+            let path = entry.path();
+            let name = entry.file_name();
             let Some((expected, name)) = name.to_str().and_then(|name| name.strip_prefix(ASIDE)?.split_once('-'))
             else {
                 continue;
@@ -211,7 +241,10 @@ impl Files<'_> {
         let place = private_file(self.store, "kept").join(format!("{moment}-{}", name.replace('/', "-")));
         self.store.make_room_for(&place).at(&place)?;
         // The git directory may be on another file system.
-        fs::rename(file, &place).or_else(|_| fs::copy(file, &place).and_then(|_| fs::remove_file(file))).at(file)?;
+        if fs::rename(file, &place).is_err() {
+            fs::copy(file, &place).at(file)?;
+            fs::remove_file(file).at(file)?;
+        }
         Ok(place)
     }
 }

@@ -12,14 +12,15 @@ mod strays;
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 pub use self::edit::{Copy, Edit, Scope, Suspects};
-use self::files::Files;
+use self::files::{Files, folder_of};
 use self::state::{Held, State, private_file};
 pub use self::strays::kind_by_folder;
 use crate::error::{AtPath, Result};
-use crate::format::{Id, Key, layout};
+use crate::format::{Id, Key, Kind, layout};
 use crate::git::{File, Store};
 use crate::progress;
 use crate::workspace::catalog::{self, Catalog};
@@ -36,6 +37,12 @@ pub struct Folder<'a> {
     /// The stray files that the last scan found.
     strays: RefCell<BTreeSet<String>>,
     are_strays_taken: bool,
+}
+
+/// The files of one key that may give way to the branch's.
+struct Replaceable {
+    old: Vec<File>,
+    was_inspected: bool,
 }
 
 /// Whether the code's HEAD has a `.runnrr` of its own, which is then git's to write and not ours.
@@ -64,14 +71,15 @@ impl<'a> Folder<'a> {
             return Ok(None);
         }
         // Without its settings file the folder has been cleaned away, even if an editor has since saved into it.
-        let known = root.join(layout::SETTINGS).exists().then(|| State::load(store)).flatten();
+        let known = if root.join(layout::SETTINGS).exists() { State::load(store) } else { None };
         if known.is_none() {
             forget(store);
         }
-        let (files, state) = (Files { store, root }, known.unwrap_or_default());
+
+        let state = known.unwrap_or_default();
         Ok(Some(Self {
             store,
-            files,
+            files: Files { store, root },
             saved: state.clone(),
             state,
             recorded: BTreeMap::new(),
@@ -131,28 +139,49 @@ impl<'a> Folder<'a> {
 
     /// Reads the suspects' files, and returns those that really differ from what was shown.
     pub fn inspect(&mut self, suspects: Suspects) -> Result<Vec<Edit>> {
-        let (catalog, mut edits) = (self.shown(), Vec::new());
+        let catalog = self.shown();
+        let mut edits = Vec::new();
         for (key, seen_at) in suspects {
             let held = self.state.held.get(&key);
-            let shown = held.map_or_else(|| catalog.file(&key), |held| Ok(held.base.clone()))?;
-            let mut paths: BTreeSet<String> =
-                seen_at.into_iter().chain(shown.iter().map(|file| file.path.clone())).collect();
-            paths.extend(held.into_iter().flat_map(|held| held.paths.clone()));
-            match &key {
-                Key::Entity(id) => paths.extend(Self::usual_paths(*id)),
-                Key::File(path) => paths.extend([path.clone()]),
+            let shown = match held {
+                Some(held) => held.base.clone(),
+                None => catalog.file(&key)?,
+            };
+
+            let mut paths = BTreeSet::from_iter(seen_at);
+            if let Some(shown) = &shown {
+                paths.insert(shown.path.clone());
             }
-            let mut copies: Vec<_> = paths.iter().filter_map(|path| self.files.read(path)).collect();
-            if let (true, Some(id)) = (copies.is_empty(), key.id()) {
-                let elsewhere = self.listing.get_or_init(|| self.files.entity_paths()).get(&id);
-                copies.extend(elsewhere.into_iter().flatten().filter_map(|path| self.files.read(path)));
+            if let Some(held) = held {
+                paths.extend(held.paths.iter().cloned());
             }
+            let copies = self.copies_of(&key, paths);
+
             let is_as_shown = copies.iter().map(Copy::file).eq(shown.as_ref().map(Some));
             if !is_as_shown || held.is_some() {
                 edits.push(Edit { key, shown, copies });
             }
         }
         Ok(edits)
+    }
+
+    /// A key's files at these paths and its usual ones or, if it has none there, anywhere in the folder.
+    fn copies_of(&self, key: &Key, mut paths: BTreeSet<String>) -> Vec<Copy> {
+        match key {
+            Key::Entity(id) => paths.extend(Self::usual_paths(*id)),
+            Key::File(path) => {
+                paths.insert(path.clone());
+            }
+        }
+        let copies: Vec<_> = paths.iter().filter_map(|path| self.files.read(path)).collect();
+
+        if copies.is_empty()
+            && let Some(id) = key.id()
+            && let Some(elsewhere) = self.listing.get_or_init(|| self.files.entity_paths()).get(&id)
+        {
+            return elsewhere.iter().filter_map(|path| self.files.read(path)).collect();
+        }
+        copies
     }
 
     /// The edit is on the branch, or says nothing new, so its files may be replaced.
@@ -170,27 +199,32 @@ impl<'a> Folder<'a> {
 
     /// Moves a file out of the folder to a safe place, which is returned.
     pub fn set_aside(&self, path: &str) -> Result<PathBuf> {
-        self.files.make_folder(path.rsplit_once('/').map_or("", |(folder, _)| folder))?;
+        self.files.make_folder(folder_of(path))?;
         self.files.keep(&self.path_of(path), path)
     }
 
     /// Brings the folder up to date. Returns the keys that turned out to have been edited, which are now held.
     pub fn show(&mut self, catalog: &Catalog) -> Result<Suspects> {
         let changes = catalog::changes(self.shown().snapshot, catalog.snapshot)?;
-        let mut replaceable: BTreeMap<_, _> =
-            changes.into_iter().map(|(key, versions)| (key, (versions.before, false))).collect();
-        replaceable.extend(std::mem::take(&mut self.recorded).into_iter().map(|(key, files)| (key, (files, true))));
+        let mut replaceable = BTreeMap::new();
+        for (key, versions) in changes {
+            replaceable.insert(key, Replaceable { old: versions.before, was_inspected: false });
+        }
+        for (key, old) in std::mem::take(&mut self.recorded) {
+            replaceable.insert(key, Replaceable { old, was_inspected: true });
+        }
         replaceable.retain(|key, _| {
             !self.state.held.contains_key(key) && (key.id().is_some() || layout::is_safe(&key.to_string()))
         });
+
         // A missing file may have gone with its folders.
-        if self.is_new() || replaceable.values().any(|(files, was_inspected)| *was_inspected && files.is_empty()) {
+        if self.is_new() || replaceable.values().any(|files| files.was_inspected && files.old.is_empty()) {
             self.create()?;
         }
+
         let mut edited = Suspects::new();
-        for (key, (old, was_inspected)) in
-            progress::bar("Writing .runnrr", replaceable.len()).wrap_iter(replaceable.into_iter())
-        {
+        let bar = progress::bar("Writing .runnrr", replaceable.len());
+        for (key, Replaceable { old, was_inspected }) in bar.wrap_iter(replaceable.into_iter()) {
             let new = catalog.file(&key)?;
             if !self.files.replace(&old, new.as_ref(), was_inspected)? {
                 let paths: Vec<_> = old.iter().chain(&new).map(|file| file.path.clone()).collect();
@@ -199,6 +233,8 @@ impl<'a> Folder<'a> {
                 edited.insert(key, paths);
             }
         }
+        drop(bar);
+
         self.state.shown = Some(catalog.snapshot.tree);
         if self.state != self.saved {
             self.state.save(self.store)?;
@@ -215,14 +251,16 @@ impl<'a> Folder<'a> {
     /// Hides the folder from git first, then makes the empty folders that a `mv` needs.
     fn create(&self) -> Result<()> {
         exclude(self.store.common_dir())?;
-        let folders =
-            crate::format::Kind::ALL.into_iter().flat_map(layout::folders).chain([layout::CONTEXT.to_owned()]);
-        folders.into_iter().try_for_each(|folder| self.files.make_folder(&folder))
+        for folder in Kind::ALL.into_iter().flat_map(layout::folders) {
+            self.files.make_folder(&folder)?;
+        }
+        self.files.make_folder(layout::CONTEXT)
     }
 }
 
 fn exclude(common_dir: &Path) -> Result<()> {
-    let (path, pattern) = (common_dir.join("info/exclude"), format!("/{}/", layout::FOLDER));
+    let path = common_dir.join("info/exclude");
+    let pattern = format!("/{}/", layout::FOLDER);
     let present = fs::read(&path).unwrap_or_default();
     if present.split(|&byte| byte == b'\n').any(|line| line.trim_ascii() == pattern.as_bytes()) {
         return Ok(());
@@ -230,5 +268,5 @@ fn exclude(common_dir: &Path) -> Result<()> {
     let gap = if present.last().is_none_or(|&last| last == b'\n') { "" } else { "\n" };
     fs::create_dir_all(common_dir.join("info")).at(&path)?;
     let mut file = fs::File::options().append(true).create(true).open(&path).at(&path)?;
-    std::io::Write::write_all(&mut file, format!("{gap}{pattern}\n").as_bytes()).at(&path)
+    file.write_all(format!("{gap}{pattern}\n").as_bytes()).at(&path)
 }

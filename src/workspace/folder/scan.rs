@@ -48,6 +48,12 @@ pub(super) fn scan(files: &Files, shown: Snapshot, scope: Scope) -> Result<Findi
     Ok(findings)
 }
 
+struct Listing {
+    /// What is in a folder that could be recorded, and what ought to be in it. Each with whether it is a folder.
+    children: Vec<(String, bool)>,
+    strays: Vec<String>,
+}
+
 struct Scan<'a> {
     files: &'a Files<'a>,
     shown: Snapshot<'a>,
@@ -73,7 +79,7 @@ impl Scan<'_> {
         while let Some((path, is_folder)) = queue.pop() {
             let stat = stat(&self.root, &path);
             let (exists, is_trusted) = if is_folder {
-                let (mut children, strays) = self.children(&path)?;
+                let Listing { mut children, strays } = self.list(&path)?;
                 let exists = stat.is_some() || !children.is_empty() || path == top;
                 // Among finished tickets, a scan of the open ones watches only the folders, for stray files.
                 if top != layout::DONE && (path == layout::DONE || layout::is_under(&path, layout::DONE)) {
@@ -88,14 +94,18 @@ impl Scan<'_> {
                 findings.strays.extend(strays);
                 (exists, is_trusted)
             } else {
-                let (shown, copy) = (self.shown.file(&path)?, self.files.read(&path));
+                let shown = self.shown.file(&path)?;
+                let copy = self.files.read(&path);
                 let is_as_shown = copy.as_ref().map(|copy| copy.file()) == shown.as_ref().map(Some);
                 if !is_as_shown {
                     findings.suspects.entry(Key::of(&path)).or_default().push(path.clone());
                 }
                 (shown.is_some() || copy.is_some(), is_as_shown)
             };
-            let stamp = stat.filter(|stat| is_trusted && self.is_settled(*stat)).map_or(UNKNOWN, |stat| stat.stamp);
+            let stamp = match stat {
+                Some(stat) if is_trusted && self.is_settled(stat) => stat.stamp,
+                _ => UNKNOWN,
+            };
             updates.insert(path, exists.then_some(Seen { is_folder, stamp }));
         }
         let mut entries: Vec<_> = cached.iter().copied().filter(|(path, _)| !updates.contains_key(*path)).collect();
@@ -109,9 +119,7 @@ impl Scan<'_> {
         Ok(())
     }
 
-    /// What is in a folder that could be recorded and what ought to be in it, and then its stray files.
-    #[allow(clippy::type_complexity)]
-    fn children(&self, folder: &str) -> Result<(Vec<(String, bool)>, Vec<String>)> {
+    fn list(&self, folder: &str) -> Result<Listing> {
         let mut children = Vec::new();
         let mut strays = Vec::new();
         for (path, file_type) in self.files.entries(folder) {
@@ -124,13 +132,14 @@ impl Scan<'_> {
         children.extend(self.shown.files_in(folder, "")?.into_iter().map(|file| (file.path, false)));
         children.extend(self.shown.folders_in(folder)?.into_iter().map(|path| (path, true)));
         children.retain(|(path, _)| layout::is_safe(path));
-        Ok((children, strays))
+        Ok(Listing { children, strays })
     }
 
     /// A file changed within the current tick of the file system's clock could change again and keep its stamp.
     fn is_settled(&self, stat: Stat) -> bool {
         let has_coarse_clock = stat.changed_at % 1_000_000_000 == 0;
-        stat.changed_at + if has_coarse_clock { 2_000_000_000 } else { 20_000_000 } < self.started_at
+        let tick = if has_coarse_clock { 2_000_000_000 } else { 20_000_000 };
+        stat.changed_at + tick < self.started_at
     }
 }
 
@@ -143,26 +152,34 @@ fn changed(root: &Directory, cached: &[(&str, Seen)]) -> Vec<(String, bool)> {
     std::thread::scope(|scope| {
         let helper = std::thread::Builder::new().spawn_scoped(scope, || changed_in_turn(root, second));
         let mut found = changed_in_turn(root, first);
-        found
-            .extend(helper.ok().and_then(|helper| helper.join().ok()).unwrap_or_else(|| changed_in_turn(root, second)));
+        match helper.map(|helper| helper.join()) {
+            Ok(Ok(rest)) => found.extend(rest),
+            // Without a second thread, this one does both halves.
+            _ => found.extend(changed_in_turn(root, second)),
+        }
         found
     })
 }
 
 /// Each folder is opened once, so that its path is not walked again for every file.
 fn changed_in_turn(root: &Directory, cached: &[(&str, Seen)]) -> Vec<(String, bool)> {
-    let (mut found, mut open) = (Vec::new(), ("", None));
+    let mut found = Vec::new();
+    let mut open_path = "";
+    let mut open_folder = None;
     for (path, seen) in cached {
         let now = match path.rsplit_once('/') {
             Some((folder, name)) => {
-                if open.0 != folder {
-                    open = (folder, root.below(folder));
+                if open_path != folder {
+                    open_path = folder;
+                    open_folder = root.below(folder);
                 }
-                open.1.as_ref().and_then(|folder| folder.stat(name))
+                open_folder.as_ref().and_then(|folder| folder.stat(name))
             }
             None => stat(root, path),
         };
-        found.extend(now.is_none_or(|now| now.stamp != seen.stamp).then(|| ((*path).to_owned(), seen.is_folder)));
+        if now.is_none_or(|now| now.stamp != seen.stamp) {
+            found.push(((*path).to_owned(), seen.is_folder));
+        }
     }
     found
 }
@@ -188,5 +205,8 @@ fn decode(bytes: &[u8]) -> Option<Vec<(&str, Seen)>> {
         entries.push((str::from_utf8(path).ok()?, Seen { is_folder: kind == 1, stamp: u64::from_le_bytes(stamp) }));
         rest = tail;
     }
-    (!entries.is_empty() && entries.len() == u32::from_le_bytes(*count) as usize).then_some(entries)
+    if entries.is_empty() || entries.len() != u32::from_le_bytes(*count) as usize {
+        return None;
+    }
+    Some(entries)
 }

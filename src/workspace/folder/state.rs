@@ -51,9 +51,12 @@ impl State {
         let base = |held: &Held| held.base.as_ref().map(|file| (file.path.clone(), file.blob.to_string()));
         let held = self.held.iter().map(|(key, held)| (key.to_string(), base(held), held.paths.clone()));
         let stored: Stored = (self.shown.map(|tree| tree.to_string()).unwrap_or_default(), held.collect());
-        let (path, line) = (private_file(store, FILE), format!("{}\n", serde_json::json!(stored)));
+        let line = format!("{}\n", serde_json::json!(stored));
+
+        let path = private_file(store, FILE);
         store.make_room_for(&path).at(&path)?;
         let mut file = fs::File::options().write(true).create(true).truncate(false).open(&path).at(&path)?;
-        file.write_all(line.as_bytes()).and_then(|()| file.set_len(line.len() as u64)).at(&path)
+        file.write_all(line.as_bytes()).at(&path)?;
+        file.set_len(line.len() as u64).at(&path)
     }
 }

@@ -35,7 +35,9 @@ impl StoredClash {
             Field::Box(_) => "box",
             Field::Text => "text",
         };
-        let (id, field) = (key.to_string(), clash.field.name().to_owned());
+        let id = key.to_string();
+        let field = clash.field.name().to_owned();
+
         // Named by content, so that two clones that meet one clash store one file.
         let hash = store.hash(format!("{id}\n{field}\n{}", clash.other).as_bytes())?;
         let name = key.id().map_or_else(|| "file".to_owned(), String::from);
@@ -52,14 +54,21 @@ impl StoredClash {
     fn parse(path: &str, text: &str) -> Option<Self> {
         let (front, other) = text.strip_prefix(FENCE)?.split_once(&format!("\n{FENCE}"))?;
         let front = Front::parse(format!("{front}\n")).ok()?;
-        let [field, kind, agent] = ["field", "kind", "agent"].map(|key| front.scalar(key).unwrap_or_default());
-        Some(Self { id: front.scalar("id")?, field, kind, agent, other: other.to_owned(), path: path.to_owned() })
+        Some(Self {
+            id: front.scalar("id")?,
+            field: front.scalar("field").unwrap_or_default(),
+            kind: front.scalar("kind").unwrap_or_default(),
+            agent: front.scalar("agent").unwrap_or_default(),
+            other: other.to_owned(),
+            path: path.to_owned(),
+        })
     }
 
     pub fn all(snapshot: Snapshot) -> Result<Vec<Self>> {
         let mut clashes = Vec::new();
         for file in snapshot.files_under(layout::CLASHES)? {
-            clashes.extend(Self::parse(&file.path, &String::from_utf8_lossy(&snapshot.store.read(file.blob)?)));
+            let bytes = snapshot.store.read(file.blob)?;
+            clashes.extend(Self::parse(&file.path, &String::from_utf8_lossy(&bytes)));
         }
         Ok(clashes)
     }

@@ -22,9 +22,15 @@ impl<'a> Remote<'a> {
         }
         let names = store.remote_names();
         let preferred = [store.config(&format!("branch.{}.remote", store.branch())), Some("origin".to_owned())];
-        let only = names.first().filter(|_| names.len() == 1).cloned();
-        let name = preferred.into_iter().flatten().find(|name| names.contains(name)).or(only);
-        name.map(|name| Self::named(store, &name)).transpose()
+        for name in preferred.into_iter().flatten() {
+            if names.contains(&name) {
+                return Self::named(store, &name).map(Some);
+            }
+        }
+        match names.as_slice() {
+            [only] => Self::named(store, only).map(Some),
+            _ => Ok(None),
+        }
     }
 
     pub fn named(store: &'a Store, name: &str) -> Result<Self> {
@@ -37,9 +43,11 @@ impl<'a> Remote<'a> {
     }
 
     pub fn required(store: &'a Store, name: Option<&str>) -> Result<Self> {
+        if let Some(name) = name {
+            return Self::named(store, name);
+        }
         let hint = "Add one with `git remote add origin URL`, or choose one with `git config runnrr.remote NAME`.";
-        let none = || Error::new(Code::NoRemote, "There is no remote to sync with.", hint);
-        name.map_or_else(|| Self::usual(store)?.ok_or_else(none), |name| Self::named(store, name))
+        Self::usual(store)?.ok_or_else(|| Error::new(Code::NoRemote, "There is no remote to sync with.", hint))
     }
 
     pub fn tracking_ref(&self) -> String {
@@ -58,15 +66,16 @@ impl<'a> Remote<'a> {
 
     /// Commits that the remote is known to have had, newest knowledge first.
     pub fn former_tips(&self) -> Result<Vec<ObjectId>> {
-        let mut tips = Vec::from_iter(self.last_seen()?.into_iter().chain(self.store.read_ref(&self.accepted_ref())?));
+        let mut tips = Vec::new();
+        tips.extend(self.last_seen()?);
+        tips.extend(self.store.read_ref(&self.accepted_ref())?);
         tips.dedup();
         Ok(tips)
     }
 
     pub fn accept(&self, lock: &Lock, tip: ObjectId) -> Result<()> {
-        [self.accepted_ref(), self.tracking_ref()]
-            .iter()
-            .try_for_each(|name| self.store.set_ref(lock, name, tip, "sync"))
+        self.store.set_ref(lock, &self.accepted_ref(), tip, "sync")?;
+        self.store.set_ref(lock, &self.tracking_ref(), tip, "sync")
     }
 
     /// One sync at a time for each repository. It is apart from the store's lock, so a slow network stops no writer.
@@ -81,7 +90,7 @@ impl<'a> Remote<'a> {
         self.store.git(arguments).env("LC_ALL", "C").env(SYNCING, "1")
     }
 
-    fn fetching(&self, settings: &[&str]) -> Git {
+    fn fetch_command(&self, settings: &[&str]) -> Git {
         let quietly =
             ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"];
         self.git(settings).args(quietly).args(["--no-prune", "--refmap="])
@@ -92,9 +101,11 @@ impl<'a> Remote<'a> {
         let landing = format!("refs/runnrr/fetched/{}", self.name);
         // Only the guard's holder writes this ref, so a lock on it was left by a kill.
         let _ = std::fs::remove_file(self.store.ref_lock(&landing));
-        let output =
-            self.fetching(&[]).args(["--", &self.name, &format!("+refs/heads/{}:{landing}", self.branch)]).output()?;
-        match complaint(&output) {
+        let output = self
+            .fetch_command(&[])
+            .args(["--", &self.name, &format!("+refs/heads/{}:{landing}", self.branch)])
+            .output()?;
+        match failure_text(&output) {
             None => self.store.read_ref(&landing),
             Some(text) if text.contains("couldn't find remote ref") => Ok(None),
             Some(text) => Err(self.unreachable(&text)),
@@ -104,7 +115,10 @@ impl<'a> Remote<'a> {
     /// Whether the remote has the branch, without fetching it.
     pub fn probe(&self) -> Result<bool> {
         let output = self.git(&["ls-remote", "--", &self.name, &format!("refs/heads/{}", self.branch)]).output()?;
-        complaint(&output).map_or(Ok(!output.stdout.is_empty()), |text| Err(self.unreachable(&text)))
+        match failure_text(&output) {
+            Some(text) => Err(self.unreachable(&text)),
+            None => Ok(!output.stdout.is_empty()),
+        }
     }
 
     fn unreachable(&self, cause: &str) -> Error {
@@ -115,11 +129,11 @@ impl<'a> Remote<'a> {
     pub fn push(&self, guard: &Lock, commit: ObjectId) -> Result<()> {
         let push = self.git(&["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", "--", &self.name]);
         let push = push.args([format!("{commit}:refs/heads/{}", self.branch)]);
-        let Some(cause) = complaint(&self.store.while_git_moves(guard, &self.tracking_ref(), || push.output())?) else {
-            return Ok(());
-        };
-        let hint = StorageHint::ChooseRemoteBranch;
-        Err(Error::new(Code::PushRefused, format!("'{}' refused the push: {cause}", self.name), hint))
+        let output = self.store.while_git_moves(guard, &self.tracking_ref(), || push.output())?;
+        let Some(cause) = failure_text(&output) else { return Ok(()) };
+
+        let message = format!("'{}' refused the push: {cause}", self.name);
+        Err(Error::new(Code::PushRefused, message, StorageHint::ChooseRemoteBranch))
     }
 
     /// In a partial clone, fetches the range's missing files in one go. Otherwise git would fetch them one by one.
@@ -131,7 +145,7 @@ impl<'a> Remote<'a> {
         let missing: String =
             objects.lines().filter_map(|line| line.strip_prefix('?')).flat_map(|id| [id, "\n"]).collect();
         if !missing.is_empty() {
-            let fetch = self.fetching(&["-c", "fetch.negotiationAlgorithm=noop"]);
+            let fetch = self.fetch_command(&["-c", "fetch.negotiationAlgorithm=noop"]);
             // If this fails, the read of a missing file says why.
             let _ = fetch.args(["--filter=blob:none", "--stdin", &self.name]).feed(missing.as_bytes());
         }
@@ -142,17 +156,24 @@ impl<'a> Remote<'a> {
         if theirs == Some(ours) {
             return Ok((0, 0));
         }
-        let range = theirs.map_or_else(|| ours.to_string(), |theirs| format!("{theirs}...{ours}"));
+        let range = match theirs {
+            Some(theirs) => format!("{theirs}...{ours}"),
+            None => ours.to_string(),
+        };
         let counts = self.store.git(["rev-list", "--left-right", "--count", &range, "--"]).text()?;
         let mut counts = counts.split_whitespace().map(|count| count.parse().unwrap_or(0));
         let behind = counts.next().unwrap_or(0);
-        Ok((counts.next().unwrap_or(0), behind))
+        let ahead = counts.next().unwrap_or(0);
+        Ok((ahead, behind))
     }
 }
 
 /// What git said, if it failed.
-fn complaint(output: &Output) -> Option<String> {
+fn failure_text(output: &Output) -> Option<String> {
+    if output.status.success() {
+        return None;
+    }
     let stderr = String::from_utf8_lossy(&output.stderr);
     let lines = stderr.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("hint:"));
-    (!output.status.success()).then(|| lines.collect::<Vec<_>>().join("\n"))
+    Some(lines.collect::<Vec<_>>().join("\n"))
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::StoredClash;
 use crate::error::{Code, Error, Result, StorageHint};
-use crate::format::markdown::LogEntry;
-use crate::format::{Entity, Id, Key, Status, section};
+use crate::format::markdown::{LogEntry, MAX_FILE_BYTES};
+use crate::format::{Entity, Id, Key, Settings, Status, layout, section};
 use crate::git::{File, ObjectId, Snapshot, Store};
 use crate::rules::bookkeeping::{self, Writer};
 use crate::rules::merge::{self, Clash, Field, Twins};
@@ -86,16 +86,16 @@ impl Joined<'_> {
     }
 
     fn text(&self, file: Option<&File>) -> Result<String> {
-        let bytes = file.map(|file| self.tree.store.read(file.blob)).transpose()?;
-        Ok(String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
+        let Some(file) = file else { return Ok(String::new()) };
+        let bytes = self.tree.store.read(file.blob)?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
     fn merge_file(&mut self, key: &Key, mine: &Versions, other: &File, writer: &Writer) -> Result<()> {
         let ours = self.text(mine.after.first())?;
         let (merged, clashed) = merge::lines(&self.text(mine.before.first())?, &ours, &self.text(Some(other))?);
         // Two sound settings files can merge into one that names a key twice.
-        let is_unsound =
-            other.path == crate::format::layout::SETTINGS && crate::format::Settings::parse(merged.as_bytes()).is_err();
+        let is_unsound = other.path == layout::SETTINGS && Settings::parse(merged.as_bytes()).is_err();
         if clashed || is_unsound {
             self.keep(key, Clash { field: Field::Text, other: ours }, writer)?;
         }
@@ -104,11 +104,9 @@ impl Joined<'_> {
 
     fn merge_entity(&mut self, id: Id, mine: &Versions, other: &[File], twins: Twins, writer: &Writer) -> Result<()> {
         let catalog = Catalog::new(self.tree);
-        let parse = |files: &[File]| -> Result<_> {
-            Ok(files.first().map(|file| catalog.parse(file)).transpose()?.and_then(Result::ok))
-        };
-        let (base, Some(ours)) = (parse(&mine.before)?, parse(&mine.after)?) else { return Ok(()) };
-        let Some(theirs) = parse(other)? else {
+        let base = readable_entity(&catalog, &mine.before)?;
+        let Some(ours) = readable_entity(&catalog, &mine.after)? else { return Ok(()) };
+        let Some(theirs) = readable_entity(&catalog, other)? else {
             self.replace(other, &mine.after);
             return Ok(());
         };
@@ -118,7 +116,10 @@ impl Joined<'_> {
         }
         let twins = if base.is_some() { twins } else { Twins::Same };
         let merged = merge::entity(base.as_ref(), &ours, &theirs, twins)?;
-        merged.clashes.into_iter().try_for_each(|clash| self.keep(&Key::Entity(id), clash, writer))?;
+        for clash in merged.clashes {
+            self.keep(&Key::Entity(id), clash, writer)?;
+        }
+
         let mut doc = merged.doc;
         doc.set("updated_at", bookkeeping::later_than([&ours, &theirs], writer.now))?;
         let mut result = Entity::placed(id, merged.status, doc.clone())?;
@@ -131,12 +132,18 @@ impl Joined<'_> {
             self.reopened.push(id);
         }
         let text = result.doc().to_string();
-        if text.len() > crate::format::markdown::MAX_FILE_BYTES {
+        if text.len() > MAX_FILE_BYTES {
             let message = format!("Merged, {id} would be over the limit of 1 MiB.");
             return Err(Error::new(Code::Unreadable, message, StorageHint::ShortenAndSync));
         }
         self.write(other, result.path(), text)
     }
+}
+
+/// The entity in the first of the files. `None` if there is no file, or it is not a sound entity.
+fn readable_entity(catalog: &Catalog, files: &[File]) -> Result<Option<Entity>> {
+    let Some(file) = files.first() else { return Ok(None) };
+    Ok(catalog.parse(file)?.ok())
 }
 
 /// Like [`join`], but our colliding ids get a suffix, in every reference too. Also returns the old and new ids.
@@ -152,13 +159,14 @@ pub fn adopt<'a>(
     if renamed.is_empty() {
         return Ok((joined, renamed));
     }
-    let (catalog, mut edits) = (Catalog::new(ours), BTreeMap::new());
+
+    let catalog = Catalog::new(ours);
+    let mut edits = BTreeMap::new();
     for id in catalog::changes(base, ours)?.keys().filter_map(Key::id) {
         let Some(entity) = catalog.find(id)? else { continue };
-        let moved =
-            Entity::renamed(renamed.get(&id).copied().unwrap_or(id), entity.status(), entity.doc().clone(), |old| {
-                renamed.get(&Id::parse(old)?).copied()
-            })?;
+        let new_id = renamed.get(&id).copied().unwrap_or(id);
+        let rename = |old: &str| renamed.get(&Id::parse(old)?).copied();
+        let moved = Entity::renamed(new_id, entity.status(), entity.doc().clone(), rename)?;
         edits.insert(entity.path().to_owned(), None);
         edits.insert(moved.path().to_owned(), Some(ours.store.add_blob(moved.doc().to_string().into_bytes())?));
     }
