@@ -14,11 +14,16 @@ const END: &str = "<!-- runnrr:end -->";
 fn find(source: &str) -> Result<Option<Range<usize>>> {
     let blocks = Parser::new(source).into_offset_iter();
     let code: Vec<_> = blocks.filter(|(event, _)| matches!(event, Event::Start(Tag::CodeBlock(_)))).collect();
-    let lines = text::lines_in(source, 0..source.len());
-    let markers: Vec<_> =
-        lines.map(|(at, line)| (at, line.trim_end())).filter(|(_, line)| [BEGIN, END].contains(line)).collect();
-    let is_example = |at: &usize| code.iter().any(|(_, range)| range.contains(at));
-    match Vec::from_iter(markers.into_iter().filter(|(at, _)| !is_example(at)))[..] {
+
+    let mut markers = Vec::new();
+    for (offset, line) in text::lines_in(source, 0..source.len()) {
+        let line = line.trim_end();
+        let is_marker = line == BEGIN || line == END;
+        if is_marker && !code.iter().any(|(_, example)| example.contains(&offset)) {
+            markers.push((offset, line));
+        }
+    }
+    match markers[..] {
         [] => Ok(None),
         [(start, BEGIN), (end, END)] => Ok(Some(start..end + END.len())),
         [.., (last, _)] => Err(Error::unreadable(text::line_at(source, last), "Our markers are not one pair.")
@@ -37,7 +42,8 @@ pub fn appended(source: &str, lines: &str) -> String {
 
 /// Without these lines, and without the blank one that set them apart.
 pub fn cut(source: &str, lines: Range<usize>) -> String {
-    let (before, after) = (&source[..lines.start], source[lines.end..].split_once('\n').map_or("", |(_, rest)| rest));
+    let before = &source[..lines.start];
+    let after = source[lines.end..].split_once('\n').map_or("", |(_, rest)| rest);
     let is_set_apart = before.ends_with("\n\n") && (after.is_empty() || after.starts_with('\n'));
     let breaks = usize::from(is_set_apart) + usize::from(lines.end == source.len() && before.ends_with('\n'));
     format!("{}{after}", &before[..before.len() - breaks])
@@ -49,8 +55,10 @@ pub fn put(source: &str, content: &str) -> Result<String> {
         Some(old) => format!("{}{block}{}", &source[..old.start], &source[old.end..]),
         None => appended(source, &block),
     };
-    let unclosed = || Error::unreadable(text::line_at(source, source.len()), "A code fence is still open at the end.");
-    find(&edited)?.map(|_| edited).ok_or_else(unclosed)
+    if find(&edited)?.is_none() {
+        return Err(Error::unreadable(text::line_at(source, source.len()), "A code fence is still open at the end."));
+    }
+    Ok(edited)
 }
 
 pub fn content(source: &str) -> Result<&str> {

@@ -133,24 +133,32 @@ impl Files<'_> {
     /// `edit` sees no BOM, and LF where the file has only CRLF. The file keeps both.
     fn edit(&mut self, path: &'static str, edit: impl FnOnce(&str) -> Result<String>) -> Result<()> {
         let opened = self.open(path)?;
-        let at = self.read.iter().position(|file| file.place == opened.place).unwrap_or_else(|| {
+        let known = self.read.iter().position(|file| file.place == opened.place);
+        let index = known.unwrap_or(self.read.len());
+        if known.is_none() {
             self.read.push(opened);
-            self.read.len() - 1
-        });
-        let whole = &self.read[at].after;
-        let (bom, text) = whole.split_at(whole.len() - whole.trim_start_matches('\u{feff}').len());
+        }
+        let file = &mut self.read[index];
+
+        let text = file.after.trim_start_matches('\u{feff}');
+        let bom = &file.after[..file.after.len() - text.len()];
         let is_crlf = text.contains('\n') && text.matches("\r\n").count() == text.matches('\n').count();
-        let edited = edit(&if is_crlf { text.replace("\r\n", "\n") } else { text.to_owned() });
-        let edited = edited.map_err(|error| error.in_file(path))?;
-        self.read[at].after = match edited.is_empty() {
-            true => edited,
-            false => format!("{bom}{}", if is_crlf { edited.replace('\n', "\r\n") } else { edited }),
-        };
+        let text = if is_crlf { text.replace("\r\n", "\n") } else { text.to_owned() };
+
+        let mut edited = edit(&text).map_err(|error| error.in_file(path))?;
+        if is_crlf {
+            edited = edited.replace('\n', "\r\n");
+        }
+        if !edited.is_empty() {
+            edited.insert_str(0, bom);
+        }
+        file.after = edited;
         Ok(())
     }
 
     fn add_instructions(&mut self, agent: Agent) -> Result<()> {
-        let (top, names) = (self.top, agent.instruction_files());
+        let top = self.top;
+        let names = agent.instruction_files();
         let path = names.iter().find(|name| top.join(name).exists()).unwrap_or(&names[names.len() - 1]);
         self.edit(path, |text| {
             let is_only_ours = block::remove(text)?.is_empty();
@@ -169,9 +177,13 @@ impl Files<'_> {
     }
 
     fn remove_instructions(&mut self, agent: Agent) -> Result<()> {
-        let remove =
-            |text: &str| block::remove(text).map(|rest| if rest == CURSOR_RULE { String::new() } else { rest });
-        agent.instruction_files().iter().try_for_each(|path| self.edit(path, remove))
+        for path in agent.instruction_files() {
+            self.edit(path, |text| {
+                let rest = block::remove(text)?;
+                Ok(if rest == CURSOR_RULE { String::new() } else { rest })
+            })?;
+        }
+        Ok(())
     }
 }
 
@@ -212,7 +224,10 @@ impl File {
         }
         fs::remove_file(&self.place).at(&self.place)?;
         let made_for_it = self.place.ancestors().skip(1).take(self.path.matches('/').count());
-        made_for_it.for_each(|folder| _ = fs::remove_dir(folder));
+        for folder in made_for_it {
+            // It stays if it holds anything else.
+            let _ = fs::remove_dir(folder);
+        }
         Ok(())
     }
 }

@@ -17,7 +17,7 @@ pub struct Hook {
     pub is_cursors: bool,
 }
 
-fn misshapen(what: &str) -> Error {
+fn expected(what: &str) -> Error {
     Error::unreadable(1, format!("Expected {what}."))
 }
 
@@ -36,7 +36,7 @@ fn input(value: &Value) -> CstInputValue {
 fn edit_json(source: &str, edit: impl FnOnce(&CstObject) -> Result<bool>) -> Result<String> {
     let root = CstRootNode::parse(if source.trim().is_empty() { "{}\n" } else { source }, &Default::default());
     let root = root.map_err(|cause| Error::unreadable(cause.line_display(), format!("{}.", cause.kind())))?;
-    if !edit(&root.object_value_or_create().ok_or_else(|| misshapen("a JSON object"))?)? {
+    if !edit(&root.object_value_or_create().ok_or_else(|| expected("a JSON object"))?)? {
         return Ok(source.to_owned());
     }
     let edited = root.to_string();
@@ -47,7 +47,11 @@ fn edit_json(source: &str, edit: impl FnOnce(&CstObject) -> Result<bool>) -> Res
 /// Removes a key whose object or list has nothing left in it, not even a comment.
 fn prune(holder: &CstObject, key: &str) {
     let is_empty = |value: CstNode| value.to_string().chars().all(|c| c.is_whitespace() || "{}[]".contains(c));
-    holder.get(key).into_iter().filter(|entry| entry.value().is_some_and(is_empty)).for_each(|entry| entry.remove());
+    if let Some(entry) = holder.get(key)
+        && entry.value().is_some_and(is_empty)
+    {
+        entry.remove();
+    }
 }
 
 /// An entry that is there already stays as it is, since its user may have added to it.
@@ -56,7 +60,7 @@ pub fn set_server(source: &str, entry: Option<&Value>) -> Result<String> {
         match (top.object_value("mcpServers").and_then(|servers| servers.get(SERVER)), entry) {
             (None, Some(entry)) => {
                 let servers = top.object_value_or_create("mcpServers");
-                servers.ok_or_else(|| misshapen("an object under mcpServers"))?.append(SERVER, input(entry));
+                servers.ok_or_else(|| expected("an object under mcpServers"))?.append(SERVER, input(entry));
             }
             (Some(present), None) => {
                 present.remove();
@@ -69,9 +73,11 @@ pub fn set_server(source: &str, entry: Option<&Value>) -> Result<String> {
 }
 
 pub fn set_hook(source: &str, hook: &Hook, is_wanted: bool) -> Result<String> {
-    let (event, entry) = match hook.is_cursors {
-        true => ("sessionStart", json!({"command": hook.command})),
-        false => ("SessionStart", json!({"hooks": [{"type": "command", "command": hook.command}]})),
+    let event = if hook.is_cursors { "sessionStart" } else { "SessionStart" };
+    let entry = if hook.is_cursors {
+        json!({"command": hook.command})
+    } else {
+        json!({"hooks": [{"type": "command", "command": hook.command}]})
     };
     let is_ours = |node: &CstNode| {
         node.to_serde_value().is_some_and(|it| it["command"].as_str().is_some_and(|run| run.starts_with(&hook.command)))
@@ -84,14 +90,17 @@ pub fn set_hook(source: &str, hook: &Hook, is_wanted: bool) -> Result<String> {
             let (own, others): (Vec<_>, Vec<_>) = group.unwrap_or(vec![entry.clone()]).into_iter().partition(is_ours);
             ours.extend(if others.is_empty() && !own.is_empty() { vec![entry] } else { own });
         }
-        if is_wanted != ours.is_empty() {
+        let is_present = !ours.is_empty();
+        if is_wanted == is_present {
             return Ok(false);
-        } else if is_wanted && hook.is_cursors && top.get("version").is_none() {
+        }
+
+        if is_wanted && hook.is_cursors && top.get("version").is_none() {
             top.insert(0, "version", input(&json!(1)));
         }
-        let hooks = top.object_value_or_create("hooks").ok_or_else(|| misshapen("an object under hooks"))?;
+        let hooks = top.object_value_or_create("hooks").ok_or_else(|| expected("an object under hooks"))?;
         if is_wanted {
-            let list = hooks.array_value_or_create(event).ok_or_else(|| misshapen(&format!("a list under {event}")))?;
+            let list = hooks.array_value_or_create(event).ok_or_else(|| expected(&format!("a list under {event}")))?;
             list.append(input(&entry));
         }
         ours.into_iter().for_each(CstNode::remove);
@@ -110,8 +119,16 @@ fn parse_toml(source: &str) -> Result<toml_edit::Document<&str>> {
 /// Where a table's header and each of its values stand, and those of the tables in it.
 fn spans(item: &toml_edit::Item) -> Vec<Range<usize>> {
     let Some(table) = item.as_table() else { return Vec::from_iter(item.span()) };
-    let header = table.span().filter(|_| !table.is_implicit()).map(|span| span.start..span.start);
-    header.into_iter().chain(table.iter().flat_map(|(_, inner)| spans(inner))).collect()
+    let mut found = Vec::new();
+    if !table.is_implicit()
+        && let Some(header) = table.span()
+    {
+        found.push(header.start..header.start);
+    }
+    for (_, inner) in table.iter() {
+        found.extend(spans(inner));
+    }
+    found
 }
 
 /// Our table is added and cut as text, since printing the parsed document would move comments and keys.
@@ -119,7 +136,7 @@ pub fn set_toml_server(source: &str, entry: Option<&Value>) -> Result<String> {
     let doc = parse_toml(source)?;
     let servers = doc.get("mcp_servers");
     if servers.is_some_and(|servers| !servers.is_table()) {
-        return Err(misshapen("the servers as [mcp_servers.NAME] tables"));
+        return Err(expected("the servers as [mcp_servers.NAME] tables"));
     }
     match (servers.and_then(|servers| servers.get(SERVER)), entry) {
         (None, Some(entry)) => {
@@ -129,9 +146,12 @@ pub fn set_toml_server(source: &str, entry: Option<&Value>) -> Result<String> {
         (Some(ours), None) => {
             let mut spans = spans(ours);
             spans.sort_by_key(|span| std::cmp::Reverse(span.start));
-            Ok(spans.into_iter().fold(source.to_owned(), |rest, span| {
-                block::cut(&rest, text::line_start(&rest, span.start)..text::line_end(&rest, span.end))
-            }))
+            let mut rest = source.to_owned();
+            for span in spans {
+                let lines = text::line_start(&rest, span.start)..text::line_end(&rest, span.end);
+                rest = block::cut(&rest, lines);
+            }
+            Ok(rest)
         }
         _ => Ok(source.to_owned()),
     }

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::scripts::{self, is_executable, is_ours, text_of};
+use super::scripts::{self, is_ours, text_of};
 use crate::git::Store;
+use crate::platform::is_executable_file;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(tag = "name", rename_all = "kebab-case")]
@@ -28,17 +29,25 @@ fn call(hook: &str, arguments: &str) -> String {
     )
 }
 
+fn is_same_folder(one: &Path, other: &Path) -> bool {
+    match (one.canonicalize(), other.canonicalize()) {
+        (Ok(one), Ok(other)) => one == other,
+        _ => false,
+    }
+}
+
 impl Manager {
     pub(super) fn find(store: &Store, folder: &Path, hooks: &[&str]) -> Option<Self> {
         if let Some(path) = store.config("core.hooksPath") {
             let top = store.work_dir().unwrap_or(store.git_dir());
-            let place = path
-                .strip_prefix("~/")
-                .zip(std::env::home_dir())
-                .map_or_else(|| top.join(&path), |(rest, home)| home.join(rest));
+            let place = match (path.strip_prefix("~/"), std::env::home_dir()) {
+                (Some(rest), Some(home)) => home.join(rest),
+                _ => top.join(&path),
+            };
             if path.contains(".husky") {
                 return Some(Self::Husky);
-            } else if place.canonicalize().ok().is_none_or(|place| folder.canonicalize().ok() != Some(place)) {
+            }
+            if !is_same_folder(&place, folder) {
                 return Some(Self::Folder { path: place });
             }
         }
@@ -48,19 +57,28 @@ impl Manager {
             ("call_lefthook", Self::Lefthook),
             ("husky.sh", Self::Husky),
         ];
-        let by_script = marks.into_iter().find(|(mark, _)| scripts.contains(mark)).map(|(_, manager)| manager);
-        by_script.or_else(|| folder.is_symlink().then(|| Self::Folder { path: folder.to_owned() }))
+        for (mark, manager) in marks {
+            if scripts.contains(mark) {
+                return Some(manager);
+            }
+        }
+        if folder.is_symlink() {
+            return Some(Self::Folder { path: folder.to_owned() });
+        }
+        None
     }
 
     pub(super) fn calls_us(&self, store: &Store, hook: &str) -> bool {
-        let (top, own) = (store.work_dir().unwrap_or(store.git_dir()), scripts::folder(store));
+        let top = store.work_dir().unwrap_or(store.git_dir());
+        let own = scripts::folder(store);
         let files = match self {
             Self::Husky => vec![top.join(".husky").join(hook)],
             Self::Lefthook => ["lefthook.yml", ".lefthook.yml", "lefthook.yaml", "lefthook-local.yml"]
                 .map(|name| top.join(name))
                 .into(),
             Self::PreCommit => vec![top.join(".pre-commit-config.yaml"), own.join(format!("{hook}.legacy"))],
-            Self::Folder { path } => Vec::from_iter(Some(path.join(hook)).filter(|script| is_executable(script))),
+            Self::Folder { path } if is_executable_file(&path.join(hook)) => vec![path.join(hook)],
+            Self::Folder { .. } => Vec::new(),
         };
         let names_us = |file: &PathBuf| {
             [format!("runnrr hook {hook}"), format!("runnrr-{hook}")].iter().any(|call| text_of(file).contains(call))
@@ -96,7 +114,8 @@ impl Manager {
             }
             Self::PreCommit => {
                 let entry = |hook: &str| {
-                    let (takes_file, run) = (hook.ends_with("-msg"), call(hook, " \"$@\""));
+                    let takes_file = hook.ends_with("-msg");
+                    let run = call(hook, " \"$@\"");
                     format!(
                         "      - id: runnrr-{hook}\n        name: runnrr\n        entry: sh -c '{run}' --\n        \
                         language: system\n        stages: [{hook}]\n        always_run: true\n        \

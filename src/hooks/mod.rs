@@ -11,10 +11,10 @@ use serde::Serialize;
 
 pub use managers::Manager;
 
-use self::scripts::{CLIENT, EARLIER, SERVER, folder, is_executable, is_ours, is_present, scripts, text_of};
+use self::scripts::{CLIENT, EARLIER, SERVER, folder, is_ours, is_present, scripts, text_of};
 use crate::error::{AtPath, Code, Error, Result, StorageHint};
 use crate::git::Store;
-use crate::platform;
+use crate::platform::{self, is_executable_file};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Hooks {
@@ -40,32 +40,31 @@ pub struct Hook {
 pub fn status(store: &Store) -> Hooks {
     let names: Vec<_> = scripts(store).iter().map(|(name, _)| *name).collect();
     let manager = Manager::find(store, &folder(store), &names);
-    let hook = |name: &&'static str| {
-        let script = folder(store).join(name);
-        let installed = manager
-            .as_ref()
-            .map_or_else(|| is_ours(&script) && is_executable(&script), |manager| manager.calls_us(store, name));
-        Hook {
-            name,
-            installed,
-            chained: installed && is_executable(&store.common_dir().join(EARLIER).join(name)) && is_ours(&script),
-        }
-    };
-    let hooks: Vec<_> = names.iter().map(hook).collect();
+    let hooks: Vec<_> = names.iter().map(|name| hook_status(store, manager.as_ref(), name)).collect();
+
     let missing: Vec<_> = hooks.iter().filter(|hook| !hook.installed).map(|hook| hook.name).collect();
-    Hooks {
-        instructions: manager.as_ref().filter(|_| !missing.is_empty()).map(|manager| manager.instructions(&missing)),
-        on_path: platform::is_on_path("git-runnrr"),
-        hooks,
-        manager,
-        kept: Vec::new(),
-    }
+    let instructions = match &manager {
+        Some(manager) if !missing.is_empty() => Some(manager.instructions(&missing)),
+        _ => None,
+    };
+    Hooks { hooks, manager, instructions, on_path: platform::is_on_path("git-runnrr"), kept: Vec::new() }
+}
+
+fn hook_status(store: &Store, manager: Option<&Manager>, name: &'static str) -> Hook {
+    let script = folder(store).join(name);
+    let installed = match manager {
+        Some(manager) => manager.calls_us(store, name),
+        None => is_ours(&script) && is_executable_file(&script),
+    };
+    let earlier = store.common_dir().join(EARLIER).join(name);
+    Hook { name, installed, chained: installed && is_executable_file(&earlier) && is_ours(&script) }
 }
 
 fn keep_edited(store: &Store) -> Result<Vec<PathBuf>> {
     let mut kept = Vec::new();
     for (name, script) in scripts(store) {
-        let (path, copy) = (folder(store).join(name), folder(store).join(format!("{name}.edited")));
+        let path = folder(store).join(name);
+        let copy = folder(store).join(format!("{name}.edited"));
         if is_ours(&path) && text_of(&path) != *script {
             fs::copy(&path, &copy).at(&copy)?;
             kept.push(copy);
@@ -77,7 +76,8 @@ fn keep_edited(store: &Store) -> Result<Vec<PathBuf>> {
 /// With a manager in charge this changes nothing, and the status says what to add.
 pub fn install(store: &Store) -> Result<Hooks> {
     let _lock = store.lock("hooks")?;
-    let (folder, earlier) = (folder(store), store.common_dir().join(EARLIER));
+    let folder = folder(store);
+    let earlier = store.common_dir().join(EARLIER);
     if status(store).manager.is_some() {
         return Ok(status(store));
     }
@@ -86,28 +86,43 @@ pub fn install(store: &Store) -> Result<Hooks> {
     let is_foreign = |name: &&str| is_present(&folder.join(name)) && !is_ours(&folder.join(name));
     let foreign: Vec<_> = scripts(store).iter().map(|(name, _)| *name).filter(is_foreign).collect();
     for (name, script) in scripts(store) {
-        let (path, staged) = (folder.join(name), folder.join(format!(".{name}.new")));
-        store
-            .make_room_for(&path)
-            .and_then(|()| fs::write(&staged, script))
-            .and_then(|()| platform::make_executable(&staged))
-            .at(&path)?;
-        if foreign.contains(name) {
-            move_aside(&path, &earlier.join(name)).inspect_err(|_| drop(fs::remove_file(&staged)))?;
+        let path = folder.join(name);
+        let staged = folder.join(format!(".{name}.new"));
+        write_script(store, &staged, script).at(&path)?;
+        if foreign.contains(name)
+            && let Err(error) = move_aside(&path, &earlier.join(name))
+        {
+            // The first failure is the one to report.
+            let _ = fs::remove_file(&staged);
+            return Err(error);
         }
         fs::rename(&staged, &path).at(&path)?;
     }
-    // A moved hook may look beside itself for its helpers.
-    for entry in fs::read_dir(&folder).into_iter().flatten().flatten().filter(|_| earlier.is_dir()) {
-        let link = earlier.join(entry.file_name());
-        if !is_ours(&entry.path())
-            && !is_present(&link)
-            && !CLIENT.iter().chain(SERVER).any(|(name, _)| entry.file_name() == *name)
-        {
-            platform::link(Path::new("../hooks").join(entry.file_name()), &link).at(&link)?;
-        }
+
+    if earlier.is_dir() {
+        link_helpers(&folder, &earlier)?;
     }
     Ok(Hooks { kept, ..status(store) })
+}
+
+fn write_script(store: &Store, path: &Path, script: &str) -> std::io::Result<()> {
+    store.make_room_for(path)?;
+    fs::write(path, script)?;
+    platform::make_executable(path)
+}
+
+/// A moved hook may look beside itself for its helpers.
+fn link_helpers(folder: &Path, earlier: &Path) -> Result<()> {
+    for entry in fs::read_dir(folder).at(folder)? {
+        let entry = entry.at(folder)?;
+        let name = entry.file_name();
+        let link = earlier.join(&name);
+        let is_hook = CLIENT.iter().chain(SERVER).any(|(hook, _)| name == *hook);
+        if !is_hook && !is_ours(&entry.path()) && !is_present(&link) {
+            platform::link(Path::new("../hooks").join(&name), &link).at(&link)?;
+        }
+    }
+    Ok(())
 }
 
 fn move_aside(hook: &Path, place: &Path) -> Result<()> {
@@ -116,11 +131,15 @@ fn move_aside(hook: &Path, place: &Path) -> Result<()> {
             format!("{} has replaced our hook, and an older one is kept in {}.", hook.display(), place.display());
         return Err(Error::new(Code::Io, message, StorageHint::JoinHooks));
     }
-    place.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::rename(hook, place)).at(hook)
+    if let Some(parent) = place.parent() {
+        fs::create_dir_all(parent).at(hook)?;
+    }
+    fs::rename(hook, place).at(hook)
 }
 
 pub fn uninstall(store: &Store) -> Result<Hooks> {
-    let (folder, earlier) = (folder(store), store.common_dir().join(EARLIER));
+    let folder = folder(store);
+    let earlier = store.common_dir().join(EARLIER);
     let kept = keep_edited(store)?;
     for (name, _) in CLIENT.iter().chain(SERVER) {
         // pre-commit and lefthook keep a hook that they replace under these names.

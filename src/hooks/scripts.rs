@@ -4,7 +4,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::git::Store;
-use crate::platform;
 
 const MARK: &str = "# Installed by git-runnrr.";
 /// As deep as `hooks`, and with the hooks' own names, so that a moved hook finds what it found before.
@@ -32,10 +31,6 @@ pub(super) fn text_of(path: &Path) -> String {
 
 pub(super) fn is_ours(path: &Path) -> bool {
     text_of(path).contains(MARK)
-}
-
-pub(super) fn is_executable(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|metadata| metadata.is_file() && platform::is_executable(&metadata))
 }
 
 pub(super) fn is_present(path: &Path) -> bool {
