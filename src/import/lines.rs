@@ -31,7 +31,7 @@ pub(super) fn item(line: &str) -> Option<&str> {
 }
 
 pub(super) fn starts_with_box(text: &str) -> bool {
-    ["[ ] ", "[x] ", "[X] "].iter().any(|mark| text.starts_with(mark))
+    markdown::strip_box(text).is_some_and(|(_, rest)| rest.starts_with(' '))
 }
 
 /// Criteria or tasks as boxes, since nothing else counts. Each outer item becomes one or, without a list, each line.

@@ -28,6 +28,18 @@ pub(super) struct Mark {
     pub is_in_heading: bool,
 }
 
+/// Whether the box that an item's text starts with is ticked, and what follows the box.
+///
+/// This is for plans and executable documents, which are read line by line: a box counts there at any indentation.
+pub fn strip_box(item: &str) -> Option<(bool, &str)> {
+    let (brackets, rest) = item.split_at_checked("[ ]".len())?;
+    match brackets {
+        "[ ]" => Some((false, rest)),
+        "[x]" | "[X]" => Some((true, rest)),
+        _ => None,
+    }
+}
+
 pub(super) fn events(source: &str) -> OffsetIter<'_> {
     Parser::new_ext(source, Options::ENABLE_TASKLISTS).into_offset_iter()
 }

@@ -18,4 +18,5 @@ pub use checkbox::Checkbox;
 pub use document::{Document, MAX_FILE_BYTES, decode, plain_text, too_large};
 pub use evidence::{Evidence, code_span};
 pub use front::Front;
+pub use list::strip_box;
 pub use log::LogEntry;

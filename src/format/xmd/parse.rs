@@ -2,7 +2,7 @@
 
 use super::names::{HOOKS, is_known, is_step_name};
 use super::{Document, Scalar, Section, Step, TRIGGERS, Task, Values};
-use crate::format::markdown::text;
+use crate::format::markdown::{strip_box, text};
 
 #[derive(Clone, Copy)]
 struct Line<'a> {
@@ -48,10 +48,10 @@ impl<'a> Line<'a> {
     fn task(&self) -> Option<Task> {
         let item = self.text.trim_start();
         let boxed = item[text::bullet_len(item)?..].trim_start();
-        let done = [("[ ]", false), ("[x]", true), ("[X]", true)].iter().find(|(mark, _)| boxed.starts_with(mark))?.1;
+        let (done, label) = strip_box(boxed)?;
         Some(Task {
             done,
-            text: boxed[3..].trim().to_owned(),
+            text: label.trim().to_owned(),
             mark: self.end() - boxed.len() + 1,
             whole: self.start..self.end(),
         })
