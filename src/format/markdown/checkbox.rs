@@ -44,7 +44,7 @@ impl Checkbox {
     }
 
     pub fn has_evidence_of(&self, other: &Self) -> bool {
-        (&self.command, &self.evidence) == (&other.command, &other.evidence)
+        self.command == other.command && self.evidence == other.evidence
     }
 
     /// What replaces which bytes to give the box this mark, making a real box of a lookalike.
@@ -86,10 +86,14 @@ pub(super) fn lookalike(offset: usize, line: &str) -> Option<Checkbox> {
         _ => false,
     };
     let is_link = !inside.trim().is_empty() && rest.starts_with(['(', '[', ':']);
+    if !is_mark || is_link {
+        return None;
+    }
+
     let start = offset + line.len() - item.len();
     let brackets = start..start + inside.len() + 2;
     let place = Place { end: brackets.end + rest.trim_end().len(), brackets, lookalike: true, ..Place::default() };
-    (is_mark && !is_link).then(|| Checkbox { place, ..Checkbox::default() })
+    Some(Checkbox { place, ..Checkbox::default() })
 }
 
 /// The value in a list item of the form `- label: value`.
@@ -97,5 +101,8 @@ pub(super) fn note(item: &str, label: &str) -> Option<String> {
     let item = item.trim_start();
     let (found, value) = item[text::bullet_len(item)?..].split_once(':')?;
     let value = text::one_line(value);
-    (found.trim().eq_ignore_ascii_case(label) && !value.is_empty()).then_some(value)
+    if !found.trim().eq_ignore_ascii_case(label) || value.is_empty() {
+        return None;
+    }
+    Some(value)
 }

@@ -6,10 +6,9 @@ use std::ops::Range;
 use serde_json::{Map, Value};
 
 use super::body::is_conflict_marker;
-use super::{Body, Checkbox, Evidence, Front, LogEntry, text};
-use crate::error::{Code, Error, Result, StorageHint};
-
-pub const MAX_FILE_BYTES: usize = 1 << 20;
+use super::decode::{MAX_FILE_BYTES, conflict_at, too_large};
+use super::{Body, Front, LogEntry, text};
+use crate::error::{Code, Error, Result};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Document {
@@ -20,37 +19,10 @@ pub struct Document {
     body: Body,
 }
 
-pub fn too_large() -> Error {
-    Error::unreadable(1, "The file is over the limit of 1 MiB.").with_hint("Keep bulky text elsewhere and refer to it.")
-}
-
-/// A workspace file's text, within the size limit.
-pub fn decode(bytes: &[u8]) -> Result<&str> {
-    if bytes.len() > MAX_FILE_BYTES {
-        return Err(too_large());
-    }
-    str::from_utf8(bytes).map_err(|cause| {
-        let line = bytes[..cause.valid_up_to()].split(|&byte| byte == b'\n').count();
-        Error::unreadable(line, "The text is not UTF-8.").with_hint("Save the file as UTF-8.")
-    })
-}
-
-/// The text of a file that has no front matter, such as `conventions.md`.
-pub fn plain_text(bytes: &[u8]) -> Result<&str> {
-    let source = decode(bytes)?;
-    match Body::parse(source.to_owned())?.conflict_marker() {
-        Some(offset) => Err(conflict_at(source, offset)),
-        None => Ok(source),
-    }
-}
-
-fn conflict_at(source: &str, offset: usize) -> Error {
-    Error::unreadable(text::line_at(source, offset), "The file holds a conflict marker.")
-}
-
-/// Turns a line within a part of the file into a line of the file.
-fn below(lines_above: usize) -> impl Fn(Error) -> Error {
-    move |error| Error { line: error.line.map(|line| line + lines_above), ..error }
+/// Turns an error's line within the part of the file that starts at `offset` into a line of the file.
+fn starting_at(error: Error, source: &str, offset: usize) -> Error {
+    let lines_above = text::line_at(source, offset) - 1;
+    Error { line: error.line.map(|line| line + lines_above), ..error }
 }
 
 impl Document {
@@ -69,9 +41,11 @@ impl Document {
             None => return Err(Error::unreadable(1, "The front matter has no closing `---` line.")),
         };
         let body_start = front_end + closing.len();
-        let lines_above = |offset| below(text::line_at(source, offset) - 1);
-        let front = Front::parse(source[front_start..front_end].to_owned()).map_err(|e| lines_above(front_start)(e))?;
-        let body = Body::parse(source[body_start..].to_owned()).map_err(|e| lines_above(body_start)(e))?;
+
+        let front = Front::parse(source[front_start..front_end].to_owned())
+            .map_err(|error| starting_at(error, source, front_start))?;
+        let body =
+            Body::parse(source[body_start..].to_owned()).map_err(|error| starting_at(error, source, body_start))?;
         match body.conflict_marker() {
             Some(offset) => Err(conflict(body_start + offset)),
             None => Ok(Self { opening: source[..front_start].to_owned(), front, closing: closing.to_owned(), body }),
@@ -127,7 +101,7 @@ impl Document {
 
     pub fn edit_front(&mut self, edit: impl FnOnce(&mut Front, &str) -> Result<()>) -> Result<()> {
         let eol = self.eol();
-        edit(&mut self.front, eol).map_err(below(self.lines_above_front()))
+        edit(&mut self.front, eol).map_err(|error| starting_at(error, &self.opening, self.opening.len()))
     }
 
     pub fn set_body(&mut self, source: String) -> Result<()> {
@@ -146,14 +120,14 @@ impl Document {
     }
 
     /// Replaces a range of the body. `new` has LF line ends and gets the file's own.
-    fn splice(&mut self, range: Range<usize>, new: &str) -> Result<()> {
+    pub(super) fn splice(&mut self, range: Range<usize>, new: &str) -> Result<()> {
         let mut source = self.body.source().to_owned();
         source.replace_range(range, &new.replace('\n', self.eol()));
         self.set_body(source)
     }
 
     /// Inserts lines after the line that holds the last text before `end`.
-    fn insert_lines(&mut self, end: usize, gap: &str, lines: &str) -> Result<()> {
+    pub(super) fn insert_lines(&mut self, end: usize, gap: &str, lines: &str) -> Result<()> {
         let source = self.body.source();
         let at = text::line_end(source, source[..end].trim_end().len());
         let gap = if at == 0 { "\n" } else { gap };
@@ -162,15 +136,15 @@ impl Document {
     }
 
     /// The end of the last section with this name, which is added if the file has none.
-    fn section_end(&mut self, name: &str) -> Result<usize> {
+    pub(super) fn section_end(&mut self, name: &str) -> Result<usize> {
         if self.body.named(name).next().is_none() {
             self.insert_lines(self.body.source().len(), "\n\n", &format!("## {name}"))?;
         }
         let end = self.body.named(name).last().map(|section| section.content.end);
-        end.ok_or_else(|| self.swallowed(self.body.source().trim_end().len()))
+        end.ok_or_else(|| self.unclosed_block(self.body.source().trim_end().len()))
     }
 
-    fn swallowed(&self, offset: usize) -> Error {
+    pub(super) fn unclosed_block(&self, offset: usize) -> Error {
         let message = "Markdown would not read the new text here: a code fence or HTML block above it is still open.";
         Error::new(Code::Unreadable, message, "Close the block, then run the command again.")
             .on_line(self.body_line(offset))
@@ -206,96 +180,6 @@ impl Document {
         let lines: Vec<_> = entries.iter().map(LogEntry::render).collect();
         self.insert_lines(end, gap, &lines.join("\n"))
     }
-
-    /// Adds an item after the section's last one, with the same kind of bullet.
-    pub fn append_item(&mut self, name: &str, item: &str) -> Result<()> {
-        let end = self.section_end(name)?;
-        let count = self.body.item_ranges(name).count();
-        // A box may also stand outside the lists, in a quote for one, and its number must not shift.
-        let last_box = self.body.boxes(name).last().map_or(0, |last| last.place.brackets.start);
-        let (end, gap, bullet) = match self.body.item_ranges(name).last().filter(|last| last_box < last.end) {
-            Some(last) => (last.end, "\n", next_bullet(&self.body.source()[last.clone()])),
-            None => (end, "\n\n", "-".to_owned()),
-        };
-        self.insert_lines(end, gap, &format!("{bullet} {}", text::one_line(item)))?;
-        if self.body.item_ranges(name).count() == count + 1 { Ok(()) } else { Err(self.swallowed(end)) }
-    }
-
-    pub fn append_box(&mut self, name: &str, label: &str) -> Result<()> {
-        self.append_item(name, &format!("[ ] {label}"))
-    }
-
-    /// Sets the mark of the box at `index`, and takes away its waiver. Unticking takes away its evidence too.
-    pub fn mark(&mut self, name: &str, index: usize, done: bool) -> Result<()> {
-        while let Some(line) = self.checkbox(name, index)?.place.evidence.filter(|_| !done) {
-            self.remove_line(&line)?;
-        }
-        let checkbox = self.checkbox(name, index)?;
-        checkbox.place.waiver.iter().try_for_each(|line| self.remove_line(line))?;
-        if checkbox.done != done || checkbox.place.lookalike {
-            let (range, brackets) = checkbox.marked(self.body.source(), done);
-            self.splice(range, &brackets)?;
-        }
-        self.expect_box(name, index, |marked| marked.done == done && marked.text == checkbox.text)
-    }
-
-    fn remove_line(&mut self, line: &Range<usize>) -> Result<()> {
-        self.splice(self.body.source()[..line.start].trim_end_matches(['\r', '\n']).len()..line.end, "")
-    }
-
-    /// Unticks a box, and makes this its only note.
-    fn annotate(&mut self, name: &str, index: usize, note: &str) -> Result<()> {
-        self.mark(name, index, false)?;
-        let checkbox = self.checkbox(name, index)?;
-        let indent = checkbox.child_indent(self.body.source());
-        self.insert_lines(checkbox.place.end, "\n", &format!("{indent}- {}", text::one_line(note)))
-    }
-
-    pub fn waive(&mut self, name: &str, index: usize, reason: &str) -> Result<()> {
-        self.annotate(name, index, &format!("waived: {reason}"))?;
-        self.expect_box(name, index, |waived| waived.waived.is_some())
-    }
-
-    /// Notes how a box's command ended, and ticks or unticks it accordingly.
-    pub fn prove(&mut self, name: &str, index: usize, evidence: &Evidence) -> Result<()> {
-        self.annotate(name, index, &format!("evidence: {evidence}"))?;
-        if evidence.passed() {
-            self.mark(name, index, true)?;
-        }
-        self.expect_box(name, index, |proven| proven.evidence.as_ref() == Some(evidence))
-    }
-
-    /// Removes a box's lines and its waiver. Boxes nested under it stay.
-    pub fn remove_box(&mut self, name: &str, index: usize) -> Result<()> {
-        self.mark(name, index, false)?;
-        let (place, source) = (self.checkbox(name, index)?.place, self.body.source());
-        let end = place.end + text::lines_in(source, place.end..source.len()).next().map_or(0, |(_, rest)| rest.len());
-        self.splice(text::line_start(source, place.brackets.start)..end, "")
-    }
-
-    fn checkbox(&self, name: &str, index: usize) -> Result<Checkbox> {
-        let boxes = self.body.boxes(name);
-        let message = format!("There is no box {} under {name}, which has {}.", index + 1, boxes.len());
-        let hint = StorageHint::BoxNumbers { id: None };
-        boxes.into_iter().nth(index).ok_or_else(|| Error::new(Code::InvalidOption, message, hint))
-    }
-
-    fn expect_box(&self, name: &str, index: usize, holds: impl Fn(&Checkbox) -> bool) -> Result<()> {
-        let checkbox = self.checkbox(name, index)?;
-        if holds(&checkbox) {
-            return Ok(());
-        }
-        let line = self.body_line(checkbox.place.brackets.start);
-        Err(Error::unreadable(line, "Markdown does not read this line as a checkbox.")
-            .with_hint("Write it as `- [ ] text`, after a blank line and outside HTML."))
-    }
-}
-
-fn next_bullet(item: &str) -> String {
-    let item = item.trim_start();
-    let bullet = &item[..text::bullet_len(item).unwrap_or(0)];
-    let (number, punctuation) = bullet.split_at(bullet.len().saturating_sub(1));
-    number.parse::<u32>().map_or_else(|_| bullet.to_owned(), |number| format!("{}{punctuation}", number + 1))
 }
 
 impl fmt::Display for Document {

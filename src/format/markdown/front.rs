@@ -90,7 +90,8 @@ impl Front {
 
     fn splice(&mut self, entries: &[(&str, Option<(&Value, String)>)], eol: &str) -> Result<()> {
         let Some((first, _)) = entries.first() else { return Ok(()) };
-        let (mut source, mut expected) = (self.source.clone(), self.values.clone());
+        let mut source = self.source.clone();
+        let mut expected = self.values.clone();
         for (key, entry) in entries {
             let range = span(&source, key).unwrap_or(source.len()..source.len());
             let lines = entry.as_ref().map(|(_, lines)| text::with_lf(lines).replace('\n', eol));
@@ -138,9 +139,9 @@ impl Front {
 fn at_repeated_key(error: Error, source: &str) -> Error {
     let mut seen = HashSet::new();
     let repeated = source.split_inclusive('\n').position(|line| key_of(line).is_some_and(|key| !seen.insert(key)));
-    match repeated.filter(|_| error.message.contains("duplicate")) {
-        Some(index) => error.on_line(index + 1),
-        None => error,
+    match repeated {
+        Some(index) if error.message.contains("duplicate") => error.on_line(index + 1),
+        _ => error,
     }
 }
 
@@ -149,8 +150,11 @@ fn block_items(old_lines: &str, old: &[Value], new: &[Value]) -> String {
     let is_item = |line: &str| line.trim_start().starts_with('-');
     let first = old_lines.lines().find(|line| is_item(line)).unwrap_or_default();
     let indent = &first[..first.len() - first.trim_start().len()];
-    let (mut old, mut new) = (old.iter(), new.iter().peekable());
-    let (mut out, mut keeping) = (String::new(), true);
+
+    let mut old = old.iter();
+    let mut new = new.iter().peekable();
+    let mut out = String::new();
+    let mut keeping = true;
     for line in old_lines.split_inclusive('\n') {
         if line.strip_prefix(indent).is_some_and(|rest| rest.starts_with('-')) {
             let item = old.next();

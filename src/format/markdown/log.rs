@@ -69,7 +69,8 @@ fn opens_block(line: &str) -> bool {
 /// The entries in a log section's content, each with the range of its lines.
 pub fn entries(content: &str) -> Vec<(Range<usize>, LogEntry)> {
     let mut found: Vec<(Range<usize>, LogEntry)> = Vec::new();
-    let (mut continuing, mut blanks) = (false, 0);
+    let mut continuing = false;
+    let mut blanks = 0;
     for (offset, whole) in text::lines_in(content, 0..content.len()) {
         let line = whole.trim_end();
         let end = offset + whole.len();
@@ -99,10 +100,13 @@ pub fn entries(content: &str) -> Vec<(Range<usize>, LogEntry)> {
 fn first_line(line: &str) -> Option<LogEntry> {
     let (timestamp, rest) = line.strip_prefix('[')?.split_once("] ")?;
     let signed = rest.strip_prefix('(').and_then(|rest| rest.split_once(") "));
-    let (agent, message) = signed.filter(|_| names_agents(timestamp)).unwrap_or(("", rest));
+    let (agent, message) = match signed {
+        Some(signed) if names_agents(timestamp) => signed,
+        _ => ("", rest),
+    };
     Some(LogEntry {
         timestamp: timestamp.to_owned(),
-        agent: (!agent.is_empty()).then(|| agent.to_owned()),
+        agent: if agent.is_empty() { None } else { Some(agent.to_owned()) },
         message: message.trim_start().to_owned(),
     })
 }

@@ -2,10 +2,12 @@
 
 mod body;
 mod checkbox;
+mod decode;
 mod document;
 mod evidence;
 mod front;
 mod list;
+mod list_edits;
 pub mod log;
 pub mod outline;
 #[cfg(test)]
@@ -15,7 +17,8 @@ pub mod yaml;
 
 pub use body::{Body, Section};
 pub use checkbox::Checkbox;
-pub use document::{Document, MAX_FILE_BYTES, decode, plain_text, too_large};
+pub use decode::{MAX_FILE_BYTES, decode, plain_text, too_large};
+pub use document::Document;
 pub use evidence::{Evidence, code_span};
 pub use front::Front;
 pub use list::strip_box;

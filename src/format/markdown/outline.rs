@@ -79,16 +79,21 @@ impl Outline {
 
     /// The plain bullets under an item that read `label: value`.
     fn labelled(&self, index: usize, label: &str) -> impl Iterator<Item = &Item> {
-        let has_label =
-            move |item: &Item| item.text.split_once(':').is_some_and(|(it, _)| it.trim().eq_ignore_ascii_case(label));
+        let has_label = move |item: &Item| {
+            item.text.split_once(':').is_some_and(|(name, _)| name.trim().eq_ignore_ascii_case(label))
+        };
         let children = self.items[index].children.iter().map(|child| &self.items[*child]);
         children.filter(move |item| item.mark.is_none() && item.children.is_empty() && has_label(item))
     }
 
     pub fn mark(&self, index: usize, done: bool) -> Option<Splice> {
         let item = &self.items[index];
-        (item.mark == Some(!done))
-            .then(|| (item.own.start + 1..item.own.start + 2, if done { "x" } else { " " }.to_owned()))
+        if item.mark != Some(!done) {
+            return None;
+        }
+        let inside_brackets = item.own.start + 1..item.own.start + 2;
+        let mark = if done { "x" } else { " " };
+        Some((inside_brackets, mark.to_owned()))
     }
 
     /// Makes these values the item's only notes of this label.
@@ -103,7 +108,9 @@ impl Outline {
         // Indented less than its siblings, a note would take them in as its own children.
         let sibling = item.children.first().map(|child| self.items[*child].whole.start);
         let indent = sibling.map_or(indent.as_str(), |start| &source[text::line_start(source, start)..start]);
-        let (eol, end) = (text::eol_of(source), text::line_end(source, item.own.end));
+
+        let eol = text::eol_of(source);
+        let end = text::line_end(source, item.own.end);
         let new = values.iter().map(|value| format!("{eol}{indent}- {label}: {}", text::one_line(value)));
         [(end..end, new.collect())].into_iter().chain(old).collect()
     }
@@ -111,7 +118,8 @@ impl Outline {
 
 pub fn spliced(source: &str, mut splices: Vec<Splice>) -> String {
     splices.sort_by_key(|(range, _)| (range.start, range.end));
-    let (mut out, mut copied) = (String::with_capacity(source.len()), 0);
+    let mut out = String::with_capacity(source.len());
+    let mut copied = 0;
     for (range, new) in splices {
         out.extend([&source[copied..range.start.max(copied)], &new]);
         copied = copied.max(range.end);

@@ -26,10 +26,13 @@ pub fn lines_in(text: &str, range: Range<usize>) -> impl Iterator<Item = (usize,
     let at_lone_cr = |line| {
         let mut rest: &str = line;
         std::iter::from_fn(move || {
+            if rest.is_empty() {
+                return None;
+            }
             let end = rest.find('\r').map(|at| at + 1).filter(|end| &rest[*end..] != "\n");
-            let first;
-            (first, rest) = rest.split_at(end.unwrap_or(rest.len()));
-            (!first.is_empty()).then_some(first)
+            let (first, after) = rest.split_at(end.unwrap_or(rest.len()));
+            rest = after;
+            Some(first)
         })
     };
     text[range].split_inclusive('\n').flat_map(at_lone_cr).map(move |line| {
@@ -100,7 +103,10 @@ pub fn contained(prose: &str) -> String {
     let prose = with_lf(prose);
     let prose = prose.trim_end().trim_start_matches('\n');
     let probe = format!("{prose}{SENTINEL}");
-    let (mut out, mut copied, mut closer) = (String::new(), 0, String::new());
+
+    let mut out = String::new();
+    let mut copied = 0;
+    let mut closer = String::new();
     for (event, range) in Parser::new(&probe).into_offset_iter() {
         let source = &probe[range.clone()];
         let runs_on = range.start < prose.len() && range.end == probe.len();
