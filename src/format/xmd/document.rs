@@ -66,7 +66,7 @@ pub fn is_same_name(one: &str, other: &str) -> bool {
     let words = |name: &str| {
         name.to_lowercase()
             .split(|c: char| !c.is_alphanumeric())
-            .filter(|it| !it.is_empty())
+            .filter(|word| !word.is_empty())
             .collect::<Vec<_>>()
             .join("_")
     };
@@ -76,7 +76,10 @@ pub fn is_same_name(one: &str, other: &str) -> bool {
 /// The key and value of `set: memory.KEY = VALUE`.
 pub fn assignment(hook: &str) -> Option<(&str, Scalar)> {
     let (verb, rest) = hook.trim_start_matches("- ").split_once(':')?;
-    let (key, value) = rest.split_once('=').filter(|_| verb.trim().eq_ignore_ascii_case("set"))?;
+    if !verb.trim().eq_ignore_ascii_case("set") {
+        return None;
+    }
+    let (key, value) = rest.split_once('=')?;
     Some((key.trim().strip_prefix("memory.")?, Scalar::typed(value)))
 }
 
@@ -108,12 +111,14 @@ impl Section {
         if self.kind != "task" {
             return self.steps.clone();
         }
-        let entries = self.steps.iter().flat_map(|step| {
-            step.params
-                .iter()
-                .map(|(key, value)| (if key == "run" { &step.plugin } else { key }.clone(), value.clone()))
-        });
-        vec![Step { plugin: "task".to_owned(), params: entries.collect(), line: self.line }]
+        let mut params = Values::default();
+        for step in &self.steps {
+            for (key, value) in step.params.iter() {
+                let name = if key == "run" { &step.plugin } else { key };
+                params.set(name, value.clone());
+            }
+        }
+        vec![Step { plugin: "task".to_owned(), params, line: self.line }]
     }
 
     /// The workflows that a trigger names with `-> name`.
@@ -144,15 +149,18 @@ impl Document {
 
     /// All that it says, apart from what a run writes.
     pub fn authored(&self) -> String {
-        let authored = |section: &Section| {
-            let memory = Vec::from_iter(
-                section.memory.iter().filter(|(key, _)| !key.starts_with(RUNTIME)).map(|(key, it)| (key, &it.text)),
-            );
-            let steps = Vec::from_iter(section.steps.iter().map(|step| (&step.plugin, step.params.texts())));
+        let mut sections = Vec::new();
+        for section in &self.sections {
+            let mut memory = section.memory.texts();
+            memory.retain(|(key, _)| !key.starts_with(RUNTIME));
             let is_only_runtime = section.kind == "memory" && memory.is_empty();
-            (!is_only_runtime && section.kind != "tasks")
-                .then(|| serde_json::json!([section.header(), section.text, memory, steps, section.hooks]))
-        };
-        serde_json::Value::from_iter(self.sections.iter().filter_map(authored)).to_string()
+            if is_only_runtime || section.kind == "tasks" {
+                continue;
+            }
+
+            let steps: Vec<_> = section.steps.iter().map(|step| (&step.plugin, step.params.texts())).collect();
+            sections.push(serde_json::json!([section.header(), section.text, memory, steps, section.hooks]));
+        }
+        serde_json::Value::Array(sections).to_string()
     }
 }

@@ -17,51 +17,78 @@ pub struct Changes {
 }
 
 /// Adds lines to the first section of a kind, which is made at the end if there is none.
-fn addition(source: &str, document: &Document, kind: &str, lines: Vec<String>) -> Option<Splice> {
+fn addition(source: &str, document: &Document, kind: &str, lines: &[String]) -> Option<Splice> {
+    if lines.is_empty() {
+        return None;
+    }
     let eol = text::eol_of(source);
     let lines: String = lines.iter().flat_map(|line| [eol, line]).collect();
-    let (at, header) = document
-        .first(kind)
-        .map_or((source.trim_end_matches(['\r', '\n']).len(), format!("{eol}{eol}@{kind}")), |it| {
-            (it.end, String::new())
-        });
-    (!lines.is_empty()).then(|| (at..at, format!("{header}{lines}")))
+
+    if let Some(section) = document.first(kind) {
+        return Some((section.end..section.end, lines));
+    }
+    let end = source.trim_end_matches(['\r', '\n']).len();
+    Some((end..end, format!("{eol}{eol}@{kind}{lines}")))
 }
 
 impl Changes {
     pub fn applied_to(&self, source: &str) -> Result<String> {
         let document = Document::parse(source);
-        let (memory, tasks) =
-            (document.first("memory").map(|it| &it.memory), document.first("tasks").map_or(&[][..], |it| &it.tasks));
-        let (mut splices, mut new_keys) = (Vec::new(), Vec::new());
-        for (key, value) in self.memory.iter() {
-            match memory.and_then(|memory| memory.get(key)) {
-                Some(old) if old.written() == value.written() => {}
-                Some(old) if source[..old.place.start].ends_with(':') => {
-                    splices.push((old.place.clone(), format!(" {}", value.written())))
-                }
-                Some(old) => splices.push((old.place.clone(), value.written())),
-                None => new_keys.push(format!("{key}: {}", value.written())),
+        let mut splices = self.task_splices(source, &document);
+        splices.extend(self.memory_splices(source, &document));
+        let edited = spliced(source, splices);
+
+        let has_memory = self.memory.iter().next().is_some();
+        if has_memory && Document::parse(&edited).first("memory").is_none() {
+            let message = "It ends inside a fence or a comment, so no @memory can be added.";
+            return Err(Error::unreadable(text::line_at(source, source.len()), message));
+        }
+        Ok(edited)
+    }
+
+    fn task_splices(&self, source: &str, document: &Document) -> Vec<Splice> {
+        let tasks = document.first("tasks").map(|section| section.tasks.as_slice()).unwrap_or_default();
+        let mut splices = Vec::new();
+
+        for (text, nth) in &self.ticked {
+            if let Some(task) = tasks.iter().filter(|task| task.text == *text).nth(*nth)
+                && !task.done
+            {
+                splices.push((task.mark..task.mark + 1, "x".to_owned()));
             }
         }
-        let ticked =
-            self.ticked.iter().filter_map(|(text, nth)| tasks.iter().filter(|task| task.text == *text).nth(*nth));
-        splices.extend(ticked.filter(|task| !task.done).map(|task| (task.mark..task.mark + 1, "x".to_owned())));
-        let above = |start: usize| start - if source[..start].ends_with("\r\n") { 2 } else { 1 };
-        let gone =
-            tasks.iter().filter(|it| !it.done && (self.replaced.contains(&it.text) || self.planned.contains(&it.text)));
-        splices.extend(gone.map(|task| (above(task.whole.start)..task.whole.end, String::new())));
-        splices.extend(addition(
-            source,
-            &document,
-            "tasks",
-            self.planned.iter().map(|it| format!("- [ ] {it}")).collect(),
-        ));
-        splices.extend(addition(source, &document, "memory", new_keys));
-        let edited = spliced(source, splices);
-        let is_lost = self.memory.iter().next().is_some() && Document::parse(&edited).first("memory").is_none();
-        let message = "It ends inside a fence or a comment, so no @memory can be added.";
-        if is_lost { Err(Error::unreadable(text::line_at(source, source.len()), message)) } else { Ok(edited) }
+
+        for task in tasks {
+            if !task.done && (self.replaced.contains(&task.text) || self.planned.contains(&task.text)) {
+                let eol_len = if source[..task.whole.start].ends_with("\r\n") { 2 } else { 1 };
+                splices.push((task.whole.start - eol_len..task.whole.end, String::new()));
+            }
+        }
+
+        let planned: Vec<_> = self.planned.iter().map(|task| format!("- [ ] {task}")).collect();
+        splices.extend(addition(source, document, "tasks", &planned));
+        splices
+    }
+
+    fn memory_splices(&self, source: &str, document: &Document) -> Vec<Splice> {
+        let section = document.first("memory");
+        let mut splices = Vec::new();
+        let mut new_keys = Vec::new();
+
+        for (key, value) in self.memory.iter() {
+            let written = value.written();
+            match section.and_then(|section| section.memory.get(key)) {
+                Some(old) if old.written() == written => {}
+                Some(old) => {
+                    let gap = if source[..old.place.start].ends_with(':') { " " } else { "" };
+                    splices.push((old.place.clone(), format!("{gap}{written}")));
+                }
+                None => new_keys.push(format!("{key}: {written}")),
+            }
+        }
+
+        splices.extend(addition(source, document, "memory", &new_keys));
+        splices
     }
 }
 

@@ -8,17 +8,25 @@ impl Step {
     /// Why it cannot run, whatever the memory holds.
     pub fn fault(&self) -> Option<String> {
         let Some((_, needs, _)) = STEPS.iter().find(|(name, ..)| *name == self.plugin) else {
-            let misshapen = "A step is `- @NAME` alone on its line, with its parameters indented below";
-            return Some(if self.plugin.contains([' ', ':']) { misshapen } else { "unknown plugin" }.to_owned());
+            if self.plugin.contains([' ', ':']) {
+                return Some("A step is `- @NAME` alone on its line, with its parameters indented below".to_owned());
+            }
+            return Some("unknown plugin".to_owned());
         };
         if !needs.is_empty() && needs.iter().all(|key| self.params.get(key).is_none()) {
             return Some(format!("@{} needs `{}`, indented below it", self.plugin, needs.join("` or `")));
         }
-        let foreign = self
-            .saves()
-            .filter(|key| !is_runtime_key(key))
-            .map(|key| format!("`save` takes a key such as runtime.name, not '{key}'"));
-        foreign.or_else(|| holds(self.text("if")?, |_| None).err()).or_else(|| self.params.get("timeout")?.span().err())
+        if let Some(key) = self.saves()
+            && !is_runtime_key(key)
+        {
+            return Some(format!("`save` takes a key such as runtime.name, not '{key}'"));
+        }
+        if let Some(condition) = self.text("if")
+            && let Err(fault) = holds(condition, |_| None)
+        {
+            return Some(fault);
+        }
+        self.params.get("timeout")?.span().err()
     }
 
     fn ignored(&self) -> Option<String> {
@@ -29,21 +37,39 @@ impl Step {
     }
 }
 
-fn at(line: usize, message: String) -> Error {
+fn fault_at(line: usize, message: &str) -> Error {
     Error::unreadable(line, format!("{message}."))
+}
+
+fn looks_like_step(line: &str) -> bool {
+    line.trim_start().starts_with("- @")
 }
 
 impl Section {
     fn ignored(&self) -> Vec<Error> {
-        let (kind, is_step) = (self.kind.as_str(), |line: &String| line.trim_start().starts_with("- @"));
-        let looks_meant = kind.starts_with("on_") || is_step_name(kind) || self.raw.iter().any(is_step);
-        let unknown =
-            (!is_known(kind) && looks_meant).then(|| format!("There is no section @{kind}, so it never runs"));
-        let is_lost = |hook: &&String| assignment(hook).is_none() && (hook.starts_with("set") || is_step(hook));
-        let hooks = self.hooks.iter().filter(|_| HOOKS.contains(&kind)).filter(is_lost);
-        let own = unknown.into_iter().chain(hooks.map(|hook| format!("'{hook}' is not `set: memory.KEY = VALUE`")));
-        let steps = self.runnable_steps().into_iter().filter_map(|step| Some(at(step.line, step.ignored()?)));
-        own.map(|message| at(self.line, message)).chain(steps).collect()
+        let kind = self.kind.as_str();
+        let mut faults = Vec::new();
+
+        let looks_meant =
+            kind.starts_with("on_") || is_step_name(kind) || self.raw.iter().any(|line| looks_like_step(line));
+        if !is_known(kind) && looks_meant {
+            faults.push(fault_at(self.line, &format!("There is no section @{kind}, so it never runs")));
+        }
+
+        if HOOKS.contains(&kind) {
+            for hook in &self.hooks {
+                if assignment(hook).is_none() && (hook.starts_with("set") || looks_like_step(hook)) {
+                    faults.push(fault_at(self.line, &format!("'{hook}' is not `set: memory.KEY = VALUE`")));
+                }
+            }
+        }
+
+        for step in self.runnable_steps() {
+            if let Some(message) = step.ignored() {
+                faults.push(fault_at(step.line, &message));
+            }
+        }
+        faults
     }
 }
 
@@ -55,15 +81,30 @@ impl Document {
 
     pub fn faults(&self) -> Vec<Error> {
         let mut faults = self.ignored();
-        faults.extend(self.sections.is_empty().then(|| at(1, "It has no section, such as @workflow".to_owned())));
+        if self.sections.is_empty() {
+            faults.push(fault_at(1, "It has no section, such as @workflow"));
+        }
+
         for section in &self.sections {
-            faults.extend(section.runnable_steps().iter().filter_map(|step| Some(at(step.line, step.fault()?))));
-            if TRIGGERS.contains(&section.kind.as_str()) {
-                faults.extend(section.trigger().err().map(|error| error.on_line(section.line)));
-                let lost = section.links().filter(|name| self.workflows(Some(name)).next().is_none());
-                faults.extend(lost.map(|name| at(section.line, format!("There is no workflow '{name}'"))));
+            for step in section.runnable_steps() {
+                if let Some(message) = step.fault() {
+                    faults.push(fault_at(step.line, &message));
+                }
+            }
+
+            if !TRIGGERS.contains(&section.kind.as_str()) {
+                continue;
+            }
+            if let Err(error) = section.trigger() {
+                faults.push(error.on_line(section.line));
+            }
+            for name in section.links() {
+                if self.workflows(Some(name)).next().is_none() {
+                    faults.push(fault_at(section.line, &format!("There is no workflow '{name}'")));
+                }
             }
         }
+
         faults.sort_by_key(|fault| fault.line);
         faults
     }

@@ -28,7 +28,10 @@ pub struct Values {
 
 fn number(text: &str) -> Option<Number> {
     let is_grouped = text.split('_').all(|part| part.ends_with(|c: char| c.is_ascii_digit())) || !text.contains('_');
-    let digits = Some(text.replace('_', "")).filter(|_| is_grouped)?;
+    if !is_grouped {
+        return None;
+    }
+    let digits = text.replace('_', "");
     digits.parse::<i64>().map(Number::from).ok().or_else(|| Number::from_f64(digits.parse().ok()?))
 }
 
@@ -91,9 +94,13 @@ impl Scalar {
         format!("{}{unit}", self.text).parse().map_err(|_| format!("'{}' is not a number of seconds", self.text))
     }
 
-    fn is_true(&self) -> bool {
+    pub(super) fn as_number(&self) -> Option<f64> {
+        number(&self.text)?.as_f64()
+    }
+
+    pub(super) fn is_true(&self) -> bool {
         let is_word_for_no = ["", "false", "none", "null"].contains(&self.text.to_ascii_lowercase().as_str());
-        !is_word_for_no && number(&self.text).and_then(|number| number.as_f64()) != Some(0.0)
+        !is_word_for_no && self.as_number() != Some(0.0)
     }
 }
 
@@ -124,7 +131,9 @@ impl Values {
 impl FromIterator<(String, Scalar)> for Values {
     fn from_iter<T: IntoIterator<Item = (String, Scalar)>>(entries: T) -> Self {
         let mut values = Self::default();
-        entries.into_iter().for_each(|(key, value)| values.set(&key, value));
+        for (key, value) in entries {
+            values.set(&key, value);
+        }
         values
     }
 }
@@ -133,45 +142,6 @@ impl Serialize for Values {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.iter().map(|(key, scalar)| (key, &scalar.value)))
     }
-}
-
-/// `memory.k`, `not memory.k`, or `memory.k` compared with a value or another key. Numbers compare as numbers.
-pub fn holds(condition: &str, value_of: impl Fn(&str) -> Option<Scalar>) -> Result<bool, String> {
-    let named = |text: &str| {
-        let name = text.trim().trim_start_matches("{{").trim_end_matches("}}").trim();
-        let is_key = name.split_once('.').is_some_and(|(space, _)| ["memory", "runtime", "trigger"].contains(&space));
-        (is_key && !name.contains(char::is_whitespace)).then(|| value_of(name).unwrap_or_default())
-    };
-    let strange = || format!("`if: {condition}` is not `memory.KEY`, `not memory.KEY` or a comparison");
-    let unquoted = condition.split(['"', '\'']).step_by(2).flat_map(str::split_whitespace);
-    if unquoted.into_iter().any(|word| ["and", "or", "&&", "||"].contains(&word)) {
-        return Err(format!("`if: {condition}` has several conditions, and takes only one"));
-    }
-    let (is_negated, rest) = condition.trim().strip_prefix("not ").map_or((false, condition), |rest| (true, rest));
-    let Some(at) = rest.find(['=', '!', '<', '>']) else {
-        let constant = Some(Scalar::typed(rest)).filter(|it| it.value.is_boolean());
-        return named(rest).or(constant).map(|value| value.is_true() != is_negated).ok_or_else(strange);
-    };
-    let (operator, right) = rest[at..].split_at(if rest[at + 1..].starts_with('=') { 2 } else { 1 });
-    let (left, right) = (named(&rest[..at]).ok_or_else(strange)?, named(right).unwrap_or_else(|| Scalar::typed(right)));
-    let order = match [&left, &right].map(|side| number(&side.text).and_then(|number| number.as_f64())) {
-        [Some(one), Some(other)] => one.total_cmp(&other),
-        _ if left.text.is_empty() && right.text.is_empty() => std::cmp::Ordering::Equal,
-        // What is not set is neither less nor more than anything.
-        _ if (left.value.is_null() || right.value.is_null()) && operator.starts_with(['<', '>']) => {
-            return Ok(is_negated);
-        }
-        _ => left.shown().cmp(&right.shown()),
-    };
-    let verdicts = [
-        ("==", order.is_eq()),
-        ("!=", order.is_ne()),
-        ("<", order.is_lt()),
-        ("<=", order.is_le()),
-        (">", order.is_gt()),
-        (">=", order.is_ge()),
-    ];
-    verdicts.iter().find(|(known, _)| *known == operator).map(|(_, verdict)| *verdict != is_negated).ok_or_else(strange)
 }
 
 #[cfg(test)]
@@ -189,34 +159,5 @@ mod tests {
         for output in ["007", "12", "", " a ", "\"", "a\n@workflow\r\nb", "json \"x\"", "C:\\new", "true", "|"] {
             assert_eq!(Scalar::typed(&Scalar::output(output).written()).text, output);
         }
-    }
-
-    #[test]
-    fn conditions() {
-        let memory = |name: &str| {
-            [("memory.n", "10"), ("memory.word", "a < b"), ("memory.off", "False")]
-                .iter()
-                .find(|it| it.0 == name)
-                .map(|it| Scalar::typed(it.1))
-        };
-        for yes in [
-            "memory.n",
-            "not memory.off",
-            "not memory.unset",
-            "memory.n > 9",
-            "memory.n<=memory.n",
-            "memory.word == 'a < b'",
-            "memory.off == false",
-            "memory.unset == null",
-            "memory.unset != 1",
-        ] {
-            assert_eq!(
-                (holds(yes, memory), holds(&format!("not {yes}").replace("not not ", ""), memory)),
-                (Ok(true), Ok(false)),
-                "{yes}"
-            );
-        }
-        assert_eq!(holds("memory.unset > 1", memory), Ok(false));
-        assert!(["n > 1", "memory.n = 1", "memory.n and memory.off", ""].iter().all(|odd| holds(odd, memory).is_err()));
     }
 }
