@@ -97,10 +97,13 @@ impl Batch {
 
     /// A foreign date. One that cannot be read is reported.
     pub(super) fn time(&mut self, owner: &str, typed: Option<&str>) -> Option<Time> {
-        typed
-            .filter(|typed| !typed.is_empty())?
-            .parse()
-            .map_err(|error: Error| self.leave_out(format!("a date of {owner}"), error.message))
-            .ok()
+        let typed = typed.filter(|typed| !typed.is_empty())?;
+        match typed.parse::<Time>() {
+            Ok(time) => Some(time),
+            Err(error) => {
+                self.leave_out(format!("a date of {owner}"), error.message);
+                None
+            }
+        }
     }
 }

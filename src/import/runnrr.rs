@@ -22,14 +22,17 @@ pub fn runnrr(path: &Path) -> Result<Batch> {
     if path.is_file() {
         return if sqlite::is_database(path) { sqlite::read(path) } else { export(path) };
     }
-    let folder = Some(path.join(layout::FOLDER)).filter(|inner| inner.is_dir()).unwrap_or_else(|| path.to_owned());
+
+    let inner = path.join(layout::FOLDER);
+    let folder = if inner.is_dir() { inner } else { path.to_owned() };
     let database = folder.join(sqlite::FILE);
     let mut batch = if database.is_file() { sqlite::read(&database)? } else { Batch::default() };
     let mut texts = Vec::new();
     for (name, file) in files_under(&folder)? {
         if name.starts_with(sqlite::FILE) {
             continue;
-        } else if database.is_file() && !layout::is_document(&name) {
+        }
+        if database.is_file() && !layout::is_document(&name) {
             batch.leave_out(name, "The database beside it is newer.");
             continue;
         }
@@ -49,11 +52,12 @@ fn export(path: &Path) -> Result<Batch> {
         text: String,
     }
     let mut batch = Batch::default();
-    gather(&mut batch, read_lines::<Line>(path)?.into_iter().map(|line| (line.file, line.text)).collect(), false)?;
+    let texts = read_lines::<Line>(path)?.into_iter().map(|line| (line.file, line.text)).collect();
+    gather(&mut batch, texts, false)?;
     Ok(batch)
 }
 
-fn gather(batch: &mut Batch, texts: Vec<(String, String)>, notes_source: bool) -> Result<()> {
+fn gather(batch: &mut Batch, texts: Vec<(String, String)>, sets_source_id: bool) -> Result<()> {
     let mut copies: BTreeMap<Id, Vec<(String, Entity)>> = BTreeMap::new();
     for (name, text) in texts {
         let is_among_entities = Kind::ALL.into_iter().any(|kind| layout::is_under(&name, layout::top_folder(kind)));
@@ -74,34 +78,34 @@ fn gather(batch: &mut Batch, texts: Vec<(String, String)>, notes_source: bool) -
             batch.leave_out(name, "It is no ticket, epic, ADR or context file.");
         }
     }
-    for (id, mut copies) in copies {
-        // 0.1.0 commits a move without the deletion, so a clone holds every stage of a ticket. The newest is the truth.
-        copies.sort_by_key(|(_, entity)| (entity.updated_at(), entity.status()));
-        let mut is_first = true;
-        while let Some((path, newest)) = copies.pop() {
-            let mut doc = newest.doc().clone();
-            for (stale_path, stale) in copies.extract_if(.., |(_, other)| other.is_same_as(&newest)) {
-                let so_far = Entity::placed(id, newest.status(), doc.clone())?;
-                let lost: Vec<LogEntry> = rules::lost_entries(&stale, &so_far).into_iter().cloned().collect();
-                doc.append_entries(section::LOG, &lost)?;
-                batch.leave_out(
-                    stale_path,
-                    "It is an older copy of a file that was imported; its log entries are kept.",
-                );
-            }
-            if notes_source && newest.source_id().is_none() {
-                doc.set("source_id", id)?;
-            }
-            let is_first = std::mem::take(&mut is_first);
-            let name = if is_first { id.to_string() } else { path };
-            batch.records.push(Record {
-                name,
-                kind: id.kind,
-                status: newest.status(),
-                doc,
-                wanted: is_first.then_some(id),
-            });
+
+    for (id, copies) in copies {
+        add_newest(batch, id, copies, sets_source_id)?;
+    }
+    Ok(())
+}
+
+/// 0.1.0 commits a move without the deletion, so a clone holds every stage of a ticket. The newest is the truth.
+fn add_newest(batch: &mut Batch, id: Id, mut copies: Vec<(String, Entity)>, sets_source_id: bool) -> Result<()> {
+    copies.sort_by_key(|(_, entity)| (entity.updated_at(), entity.status()));
+
+    // Different entities may have one id. The newest of them keeps it.
+    let mut free_id = Some(id);
+    while let Some((path, newest)) = copies.pop() {
+        let mut doc = newest.doc().clone();
+        for (stale_path, stale) in copies.extract_if(.., |(_, other)| other.is_same_as(&newest)) {
+            let so_far = Entity::placed(id, newest.status(), doc.clone())?;
+            let lost: Vec<LogEntry> = rules::lost_entries(&stale, &so_far).into_iter().cloned().collect();
+            doc.append_entries(section::LOG, &lost)?;
+            batch.leave_out(stale_path, "It is an older copy of a file that was imported; its log entries are kept.");
         }
+        if sets_source_id && newest.source_id().is_none() {
+            doc.set("source_id", id)?;
+        }
+
+        let wanted = free_id.take();
+        let name = if wanted.is_some() { id.to_string() } else { path };
+        batch.records.push(Record { name, kind: id.kind, status: newest.status(), doc, wanted });
     }
     Ok(())
 }

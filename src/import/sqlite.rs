@@ -5,6 +5,7 @@ use std::fs;
 use std::io::Read;
 use std::path::Path;
 
+use anyhow::Context;
 use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 use serde_json::{Value, json};
@@ -12,7 +13,7 @@ use serde_json::{Value, json};
 use super::files::bad_input;
 use super::{Batch, Sections, document, entry};
 use crate::error::{AtPath, Result};
-use crate::format::markdown::text;
+use crate::format::markdown::{Document, LogEntry, text};
 use crate::format::section::{ALTERNATIVES, CONSEQUENCES, CONTEXT, DECISION, LOG};
 use crate::format::{Id, Kind, body_of};
 
@@ -68,7 +69,9 @@ fn rows(db: &Connection, sql: &str) -> rusqlite::Result<Vec<Row>> {
 /// The query names the entity in a column `owner`.
 fn parts(db: &Connection, sql: &str) -> rusqlite::Result<Parts> {
     let mut parts: HashMap<String, Vec<Row>> = HashMap::new();
-    rows(db, sql)?.into_iter().for_each(|row| parts.entry(row.text("owner").to_owned()).or_default().push(row));
+    for row in rows(db, sql)? {
+        parts.entry(row.text("owner").to_owned()).or_default().push(row);
+    }
     Ok(Parts(parts))
 }
 
@@ -80,87 +83,135 @@ pub fn is_database(path: &Path) -> bool {
 pub fn read(path: &Path) -> Result<Batch> {
     // Opening a database writes beside it, and its newest rows may be in the write-ahead log, so both are copied.
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let scratch = tempfile::tempdir().at(path)?;
-    let (copy, log) = (scratch.path().join(FILE), path.with_file_name(format!("{name}-wal")));
+    let scratch = tempfile::tempdir().context("Could not make a scratch folder to read the database in")?;
+    let copy = scratch.path().join(FILE);
+    let log = path.with_file_name(format!("{name}-wal"));
     fs::write(&copy, fs::read(path).at(path)?).at(&copy)?;
     if log.exists() {
         fs::write(copy.with_extension("db-wal"), fs::read(&log).at(&log)?).at(&copy)?;
     }
     let mut batch = Connection::open(&copy).and_then(|db| convert(&db)).map_err(|cause| bad_input(path, 1, cause))?;
-    batch.records.iter_mut().for_each(|record| record.wanted = Id::parse(&record.name));
+    for record in &mut batch.records {
+        record.wanted = Id::parse(&record.name);
+    }
     Ok(batch)
+}
+
+/// The tables that hold the parts of tickets, epics and ADRs.
+struct Tables {
+    tags: Parts,
+    tasks: Parts,
+    criteria: Parts,
+    logs: Parts,
+    blockers: Parts,
+    links: Parts,
+}
+
+impl Tables {
+    fn read(db: &Connection) -> rusqlite::Result<Self> {
+        Ok(Self {
+            tags: parts(db, "SELECT entity_id AS owner, tag AS value FROM tags ORDER BY rowid")?,
+            tasks: parts(db, "SELECT ticket_id AS owner, text, done FROM tasks ORDER BY position")?,
+            criteria: parts(db, "SELECT ticket_id AS owner, text, done FROM acceptance_criteria ORDER BY position")?,
+            logs: parts(
+                db,
+                "SELECT entity_id AS owner, message, actor, created_at FROM log_entries ORDER BY created_at, rowid",
+            )?,
+            blockers: parts(db, "SELECT ticket_id AS owner, blocked_by AS value FROM dependencies ORDER BY 2")?,
+            links: parts(
+                db,
+                "SELECT source_id AS owner, target_id AS value FROM links UNION SELECT target_id, source_id FROM links",
+            )?,
+        })
+    }
+
+    fn log(&self, batch: &mut Batch, id: &str) -> Vec<LogEntry> {
+        let mut log = Vec::new();
+        for line in self.logs.of(id) {
+            let time = batch.time(id, line.get("created_at"));
+            log.extend(entry(time, line.get("actor"), line.text("message")));
+        }
+        log
+    }
+
+    fn front(&self, batch: &mut Batch, kind: Kind, row: &Row) -> Value {
+        let id = row.text("id");
+        let linked = |kind: Kind| self.links.values(id, kind.prefix());
+
+        let mut front = json!({"title": row.text("title"), "source_id": id, "tags": self.tags.values(id, "")});
+        for key in ["type", "priority", "owner", "supersedes", "superseded_by"] {
+            front[key] = row.get(key).into();
+        }
+        for key in ["created_at", "updated_at"] {
+            front[key] = batch.time(id, row.get(key)).map_or(Value::Null, Into::into);
+        }
+
+        if kind == Kind::Adr {
+            front["status"] = row.get("status").into();
+            front["date"] = row.get("decision_date").into();
+            front["linked_tickets"] = linked(Kind::Ticket).into();
+            front["linked_epics"] = linked(Kind::Epic).into();
+        } else {
+            front["linked_adrs"] = linked(Kind::Adr).into();
+        }
+        if kind == Kind::Ticket {
+            front["epic"] = row.get("epic_id").or(linked(Kind::Epic).first().copied()).into();
+            front["estimated_effort"] = row.text("estimated_effort").parse().unwrap_or(1_i64).clamp(1, 5).into();
+            front["blocked_by"] = self.blockers.values(id, "").into();
+            front["related"] = linked(Kind::Ticket).into();
+        }
+        front
+    }
+
+    fn sections(&self, row: &Row, log: Vec<LogEntry>) -> Sections {
+        let id = row.text("id");
+        let metrics = row.text("success_metrics").lines().filter(|line| !line.is_empty());
+        Sections {
+            goal: row.text("goal").to_owned(),
+            tasks: self.tasks.boxes(id),
+            criteria: self.criteria.boxes(id),
+            metrics: metrics.map(|line| format!("- {line}\n")).collect(),
+            log,
+            notes: row.text("notes").to_owned(),
+            others: Vec::new(),
+        }
+    }
 }
 
 fn convert(db: &Connection) -> rusqlite::Result<Batch> {
-    let tags = parts(db, "SELECT entity_id AS owner, tag AS value FROM tags ORDER BY rowid")?;
-    let tasks = parts(db, "SELECT ticket_id AS owner, text, done FROM tasks ORDER BY position")?;
-    let criteria = parts(db, "SELECT ticket_id AS owner, text, done FROM acceptance_criteria ORDER BY position")?;
-    let logs =
-        parts(db, "SELECT entity_id AS owner, message, actor, created_at FROM log_entries ORDER BY created_at, rowid")?;
-    let blockers = parts(db, "SELECT ticket_id AS owner, blocked_by AS value FROM dependencies ORDER BY 2")?;
-    let links = parts(
-        db,
-        "SELECT source_id AS owner, target_id AS value FROM links UNION SELECT target_id, source_id FROM links",
-    )?;
+    let tables = Tables::read(db)?;
     let mut batch = Batch::default();
+
     for (table, kind) in [("epics", Kind::Epic), ("tickets", Kind::Ticket), ("adrs", Kind::Adr)] {
         for row in rows(db, &format!("SELECT * FROM {table} ORDER BY id"))? {
             let id = row.text("id");
-            let linked = |kind: Kind| links.values(id, kind.prefix());
-            let log = logs.of(id).filter_map(|line| {
-                entry(batch.time(id, line.get("created_at")), line.get("actor"), line.text("message"))
-            });
-            let log: Vec<_> = log.collect();
-            let mut front = json!({"title": row.text("title"), "source_id": id, "tags": tags.values(id, "")});
-            for key in ["type", "priority", "owner", "supersedes", "superseded_by"] {
-                front[key] = row.get(key).into();
-            }
-            for key in ["created_at", "updated_at"] {
-                front[key] = batch.time(id, row.get(key)).map_or(Value::Null, Into::into);
-            }
-            if kind == Kind::Adr {
-                (front["status"], front["date"]) = (row.get("status").into(), row.get("decision_date").into());
-                (front["linked_tickets"], front["linked_epics"]) =
-                    (linked(Kind::Ticket).into(), linked(Kind::Epic).into());
-            } else {
-                front["linked_adrs"] = linked(Kind::Adr).into();
-            }
-            if kind == Kind::Ticket {
-                front["epic"] = row.get("epic_id").or(linked(Kind::Epic).first().copied()).into();
-                front["estimated_effort"] = row.text("estimated_effort").parse().unwrap_or(1_i64).clamp(1, 5).into();
-                (front["blocked_by"], front["related"]) = (blockers.values(id, "").into(), linked(Kind::Ticket).into());
-            }
+            let log = tables.log(&mut batch, id);
+            let front = tables.front(&mut batch, kind, &row);
             let doc = if kind == Kind::Adr {
-                document(front, decision(&row)).and_then(|mut doc| doc.append_entries(LOG, &log).map(|()| doc))
+                decision(&row, front, &log)
             } else {
-                let metrics = row.text("success_metrics").lines().filter(|line| !line.is_empty());
-                let sections = Sections {
-                    goal: row.text("goal").to_owned(),
-                    tasks: tasks.boxes(id),
-                    criteria: criteria.boxes(id),
-                    metrics: metrics.map(|line| format!("- {line}\n")).collect(),
-                    log,
-                    notes: row.text("notes").to_owned(),
-                    others: Vec::new(),
-                };
-                sections.document(kind, front)
+                tables.sections(&row, log).document(kind, front)
             };
-            let status = (kind == Kind::Ticket).then(|| batch.status(id, row.text("status")));
+            let status = if kind == Kind::Ticket { Some(batch.status(id, row.text("status"))) } else { None };
             batch.add(id, kind, status, doc);
         }
     }
-    match rows(db, "SELECT 1 FROM events")?.len() {
-        0 => {}
-        count => batch.leave_out(text::counted(count, "event"), "The history of changes begins with the import."),
+
+    let events = rows(db, "SELECT 1 FROM events")?.len();
+    if events > 0 {
+        batch.leave_out(text::counted(events, "event"), "The history of changes begins with the import.");
     }
     Ok(batch)
 }
 
-fn decision(row: &Row) -> String {
-    body_of(&[
+fn decision(row: &Row, front: Value, log: &[LogEntry]) -> Result<Document> {
+    let body = body_of(&[
         (CONTEXT, row.text("context_text")),
         (DECISION, row.text("decision_text")),
         (CONSEQUENCES, row.text("consequences")),
         (ALTERNATIVES, row.text("alternatives")),
-    ])
+    ]);
+    let mut doc = document(front, body)?;
+    doc.append_entries(LOG, log)?;
+    Ok(doc)
 }

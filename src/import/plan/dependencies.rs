@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::field::is_among;
-use super::step::{Step, mistake};
+use super::step::{Step, invalid_plan};
 use crate::error::{Code, Error, Result};
 use crate::format::markdown::text;
 use crate::format::{Id, Kind};
@@ -25,18 +25,21 @@ impl Names {
     }
 
     pub(super) fn of(steps: &[Step], epic: &str) -> Result<Self> {
-        let (mut known, mut names) = (HashMap::new(), HashSet::from([Self::key(epic)]));
+        let mut known = HashMap::new();
         for (at, step) in steps.iter().enumerate() {
             known.entry(Self::key(&step.title)).and_modify(|other| *other = None).or_insert(Some(at));
             for alias in step.names.iter().rev().skip(1) {
                 known.entry(Self::key(alias)).and_modify(|other| *other = None).or_insert(Some(at));
             }
         }
+
+        let mut names = HashSet::from([Self::key(epic)]);
         for (at, step) in steps.iter().enumerate() {
             if step.title.is_empty() {
-                return Err(mistake(format!("Ticket {} of the plan has no title.", at + 1)));
-            } else if !names.insert(Self::key(step.name())) {
-                return Err(mistake(format!(
+                return Err(invalid_plan(format!("Ticket {} of the plan has no title.", at + 1)));
+            }
+            if !names.insert(Self::key(step.name())) {
+                return Err(invalid_plan(format!(
                     "The name '{}' is used twice. Give each ticket its own `name`.",
                     step.name()
                 )));
@@ -50,7 +53,7 @@ impl Names {
     fn find(&self, step: &Step, typed: &str) -> Result<Vec<Target>> {
         let key = Self::key(typed);
         let bare = key.split_once(' ').filter(|(word, _)| is_among(word, "ticket task step")).map(|(_, rest)| rest);
-        let refusal = |problem| Err(mistake(format!("'{}' names '{}', {problem}.", step.name(), typed.trim())));
+        let refusal = |problem| Err(invalid_plan(format!("'{}' names '{}', {problem}.", step.name(), typed.trim())));
         match self.0.get(&key).or_else(|| self.0.get(&Self::key(bare?))) {
             Some(Some(at)) => Ok(vec![Target::Step(*at)]),
             Some(None) => refusal("which several tickets are called; use a `name`"),
@@ -81,7 +84,7 @@ pub(super) fn blockers(steps: &[Step], names: &Names) -> Result<Vec<Vec<Target>>
         for typed in &step.blocks {
             for target in names.find(step, typed)? {
                 let Target::Step(waiter) = target else {
-                    return Err(step.blamed(mistake("`blocks` can name only tickets of the plan.")));
+                    return Err(step.name_in_error(invalid_plan("`blocks` can name only tickets of the plan.")));
                 };
                 lists[waiter].push(Target::Step(at));
             }
@@ -91,14 +94,16 @@ pub(super) fn blockers(steps: &[Step], names: &Names) -> Result<Vec<Vec<Target>>
     for (at, list) in lists.iter_mut().enumerate() {
         list.sort_unstable();
         list.dedup();
-        edges.extend(
-            list.iter().filter_map(|target| if let Target::Step(other) = target { Some((at, *other)) } else { None }),
-        );
+        for target in list {
+            if let Target::Step(blocker) = target {
+                edges.push((at, *blocker));
+            }
+        }
     }
     let cycle: Vec<_> = readiness::cyclic(edges).into_iter().map(|at| steps[at].name()).collect();
     if cycle.is_empty() {
         return Ok(lists);
     }
     let message = format!("The plan has a cycle through: {}.", text::clipped(&cycle.join(", "), 400));
-    Err(Error { code: Code::DependencyCycle, ..mistake(message) }.with("cycle", &cycle))
+    Err(Error { code: Code::DependencyCycle, ..invalid_plan(message) }.with("cycle", &cycle))
 }

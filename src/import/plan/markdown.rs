@@ -3,7 +3,7 @@
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use super::field::{Field, is_among};
-use super::step::{Plan, Step, mistake};
+use super::step::{Plan, Step, invalid_plan};
 use crate::error::{Error, Result};
 use crate::format::markdown::text;
 use crate::import::lines::{Line, boxed, item, lines, starts_with_box};
@@ -28,9 +28,15 @@ struct Block<'a> {
 
 /// The first block has no heading.
 fn blocks(source: &str) -> Vec<Block<'_>> {
-    let (mut blocks, mut depth, mut in_title) = (vec![Block::default()], 0, false);
+    let mut blocks = vec![Block::default()];
+    let mut depth = 0;
+    let mut in_title = false;
     for (event, range) in Parser::new(source).into_offset_iter() {
-        depth += i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
+        match event {
+            Event::Start(_) => depth += 1,
+            Event::End(_) => depth -= 1,
+            _ => {}
+        }
         match (event, blocks.last_mut()) {
             // Not underlined ones: a `---` between two tickets would make one of the line above it.
             (Event::Start(Tag::Heading { level, .. }), _) if depth == 1 && source[range.clone()].starts_with('#') => {
@@ -46,7 +52,9 @@ fn blocks(source: &str) -> Vec<Block<'_>> {
     }
     let mut at = 0;
     for line in lines(source) {
-        at += usize::from(blocks.get(at + 1).is_some_and(|next| next.start <= line.offset));
+        if blocks.get(at + 1).is_some_and(|next| next.start <= line.offset) {
+            at += 1;
+        }
         if line.offset >= blocks[at].end {
             blocks[at].lines.push(line);
         }
@@ -58,38 +66,55 @@ pub fn read(source: &str) -> Result<Plan> {
     let blocks = blocks(source);
     let on_line = |error: Error, offset| error.on_line(text::line_at(source, offset));
     let is_group = |at: usize| {
-        let (block, first_word) = (&blocks[at], blocks[at].title.split([' ', ':']).next().unwrap_or_default());
+        let block = &blocks[at];
+        let first_word = block.title.split([' ', ':']).next().unwrap_or_default();
         let has_tickets = blocks.get(at + 1).is_some_and(|next| next.level == 3 && part(&next.title).is_none());
         block.level == 2 && has_tickets && (is_among(&block.title, GROUPS) || is_among(first_word, "phase milestone"))
     };
-    let (is_grouped, mut in_group) = ((0..blocks.len()).any(is_group), false);
-    let (mut epic, mut tickets, mut ticket_level) = (Step::default(), Vec::<Step>::new(), None);
+    let is_grouped = (0..blocks.len()).any(is_group);
+
+    let mut epic = Step::default();
+    let mut tickets: Vec<Step> = Vec::new();
+    let mut in_group = false;
+    // The level of the heading of the ticket that is being read.
+    let mut ticket_level = None;
     for (at, block) in blocks.iter().enumerate() {
-        let (title, mut field) = (block.title.trim_end_matches(':'), Field::Goal);
-        in_group = if block.level <= 2 { is_group(at) } else { in_group };
+        let title = block.title.trim_end_matches(':');
+        if block.level <= 2 {
+            in_group = is_group(at);
+        }
         ticket_level = ticket_level.filter(|level| *level < block.level);
         let is_ticket =
             if is_grouped { in_group && block.level == 3 } else { block.level == 2 && !is_among(title, ABOUT_EPIC) };
         if block.level == 1 && !epic.title.is_empty() {
-            return Err(on_line(mistake("A plan has one `# Epic` heading; a ticket's is `## Title`."), block.start));
+            return Err(on_line(
+                invalid_plan("A plan has one `# Epic` heading; a ticket's is `## Title`."),
+                block.start,
+            ));
         } else if block.level == 1 {
             let named = title.split_once(':').filter(|(word, _)| is_among(word, "epic plan"));
             epic.take(Field::Title, named.map_or(title, |(_, title)| title))?;
         } else if is_ticket && is_among(title, GROUPS) {
             return Err(on_line(
-                mistake(format!("Give each ticket under '{title}' a `### Title` heading.")),
+                invalid_plan(format!("Give each ticket under '{title}' a `### Title` heading.")),
                 block.start,
             ));
         } else if is_ticket {
             tickets.push(titled(title));
             ticket_level = Some(block.level);
         }
+
         let is_subheading = block.level > 1 && !is_ticket && !is_group(at);
-        let step = tickets.last_mut().filter(|_| ticket_level.is_some()).unwrap_or(&mut epic);
-        match part(title).filter(|_| is_subheading) {
-            Some(part) => field = part,
-            None if is_subheading => step.text.goal.push_str(&format!("\n### {title}\n")),
-            None => {}
+        let step = match tickets.last_mut() {
+            Some(ticket) if ticket_level.is_some() => ticket,
+            _ => &mut epic,
+        };
+        let mut field = Field::Goal;
+        if is_subheading {
+            match part(title) {
+                Some(part) => field = part,
+                None => step.text.goal.push_str(&format!("\n### {title}\n")),
+            }
         }
         step.read(&block.lines, field, ticket_level.is_some()).map_err(|(error, offset)| on_line(error, offset))?;
     }
@@ -121,24 +146,22 @@ fn keyed(line: &str) -> Option<(Field, &str)> {
     let (key, value) = item(line).unwrap_or(line).split_once(':')?;
     let field = Field::named(key.trim_matches(['*', '_', ' '])).filter(|field| *field != Field::Title)?;
     let value = value.trim_start_matches(['*', '_']).trim();
-    Some((
-        field,
-        if matches!(field, Field::Goal | Field::Notes | Field::Criteria | Field::Tasks) {
-            value
-        } else {
-            value.trim_matches(['`', '*', '[', ']'])
-        },
-    ))
+    if matches!(field, Field::Goal | Field::Notes | Field::Criteria | Field::Tasks) {
+        return Some((field, value));
+    }
+    Some((field, value.trim_matches(['`', '*', '[', ']'])))
 }
 
 impl Step {
     /// Reads the lines under one heading, which opened `opened`. An error comes with its offset.
     fn read(&mut self, lines: &[Line], opened: Field, is_ticket: bool) -> Result<(), (Error, usize)> {
-        let (mut field, mut pending) = (opened, String::new());
+        let mut field = opened;
+        let mut pending = String::new();
         // The indentation of the box or label whose nested lines are being read.
         let mut nested_under: Option<usize> = None;
         for line in lines.iter().filter(|line| line.is_code || line.text.trim() != "---") {
-            let (words, at) = (line.text.trim(), |error| (error, line.offset));
+            let words = line.text.trim();
+            let at = |error| (error, line.offset);
             let indent = line.text.len() - line.text.trim_start().len();
             let is_box = item(line.text).is_some_and(starts_with_box);
             let is_nested = nested_under.is_some_and(|outer| indent > outer);
@@ -148,17 +171,25 @@ impl Step {
                     Some((key, value)) => {
                         self.flush(field, &mut pending).map_err(at)?;
                         self.take(key, value).map_err(at)?;
-                        (field, nested_under) = if value.is_empty() { (key, Some(indent)) } else { (opened, None) };
+                        if value.is_empty() {
+                            field = key;
+                            nested_under = Some(indent);
+                        } else {
+                            field = opened;
+                            nested_under = None;
+                        }
                         continue;
                     }
                     None if is_box && is_ticket && !matches!(field, Field::Criteria | Field::Tasks) => {
                         self.flush(field, &mut pending).map_err(at)?;
-                        (field, nested_under) = (Field::Criteria, Some(indent));
+                        field = Field::Criteria;
+                        nested_under = Some(indent);
                     }
                     None if item(line.text).is_some() => nested_under = Some(indent),
                     None if field != opened && !pending.trim().is_empty() => {
                         self.flush(field, &mut pending).map_err(at)?;
-                        (field, nested_under) = (opened, None);
+                        field = opened;
+                        nested_under = None;
                     }
                     None => {}
                 }

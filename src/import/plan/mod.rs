@@ -12,7 +12,7 @@ use serde_json::json;
 
 use self::dependencies::{Names, Target, blockers};
 use self::field::is_among;
-use self::step::{Plan, chosen, mistake};
+use self::step::{Plan, Step, invalid_plan, parse_choice};
 use super::Batch;
 use super::files::{bad_input, bad_json};
 use crate::error::Result;
@@ -33,31 +33,42 @@ pub fn plan(place: &Path, source: &str) -> Result<Batch> {
     convert(plan)
 }
 
+/// Returns the name by which the tickets refer to it. A title that is an epic's id stands for that epic.
+fn add_epic(batch: &mut Batch, epic: &Step, now: Time) -> Result<String> {
+    if epic.title.is_empty() {
+        return Err(invalid_plan("The epic has no title."));
+    }
+    if !epic.blocked_by.is_empty() || !epic.blocks.is_empty() {
+        batch.leave_out("the dependencies of the epic", "Only tickets block each other.");
+    }
+    if let Some(present) = Id::parse(&epic.title)
+        && present.kind == Kind::Epic
+    {
+        batch.needs.insert(present);
+        return Ok(present.to_string());
+    }
+
+    let name = epic.names.last().map_or("epic", String::as_str);
+    let typed = epic.r#type.as_deref().filter(|typed| !is_among(typed, "epic")).unwrap_or("feature");
+    let r#type: EpicType = parse_choice(typed).map_err(|error| epic.name_in_error(error))?;
+    batch.records.push(epic.record(Kind::Epic, name, &epic.title, now, json!({"type": r#type}))?);
+    Ok(name.to_owned())
+}
+
 fn convert(plan: Plan) -> Result<Batch> {
     if plan.tickets.is_empty() {
-        return Err(mistake(
+        return Err(invalid_plan(
             "The plan has no tickets. Give each a `## Title` heading, or in JSON a place under `tickets`.",
         ));
     }
-    let (mut batch, mut now) = (Batch { is_undated: true, ..Batch::default() }, Time::now());
-    let mut epic_name = None;
-    if let Some(epic) = &plan.epic {
-        if epic.title.is_empty() {
-            return Err(mistake("The epic has no title."));
-        } else if let Some(present) = Id::parse(&epic.title).filter(|id| id.kind == Kind::Epic) {
-            batch.needs.insert(present);
-            epic_name = Some(present.to_string());
-        } else {
-            let name = epic.names.last().map_or("epic", String::as_str);
-            let typed = epic.r#type.as_deref().filter(|typed| !is_among(typed, "epic")).unwrap_or("feature");
-            let front = json!({"type": chosen::<EpicType>(typed).map_err(|error| epic.blamed(error))?});
-            batch.records.push(epic.record(Kind::Epic, name, &epic.title, now, front)?);
-            epic_name = Some(name.to_owned());
-        }
-        if !epic.blocked_by.is_empty() || !epic.blocks.is_empty() {
-            batch.leave_out("the dependencies of the epic", "Only tickets block each other.");
-        }
-    }
+
+    let mut batch = Batch { is_undated: true, ..Batch::default() };
+    let mut now = Time::now();
+    let epic_name = match &plan.epic {
+        Some(epic) => Some(add_epic(&mut batch, epic, now)?),
+        None => None,
+    };
+
     let names = Names::of(&plan.tickets, epic_name.as_deref().unwrap_or_default())?;
     for (step, targets) in plan.tickets.iter().zip(blockers(&plan.tickets, &names)?) {
         let name = |target| match target {

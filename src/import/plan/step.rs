@@ -32,18 +32,19 @@ pub(super) struct Step {
     pub text: Sections,
 }
 
-pub(super) fn mistake(message: impl Into<String>) -> Error {
+pub(super) fn invalid_plan(message: impl Into<String>) -> Error {
     Error::new(Code::InvalidOption, message, "Nothing was imported. Correct the plan and run the command again.")
 }
 
-pub(super) fn chosen<T: std::str::FromStr<Err = Error>>(typed: &str) -> Result<T> {
-    typed.parse().map_err(|cause: Error| mistake(format!("{}. {}", cause.message, cause.hint)))
+pub(super) fn parse_choice<T: std::str::FromStr<Err = Error>>(typed: &str) -> Result<T> {
+    typed.parse().map_err(|cause: Error| invalid_plan(format!("{}. {}", cause.message, cause.hint)))
 }
 
 impl Step {
     /// Sets a field, or adds to one that is a list or text.
     pub(super) fn take(&mut self, field: Field, value: &str) -> Result<()> {
-        let (value, text) = (value.trim(), &mut self.text);
+        let value = value.trim();
+        let text = &mut self.text;
         let lines = || format!("{value}\n");
         match field {
             _ if value.is_empty() => {}
@@ -61,18 +62,22 @@ impl Step {
             Field::Blocks => self.blocks.push(value.to_owned()),
             Field::Priority => {
                 let rank = value.strip_prefix(['p', 'P']).and_then(|rank| rank.parse::<usize>().ok());
-                let ranked = rank.map(|rank| Priority::ALL.get(rank).copied().unwrap_or(Priority::Low));
-                self.priority = Some(ranked.map_or_else(|| chosen(value), Ok)?);
+                let priority = match rank {
+                    Some(rank) => Priority::ALL.get(rank).copied().unwrap_or(Priority::Low),
+                    None => parse_choice(value)?,
+                };
+                self.priority = Some(priority);
             }
             Field::Status => {
                 let status = if is_among(value, "open pending new") { Some(Status::Todo) } else { value.parse().ok() };
-                let refusal = || mistake(format!("A planned ticket is in todo or backlog, not '{value}'."));
-                self.status = Some(status.filter(|status| *status <= Status::Todo).ok_or_else(refusal)?);
+                let refusal = || invalid_plan(format!("A planned ticket is in todo or backlog, not '{value}'."));
+                self.status =
+                    Some(status.filter(|status| matches!(status, Status::Backlog | Status::Todo)).ok_or_else(refusal)?);
             }
             Field::Effort => {
                 let effort = value.trim_end_matches(".0").parse().ok().filter(|effort| (1..=5).contains(effort));
                 self.effort =
-                    Some(effort.ok_or_else(|| mistake(format!("The effort is from 1 to 5, not '{value}'.")))?);
+                    Some(effort.ok_or_else(|| invalid_plan(format!("The effort is from 1 to 5, not '{value}'.")))?);
             }
         }
         Ok(())
@@ -86,12 +91,12 @@ impl Step {
         match self.r#type.as_deref().unwrap_or("feature") {
             typed if is_among(typed, "story feat enhancement") => Ok(TicketType::Feature),
             typed if is_among(typed, "task docs documentation test refactor") => Ok(TicketType::Chore),
-            typed => chosen(typed).map_err(|error| self.blamed(error)),
+            typed => parse_choice(typed).map_err(|error| self.name_in_error(error)),
         }
     }
 
-    pub(super) fn blamed(&self, error: Error) -> Error {
-        mistake(format!("In '{}': {}", self.name(), error.message))
+    pub(super) fn name_in_error(&self, error: Error) -> Error {
+        invalid_plan(format!("In '{}': {}", self.name(), error.message))
     }
 
     pub(super) fn record(
@@ -109,7 +114,7 @@ impl Step {
                 "owner": self.owner, "tags": tags(&self.tags), "created_at": now, "updated_at": now,
             }),
         );
-        let doc = self.text.document(kind, front).map_err(|error| self.blamed(error))?;
+        let doc = self.text.document(kind, front).map_err(|error| self.name_in_error(error))?;
         let status = (kind == Kind::Ticket).then_some(self.status.unwrap_or(Status::Todo));
         Ok(Record { name: name.to_owned(), kind, status, doc, wanted: None })
     }

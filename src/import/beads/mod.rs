@@ -1,101 +1,33 @@
 //! The `issues.jsonl` of beads.
 
+mod records;
+
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
+use self::records::{Dependency, Issue, join_tables};
 use super::files::read_lines;
 use super::lines::boxed;
 use super::{Batch, Sections, entry};
 use crate::error::Result;
 use crate::format::markdown::{Body, LogEntry, text};
 use crate::format::section::CRITERIA;
-use crate::format::{Kind, Priority, Status, TicketType, tags};
-
-/// The kinds of record with which beads runs its agents. Nobody should be offered one as work.
-const MACHINERY: [&str; 8] = ["event", "agent", "message", "gate", "rig", "role", "merge-request", "molecule"];
+use crate::format::{Kind, Priority, Status, TicketType, Time, tags};
 
 /// Fields that only repeat what others say.
 const DERIVED: [&str; 4] = ["dependency_count", "dependent_count", "content_hash", "_type"];
 
-#[derive(Deserialize)]
-struct Issue {
-    id: String,
-    title: Option<String>,
-    status: Option<String>,
-    issue_type: Option<String>,
-    priority: Option<u8>,
-    description: Option<String>,
-    design: Option<String>,
-    acceptance_criteria: Option<String>,
-    notes: Option<String>,
-    assignee: Option<String>,
-    owner: Option<String>,
-    created_by: Option<String>,
-    created_at: Option<String>,
-    updated_at: Option<String>,
-    closed_at: Option<String>,
-    close_reason: Option<String>,
-    due_at: Option<String>,
-    defer_until: Option<String>,
-    external_ref: Option<String>,
-    estimated_minutes: Option<i64>,
-    labels: Option<Vec<String>>,
-    dependencies: Option<Vec<Dependency>>,
-    comments: Option<Vec<Comment>>,
-    comment_count: Option<usize>,
-    #[serde(flatten)]
-    unmapped: Map<String, Value>,
-}
-
-#[derive(Deserialize)]
-struct Label {
-    issue_id: String,
-    label: String,
-}
-
-#[derive(Deserialize)]
-struct Dependency {
-    issue_id: Option<String>,
-    depends_on_id: String,
-    r#type: String,
-}
-
-#[derive(Deserialize)]
-struct Comment {
-    issue_id: Option<String>,
-    author: Option<String>,
-    created_at: Option<String>,
-    text: String,
-}
-
-impl Issue {
-    /// What it becomes, or why it does not.
-    fn kind(&self) -> Result<Kind, String> {
-        match (self.status.as_deref(), self.issue_type.as_deref()) {
-            (Some("tombstone"), _) => Err("It was deleted in beads.".to_owned()),
-            (_, Some(other)) if MACHINERY.contains(&other) => Err(format!("Records of type {other} are not work.")),
-            (_, Some("epic")) => Ok(Kind::Epic),
-            _ => Ok(Kind::Ticket),
-        }
-    }
-}
-
 pub fn read(path: &Path) -> Result<Batch> {
-    let candidates = [path.join(".beads/issues.jsonl"), path.join("issues.jsonl")];
-    let file = if path.is_file() {
-        Some(path)
-    } else {
-        candidates.iter().map(AsRef::as_ref).find(|file: &&Path| file.is_file())
-    };
-    let (mut batch, mut by_id) = (Batch::default(), HashMap::new());
-    let Some(file) = file else {
+    let mut batch = Batch::default();
+    let candidates = [path.to_owned(), path.join(".beads/issues.jsonl"), path.join("issues.jsonl")];
+    let Some(file) = candidates.iter().find(|file| file.is_file()) else {
         batch.leave_out("issues.jsonl", "There is no such file; `bd export -o issues.jsonl` writes it.");
         return Ok(batch);
     };
+
+    let mut by_id = HashMap::new();
     for issue in read_lines::<Issue>(file)? {
         if let Some(earlier) = by_id.insert(issue.id.clone(), issue) {
             batch.leave_out(earlier.id, "A later line has the same id, and was taken instead.");
@@ -104,16 +36,18 @@ pub fn read(path: &Path) -> Result<Batch> {
     join_tables(file, &mut by_id)?;
     let mut issues: Vec<_> = by_id.values().collect();
     issues.sort_by_cached_key(|issue| {
-        (issue.created_at.as_deref().and_then(|at| at.parse::<crate::format::Time>().ok()), issue.id.clone())
+        (issue.created_at.as_deref().and_then(|at| at.parse::<Time>().ok()), issue.id.clone())
     });
     let mut unmapped = BTreeMap::<&str, usize>::new();
     for issue in issues {
         match issue.kind() {
             Ok(kind) => {
                 convert(&mut batch, issue, kind, &by_id);
-                let said =
-                    issue.unmapped.iter().filter(|(key, value)| !DERIVED.contains(&key.as_str()) && is_set(value));
-                said.for_each(|(key, _)| *unmapped.entry(key).or_default() += 1);
+                for (key, value) in &issue.unmapped {
+                    if !DERIVED.contains(&key.as_str()) && is_set(value) {
+                        *unmapped.entry(key).or_default() += 1;
+                    }
+                }
             }
             Err(why) => batch.leave_out(&issue.id, why),
         }
@@ -128,42 +62,14 @@ fn is_set(value: &Value) -> bool {
     !["null", "false", "0", "[]", "{}", r#""""#, r#""{}""#].contains(&value.to_string().as_str())
 }
 
-/// `bd backup` writes a file for each table. An export lacks the comments, and the backup's own issues lack all three.
-fn join_tables(file: &Path, issues: &mut HashMap<String, Issue>) -> Result<()> {
-    fn table<T: DeserializeOwned>(
-        file: &Path,
-        name: &str,
-        owner: impl Fn(&T) -> Option<String>,
-    ) -> Result<HashMap<String, Vec<T>>> {
-        let places = [file.with_file_name("backup").join(name), file.with_file_name(name)];
-        let mut rows = HashMap::<_, Vec<_>>::new();
-        for row in places.iter().find(|place| place.is_file()).map_or(Ok(Vec::new()), |place| read_lines(place))? {
-            rows.entry(owner(&row).unwrap_or_default()).or_default().push(row);
-        }
-        Ok(rows)
-    }
-    let mut comments = table(file, "comments.jsonl", |row: &Comment| row.issue_id.clone())?;
-    for (id, issue) in issues.iter_mut().filter(|(_, issue)| issue.comments.as_ref().is_none_or(Vec::is_empty)) {
-        issue.comments = comments.remove(id);
-    }
-    // An export may be newer than the backup below it, so its own labels and links stand.
-    if file.with_file_name("dependencies.jsonl").is_file() {
-        let mut labels = table(file, "labels.jsonl", |row: &Label| Some(row.issue_id.clone()))?;
-        let mut links = table(file, "dependencies.jsonl", |row: &Dependency| row.issue_id.clone())?;
-        for (id, issue) in issues {
-            let labels = labels.remove(id).into_iter().flatten().map(|row| row.label);
-            issue.labels.get_or_insert_with(|| labels.collect());
-            issue.dependencies.get_or_insert_with(|| links.remove(id).unwrap_or_default());
-        }
-    }
-    Ok(())
-}
-
 fn convert(batch: &mut Batch, issue: &Issue, kind: Kind, all: &HashMap<String, Issue>) {
     let id = issue.id.as_str();
-    let (mut labels, typed) = (issue.labels.clone().unwrap_or_default(), issue.issue_type.as_deref().unwrap_or("task"));
+    let typed = issue.issue_type.as_deref().unwrap_or("task");
     let r#type = typed.parse().unwrap_or(if kind == Kind::Epic { TicketType::Feature } else { TicketType::Chore });
-    labels.extend((!["task", "epic", r#type.as_str()].contains(&typed)).then(|| typed.to_owned()));
+    let mut labels = issue.labels.clone().unwrap_or_default();
+    if !["task", "epic", r#type.as_str()].contains(&typed) {
+        labels.push(typed.to_owned());
+    }
     let priority = Priority::ALL.get(usize::from(issue.priority.unwrap_or(0))).copied().unwrap_or(Priority::Low);
     let mut front = json!({
         "title": text::one_line(issue.title.as_deref().unwrap_or(id)), "source_id": id, "type": r#type, "priority": priority,
@@ -189,7 +95,8 @@ fn convert(batch: &mut Batch, issue: &Issue, kind: Kind, all: &HashMap<String, I
 }
 
 fn links(batch: &mut Batch, issue: &Issue, kind: Kind, all: &HashMap<String, Issue>, front: &mut Value) {
-    let (mut blockers, mut related) = (Vec::new(), Vec::new());
+    let mut blockers = Vec::new();
+    let mut related = Vec::new();
     for Dependency { depends_on_id: target, r#type, .. } in issue.dependencies.iter().flatten() {
         let link = || format!("the {} link from {} to {target}", r#type, issue.id);
         let Some(Ok(target_kind)) = all.get(target).map(Issue::kind) else {
@@ -210,7 +117,8 @@ fn links(batch: &mut Batch, issue: &Issue, kind: Kind, all: &HashMap<String, Iss
             }
         }
     }
-    (front["blocked_by"], front["related"]) = (json!(blockers), json!(related));
+    front["blocked_by"] = json!(blockers);
+    front["related"] = json!(related);
 }
 
 fn log(batch: &mut Batch, issue: &Issue) -> Vec<LogEntry> {
@@ -221,15 +129,18 @@ fn log(batch: &mut Batch, issue: &Issue) -> Vec<LogEntry> {
             "The export only counts them. Run `bd backup`, and import the folder.",
         );
     }
-    let mut log: Vec<_> = comments
-        .iter()
-        .filter_map(|comment| {
-            entry(batch.time(&issue.id, comment.created_at.as_deref()), comment.author.as_deref(), &comment.text)
-        })
-        .collect();
-    let closed_at = [&issue.closed_at, &issue.updated_at].into_iter().find_map(|at| at.as_ref()?.parse().ok());
-    let reason = issue.close_reason.as_ref().filter(|reason| !reason.is_empty());
-    log.extend(reason.and_then(|reason| entry(closed_at, None, &format!("Closed: {reason}"))));
+
+    let mut log = Vec::new();
+    for comment in comments {
+        let time = batch.time(&issue.id, comment.created_at.as_deref());
+        log.extend(entry(time, comment.author.as_deref(), &comment.text));
+    }
+    if let Some(reason) = &issue.close_reason
+        && !reason.is_empty()
+    {
+        let closed_at = [&issue.closed_at, &issue.updated_at].into_iter().find_map(|at| at.as_ref()?.parse().ok());
+        log.extend(entry(closed_at, None, &format!("Closed: {reason}")));
+    }
     log.sort_by(|one, other| one.timestamp.cmp(&other.timestamp));
     log
 }
@@ -237,7 +148,8 @@ fn log(batch: &mut Batch, issue: &Issue) -> Vec<LogEntry> {
 /// Criteria are often written into the description, under a heading of their own. They must count.
 fn sections(issue: &Issue, status: Status) -> Sections {
     let field = |text: &Option<String>| text.clone().unwrap_or_default();
-    let (mut goal, mut criteria) = (field(&issue.description), field(&issue.acceptance_criteria));
+    let mut goal = field(&issue.description);
+    let mut criteria = field(&issue.acceptance_criteria);
     if let Ok(body) = Body::parse(goal.clone()) {
         let own = body.named(CRITERIA).map(|section| body.content(section).trim());
         criteria = own.chain([criteria.as_str()]).collect::<Vec<_>>().join("\n\n");
