@@ -8,7 +8,7 @@ use crate::format::{Ticket, layout};
 use crate::workspace::index::each_word;
 
 /// At most this many sections are offered.
-const MOST: usize = 8;
+const MAX_SECTIONS: usize = 8;
 
 /// Without plural endings, so that a glossary's "Token" meets a ticket's "tokens".
 fn stems(text: &str) -> HashSet<String> {
@@ -20,11 +20,11 @@ fn stems(text: &str) -> HashSet<String> {
 /// The text above the first section, without the title and comments.
 fn introduction(body: &Body) -> String {
     let is_comment = |line: &str| line.starts_with("<!--") && line.trim_end().ends_with("-->");
-    let is_said = |line: &&str| !line.starts_with("# ") && !is_comment(line);
+    let is_prose = |line: &&str| !line.starts_with("# ") && !is_comment(line);
     body.preamble()
         .trim_start_matches('\u{feff}')
         .lines()
-        .filter(is_said)
+        .filter(is_prose)
         .collect::<Vec<_>>()
         .join("\n")
         .trim()
@@ -36,40 +36,57 @@ pub fn guides(ticket: &Ticket, files: &[(String, Body)]) -> Vec<Item> {
     let subject = stems(&format!("{} {}", ticket.title, ticket.tags.join(" ")));
     let boxes = ticket.acceptance_criteria.iter().chain(&ticket.tasks).map(|checkbox| checkbox.text.as_str());
     let details = stems(&ticket.goal_text.as_deref().into_iter().chain(boxes).collect::<Vec<_>>().join(" "));
-    let (mut items, mut matches) = (Vec::new(), Vec::new());
+
+    let mut items = Vec::new();
+    let mut matches = Vec::new();
     for (path, body) in files {
-        let sections =
-            body.sections().iter().map(|section| (section.title.as_str(), body.content(section).trim().to_owned()));
-        for (title, prose) in
-            [("", introduction(body))].into_iter().chain(sections).filter(|(_, prose)| !prose.is_empty())
-        {
+        for (title, prose) in parts(body) {
             if title.is_empty() && path == layout::CONVENTIONS {
                 items.push(Item::convention(0.3, "holds for every ticket", path, title, &prose));
-                continue;
-            }
-            let (heading, words) = (stems(title), stems(&format!("{title} {prose}")));
-            let weight = |word: &String| {
-                (1 + usize::from(subject.contains(word)) + 2 * usize::from(heading.contains(word)), word.clone())
-            };
-            let mut shared: Vec<_> =
-                words.iter().filter(|word| subject.contains(*word) || details.contains(*word)).map(weight).collect();
-            shared.sort_by(|one, other| other.cmp(one));
-            // A long section shares some words with anything.
-            let strength =
-                shared.iter().map(|(weight, _)| *weight as f64).sum::<f64>() / (words.len() as f64).sqrt().max(4.0);
-            if strength >= 0.4 || shared.iter().any(|(weight, _)| *weight > 2) {
-                let named: Vec<_> = shared.into_iter().take(3).map(|(_, word)| word).collect();
-                matches.push(Item::convention(
-                    0.25 + 0.2 * strength / (1.0 + strength),
-                    &format!("words: {}", named.join(", ")),
-                    path,
-                    title,
-                    &prose,
-                ));
+            } else if let Some((score, why)) = relevance(&subject, &details, title, &prose) {
+                matches.push(Item::convention(score, &why, path, title, &prose));
             }
         }
     }
+
     matches.sort_by(|one, other| other.score.total_cmp(&one.score));
-    items.extend(matches.into_iter().take(MOST));
+    items.extend(matches.into_iter().take(MAX_SECTIONS));
     items
+}
+
+/// The title and text of each section that has text. The introduction comes first, with no title.
+fn parts(body: &Body) -> Vec<(&str, String)> {
+    let mut parts = vec![("", introduction(body))];
+    for section in body.sections() {
+        parts.push((section.title.as_str(), body.content(section).trim().to_owned()));
+    }
+    parts.retain(|(_, prose)| !prose.is_empty());
+    parts
+}
+
+/// A section's score and the reason for it, if it shares enough words with a ticket's subject and details.
+fn relevance(subject: &HashSet<String>, details: &HashSet<String>, title: &str, prose: &str) -> Option<(f64, String)> {
+    let heading = stems(title);
+    let words = stems(&format!("{title} {prose}"));
+
+    let mut shared = Vec::new();
+    for word in &words {
+        if subject.contains(word) || details.contains(word) {
+            let weight = 1 + usize::from(subject.contains(word)) + 2 * usize::from(heading.contains(word));
+            shared.push((weight, word.as_str()));
+        }
+    }
+    shared.sort_by(|one, other| other.cmp(one));
+
+    // A long section shares some words with anything.
+    let total: usize = shared.iter().map(|(weight, _)| weight).sum();
+    let strength = total as f64 / (words.len() as f64).sqrt().max(4.0);
+    let is_in_heading = shared.iter().any(|(weight, _)| *weight > 2);
+    if strength < 0.4 && !is_in_heading {
+        return None;
+    }
+
+    let score = 0.25 + 0.2 * strength / (1.0 + strength);
+    let named: Vec<_> = shared.iter().take(3).map(|(_, word)| *word).collect();
+    Some((score, format!("words: {}", named.join(", "))))
 }

@@ -51,7 +51,8 @@ impl Packer<'_> {
     fn footer(&self, whole: Option<usize>) -> String {
         let cut = (0..self.pieces.len()).filter(|at| !self.shown[*at].is_whole() && Some(*at) != whole);
         let mut cut = cut.filter_map(|at| self.pieces[at].command.rsplit_once(' '));
-        let (mut commands, mut named): (Vec<(&str, Vec<&str>)>, _) = (Vec::new(), 0);
+        let mut commands: Vec<(&str, Vec<&str>)> = Vec::new();
+        let mut named = 0;
         // The names must not crowd out what they stand for.
         while named < (self.room / 25).clamp(3, 40)
             && let Some((program, argument)) = cut.next()
@@ -63,20 +64,23 @@ impl Packer<'_> {
             }
             named += 1;
         }
-        let more =
-            Some(cut.count()).filter(|more| *more > 0).map(|more| format!("- {more} more, which `--json` names\n"));
-        let line = |(program, arguments): &(&str, Vec<&str>)| match arguments.split_first() {
-            Some((first, others)) if !others.is_empty() => {
-                format!("- `{program} {first}`, likewise {}\n", others.join(", "))
-            }
-            _ => format!("- `{program} {}`\n", arguments.concat()),
-        };
         if commands.is_empty() {
-            String::new()
-        } else {
-            text::harmless(&format!("{CUT_HEADING}{}", commands.iter().map(line).chain(more).collect::<String>()))
-                .into_owned()
+            return String::new();
         }
+
+        let mut footer = CUT_HEADING.to_owned();
+        for (program, arguments) in commands {
+            footer.push_str(&format!("- `{program} {}`", arguments[0]));
+            if arguments.len() > 1 {
+                footer.push_str(&format!(", likewise {}", arguments[1..].join(", ")));
+            }
+            footer.push('\n');
+        }
+        let more = cut.count();
+        if more > 0 {
+            footer.push_str(&format!("- {more} more, which `--json` names\n"));
+        }
+        text::harmless(&footer).into_owned()
     }
 
     /// The tokens that one piece may take, given all the others.
@@ -86,8 +90,15 @@ impl Packer<'_> {
     }
 
     fn fitting(&self, at: usize, body: &str, room: usize) -> Option<(String, usize)> {
-        let text = (body.len() <= room.saturating_mul(BYTES_PER_TOKEN)).then(|| rendered(self.pieces[at], body))?;
-        Some(estimate(&text)).filter(|tokens| *tokens <= room).map(|tokens| (text, tokens))
+        if body.len() > room.saturating_mul(BYTES_PER_TOKEN) {
+            return None;
+        }
+        let text = rendered(self.pieces[at], body);
+        let tokens = estimate(&text);
+        if tokens > room {
+            return None;
+        }
+        Some((text, tokens))
     }
 
     fn try_whole(&mut self, at: usize) {
@@ -100,9 +111,10 @@ impl Packer<'_> {
         let piece = self.pieces[at];
         match piece.short.as_ref().filter(|short| short.trim() != piece.whole.trim()) {
             Some(short) => {
-                self.shown[at] = self
-                    .fitting(at, short, self.room_for(at, false))
-                    .map_or(Shown::Nothing, |(text, tokens)| Shown::Part(text, tokens))
+                self.shown[at] = match self.fitting(at, short, self.room_for(at, false)) {
+                    Some((text, tokens)) => Shown::Part(text, tokens),
+                    None => Shown::Nothing,
+                };
             }
             None if piece.short.is_some() || piece.whole.len() < 200 => self.try_whole(at),
             None => {}
@@ -111,15 +123,22 @@ impl Packer<'_> {
 
     /// Gives a piece that does not fit whole as much of its text as `room` takes.
     fn stretch(&mut self, at: usize, room: usize) {
-        let (whole, keeps_end) = (self.pieces[at].whole.trim(), self.pieces[at].keeps_end);
         if room < self.shown[at].tokens() + SMALLEST_FRAGMENT {
             return;
         }
-        let fragment = |length: usize| match keeps_end {
-            true => format!("…{}", &whole[whole.ceil_char_boundary(whole.len() - length)..]),
-            false => format!("{}…", &whole[..whole.floor_char_boundary(length)]),
+
+        let piece = self.pieces[at];
+        let whole = piece.whole.trim();
+        let fragment = |length: usize| {
+            if piece.keeps_end {
+                format!("…{}", &whole[whole.ceil_char_boundary(whole.len() - length)..])
+            } else {
+                format!("{}…", &whole[..whole.floor_char_boundary(length)])
+            }
         };
-        let (mut fits, mut too_long) = (0, whole.len().min(room.saturating_mul(BYTES_PER_TOKEN)));
+
+        let mut fits = 0;
+        let mut too_long = whole.len().min(room.saturating_mul(BYTES_PER_TOKEN));
         while too_long - fits > 8 + fits / 16 {
             let length = (fits + too_long) / 2;
             match self.fitting(at, &fragment(length), room) {
@@ -141,21 +160,31 @@ impl Packer<'_> {
     }
 
     fn fill(&mut self) {
-        for is_essential in [true, false] {
-            self.unfinished(is_essential).into_iter().for_each(|at| self.try_short(at));
-            self.unfinished(is_essential).into_iter().for_each(|at| self.try_whole(at));
-            // Long essentials share most of what is left, but not all of it.
-            let long: Vec<_> = self.unfinished(true).into_iter().take(if is_essential { 4 } else { 0 }).collect();
-            for (done, &at) in long.iter().enumerate() {
-                let has = self.shown[at].tokens();
-                self.stretch(
-                    at,
-                    has + self.room_for(at, false).saturating_sub(has) * 2 / (2 * (long.len() - done) + 1),
-                );
-            }
+        self.add_what_fits(true);
+
+        // Long essentials share most of what is left, but not all of it.
+        let mut long = self.unfinished(true);
+        long.truncate(4);
+        for (done, &at) in long.iter().enumerate() {
+            let has = self.shown[at].tokens();
+            let free = self.room_for(at, false).saturating_sub(has);
+            let waiting = long.len() - done;
+            self.stretch(at, has + free * 2 / (2 * waiting + 1));
         }
+
+        self.add_what_fits(false);
         for at in [self.unfinished(true), self.unfinished(false)].concat() {
             self.stretch(at, self.room_for(at, false));
+        }
+    }
+
+    /// Each piece gets its short form before any gets its whole text.
+    fn add_what_fits(&mut self, is_essential: bool) {
+        for at in self.unfinished(is_essential) {
+            self.try_short(at);
+        }
+        for at in self.unfinished(is_essential) {
+            self.try_whole(at);
         }
     }
 }

@@ -79,7 +79,8 @@ pub(super) fn of_ticket(ticket: &Ticket) -> Vec<Piece> {
         whole,
         short,
     };
-    let (log, tasks) = (&ticket.execution_log, || (1..).zip(&ticket.tasks));
+    let log = &ticket.execution_log;
+    let tasks = || (1..).zip(&ticket.tasks);
     let mut pieces = vec![
         piece("State", state(ticket), None),
         piece("Goal", ticket.goal_text.clone().unwrap_or_default(), Some(first_paragraph(ticket.goal_text.as_ref()))),
@@ -101,15 +102,18 @@ pub(super) fn of_ticket(ticket: &Ticket) -> Vec<Piece> {
 }
 
 fn state(ticket: &Ticket) -> String {
-    let list = |label: &str, items: &[String]| (!items.is_empty()).then(|| format!("{label} {}", items.join(", ")));
-    let facts = [
-        Some(format!("{}, {} priority, {}", ticket.standing(), ticket.priority, ticket.r#type)),
-        ticket.claim.as_ref().map(|claim| format!("claimed by {}", claim.agent)),
-        list("tags:", &ticket.tags),
-        list("blocked by", &ticket.blocked_by),
-        list("dropped criteria:", &ticket.dropped),
-    ];
-    facts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+    let mut facts = vec![format!("{}, {} priority, {}", ticket.standing(), ticket.priority, ticket.r#type)];
+    if let Some(claim) = &ticket.claim {
+        facts.push(format!("claimed by {}", claim.agent));
+    }
+    for (label, items) in
+        [("tags:", &ticket.tags), ("blocked by", &ticket.blocked_by), ("dropped criteria:", &ticket.dropped)]
+    {
+        if !items.is_empty() {
+            facts.push(format!("{label} {}", items.join(", ")));
+        }
+    }
+    facts.join("; ")
 }
 
 impl Item {
@@ -141,14 +145,13 @@ impl Item {
         let summary = ticket.other_sections.iter().find(|section| section.title.to_lowercase().contains("summary"));
         let last_word =
             summary.map(|section| &section.text).or(ticket.execution_log.last().map(|entry| &entry.message));
-        let outcome = last_word.or(ticket.notes_text.as_ref()).filter(|_| ticket.status == Status::Done);
+        let is_done = ticket.status == Status::Done;
+        let outcome = if is_done { last_word.or(ticket.notes_text.as_ref()) } else { None };
+        let latest = if is_done { None } else { last_word };
+
         // The outcome comes first, so that it outlasts any cut.
-        let whole = labelled(&[
-            ("Outcome", outcome),
-            ("Goal", ticket.goal_text.as_ref()),
-            ("Latest", last_word.filter(|_| outcome.is_none())),
-        ]);
-        let short = first_paragraph(if ticket.status == Status::Done { outcome } else { ticket.goal_text.as_ref() });
+        let whole = labelled(&[("Outcome", outcome), ("Goal", ticket.goal_text.as_ref()), ("Latest", latest)]);
+        let short = first_paragraph(if is_done { outcome } else { ticket.goal_text.as_ref() });
         let piece =
             Self::piece(ticket.id.into(), &format!("({}): {}", ticket.standing(), ticket.title), why, whole, short);
         let headline = || json!({"id": ticket.id, "title": ticket.title, "status": ticket.status});
@@ -156,7 +159,7 @@ impl Item {
     }
 
     pub fn adr(r#type: &'static str, score: f64, why: &str, adr: &Adr) -> Self {
-        let errata = Some(entries(&adr.errata)).filter(|errata| !errata.is_empty()).map(|errata| format!("\n{errata}"));
+        let errata = if adr.errata.is_empty() { None } else { Some(format!("\n{}", entries(&adr.errata))) };
         let decision = adr.decision_text.as_ref().or(adr.other_sections.last().map(|section| &section.text));
         let short = labelled(&[("Decision", decision), ("Errata", errata.as_ref())]);
         let rest = [
@@ -181,7 +184,8 @@ impl Item {
             ("Success metrics", metrics.as_ref()),
             ("Notes", epic.notes_text.as_ref()),
         ]);
-        let (heading, why) = (format!("({} of {} done): {}", progress.done, progress.total, epic.title), "its epic");
+        let heading = format!("({} of {} done): {}", progress.done, progress.total, epic.title);
+        let why = "its epic";
         Self::new(
             "epic",
             score,

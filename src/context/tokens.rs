@@ -63,10 +63,14 @@ impl Encoding {
             return signs + run(&text[signs..], is_line_end);
         }
         let blank = &text[..run(text, char::is_whitespace)];
-        // The last space is left for the next word.
-        let spaces =
-            blank.char_indices().next_back().filter(|_| blank.len() < text.len()).map_or(blank.len(), |(last, _)| last);
-        blank.rfind(is_line_end).map_or(spaces.max(first.len_utf8()), |last| last + 1)
+        if let Some(last) = blank.rfind(is_line_end) {
+            return last + 1;
+        }
+        match blank.char_indices().next_back() {
+            // The last space is left for the next word.
+            Some((last, _)) if blank.len() < text.len() => last.max(first.len_utf8()),
+            _ => blank.len().max(first.len_utf8()),
+        }
     }
 
     fn rank(self, token: &[u8]) -> Option<u64> {

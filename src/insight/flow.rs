@@ -46,7 +46,7 @@ pub struct Flow {
 pub fn before_import(ticket: &Ticket, imported: Time) -> Vec<(Time, Status)> {
     let known = |time: Option<Time>| time.map_or(imported, |time| time.min(imported));
     let created = known(ticket.created_at.or(ticket.updated_at));
-    if ticket.status <= Status::Todo {
+    if matches!(ticket.status, Status::Backlog | Status::Todo) {
         return vec![(created, ticket.status)];
     }
     let started = ticket.started_at.map(|time| (known(Some(time)), Status::InProgress));
@@ -68,10 +68,31 @@ fn finish(id: Id, life: &[(Time, Status)]) -> Option<Finish> {
     Some(Finish { id, time, cycle_seconds, lead_seconds: since(&life[0]) })
 }
 
+/// `changes` are sorted by time, and each has the status before and after.
+fn samples(changes: Vec<(Time, Option<Status>, Status)>, start: Time, now: Time) -> Vec<Sample> {
+    let step_micros = (now.micros() - start.micros()) / STEPS;
+    let mut changes = changes.into_iter().peekable();
+    let mut counts = [0; Status::ALL.len()];
+
+    let mut samples = Vec::new();
+    for steps_ago in (0..=STEPS).rev() {
+        let time = Time::from_micros(now.micros() - step_micros * steps_ago);
+        while let Some((_, from, to)) = changes.next_if(|(at, ..)| *at <= time) {
+            if let Some(from) = from {
+                counts[from as usize] -= 1;
+            }
+            counts[to as usize] += 1;
+        }
+        samples.push(Sample { time, counts });
+    }
+    samples
+}
+
 impl Flow {
     /// `moves` are in the order of history, which counts for more than their clocks.
     pub fn of(moves: &[(Id, Time, Status)], since: Option<Time>, now: Time) -> Self {
-        let (mut lives, mut changes) = (BTreeMap::<Id, Vec<(Time, Status)>>::new(), Vec::new());
+        let mut lives: BTreeMap<Id, Vec<(Time, Status)>> = BTreeMap::new();
+        let mut changes = Vec::new();
         for &(id, time, to) in moves {
             let life = lives.entry(id).or_default();
             let (earlier, from) = life.last().copied().unzip();
@@ -84,22 +105,14 @@ impl Flow {
         changes.sort_by_key(|(time, ..)| *time);
         let first = changes.first().map_or(now, |(time, ..)| *time);
         let start = since.map_or(first, |since| since.max(first));
-        let (mut counts, mut changes) = ([0; Status::ALL.len()], changes.into_iter().peekable());
-        let samples = (0..=STEPS).map(|step| {
-            let time = Time::from_micros(now.micros() - (now.micros() - start.micros()) / STEPS * (STEPS - step));
-            while let Some((_, from, to)) = changes.next_if(|(at, ..)| *at <= time) {
-                from.into_iter().for_each(|from| counts[from as usize] -= 1);
-                counts[to as usize] += 1;
-            }
-            Sample { time, counts }
-        });
-        let mut finished =
-            Vec::from_iter(lives.iter().filter_map(|(id, life)| finish(*id, life)).filter(|it| it.time >= start));
-        finished.sort_by_key(|it| it.time);
+
+        let mut finished: Vec<_> = lives.iter().filter_map(|(id, life)| finish(*id, life)).collect();
+        finished.retain(|finish| finish.time >= start);
+        finished.sort_by_key(|finish| finish.time);
         Self {
-            samples: samples.collect(),
-            cycle: spread(finished.iter().filter_map(|it| it.cycle_seconds).collect()),
-            lead: spread(finished.iter().map(|it| it.lead_seconds).collect()),
+            samples: samples(changes, start, now),
+            cycle: spread(finished.iter().filter_map(|finish| finish.cycle_seconds).collect()),
+            lead: spread(finished.iter().map(|finish| finish.lead_seconds).collect()),
             finished,
         }
     }

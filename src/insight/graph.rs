@@ -1,5 +1,6 @@
 //! Which ticket waits for which, and the longest chain of work that is left.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
@@ -34,22 +35,33 @@ pub struct Graph {
 /// The nodes that can be reached from `start`, itself included.
 fn reach(start: Id, edges: impl Iterator<Item = (Id, Id)>) -> BTreeSet<Id> {
     let mut next: BTreeMap<Id, Vec<Id>> = BTreeMap::new();
-    edges.for_each(|(from, to)| next.entry(from).or_default().push(to));
-    let (mut seen, mut unvisited) = (BTreeSet::from([start]), vec![start]);
+    for (from, to) in edges {
+        next.entry(from).or_default().push(to);
+    }
+
+    let mut seen = BTreeSet::from([start]);
+    let mut unvisited = vec![start];
     while let Some(id) = unvisited.pop() {
-        unvisited.extend(next.remove(&id).into_iter().flatten().filter(|other| seen.insert(*other)));
+        for other in next.remove(&id).unwrap_or_default() {
+            if seen.insert(other) {
+                unvisited.push(other);
+            }
+        }
     }
     seen
 }
 
 /// All that a ticket waits for and all that waits for it, however indirectly. An edge is a waiter and its blocker.
 pub fn around(id: Id, edges: &[(Id, Id)]) -> BTreeSet<Id> {
-    &reach(id, edges.iter().copied()) | &reach(id, edges.iter().map(|(waiter, blocker)| (*blocker, *waiter)))
+    let mut found = reach(id, edges.iter().copied());
+    found.extend(reach(id, edges.iter().map(|(waiter, blocker)| (*blocker, *waiter))));
+    found
 }
 
 /// Blockers first. A cycle is entered at its lowest id.
 fn in_order(nodes: &BTreeMap<Id, Node>) -> Vec<Id> {
-    let (mut order, mut seen) = (Vec::new(), BTreeSet::new());
+    let mut order = Vec::new();
+    let mut seen = BTreeSet::new();
     let mut stack = Vec::from_iter(nodes.keys().rev().map(|id| (*id, false)));
     while let Some((id, has_its_blockers)) = stack.pop() {
         if has_its_blockers {
@@ -62,28 +74,62 @@ fn in_order(nodes: &BTreeMap<Id, Node>) -> Vec<Id> {
     order
 }
 
+/// What leads up to a node.
+struct Chain {
+    depth: usize,
+    /// Of the heaviest chain of open tickets that ends with the node.
+    effort: usize,
+    /// The node before it in that chain.
+    previous: Option<Id>,
+}
+
+impl Chain {
+    /// `known` has the chains of the node's blockers, except in a cycle.
+    fn ending_at(node: &Node, known: &BTreeMap<Id, Self>) -> Self {
+        let mut chain = Self { depth: 0, effort: 0, previous: None };
+        for id in &node.blocked_by {
+            let Some(blocker) = known.get(id) else { continue };
+            chain.depth = chain.depth.max(blocker.depth + 1);
+            if blocker.effort > 0 && (blocker.effort, Some(*id)) > (chain.effort, chain.previous) {
+                chain.effort = blocker.effort;
+                chain.previous = Some(*id);
+            }
+        }
+
+        if node.status == Status::Done {
+            chain.effort = 0;
+        } else {
+            chain.effort += usize::from(node.estimated_effort);
+        }
+        chain
+    }
+}
+
 impl Graph {
     pub fn of(nodes: impl IntoIterator<Item = Node>) -> Self {
         let mut nodes = BTreeMap::from_iter(nodes.into_iter().map(|node| (node.id, node)));
         let known = BTreeSet::from_iter(nodes.keys().copied());
-        nodes.values_mut().for_each(|node| node.blocked_by.retain(|id| known.contains(id)));
-        // For each node so far: its depth, the effort of its heaviest open chain, and the node before it in that.
-        let (mut placed, mut ordered) = (BTreeMap::<Id, (usize, usize, Option<Id>)>::new(), Vec::new());
-        for mut node in in_order(&nodes).into_iter().filter_map(|id| nodes.remove(&id)) {
-            let blockers = || node.blocked_by.iter().filter_map(|id| Some((*id, *placed.get(id)?)));
-            let depth = blockers().map(|(_, (depth, ..))| depth + 1).max().unwrap_or(0);
-            let heaviest = blockers().map(|(id, (_, effort, _))| (effort, id)).filter(|(effort, _)| *effort > 0).max();
-            let effort = usize::from(node.estimated_effort) + heaviest.map_or(0, |(effort, _)| effort);
-            let effort = if node.status == Status::Done { 0 } else { effort };
-            placed.insert(node.id, (depth, effort, heaviest.map(|(_, id)| id)));
-            node.depth = depth;
+        for node in nodes.values_mut() {
+            node.blocked_by.retain(|id| known.contains(id));
+        }
+
+        let mut chains = BTreeMap::new();
+        let mut ordered = Vec::new();
+        for id in in_order(&nodes) {
+            let Some(mut node) = nodes.remove(&id) else { continue };
+            let chain = Chain::ending_at(&node, &chains);
+            node.depth = chain.depth;
+            chains.insert(id, chain);
             ordered.push(node);
         }
-        let chains = placed.iter().filter(|(_, (_, effort, before))| *effort > 0 && before.is_some());
-        let last = chains.map(|(id, (_, effort, _))| (*effort, std::cmp::Reverse(*id))).max();
-        let mut critical_path = Vec::from_iter(std::iter::successors(last.map(|(_, id)| id.0), |id| placed[id].2));
+
+        // A single ticket is no chain. Of equally heavy ones, the lowest id wins.
+        let candidates = chains.iter().filter(|(_, chain)| chain.effort > 0 && chain.previous.is_some());
+        let last = candidates.max_by_key(|(id, chain)| (chain.effort, Reverse(**id))).map(|(id, _)| *id);
+        let mut critical_path: Vec<_> = std::iter::successors(last, |id| chains[id].previous).collect();
         critical_path.reverse();
-        Self { nodes: ordered, critical_path, critical_effort: last.map_or(0, |(effort, _)| effort) }
+        let critical_effort = last.map_or(0, |id| chains[&id].effort);
+        Self { nodes: ordered, critical_path, critical_effort }
     }
 
     /// Each blocker and its waiter, and whether that is a link of the critical path.
