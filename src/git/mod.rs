@@ -2,8 +2,8 @@
 
 mod cache;
 mod code;
+mod command;
 mod commit;
-mod git;
 mod lock;
 mod objects;
 mod refs;
@@ -13,8 +13,8 @@ mod tree_object;
 mod worktree;
 
 pub use code::only_in;
+pub use command::{Git, REPOSITORY_VARIABLES};
 pub use commit::{Commit, Message};
-pub use git::{Git, REPOSITORY_VARIABLES};
 pub use gix::ObjectId;
 pub use lock::Lock;
 pub use store::Store;

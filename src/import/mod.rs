@@ -13,7 +13,7 @@ mod sqlite;
 
 use serde_json::{Map, Value};
 
-pub use self::batch::{Batch, LeftOut, Record, Report};
+pub use self::batch::{Batch, Record, Report};
 use self::lines::{Line, lines};
 pub use self::plan::plan;
 pub use self::runnrr::{holds_runnrr, runnrr};
