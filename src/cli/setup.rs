@@ -10,6 +10,7 @@ use crate::agents::{self, Agent};
 use crate::error::{Code, Error, Result};
 use crate::format::layout;
 use crate::hooks::{self, Hooks};
+use crate::wording::{self, Reader};
 use crate::workspace::{Began, Workspace};
 
 #[derive(Subcommand)]
@@ -131,7 +132,8 @@ impl Command {
             Self::Doctor => {
                 let findings = workspace.doctor();
                 let lines = findings.iter().filter(|finding| !finding.ok).map(|finding| {
-                    format!("{}: {} {}", finding.check, finding.message, finding.hint.as_deref().unwrap_or_default())
+                    let hint = finding.next_step.as_ref().map(|hint| wording::hint(hint, Reader::Shell));
+                    format!("{}: {} {}", finding.check, finding.message, hint.unwrap_or_default())
                 });
                 let problems: Vec<_> = lines.collect();
                 if !problems.is_empty() {

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::session::{Session, in_folder};
 use super::{VerifyOptions, Workspace, notice};
-use crate::error::{Error, Result};
+use crate::error::{Error, Hint, Result};
 use crate::format::markdown::text::counted;
 use crate::hooks;
 use crate::workspace::folder::{self, Scope};
@@ -17,6 +17,10 @@ pub struct Finding {
     pub ok: bool,
     pub message: String,
     pub hint: Option<String>,
+    /// The hint as data, for a door to word.
+    #[serde(rename = "unworded_hint", skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub(crate) next_step: Option<Hint>,
 }
 
 impl Workspace {
@@ -39,8 +43,14 @@ impl Workspace {
         ];
         self.take_warnings();
         let finding = |(check, outcome): (_, Result<String>)| match outcome {
-            Ok(message) => Finding { check, ok: true, message, hint: None },
-            Err(error) => Finding { check, ok: false, message: error.to_string(), hint: Some(error.hint) },
+            Ok(message) => Finding { check, ok: true, message, hint: None, next_step: None },
+            Err(error) => Finding {
+                check,
+                ok: false,
+                message: error.to_string(),
+                next_step: Some(error.next_step()),
+                hint: Some(error.hint),
+            },
         };
         checks.into_iter().map(finding).collect()
     }

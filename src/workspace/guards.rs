@@ -61,11 +61,8 @@ impl Workspace {
         let tree = self.store.git(["write-tree"]).with_staging_index().text()?.parse().map_err(Error::git)?;
         let parents: Vec<_> = self.store.tip()?.into_iter().chain(self.store.resolve("MERGE_HEAD")?).collect();
         let explained = |(_, error): (Key, Error)| {
-            let hint = format!(
-                "Correct the file, or take the change back with `git restore --staged --worktree`. On a code branch: {}",
-                error.hint
-            );
-            error.with_hint(hint)
+            let correct = "Correct the file, or take the change back with `git restore --staged --worktree`.";
+            error.with_hint_first(format!("{correct} On a code branch:"))
         };
         Ok(audit::judge_tree(self.store.snapshot(tree), &parents, &Message::default())?
             .into_iter()

@@ -101,7 +101,7 @@ impl Workspace {
             (Err(_), Some(tip)) => Some(tip),
             (Err(error), None) => {
                 let hint = "It may have a workspace to join. Try again, or begin a new one here with `git runnrr init --local`.";
-                return Err(Error { hint: hint.into(), ..error });
+                return Err(error.with_hint(hint));
             }
         };
         Ok(tip.map(|tip| (remote, tip)))
