@@ -2,6 +2,7 @@
 
 mod absorb;
 mod actions;
+mod attempts;
 pub mod audit;
 mod board;
 mod briefing;

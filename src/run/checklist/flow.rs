@@ -35,12 +35,29 @@ impl Turn<'_> {
         };
         if flow != Flow::Idle && (is_leaf || flow == Flow::Worked) {
             self.walk.count_as_ticked(self.run, &self.task);
+            self.record_work_since_reopening()?;
             if !self.scope.is_parallel {
                 self.walk.commit(self.run, &in_text(self.task.text(), |name| self.value(name)))?;
             }
             self.hook("on-complete", &options.on_complete)?;
         }
         Ok(flow)
+    }
+
+    /// A worker that did a task of a reopened ticket has seen the reason, so none is called for the whole ticket.
+    fn record_work_since_reopening(&self) -> Result<()> {
+        let Some(id) = self.walk.sheet.ticket() else { return Ok(()) };
+        let is_work = matches!(self.task.kind, TaskKind::Work | TaskKind::Quick);
+        if !is_work || self.walk.shared.options.only_verify || !self.run.is_live() {
+            return Ok(());
+        }
+
+        self.run.env.workspace(|workspace| {
+            if workspace.attempt(id)?.reopening.is_none() {
+                return Ok(());
+            }
+            workspace.record_work(id, &format!("A worker has worked on the reopened ticket, in {}.", self.run.id))
+        })
     }
 
     /// The user's own command, whose failure changes nothing.

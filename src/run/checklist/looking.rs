@@ -83,7 +83,7 @@ pub fn preview(env: &Environment, job: &Checklist, with_prompts: bool) -> Result
     for sheet in &job.sheets {
         let (mut page, walk) = (sheet.read(env)?, Walk::new(env, &shared, sheet, &own));
         page.tasks.iter_mut().for_each(|task| task.is_closed &= !job.redo);
-        let whole = super::ticket::whole_task(&page, job.redo).filter(|_| !job.options.only_verify);
+        let whole = super::ticket::whole_task(env, &page, job.redo)?.filter(|_| !job.options.only_verify);
         for task in whole.into_iter().chain(in_order(&mut page)) {
             if !job.all && !rows.is_empty() {
                 return Ok(rows);

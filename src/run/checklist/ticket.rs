@@ -13,9 +13,7 @@ use crate::run::engine::{Environment, Run};
 use crate::run::failed;
 use crate::run::proof::Prover;
 use crate::run::queue::branch;
-use crate::workspace::{BodyEdit, Move};
-
-const WORKED_ON: &str = "A worker has worked on the whole ticket";
+use crate::workspace::Move;
 
 /// A ticket that its worker has finished is still ours to verify.
 pub fn ensure_in_hand(env: &Environment, ticket: &Ticket) -> Result<()> {
@@ -73,22 +71,37 @@ fn work_on_unboxed(run: &Run, walk: &Walk, task: Task) -> Result<()> {
     Turn::new(run, walk, &Scope::default(), Chosen { task, profiles }).cycle()
 }
 
-/// A ticket with no tasks is one task, until that is done. Its criteria are that task's verification.
-pub fn whole_task(page: &Page, redo: bool) -> Option<Task> {
-    let ticket = page.ticket.as_ref().filter(|_| page.tasks.iter().all(Task::is_criterion))?;
-    let is_met =
-        ticket.status == Status::Done || (!page.tasks.is_empty() && page.tasks.iter().all(|task| task.is_closed));
-    let is_worked_on = ticket.execution_log.last().is_some_and(|entry| entry.message.starts_with(WORKED_ON));
-    let kind = if page.tasks.is_empty() { TaskKind::Work } else { TaskKind::Quick };
-    (redo || !(is_met || is_worked_on)).then(|| unboxed(kind, ticket.title.clone()))
+/// The whole ticket as one task, if no worker has worked on it: it has no tasks, or it was reopened.
+pub fn whole_task(env: &Environment, page: &Page, redo: bool) -> Result<Option<Task>> {
+    let Some(ticket) = &page.ticket else { return Ok(None) };
+    let has_tasks = !page.tasks.iter().all(Task::is_criterion);
+    let has_open_task = page.tasks.iter().any(|task| !task.is_criterion() && !task.is_closed);
+    let has_open_criterion = page.tasks.iter().any(|task| task.is_criterion() && !task.is_closed);
+
+    let is_due = if redo {
+        !has_tasks
+    } else if ticket.status == Status::Done || has_open_task {
+        false
+    } else {
+        let attempt = env.workspace(|workspace| workspace.attempt(ticket.id))?;
+        let is_unmet = !has_tasks && (page.tasks.is_empty() || has_open_criterion);
+        !attempt.is_worked_on && (is_unmet || attempt.reopening.is_some())
+    };
+    if !is_due {
+        return Ok(None);
+    }
+
+    // Open criteria are its verification.
+    let kind = if has_open_criterion { TaskKind::Quick } else { TaskKind::Work };
+    Ok(Some(unboxed(kind, ticket.title.clone())))
 }
 
-fn implement(run: &Run, walk: &Walk, redo: bool) -> Result<()> {
-    let due = run.note("whole", || Ok(whole_task(&walk.sheet.read(run.env)?, redo)))?;
+fn implement(run: &Run, walk: &Walk, id: Id, redo: bool) -> Result<()> {
+    let due = run.note("whole", || whole_task(run.env, &walk.sheet.read(run.env)?, redo))?;
     let Some(task) = due.filter(|_| !walk.shared.options.only_verify) else { return Ok(()) };
     work_on_unboxed(run, walk, task.clone())?;
-    let said = BodyEdit { event: "worked on", about: &task.body, entry: Some(&format!("{WORKED_ON}, in {}.", run.id)) };
-    run.note("worked", || walk.sheet.edit(run.env, said, |_| Ok(Vec::new())))?;
+    let entry = format!("A worker has worked on the whole ticket, in {}.", run.id);
+    run.note("worked", || run.env.workspace(|workspace| workspace.record_work(id, &entry)))?;
     walk.commit(run, &task.body)
 }
 
@@ -98,7 +111,7 @@ fn tasks_then_criteria(run: &Run, walk: &Walk, id: Id, job: &Checklist, redo: bo
         Flow::End if job.is_queued => return Err(failed("An `end:` task stopped it before its criteria.")),
         flow @ Flow::End => return Ok(flow),
         flow @ Flow::Worked if !job.all => return Ok(flow),
-        _ => implement(run, walk, redo)?,
+        _ => implement(run, walk, id, redo)?,
     }
     // Without a verifier, a criterion in prose stays for a person to tick.
     let is_prose_open =
@@ -154,9 +167,7 @@ fn record_failure(run: &Run, id: Id, error: &Error, is_queued: bool) -> Result<(
             .block(&name, &why, Move::default())
             .and_then(|_| workspace.release(&name, Move::default()))
             .map(drop),
-        _ => workspace
-            .edit_for_run(id, BodyEdit { event: "run failed", about: &error.message, entry: Some(&why) }, |_| Ok(()))
-            .map(drop),
+        _ => workspace.record_failed_run(id, &error.message, &why),
     })
 }
 

@@ -11,7 +11,7 @@ use crate::context::DEFAULT_BUDGET;
 use crate::error::Result;
 use crate::format::markdown::outline::Splice;
 use crate::format::markdown::text;
-use crate::format::{Span, layout};
+use crate::format::{Id, Span, layout};
 use crate::run::engine::substitution::{in_shell, in_text, values_in};
 use crate::run::engine::trust::Grant;
 use crate::run::engine::{Dispatch, Effect, Environment, Outcome, Process, Run};
@@ -35,14 +35,23 @@ pub struct Turn<'a> {
     brief: OnceCell<Brief>,
 }
 
+/// The reason for reopening comes first, since a long log may be cut.
+fn ticket_context(env: &Environment, id: Id) -> Result<String> {
+    env.workspace(|workspace| {
+        let context = workspace.context(&id.to_string(), DEFAULT_BUDGET)?.markdown;
+        let Some(reopening) = workspace.attempt(id)?.reopening else { return Ok(context) };
+        let why = text::clipped(&reopening.why, QUOTED_BYTES / 8);
+        Ok(format!("## Why this ticket was reopened\n\n{}: {why}\n\n{context}", reopening.by))
+    })
+}
+
 impl Walk<'_> {
     pub fn brief(&self, env: &Environment, task: &Task, item: Option<&str>) -> Result<Brief> {
         let page = self.sheet.read(env)?;
         let index = page.find(&task.address);
         let (file, context) = match &page.ticket {
             Some(ticket) => {
-                let context = env.workspace(|workspace| workspace.context(&ticket.id.to_string(), DEFAULT_BUDGET))?;
-                (layout::in_folder(&ticket.path), context.markdown)
+                (layout::in_folder(&ticket.path), ticket_context(env, ticket.id)?)
             }
             None => {
                 let start = index.map_or(0, |index| page.outline.items[page.tasks[index].item].whole.start);

@@ -7,6 +7,7 @@ mod model;
 mod planning;
 mod proof;
 mod queue;
+mod reopening;
 mod server;
 mod triggers;
 mod trust;
