@@ -131,20 +131,33 @@ fn tasks_then_criteria(run: &Run, walk: &Walk, id: Id, job: &Checklist, redo: bo
     Prover::new(run, &walk.directory, job.options.timeout).finish(id, None).map(|()| Flow::Worked)
 }
 
-/// The queue's worktree for the ticket. The queue never merges, so a worker is asked to where one is needed.
-fn own_worktree<'a>(run: &Run, walk: &Walk<'a>, id: Id) -> Result<Walk<'a>> {
-    let (directory, lacking) = run.note("worktree", || branch::prepare(run.env, id))?;
-    let walk = Walk { top: Some(directory.clone()), directory, branch: Some(branch::name(id)), ..walk.clone() };
-    if !lacking.is_empty() {
-        let names = lacking.join(" ");
-        let task = format!("Bring in the blockers' work with `git merge {names}`, settle any conflict, and commit.");
-        work_on_unboxed(run, &walk, unboxed(TaskKind::Quick, task))?;
-        let message =
-            format!("Its branch lacks its blockers' work. Run `git merge {names}` in {}.", walk.directory.display());
-        run.note("merged", || {
-            branch::lacking(&walk.directory, &lacking)?.is_empty().then_some(()).ok_or_else(|| failed(message))
-        })?;
+/// Has a worker merge what the queue cannot, and makes sure that it did.
+fn have_merged(run: &Run, walk: &Walk, what: &str, revisions: &[String]) -> Result<()> {
+    if revisions.is_empty() {
+        return Ok(());
     }
+    let names = revisions.join(" ");
+    let task = format!("Bring in {what} with `git merge {names}`, settle any conflict, and commit.");
+    work_on_unboxed(run, walk, unboxed(TaskKind::Quick, task))?;
+
+    run.note("merged", || {
+        if branch::lacking(&walk.directory, revisions)?.is_empty() {
+            return Ok(());
+        }
+        let directory = walk.directory.display();
+        Err(failed(format!("Its branch lacks {what}. Run `git merge {names}` in {directory}.")))
+    })
+}
+
+/// The queue's worktree for the ticket, with all the code that the ticket builds on.
+fn own_worktree<'a>(run: &Run, walk: &Walk<'a>, id: Id) -> Result<Walk<'a>> {
+    let worktree = run.note("worktree", || branch::prepare(run.env, id))?;
+    let directory = worktree.directory;
+    let walk = Walk { top: Some(directory.clone()), directory, branch: Some(branch::name(id)), ..walk.clone() };
+    for commit in worktree.conflicting {
+        have_merged(run, &walk, "today's code", &[commit])?;
+    }
+    have_merged(run, &walk, "its blockers' work", &worktree.blockers)?;
     Ok(walk)
 }
 

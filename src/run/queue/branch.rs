@@ -1,8 +1,11 @@
-//! A queued ticket's branch and worktree. Nothing here merges or deletes.
+//! A queued ticket's branch and worktree. Nothing here deletes.
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use serde::{Deserialize, Serialize};
+
+use super::catch_up;
 use crate::error::{Code, Error, Result};
 use crate::format::{Id, Ticket};
 use crate::git::git_in;
@@ -13,6 +16,17 @@ use crate::workspace::sync::Remote;
 
 /// Git's worktree and fetch commands fail when they meet each other half way.
 static CHANGING: Mutex<()> = Mutex::new(());
+
+/// A ticket's worktree, and what a worker has to merge there before anything else.
+#[derive(Serialize, Deserialize)]
+pub struct Worktree {
+    pub directory: PathBuf,
+    /// The blockers' revisions that it lacks.
+    pub blockers: Vec<String>,
+    /// For a reopened ticket: today's commits, if they conflict with its branch.
+    #[serde(default)]
+    pub conflicting: Vec<String>,
+}
 
 pub fn name(id: Id) -> String {
     format!("ticket/{id}")
@@ -70,8 +84,20 @@ fn furthest(top: &Path, revisions: &[String]) -> Result<String> {
     Ok(independent.lines().next().unwrap_or("HEAD").to_owned())
 }
 
-/// Makes the worktree, or finds it again. Also gives the blockers' revisions that it lacks.
-pub fn prepare(env: &Environment, id: Id) -> Result<(PathBuf, Vec<String>)> {
+/// What a reopened ticket's branch must hold: the work of other machines on it, and HEAD.
+fn todays_commits(workspace: &Workspace, top: &Path, id: Id) -> Result<Vec<String>> {
+    let mut commits = Vec::new();
+    if let Some(remote) = remote(workspace)?
+        && let Some(published) = workspace.store().read_ref(&format!("refs/remotes/{remote}/{}", name(id)))?
+    {
+        commits.push(published.to_string());
+    }
+    commits.push(git_in(top, ["rev-parse", "HEAD"]).text()?);
+    Ok(commits)
+}
+
+/// Makes the worktree, or finds it again.
+pub fn prepare(env: &Environment, id: Id) -> Result<Worktree> {
     let (top, branch, _changing) = (env.worktree()?, name(id), locked(&CHANGING));
     let usual = || top.with_file_name(format!("{}.worktrees", top.file_name().unwrap_or_default().to_string_lossy()));
     let folder =
@@ -115,7 +141,12 @@ pub fn prepare(env: &Environment, id: Id) -> Result<(PathBuf, Vec<String>)> {
             let message = format!("{} is not this repository's worktree for {branch}.", folder.display());
             return Err(Error::new(Code::Git, message, "Check that branch out there, or move the folder away."));
         }
-        Ok((folder.canonicalize().map_err(|cause| Error::io(&folder, cause))?, lacking(&folder, &needed)?))
+        let mut conflicting = Vec::new();
+        if workspace.attempt(id)?.reopening.is_some() {
+            conflicting = catch_up::bring_in(&folder, id, todays_commits(workspace, top, id)?)?;
+        }
+        let directory = folder.canonicalize().map_err(|cause| Error::io(&folder, cause))?;
+        Ok(Worktree { directory, blockers: lacking(&folder, &needed)?, conflicting })
     })
 }
 

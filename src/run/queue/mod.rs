@@ -1,6 +1,7 @@
 //! `run --queue`: a run for each ready ticket, several at once, until none is left.
 
 pub mod branch;
+mod catch_up;
 
 use std::collections::HashSet;
 use std::sync::mpsc;

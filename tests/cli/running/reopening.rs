@@ -103,3 +103,76 @@ fn work_in_one_clone_does_not_answer_a_reopening_in_another() {
     repo.run("run --queue --trust").ok();
     assert_eq!(executions(&repo), 1);
 }
+
+const WORKTREE: &str = "../project.worktrees/TICKET-001";
+
+/// A finished ticket whose branch adds the file `feature`, which its criterion needs. Its worker notes what it finds.
+fn with_feature(more_arms: &str) -> Repo {
+    let builder = "execute:Feature) ls >>~/found; echo built >feature ;;";
+    let repo = with_worker(&format!("{builder}\n{more_arms}"));
+    repo.sh("git runnrr create Feature --criterion 'cli: `grep built feature`' && git runnrr run --queue --trust").ok();
+    calls(&repo);
+    repo
+}
+
+fn assert_done_on_todays_code(repo: &Repo, old_tip: &str) {
+    assert_eq!(ticket(repo, "1")["status"], "done");
+    repo.git("merge-base --is-ancestor HEAD ticket/TICKET-001");
+    repo.git(&format!("merge-base --is-ancestor {old_tip} ticket/TICKET-001"));
+    let evidence = &ticket(repo, "1")["acceptance_criteria"][0]["evidence"];
+    assert_eq!(evidence["tree"], repo.git("rev-parse ticket/TICKET-001^{tree}"));
+}
+
+#[test]
+fn a_ticket_that_reverify_reopens_is_worked_on_todays_code() {
+    let merged = "git merge -q ticket/TICKET-001";
+    let squashed = "git merge -q --squash ticket/TICKET-001 && git commit -qm Squashed -m 'Ticket: TICKET-001'";
+    let leftovers =
+        format!("cd {WORKTREE} && touch later && git add later && git commit -qm Later && echo draft >draft");
+    let removed = format!("git worktree remove {WORKTREE}");
+
+    for landing in [merged, squashed] {
+        for (afterwards, expected) in [("true", "today"), (&removed, "today"), (&leftovers, "draft, later, today")] {
+            let repo = with_feature("");
+            repo.sh(&format!("{landing} && git rm -q feature && touch today && git add today && git commit -qm Break"))
+                .ok();
+            repo.run("reverify").refused();
+            repo.sh(afterwards).ok();
+            let old_tip = repo.git("rev-parse ticket/TICKET-001");
+
+            repo.run("run --queue").ok();
+
+            assert_eq!(take(&repo, "found"), expected, "{landing}, {afterwards}");
+            assert_done_on_todays_code(&repo, &old_tip);
+        }
+    }
+}
+
+#[test]
+fn a_reopened_branch_that_was_never_merged_keeps_its_work_and_gains_todays() {
+    let repo = with_feature("");
+    let old_tip = repo.git("rev-parse ticket/TICKET-001");
+    repo.sh("touch today && git add today && git commit -qm Today && git runnrr move 1 todo").ok();
+
+    repo.run("run --queue").ok();
+
+    assert_eq!(take(&repo, "found"), "feature, today");
+    assert_done_on_todays_code(&repo, &old_tip);
+}
+
+#[test]
+fn a_conflict_with_todays_code_goes_to_the_worker_and_blocks_the_ticket_until_it_is_settled() {
+    let settler = r#"execute:Bring*) [ -e ~/able ] && $(echo "$RUNNRR_TASK" | cut -d'`' -f2) -X theirs; true ;;"#;
+    let repo = with_feature(settler);
+    let old_tip = repo.git("rev-parse ticket/TICKET-001");
+    repo.sh("echo other >feature && git add feature && git commit -qm Other && git runnrr move 1 todo").ok();
+    repo.write(&format!("{WORKTREE}/draft"), "draft");
+
+    assert_has(&repo.run("run --queue").refused(), &["lacks today's code"]);
+    assert!(!calls(&repo).contains("execute Feature"));
+    assert_eq!(repo.git(&format!("-C {WORKTREE} status --porcelain")), "");
+
+    repo.sh("touch ~/able && git runnrr move 1 todo && git runnrr run --queue").ok();
+    assert_eq!(repo.git("show ticket/TICKET-001:draft"), "draft");
+    assert_done_on_todays_code(&repo, &old_tip);
+}
