@@ -118,6 +118,48 @@ fn look(env: &Environment, source: &Source, trigger: &Section, last: Option<&str
     Ok((mark.clone(), Vec::from_iter(has_happened.then(|| [fact(key, &mark)].into()))))
 }
 
+/// Held while a document's record is read and written, and never while it runs.
+fn lock(env: &Environment) -> Result<File> {
+    let path = env.state.join("enabling.lock");
+    fs::create_dir_all(&env.state).at(&env.state)?;
+    let file = File::create(&path).at(&path)?;
+    file.lock().at(&path)?;
+    Ok(file)
+}
+
+/// Changes a document's record as it is now. `None` means that the document is not enabled any more.
+fn update<T>(
+    env: &Environment,
+    source: &Source,
+    change: impl FnOnce(&mut Enabled, &Environment) -> Result<T>,
+) -> Result<Option<T>> {
+    let _lock = lock(env)?;
+    let Some(mut record) = enabled(env).into_iter().find(|record| record.source == *source) else { return Ok(None) };
+    let there = env.moved_to(&record.directory, record.top.as_deref());
+    let result = change(&mut record, &there)?;
+    record.save(env)?;
+    Ok(Some(result))
+}
+
+/// Runs what is due. The record is read again around each run, during which someone may disable or enable it.
+fn serve(env: &Environment, source: &Source, outcomes: &mut Vec<Result<Finished>>) -> Result<()> {
+    let due = update(env, source, |record, there| {
+        record.notice(there, false)?;
+        Ok(record.pending.len())
+    })?;
+
+    for _ in 0..due.unwrap_or(0) {
+        let Some((job, there)) = update(env, source, Enabled::take_next)?.flatten() else { break };
+        let is_for_files = matches!(&job.mode, Mode::Trigger(header, _) if header.starts_with("@on_file_change"));
+        there.say(&job.title(&there));
+        outcomes.push(Job::Workflow(job).start(&there));
+
+        engine::ensure_not_stopped()?;
+        update(env, source, |record, there| record.notice(there, is_for_files))?;
+    }
+    Ok(())
+}
+
 impl Enabled {
     fn save(&self, env: &Environment) -> Result<()> {
         let (file, text) = (file(env, &self.source), serde_json::json!(self).to_string());
@@ -140,31 +182,24 @@ impl Enabled {
             self.pending.extend(happened.into_iter().filter(|_| !is_own_doing).map(|facts| (trigger.header(), facts)));
             self.marks.insert(trigger.header(), mark);
         }
-        self.save(env)
+        Ok(())
     }
 
-    fn serve(&mut self, env: &Environment, outcomes: &mut Vec<Result<Finished>>) -> Result<()> {
-        self.notice(env, false)?;
-        for _ in 0..self.pending.len() {
-            let (header, facts) = self.pending[0].clone();
-            let is_for_files = header.starts_with("@on_file_change");
-            let job = Workflow {
-                pinned: Some(self.pinned.clone()),
-                ..Workflow::new(env, self.source.clone(), Mode::Trigger(header, facts))?
-            };
-            // A new run would replace one that waits for a person.
-            if let Some(open) = RunStore::at(env).open().iter().find(|open| open.header.subjects == job.subjects()) {
-                let message = format!("{} waits until {} has ended.", job.title(env), open.header.id);
-                env.warn(Error::new(Code::Notice, message, "See `git runnrr inbox`."));
-                break;
-            }
-            self.pending.remove(0);
-            self.save(env)?;
-            env.say(&job.title(env));
-            outcomes.push(Job::Workflow(job).start(env));
-            engine::ensure_not_stopped().and_then(|()| self.notice(env, is_for_files))?;
+    /// Takes the first pending event off the list, as a job and the place to run it.
+    fn take_next(&mut self, env: &Environment) -> Result<Option<(Workflow, Environment)>> {
+        let Some((header, facts)) = self.pending.first().cloned() else { return Ok(None) };
+        let job = Workflow {
+            pinned: Some(self.pinned.clone()),
+            ..Workflow::new(env, self.source.clone(), Mode::Trigger(header, facts))?
+        };
+        // A new run would replace one that waits for a person.
+        if let Some(open) = RunStore::at(env).open().iter().find(|open| open.header.subjects == job.subjects()) {
+            let message = format!("{} waits until {} has ended.", job.title(env), open.header.id);
+            env.warn(Error::new(Code::Notice, message, "See `git runnrr inbox`."));
+            return Ok(None);
         }
-        Ok(())
+        self.pending.remove(0);
+        Ok(Some((job, env.clone())))
     }
 }
 
@@ -193,13 +228,16 @@ pub fn enable(env: &Environment, source: Source) -> Result<()> {
         trust_steps(env, &source)?;
     }
     let pinned = if source.is_own() { steps::all_terms(&document) } else { Vec::new() };
+    let _lock = lock(env)?;
     let (marks, pending) = enabled(env)
         .into_iter()
         .find(|old| old.source == source)
         .map(|old| (old.marks, old.pending))
         .unwrap_or_default();
     let there = env.moved_to(&directory, env.top.as_deref());
-    Enabled { source, directory, top: env.top.clone(), marks, pending, pinned }.notice(&there, false)
+    let mut record = Enabled { source, directory, top: env.top.clone(), marks, pending, pinned };
+    record.notice(&there, false)?;
+    record.save(env)
 }
 
 pub fn disable(env: &Environment, name: &str) -> Result<()> {
@@ -207,6 +245,7 @@ pub fn disable(env: &Environment, name: &str) -> Result<()> {
         |it: &Enabled| it.source.name(env) == name || Source::named(env, name).is_ok_and(|source| source == it.source);
     let absent =
         Error::new(Code::NotFound, format!("'{name}' is not enabled."), "`git runnrr xmd enable` lists what is.");
+    let _lock = lock(env)?;
     let file = file(env, &enabled(env).into_iter().find(is_named).ok_or(absent)?.source);
     fs::remove_file(&file).at(&file)
 }
@@ -218,8 +257,8 @@ pub fn catch_up(env: &Environment, only: Option<&Source>) -> Vec<Result<Finished
     else {
         return outcomes;
     };
-    for mut document in enabled(env).into_iter().filter(|it| only.is_none_or(|only| *only == it.source)) {
-        let served = document.serve(&env.moved_to(&document.directory, document.top.as_deref()), &mut outcomes);
+    for document in enabled(env).into_iter().filter(|it| only.is_none_or(|only| *only == it.source)) {
+        let served = serve(env, &document.source, &mut outcomes);
         outcomes.extend(served.err().map(Err));
     }
     outcomes

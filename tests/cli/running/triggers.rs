@@ -88,3 +88,36 @@ fn a_runs_own_commit_triggers_nothing_but_anothers_during_it_does() {
     repo.sh("for _ in 1 2 3 4; do git runnrr xmd catch-up || exit; done").ok();
     assert_eq!(take(&repo, "ran"), "ran, ran");
 }
+
+#[test]
+fn disabling_holds_while_a_trigger_runs_for_that_document_and_for_those_that_are_next() {
+    let repo = Repo::new();
+    let step = "echo ran >>~/ran; git runnrr xmd disable one.xmd; git runnrr xmd disable two.xmd";
+    for name in ["one.xmd", "two.xmd"] {
+        repo.write(name, format!("@on_ticket\n- @shell\n  run: {step}\n"));
+        repo.run(&format!("xmd enable {name}")).ok();
+    }
+
+    repo.sh("git runnrr create A && git runnrr start 1 && git runnrr done 1 && git runnrr xmd catch-up").ok();
+
+    assert_eq!(take(&repo, "ran"), "ran");
+    assert_eq!(repo.json("xmd enable")["enabled"], json!([]));
+}
+
+#[test]
+fn enabling_again_holds_while_a_trigger_runs() {
+    let repo = Repo::new();
+    let wait = "touch ~/began; until [ -e ~/enabled ]; do sleep 0.01; done";
+    repo.write("doc.xmd", format!("@on_commit\n- @shell\n  run: {wait}\n  timeout: 60\n"));
+    repo.sh("git runnrr xmd enable doc.xmd && git commit -q --allow-empty -m One").ok();
+
+    std::thread::scope(|threads| {
+        threads.spawn(|| repo.run("xmd catch-up").ok());
+        wait_for(&repo, "[ -e ~/began ]");
+        repo.replace("doc.xmd", wait, "echo new >>~/ran");
+        repo.sh("git runnrr xmd enable doc.xmd && touch ~/enabled").ok();
+    });
+
+    repo.sh("git commit -q --allow-empty -m Two && git runnrr xmd catch-up").ok();
+    assert_eq!(take(&repo, "ran"), "new");
+}
