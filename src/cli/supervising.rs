@@ -46,6 +46,9 @@ pub enum Command {
         request: String,
         #[arg(value_parser = entry, allow_hyphen_values = true)]
         answer: String,
+        /// Refuse unless the request has this version, as `inbox --json` gives it
+        #[arg(long, value_name = "VERSION")]
+        seen: Option<String>,
     },
     /// Allow the step that a run waits with, and let it go on
     Approve {
@@ -54,6 +57,9 @@ pub enum Command {
         /// This time only; otherwise the same command in the same folder is trusted from now on
         #[arg(long)]
         once: bool,
+        /// Refuse unless the request has this version, as `inbox --json` gives it
+        #[arg(long, value_name = "VERSION")]
+        seen: Option<String>,
     },
     /// Refuse the step that a run waits with
     Deny {
@@ -61,6 +67,9 @@ pub enum Command {
         request: String,
         #[arg(value_parser = entry, allow_hyphen_values = true)]
         reason: Option<String>,
+        /// Refuse unless the request has this version, as `inbox --json` gives it
+        #[arg(long, value_name = "VERSION")]
+        seen: Option<String>,
     },
     /// Let a shell command run unasked in this repository, or list those that may
     Trust {
@@ -269,11 +278,11 @@ impl Command {
             }
             Self::Trust { command, folder, remove } => return trust(env, out, command, folder, remove),
             Self::Worker(command) => return command.run(env, out),
-            Self::Answer { request, answer } => people::answer(env, &request, &answer)?,
-            Self::Approve { request, once } => people::approve(env, &request, once)?,
-            Self::Deny { request, reason } => {
+            Self::Answer { request, answer, seen } => people::answer(env, &request, &answer, seen.as_deref())?,
+            Self::Approve { request, once, seen } => people::approve(env, &request, once, seen.as_deref())?,
+            Self::Deny { request, reason, seen } => {
                 // That the run then fails is what was asked for.
-                return match people::deny(env, &request, reason.as_deref())?.go_on(env) {
+                return match people::deny(env, &request, reason.as_deref(), seen.as_deref())?.go_on(env) {
                     Err(denied) if denied.code == Code::Denied => {
                         let run = denied.details.get("run").and_then(|id| id.as_str()).unwrap_or_default().to_owned();
                         finished(

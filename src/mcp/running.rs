@@ -112,7 +112,7 @@ impl Call for Inbox {
 
     fn run(self, workspace: &Workspace) -> Result<Outcome> {
         if let Some(question) = self.question.filter(|_| !workspace.is_dry_run()) {
-            return Outcome::of(workspace, |env| people::answer(env, &question, &self.answer)?.go_on(env));
+            return Outcome::of(workspace, |env| people::answer(env, &question, &self.answer, None)?.go_on(env));
         }
         let needs: Vec<_> = people::inbox(&Environment::of(workspace)?).into_iter().flat_map(|run| run.needs).collect();
         let said = |need: &crate::error::Error| {

@@ -115,7 +115,7 @@ pub fn prune(env: &Environment, age: Span) -> Result<usize> {
 }
 
 /// A run's own id will do only while it has asked one thing, so that nobody decides what they have not seen.
-fn request(env: &Environment, name: &str) -> Result<(Held, Waiting)> {
+fn request(env: &Environment, name: &str, seen: Option<&str>) -> Result<(Held, Waiting)> {
     let (run, number) = name.split_once('.').map_or((name, None), |(run, number)| (run, Some(number)));
     let held = RunStore::at(env).take_up(run)?;
     let mut requests = held.requests();
@@ -123,6 +123,10 @@ fn request(env: &Environment, name: &str) -> Result<(Held, Waiting)> {
     let hint = "`git runnrr inbox` shows what is waiting, each with its id.";
     match requests.len() {
         0 => Err(Error::new(Code::NotFound, format!("Nothing was asked as '{name}'."), hint)),
+        1 if seen.is_some_and(|seen| seen.trim() != requests[0].version) => {
+            let message = format!("{} does not ask what you saw.", requests[0].id);
+            Err(Error::new(Code::EditConflict, message, hint))
+        }
         1 => Ok((held, requests.remove(0))),
         count => Err(Error::new(Code::AmbiguousId, format!("{} has asked {count} things.", held.header.id), hint)),
     }
@@ -151,16 +155,16 @@ pub fn resume(env: &Environment, run: &str) -> Result<Decided> {
     RunStore::at(env).take_up(run).map(Decided)
 }
 
-pub fn answer(env: &Environment, name: &str, typed: &str) -> Result<Decided> {
-    let (held, request) = request(env, name)?;
+pub fn answer(env: &Environment, name: &str, typed: &str, seen: Option<&str>) -> Result<Decided> {
+    let (held, request) = request(env, name, seen)?;
     let Request::Question(question) = &request.request else { return Err(other_kind(&request)) };
     decide(env, &held, &request, question.read_answer(typed, &request.id)?, None).map(|()| Decided(held))
 }
 
 /// Unless it is for `once`, the command joins the allow-list.
-pub fn approve(env: &Environment, name: &str, is_once: bool) -> Result<Decided> {
+pub fn approve(env: &Environment, name: &str, is_once: bool, seen: Option<&str>) -> Result<Decided> {
     trust::ensure_outside_run()?;
-    let (held, request) = request(env, name)?;
+    let (held, request) = request(env, name, seen)?;
     let Request::Approval { grant, .. } = &request.request else { return Err(other_kind(&request)) };
     decide(env, &held, &request, true.into(), None)?;
     if !is_once {
@@ -169,8 +173,8 @@ pub fn approve(env: &Environment, name: &str, is_once: bool) -> Result<Decided> 
     Ok(Decided(held))
 }
 
-pub fn deny(env: &Environment, name: &str, reason: Option<&str>) -> Result<Decided> {
-    let (held, request) = request(env, name)?;
+pub fn deny(env: &Environment, name: &str, reason: Option<&str>, seen: Option<&str>) -> Result<Decided> {
+    let (held, request) = request(env, name, seen)?;
     let Request::Approval { .. } = &request.request else { return Err(other_kind(&request)) };
     decide(env, &held, &request, false.into(), reason).map(|()| Decided(held))
 }

@@ -197,9 +197,9 @@ impl Request {
                 workspace.resolve(&id, Some(&path), if take { Choice::Take } else { Choice::Keep })?;
                 (json!({"id": id}), None)
             }
-            Action::Answer { request, answer } => going_on(people::answer(&env()?, &request, &answer)?),
-            Action::Approve { request, once } => going_on(people::approve(&env()?, &request, once)?),
-            Action::Deny { request } => going_on(people::deny(&env()?, &request, reason)?),
+            Action::Answer { request, answer } => going_on(people::answer(&env()?, &request, &answer, None)?),
+            Action::Approve { request, once } => going_on(people::approve(&env()?, &request, once, None)?),
+            Action::Deny { request } => going_on(people::deny(&env()?, &request, reason, None)?),
             Action::Reconcile { run, how } => going_on(people::reconcile(&env()?, &run, how)?),
             Action::TakeUp { run } => going_on(people::resume(&env()?, &run)?),
             Action::CancelRun { run } => people::cancel(&env()?, &run).map(|()| (json!({}), None))?,

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::trust::Grant;
+use super::trust::{self, Grant};
 use super::{Decision, Step};
 use crate::error::{Code, Error, Result};
 use crate::format::Time;
@@ -36,6 +36,8 @@ pub struct Waiting {
     pub run: String,
     #[serde(flatten)]
     pub request: Request,
+    /// A digest of exactly what is asked. A decision that names it is refused for anything else.
+    pub version: String,
     pub asked_at: Time,
     pub decision: Option<Decision>,
     #[serde(skip)]
@@ -44,9 +46,16 @@ pub struct Waiting {
     pub(super) is_open: bool,
 }
 
+impl Request {
+    pub(super) fn version(&self) -> String {
+        format!("{:.16}", trust::digest(&json!(self).to_string()))
+    }
+}
+
 impl Waiting {
     pub(super) fn new(key: String, request: Request, asked_at: Time) -> Self {
-        Self { id: String::new(), run: String::new(), request, asked_at, decision: None, key, is_open: true }
+        let version = request.version();
+        Self { id: String::new(), run: String::new(), request, version, asked_at, decision: None, key, is_open: true }
     }
 
     /// The question, or the text that is to be approved.

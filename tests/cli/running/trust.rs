@@ -112,3 +112,25 @@ fn a_worker_can_neither_slip_in_a_command_nor_approve_one() {
     assert_eq!((take(&repo, "told").matches("Only a person").count(), take(&repo, "ran")), (3, String::new()));
     assert_eq!(repo.json("runs 1 --cancel")["run"]["state"], "cancelled");
 }
+
+#[test]
+fn a_decision_that_names_another_version_is_refused() {
+    for (kind, decision) in [("question", "answer RUN-2.1 Yes"), ("cli", "approve RUN-2.1"), ("cli", "deny RUN-2.1")] {
+        let repo = Repo::new();
+        for (id, text) in [(1, "echo one"), (2, "echo two")] {
+            repo.run(&format!("create Login --task '{kind}: {text}'")).ok();
+            parked(repo.run(&format!("run {id}")));
+        }
+        let inbox = repo.json("inbox");
+        let version = |place: usize| inbox["runs"][place]["needs"][0]["request"]["version"].as_str().unwrap();
+        assert_eq!(repo.json("runs 2")["run"]["requests"][0]["version"], version(1));
+
+        let refusal = repo.json(&format!("{decision} --seen {}", version(0)));
+        assert_has(&refusal.to_string(), &["EDIT_CONFLICT"]);
+        assert_eq!(repo.json("inbox"), inbox);
+        assert_eq!(repo.json("trust")["trusted"], json!([]));
+
+        repo.run(&format!("{decision} --seen {}", version(1))).ok();
+        assert_eq!(repo.json("inbox")["count"], 1);
+    }
+}
