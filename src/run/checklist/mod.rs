@@ -102,7 +102,7 @@ fn watching_files<T>(run: &Run, walks: &[Walk], work: impl FnOnce() -> Result<T>
     let take_back = || files.iter().try_for_each(|walk| walk.shared.beliefs.take_back(run.env, &walk.sheet));
     match work() {
         Ok(value) => run.note("others", take_back).map(|()| value),
-        Err(error) => take_back().and(Err(error)),
+        Err(error) => run.ensure_not_diverged().and_then(|()| take_back()).and(Err(error)),
     }
 }
 

@@ -167,6 +167,10 @@ fn record_failure(run: &Run, id: Id, error: &Error, is_queued: bool) -> Result<(
     if error.code == Code::AlreadyClaimed {
         return Ok(());
     }
+    // A failure that the checkpoint went past is a fault of the replay, and not of the ticket.
+    if matches!(error.code, Code::TaskFailed | Code::Unproven) {
+        run.ensure_replayed()?;
+    }
     run.env.workspace(|workspace| {
         let ticket = workspace.ticket(&name)?;
         // Its worker has finished it, which we could not verify.
@@ -194,8 +198,9 @@ pub fn work(run: &Run, walk: &Walk, id: Id, job: &Checklist, redo: bool) -> Resu
         tasks_then_criteria(run, &walk, id, job, redo)
     });
     if let Some(error) = outcome.as_ref().err().filter(|error| !error.code.waits_for_a_person()) {
-        run.note("failure", || record_failure(run, id, error, job.is_queued))
-            .unwrap_or_else(|trouble| run.env.warn(trouble));
+        let recorded = run.note("failure", || record_failure(run, id, error, job.is_queued));
+        run.ensure_not_diverged()?;
+        recorded.unwrap_or_else(|trouble| run.env.warn(trouble));
     }
     outcome
 }

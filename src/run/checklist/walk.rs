@@ -135,6 +135,7 @@ impl<'a> Walk<'a> {
     /// Does something that could tick boxes, and then takes those ticks back, however it ended.
     pub fn guarded<T>(&self, run: &Run, act: impl FnOnce() -> Result<T>) -> Result<T> {
         let (outcome, disbelieve) = (act(), || self.shared.beliefs.take_back(run.env, &self.sheet));
+        run.ensure_not_diverged()?;
         let restored = if outcome.is_ok() { run.note("disbelief", disbelieve) } else { disbelieve() };
         outcome.and_then(|value| restored.map(|()| value))
     }

@@ -9,12 +9,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::replay::Replay;
 use super::request::{Request, Waiting};
 use crate::error::{AtPath, Error, Result};
 use crate::format::Time;
 use crate::format::markdown::text;
 
 const FILE: &str = "checkpoint.jsonl";
+pub(super) const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 /// Where the keys of model APIs are. Their values are never saved.
 pub const KEY_VARIABLES: [&str; 3] = ["RUNNRR_API_KEY", "OPENAI_API_KEY", "ANTHROPIC_API_KEY"];
@@ -23,7 +25,14 @@ pub const KEY_VARIABLES: [&str; 3] = ["RUNNRR_API_KEY", "OPENAI_API_KEY", "ANTHR
 #[serde(tag = "event", rename_all = "snake_case")]
 pub(super) enum Entry {
     /// A process has begun to work on the run, so what it waited for is asked again if it still matters.
-    TakenUp,
+    TakenUp {
+        #[serde(default)]
+        release: Option<String>,
+    },
+    /// The process that took the run up did not go the way of the earlier entries.
+    Diverged {
+        how: String,
+    },
     Noted {
         key: String,
         value: Value,
@@ -125,12 +134,19 @@ pub struct Saved {
     notes: Vec<(String, Value)>,
     /// The newest step and the note of each key.
     places: HashMap<String, usize>,
+    /// The keys of the notes and steps, in the order in which they were first saved.
+    pub(super) keys: Vec<String>,
+    /// Whether another release wrote some of it.
+    pub(super) has_other_release: bool,
+    /// How the last replay left the checkpoint, if it did.
+    pub(super) divergence: Option<String>,
 }
 
 pub(super) struct Checkpoint {
     file: File,
     folder: PathBuf,
     pub saved: Saved,
+    pub replay: Replay,
 }
 
 pub fn without_keys(text: String) -> String {
@@ -196,13 +212,21 @@ impl Saved {
 
     fn apply(&mut self, entry: Entry) {
         match entry {
-            Entry::TakenUp => self.requests.iter_mut().for_each(|request| request.is_open = false),
+            Entry::TakenUp { release } => {
+                self.requests.iter_mut().for_each(|request| request.is_open = false);
+                self.has_other_release |= release.as_deref() != Some(RELEASE);
+                self.divergence = None;
+            }
+            Entry::Diverged { how } => self.divergence = Some(how),
             Entry::Noted { key, value } => {
+                self.keys.push(key.clone());
                 self.places.insert(format!("note {key}"), self.notes.len());
                 self.notes.push((key, value));
             }
             Entry::Dispatching { key, phase, what, input, is_repeatable, at: started_at } => {
-                self.places.insert(key.clone(), self.steps.len());
+                if self.places.insert(key.clone(), self.steps.len()).is_none() {
+                    self.keys.push(key.clone());
+                }
                 let (number, ended_at, outcome, retried_by) = (self.steps.len() + 1, None, None, None);
                 let (process_group, output_so_far) = (None, None);
                 self.steps.push(Step {
@@ -260,8 +284,12 @@ impl Saved {
             .collect()
     }
 
+    pub(super) fn request(&self, key: &str) -> Option<&Waiting> {
+        self.requests.iter().find(|request| request.key == key)
+    }
+
     pub(super) fn decision(&self, key: &str) -> Option<&Decision> {
-        self.requests.iter().find(|request| request.key == key)?.decision.as_ref()
+        self.request(key)?.decision.as_ref()
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -293,7 +321,7 @@ impl Checkpoint {
         let (saved, length) = Saved::read(folder)?;
         let file = File::options().append(true).open(folder.join(FILE)).at(folder)?;
         file.set_len(length as u64).at(folder)?;
-        Ok(Self { file, folder: folder.to_owned(), saved })
+        Ok(Self { file, folder: folder.to_owned(), replay: Replay::new(&saved.keys), saved })
     }
 
     pub fn append(&mut self, entry: Entry) -> Result<()> {

@@ -2,13 +2,15 @@
 //!
 //! A run is an ordinary function that reaches the world only through [`Run`], which saves each answer in a checkpoint.
 //! To take a run up, any process calls the function again from its start: what is saved is answered from the
-//! checkpoint, and the rest happens. So the function must decide from those answers alone.
+//! checkpoint, and the rest happens. So the function must decide from those answers alone. If it asks for anything
+//! else than what is saved next, the run stops.
 
 mod checkpoint;
 mod environment;
 pub mod files;
 pub mod http;
 mod process;
+mod replay;
 mod request;
 mod run_store;
 pub mod substitution;
@@ -79,6 +81,11 @@ pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// A note that is added in the middle of a replay is saved outside the order.
+fn added_key(key: &str) -> String {
+    format!("aside/added/{key}")
+}
+
 impl<'a> Run<'a> {
     fn new(env: &'a Environment, id: &'a str, checkpoint: &'a Mutex<Checkpoint>, scope: String, is_live: bool) -> Self {
         Self { env, id, checkpoint, scope, counts: RefCell::default(), is_live: Cell::new(is_live) }
@@ -91,6 +98,64 @@ impl<'a> Run<'a> {
 
     fn save(&self, entry: Entry) -> Result<()> {
         locked(self.checkpoint).append(entry)
+    }
+
+    /// Stops every branch of the run, which stays open until a person cancels it.
+    fn diverge(&self, how: String) -> Error {
+        let error = request::diverged(self.id, &how);
+        match self.save(Entry::Diverged { how }) {
+            Ok(()) => error,
+            Err(unsaved) => unsaved,
+        }
+    }
+
+    pub fn ensure_not_diverged(&self) -> Result<()> {
+        match &locked(self.checkpoint).saved.divergence {
+            Some(how) => Err(request::diverged(self.id, how)),
+            None => Ok(()),
+        }
+    }
+
+    /// For a run or a branch that has come to its end: the checkpoint must not go on.
+    pub fn ensure_replayed(&self) -> Result<()> {
+        self.ensure_not_diverged()?;
+        let left = locked(self.checkpoint).replay.next_in(&self.scope).map(str::to_owned);
+        match left {
+            Some(key) => Err(self.diverge(format!("it ended before the saved {key}"))),
+            None => Ok(()),
+        }
+    }
+
+    /// The key must be the one that is saved next, unless nothing more is saved.
+    fn ensure_in_order(&self, key: &str) -> Result<()> {
+        self.ensure_not_diverged()?;
+        let passed = locked(self.checkpoint).replay.pass(key);
+        passed.map_err(|expected| self.diverge(format!("it came to {key}, where {expected} is saved")))
+    }
+
+    /// Whether this is a kind of note that the release which began the run did not make yet.
+    fn is_added_note(&self, key: &str) -> bool {
+        let checkpoint = locked(self.checkpoint);
+        if checkpoint.saved.note(&added_key(key)).is_some() {
+            return true;
+        }
+        let is_replaying = checkpoint.replay.next_in(&self.scope).is_some();
+        is_replaying && checkpoint.saved.has_other_release && checkpoint.replay.is_new_kind(key)
+    }
+
+    /// Another release may word a prompt otherwise, so then only the command counts.
+    fn ensure_same_effect(&self, step: &Step, effect: &Effect) -> Result<()> {
+        let differs = |saved: &str, now: &str| without_keys(saved.to_owned()) != without_keys(now.to_owned());
+        let number = step.number;
+        if differs(&step.what, effect.what) {
+            return Err(self.diverge(format!("step {number} was `{}`, and is now `{}`", step.what, effect.what)));
+        }
+
+        let has_other_release = locked(self.checkpoint).saved.has_other_release;
+        if !has_other_release && differs(&step.input, effect.input) {
+            return Err(self.diverge(format!("step {number} is now given something else")));
+        }
+        Ok(())
     }
 
     /// Tells whoever is watching, unless this is an earlier part of the run being gone through again.
@@ -112,12 +177,24 @@ impl<'a> Run<'a> {
 
     /// Looks at the world, or changes it in a way that can be repeated, and remembers the answer.
     pub fn note<T: Serialize + DeserializeOwned>(&self, name: &str, look: impl FnOnce() -> Result<T>) -> Result<T> {
-        let key = self.key(name);
+        let mut key = self.key(name);
+        let is_added = self.is_added_note(&key);
+        if is_added {
+            self.ensure_not_diverged()?;
+            key = added_key(&key);
+        } else {
+            self.ensure_in_order(&key)?;
+        }
+
         let known = locked(self.checkpoint).saved.note(&key).cloned();
         if let Some(value) = known {
-            return serde_json::from_value(value).map_err(|cause| run_store::damaged(self.id, cause));
+            let unfit = |cause| self.diverge(format!("the saved {key} does not fit: {cause}"));
+            return serde_json::from_value(value).map_err(unfit);
         }
-        self.is_live.set(true);
+
+        if !is_added {
+            self.is_live.set(true);
+        }
         let value = look()?;
         self.save(Entry::Noted { key, value: serde_json::json!(value) })?;
         Ok(value)
@@ -137,11 +214,18 @@ impl<'a> Run<'a> {
     /// Makes an effect happen at most once.
     pub fn step(&self, effect: Effect, act: impl FnOnce(&Dispatch) -> Result<Outcome>) -> Result<Outcome> {
         let key = self.key(effect.phase);
-        match locked(self.checkpoint).saved.step(&key) {
-            Some(Step { outcome: Some(outcome), .. }) => return Ok(outcome.clone()),
-            Some(step) if step.is_in_doubt() => return Err(request::interrupted(self.id, step)),
-            _ => self.is_live.set(true),
+        self.ensure_in_order(&key)?;
+        let saved = locked(self.checkpoint).saved.step(&key).cloned();
+        if let Some(step) = saved {
+            self.ensure_same_effect(&step, &effect)?;
+            if step.is_in_doubt() {
+                return Err(request::interrupted(self.id, &step));
+            }
+            if let Some(outcome) = step.outcome {
+                return Ok(outcome);
+            }
         }
+        self.is_live.set(true);
         ensure_not_stopped()?;
         let Effect { phase, what, input, is_repeatable } = effect;
         let [phase, what, input] = [phase, what, input].map(str::to_owned);
@@ -167,6 +251,11 @@ impl<'a> Run<'a> {
 
     /// Parks the run, unless someone has decided this request.
     fn decided(&self, key: &str, request: Request) -> Result<Decision> {
+        let asked = locked(self.checkpoint).saved.request(key).cloned();
+        let text = |request: &Request| without_keys(serde_json::json!(request).to_string());
+        if asked.is_some_and(|asked| text(&asked.request) != text(&request)) {
+            return Err(self.diverge(format!("{key} now asks something else")));
+        }
         let mut checkpoint = locked(self.checkpoint);
         if let Some(decision) = checkpoint.saved.decision(key) {
             return Ok(decision.clone());
@@ -209,11 +298,13 @@ impl<'a> Run<'a> {
         let (Self { env, id, checkpoint, .. }, errors) = (self, Mutex::new(Vec::new()));
         let drain = || {
             while let Some((index, item)) = { locked(&queue).next() } {
-                let outcome = work(&Run::new(env, id, checkpoint, format!("{scope}.{index}/"), is_live), item);
+                let branch = Run::new(env, id, checkpoint, format!("{scope}.{index}/"), is_live);
+                let outcome = work(&branch, item).and_then(|()| branch.ensure_replayed());
                 locked(&errors).extend(outcome.err().map(|error| (index, error)));
             }
         };
         std::thread::scope(|threads| (0..width.min(items.len())).for_each(|_| drop(threads.spawn(drain))));
+        self.ensure_not_diverged()?;
         let errors = std::mem::take(&mut *locked(&errors)).into_iter();
         errors
             .min_by_key(|(index, error)| (error.code.waits_for_a_person(), *index))

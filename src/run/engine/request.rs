@@ -101,6 +101,12 @@ pub fn interrupted(run: &str, step: &Step) -> Error {
     Error::new(Code::Interrupted, message, hint)
 }
 
+pub fn diverged(run: &str, how: &str) -> Error {
+    let message = format!("{run} no longer follows its checkpoint, so it was stopped: {how}.");
+    let hint = format!("End it with `git runnrr runs {run} --cancel`, and start again.");
+    Error::new(Code::Interrupted, message, hint)
+}
+
 impl Question {
     /// What an answer has to be.
     pub fn lines(&self) -> Vec<String> {

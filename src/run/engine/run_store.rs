@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::checkpoint::{Checkpoint, Entry, step_file, without_keys};
+use super::checkpoint::{Checkpoint, Entry, RELEASE, step_file, without_keys};
 use super::process::captured;
 use super::{Cause, Decision, Environment, Outcome, Request, Run, Saved, Step, Waiting, locked, replace_file, request};
 use crate::error::{AtPath, Code, Error, Result};
@@ -214,6 +214,9 @@ impl Record {
             None => {}
         }
         let (id, saved) = (&self.header.id, self.saved()?);
+        if let Some(how) = &saved.divergence {
+            return Ok((RunStatus::Ready, vec![request::diverged(id, how)]));
+        }
         let (in_doubt, waiting) = (saved.steps.iter().find(|step| step.is_in_doubt()), saved.waiting(id));
         let needs = waiting.iter().map(Waiting::refusal).collect();
         Ok(match (in_doubt, waiting.first().map(|first| &first.request)) {
@@ -303,8 +306,15 @@ impl Held {
             if directory == here.directory { here.clone() } else { here.moved_to(&directory, top.as_deref()) };
         (env.agent, env.syncs) = (agent, syncs);
         let is_new = locked(&self.checkpoint).saved.is_empty();
-        locked(&self.checkpoint).append(Entry::TakenUp)?;
-        let outcome = program(&Run::new(&env, &id, &self.checkpoint, String::new(), is_new));
+        locked(&self.checkpoint).append(Entry::TakenUp { release: Some(RELEASE.to_owned()) })?;
+        let run = Run::new(&env, &id, &self.checkpoint, String::new(), is_new);
+        let outcome = match program(&run) {
+            // Such as Ctrl-C, which may come at any point of a replay.
+            Err(error) if !matches!(error.code, Code::TaskFailed | Code::Unproven) => {
+                run.ensure_not_diverged().and(Err(error))
+            }
+            outcome => run.ensure_replayed().and(outcome),
+        };
         let outcome = outcome.map_err(|error| {
             Error { hint: error.hint.replace("runs RUN`", &format!("runs {id}`")), ..error }.with("run", &id)
         });

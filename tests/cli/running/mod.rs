@@ -8,6 +8,7 @@ mod planning;
 mod proof;
 mod queue;
 mod reopening;
+mod replay;
 mod server;
 mod triggers;
 mod trust;
