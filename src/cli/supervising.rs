@@ -208,7 +208,7 @@ fn trust(
         Some(command) => vec![people::trust_command(env, &command, folder.as_deref())?],
         None => Vec::new(),
     };
-    let (trusted, verb) = (trust::list(env), if remove { "No longer trusted" } else { "Trusted" });
+    let (trusted, verb) = (trust::list(env)?, if remove { "No longer trusted" } else { "Trusted" });
     let entry = |it: &trust::Trusted| {
         plain(it.grant.lines().join("\n  ")) + &paint(DIM, format!(", by {} on {}\n", it.by, it.at.day()))
     };

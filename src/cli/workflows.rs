@@ -140,7 +140,7 @@ fn served(out: &Output, env: &Environment, outcomes: Vec<Result<Finished>>) -> R
 }
 
 fn listing(env: &Environment, out: &Output) -> Result<Reply> {
-    let enabled = workflow::enabled(env);
+    let enabled = workflow::enabled(env)?;
     let rows = enabled
         .iter()
         .map(|it| [cell(PLAIN, it.source.name(env)), cell(DIM, Vec::from_iter(it.marks.keys().cloned()).join(", "))]);
@@ -169,7 +169,7 @@ impl Command {
                 let job = file
                     .map(|file| common.job(env, &file, Mode::Workflows(choice.workflow), !choice.no_write))
                     .transpose()?;
-                if job.is_none() && workflow::enabled(env).is_empty() {
+                if job.is_none() && workflow::enabled(env)?.is_empty() {
                     env.say(NONE_ENABLED);
                 }
                 let mut last = None;
@@ -210,7 +210,7 @@ impl Command {
                 let grants = workflow::trust_steps(env, &Source::named(env, &file)?)?;
                 let text =
                     || grants.iter().map(|grant| plain(format!("Trusted: {}\n", grant.lines().join(", ")))).collect();
-                return out.reply(Trust { trusted: &crate::run::engine::trust::list(env) }, text);
+                return out.reply(Trust { trusted: &crate::run::engine::trust::list(env)? }, text);
             }
             Self::Enable { file, trust } => {
                 env.trusts_all = trust;
@@ -218,7 +218,7 @@ impl Command {
                 return listing(env, out);
             }
             Self::Disable { file } => return workflow::disable(env, &file).and_then(|()| listing(env, out)),
-            Self::CatchUp if workflow::enabled(env).is_empty() => {
+            Self::CatchUp if workflow::enabled(env)?.is_empty() => {
                 return Ok(served(out, env, Vec::new())?.remark(Some(NONE_ENABLED.to_owned())));
             }
             Self::CatchUp => return served(out, env, workflow::catch_up(env, None)),

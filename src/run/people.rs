@@ -70,22 +70,18 @@ fn summary(record: &Record) -> RunSummary {
 /// The newest `limit` runs, newest first, and how many there are.
 pub fn runs(env: &Environment, limit: usize) -> (Vec<RunSummary>, usize) {
     let (run_store, ids) = (RunStore::at(env), RunStore::at(env).ids());
-    (ids.iter().rev().filter_map(|id| run_store.find(id).ok()).take(limit).map(|it| summary(&it)).collect(), ids.len())
+    (ids.iter().rev().filter_map(|id| run_store.listed(id)).take(limit).map(|it| summary(&it)).collect(), ids.len())
 }
 
 /// A step that has not ended shows what it has printed so far.
 pub fn report(env: &Environment, run: &str) -> Result<RunReport> {
     let record = RunStore::at(env).find(run)?;
     let saved = record.saved()?;
-    let so_far = |step: &Step| Step {
-        output_so_far: step.outcome.is_none().then(|| record.output_so_far(step).printed(usize::MAX)),
-        ..step.clone()
-    };
-    Ok(RunReport {
-        summary: summary(&record),
-        steps: saved.steps.iter().map(so_far).collect(),
-        requests: saved.requests(&record.header.id),
-    })
+    let mut steps = saved.steps.clone();
+    for step in steps.iter_mut().filter(|step| step.outcome.is_none()) {
+        step.output_so_far = Some(record.output_so_far(step)?.printed(usize::MAX));
+    }
+    Ok(RunReport { summary: summary(&record), steps, requests: saved.requests(&record.header.id) })
 }
 
 /// The runs that wait for a person, oldest first.
@@ -110,7 +106,7 @@ pub fn prune(env: &Environment, age: Span) -> Result<usize> {
     let run_store = RunStore::at(env);
     let is_old =
         |record: &Record| record.header.ending.as_ref().is_some_and(|ending| Time::now().since(ending.at) >= age);
-    let old: Vec<_> = run_store.ids().iter().filter_map(|id| run_store.find(id).ok()).filter(is_old).collect();
+    let old: Vec<_> = run_store.ids().iter().filter_map(|id| run_store.listed(id)).filter(is_old).collect();
     old.iter().try_for_each(|record| run_store.remove(record)).map(|()| old.len())
 }
 
@@ -196,7 +192,7 @@ pub fn trust_command(env: &Environment, command: &str, directory: Option<&std::p
 /// Takes every entry with this text off the allow-list.
 pub fn distrust(env: &Environment, text: &str) -> Result<Vec<Grant>> {
     let grants: Vec<_> =
-        trust::list(env).into_iter().map(|entry| entry.grant).filter(|it| it.text == text.trim()).collect();
+        trust::list(env)?.into_iter().map(|entry| entry.grant).filter(|it| it.text == text.trim()).collect();
     grants.iter().try_for_each(|grant| trust::remove(env, grant))?;
     let absent = Error::new(Code::NotFound, format!("'{text}' is not trusted."), RunHint::ListTrusted);
     if grants.is_empty() { Err(absent) } else { Ok(grants) }

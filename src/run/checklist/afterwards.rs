@@ -190,7 +190,7 @@ impl Discuss {
     /// How the last run ended, if it failed: that of the sheet, or with none that of anything.
     fn last_failure(&self, env: &Environment) -> Option<String> {
         let (run_store, subjects) = (RunStore::at(env), self.subjects());
-        let records = run_store.ids().into_iter().rev().filter_map(|id| run_store.find(&id).ok());
+        let records = run_store.ids().into_iter().rev().filter_map(|id| run_store.listed(&id));
         let mut ended = records.filter(|it| it.header.job["kind"] != "discuss" && it.header.ending.is_some());
         let header = ended.find(|it| subjects.iter().all(|subject| it.header.subjects.contains(subject)))?.header;
         let error = header.ending?.outcome.err()?;

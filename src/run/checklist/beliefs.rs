@@ -26,19 +26,26 @@ pub struct Change {
 
 impl Beliefs {
     /// What a checkpoint holds, and whether its run has parked since a worker last worked.
-    fn saved_in(saved: &Saved) -> (Self, bool) {
+    fn saved_in(saved: &Saved) -> Result<(Self, bool)> {
         let beliefs = Self::default();
-        saved.notes(BELIEF).iter().for_each(|change| beliefs.adopt(change));
-        (beliefs, saved.notes(PARKED).pop() == Some(true))
+        saved.notes(BELIEF)?.iter().for_each(|change| beliefs.adopt(change));
+        Ok((beliefs, saved.notes(PARKED)?.pop() == Some(true)))
     }
 
     /// Branches are gone through again in any order, so these come from the checkpoint at once.
     pub fn resumed(run: &Run) -> Result<Self> {
-        let (beliefs, was_parked) = run.with_saved(Self::saved_in);
+        let (beliefs, was_parked) = run.with_saved(Self::saved_in)?;
         if was_parked {
             // Whoever ticked a box meanwhile is a person.
             for sheet in beliefs.sheets() {
-                let Ok(change) = beliefs.as_it_stands(run.env, &sheet) else { continue };
+                // The run may be done with a checklist that has gone since.
+                let change = match beliefs.as_it_stands(run.env, &sheet) {
+                    Ok(change) => change,
+                    Err(trouble) => {
+                        run.env.warn(trouble);
+                        continue;
+                    }
+                };
                 beliefs.adopt(&change);
                 run.note_aside(BELIEF, &change)?;
             }
@@ -53,7 +60,7 @@ impl Beliefs {
 
     /// For a run that will never go on.
     pub fn take_back_abandoned(env: &Environment, saved: &Saved) -> Result<()> {
-        let (beliefs, was_parked) = Self::saved_in(saved);
+        let (beliefs, was_parked) = Self::saved_in(saved)?;
         beliefs.sheets().iter().filter(|_| !was_parked).try_for_each(|sheet| beliefs.take_back(env, sheet))
     }
 

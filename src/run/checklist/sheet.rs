@@ -13,7 +13,7 @@ use crate::format::markdown::{self, Document, text, yaml};
 use crate::format::section::{CRITERIA, NOTES, TASKS};
 use crate::format::{Id, Ticket};
 use crate::run::engine::files::{self, read_text};
-use crate::run::engine::{Environment, locked, replace_file};
+use crate::run::engine::{Environment, locked, replace_file, state};
 use crate::run::workers::Profiles;
 use crate::workspace::BodyEdit;
 
@@ -176,9 +176,10 @@ impl Sheet {
     }
 
     /// A ticket's memory is in its notes, which its context carries.
-    pub fn memory(&self) -> String {
-        let Self::File(path) = self else { return String::new() };
-        fs::read_to_string(Self::memory_file(path)).unwrap_or_default()
+    pub fn memory(&self) -> Result<String> {
+        let Self::File(path) = self else { return Ok(String::new()) };
+        let file = Self::memory_file(path);
+        Ok(state::unless_missing(fs::read_to_string(&file), &file)?.unwrap_or_default())
     }
 
     /// Keeps a text for later tasks, unless it is kept already.

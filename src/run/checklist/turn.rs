@@ -50,9 +50,7 @@ impl Walk<'_> {
         let page = self.sheet.read(env)?;
         let index = page.find(&task.address);
         let (file, context) = match &page.ticket {
-            Some(ticket) => {
-                (layout::in_folder(&ticket.path), ticket_context(env, ticket.id)?)
-            }
+            Some(ticket) => (layout::in_folder(&ticket.path), ticket_context(env, ticket.id)?),
             None => {
                 let start = index.map_or(0, |index| page.outline.items[page.tasks[index].item].whole.start);
                 (
@@ -65,7 +63,7 @@ impl Walk<'_> {
         let children = index.map_or(&[][..], |index| &page.tasks[index + 1..page.tasks[index].end]);
         let children = bullets(children.iter().map(Task::text).collect());
         let (notes, memory) =
-            (bullets(task.notes.iter().map(String::as_str).collect()), text::tail(&self.sheet.memory(), QUOTED_BYTES));
+            (bullets(task.notes.iter().map(String::as_str).collect()), text::tail(&self.sheet.memory()?, QUOTED_BYTES));
         let variables = self.shared.options.variables.iter().map(|(name, value)| format!("- {name}: {value}\n"));
         let details = [
             titled("Memory from earlier tasks", &memory),

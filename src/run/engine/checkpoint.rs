@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use anyhow::Context;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -275,12 +276,12 @@ impl Saved {
     }
 
     /// Every note of this name that any branch has saved, in order.
-    pub fn notes<T: serde::de::DeserializeOwned>(&self, name: &str) -> Vec<T> {
+    pub fn notes<T: serde::de::DeserializeOwned>(&self, name: &str) -> Result<Vec<T>> {
         let is_named = move |key: &str| key.rsplit(['/', '#']).nth(1) == Some(name);
         self.notes
             .iter()
             .filter(move |(key, _)| is_named(key))
-            .filter_map(|(_, value)| T::deserialize(value).ok())
+            .map(|(key, value)| Ok(T::deserialize(value).with_context(|| format!("The saved {key} cannot be read"))?))
             .collect()
     }
 

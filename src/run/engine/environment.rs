@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use super::git::answer;
 use super::locked;
 use crate::error::{AtPath, Code, Error, Result};
 use crate::git::git_in;
@@ -29,7 +30,7 @@ pub struct Environment {
     /// Who hears of progress, and who gets results as they come.
     pub listener: Option<Listener>,
     pub printer: Option<Listener>,
-    settings: Arc<OnceLock<Vec<(String, String)>>>,
+    settings: Arc<OnceLock<Result<Vec<(String, String)>>>>,
     warnings: Arc<Mutex<Vec<Error>>>,
 }
 
@@ -113,19 +114,15 @@ impl Environment {
     }
 
     /// Git's settings that start with `runnrr.`, without that.
-    pub fn all_settings(&self) -> &[(String, String)] {
-        self.settings.get_or_init(|| {
-            // Git fails when nothing matches.
-            let listed =
-                git_in(&self.directory, ["config", "-z", "--get-regexp", r"^runnrr\."]).text().unwrap_or_default();
-            let entries = listed.split('\0').filter_map(|entry| entry.strip_prefix("runnrr.")?.split_once('\n'));
-            entries.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
-        })
+    pub fn all_settings(&self) -> Result<&[(String, String)]> {
+        let settings = self.settings.get_or_init(|| read_settings(&self.directory));
+        settings.as_deref().map_err(Error::clone)
     }
 
-    pub fn settings(&self, key: &str) -> impl DoubleEndedIterator<Item = &str> {
-        let named = self.all_settings().iter().filter(move |(known, _)| known.eq_ignore_ascii_case(key));
-        named.map(|(_, value)| value.as_str())
+    /// Every value of a key, in the order of git's files.
+    pub fn settings(&self, key: &str) -> Result<Vec<&str>> {
+        let named = self.all_settings()?.iter().filter(|(known, _)| known.eq_ignore_ascii_case(key));
+        Ok(named.map(|(_, value)| value.as_str()).collect())
     }
 
     pub fn setting<T: FromStr>(&self, key: &str) -> Result<Option<T>> {
@@ -134,13 +131,19 @@ impl Environment {
             let hint = format!("Change it with `git config runnrr.{key} VALUE`.");
             value.trim().parse().map_err(|_| Error::new(Code::InvalidOption, message, hint))
         };
-        self.settings(key).next_back().filter(|value| !value.trim().is_empty()).map(parse).transpose()
+        self.settings(key)?.pop().filter(|value| !value.trim().is_empty()).map(parse).transpose()
     }
 
     /// A path as short as it can be from where the command was given.
     pub fn shown(&self, path: &Path) -> String {
         path.strip_prefix(&self.directory).unwrap_or(path).display().to_string()
     }
+}
+
+fn read_settings(directory: &Path) -> Result<Vec<(String, String)>> {
+    let listed = answer(git_in(directory, ["config", "-z", "--get-regexp", r"^runnrr\."]))?.unwrap_or_default();
+    let entries = listed.split('\0').filter_map(|entry| entry.strip_prefix("runnrr.")?.split_once('\n'));
+    Ok(entries.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
 }
 
 /// Writes a file whole or not at all. One that exists keeps its permissions.

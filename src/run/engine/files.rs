@@ -42,7 +42,7 @@ fn outcome(result: Result<String>) -> Outcome {
 
 pub fn read(place: Result<PathBuf>) -> Outcome {
     let listing = |folder: &Path| {
-        let entries = fs::read_dir(folder).at(folder)?.flatten();
+        let entries = fs::read_dir(folder).at(folder)?.collect::<Result<Vec<_>, _>>().at(folder)?.into_iter();
         let mut names = Vec::from_iter(
             entries.map(|it| format!("{}{}\n", it.file_name().display(), if it.path().is_dir() { "/" } else { "" })),
         );

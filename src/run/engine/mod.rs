@@ -8,11 +8,13 @@
 mod checkpoint;
 mod environment;
 pub mod files;
+pub mod git;
 pub mod http;
 mod process;
 mod replay;
 mod request;
 mod run_store;
+pub mod state;
 pub mod substitution;
 pub mod trust;
 
@@ -203,7 +205,7 @@ impl<'a> Run<'a> {
     /// Saves a note whenever it is called, outside the order in which the run is gone through again.
     pub fn note_aside(&self, name: &str, value: &impl Serialize) -> Result<()> {
         let mut checkpoint = locked(self.checkpoint);
-        let key = format!("aside/{name}#{}", checkpoint.saved.notes::<serde_json::Value>(name).len());
+        let key = format!("aside/{name}#{}", checkpoint.saved.notes::<serde_json::Value>(name)?.len());
         checkpoint.append(Entry::Noted { key, value: serde_json::json!(value) })
     }
 

@@ -10,7 +10,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use super::checkpoint::{Entry, KEY_VARIABLES};
-use super::{Cause, Dispatch, Outcome, RUN_VARIABLE};
+use super::{Cause, Dispatch, Outcome, RUN_VARIABLE, state};
 use crate::error::{AtPath, Code, Error, Result};
 use crate::format::Span;
 use crate::git::REPOSITORY_VARIABLES;
@@ -75,13 +75,14 @@ pub struct Process {
 }
 
 /// The end of a file that a process wrote.
-pub(super) fn captured(path: &Path) -> String {
+pub(super) fn captured(path: &Path) -> Result<String> {
     let read = || {
         let (mut file, mut bytes) = (File::open(path)?, Vec::new());
         file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(KEPT_BYTES)))?;
         file.take(KEPT_BYTES).read_to_end(&mut bytes).map(|_| bytes)
     };
-    String::from_utf8_lossy(&read().unwrap_or_default()).into_owned()
+    let bytes = state::unless_missing(read(), path)?.unwrap_or_default();
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 fn ended(status: ExitStatus) -> (i32, Option<Cause>) {
@@ -158,6 +159,6 @@ impl Process {
             }
         };
         let [stdout, stderr] = paths.each_ref().map(|path| captured(path));
-        Ok(Outcome { exit, stdout, stderr, cause })
+        Ok(Outcome { exit, stdout: stdout?, stderr: stderr?, cause })
     }
 }

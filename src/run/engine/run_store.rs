@@ -11,7 +11,9 @@ use serde_json::Value;
 
 use super::checkpoint::{Checkpoint, Entry, RELEASE, step_file, without_keys};
 use super::process::captured;
-use super::{Cause, Decision, Environment, Outcome, Request, Run, Saved, Step, Waiting, locked, replace_file, request};
+use super::{
+    Cause, Decision, Environment, Outcome, Request, Run, Saved, Step, Waiting, locked, replace_file, request, state,
+};
 use crate::error::{AtPath, Code, Error, Result};
 use crate::format::Time;
 use crate::platform;
@@ -67,7 +69,7 @@ pub struct Held {
 }
 
 #[derive(Clone)]
-pub struct RunStore(PathBuf);
+pub struct RunStore(PathBuf, Environment);
 
 pub(super) fn damaged(id: &str, cause: impl std::fmt::Display) -> Error {
     let hint = format!("End it with `git runnrr runs {id} --cancel`, and start again.");
@@ -84,12 +86,15 @@ fn number_of(name: &str) -> Option<u64> {
 
 impl RunStore {
     pub fn at(env: &Environment) -> Self {
-        Self(env.state.join("runs"))
+        Self(env.state.join("runs"), env.clone())
     }
 
     fn ids_in(&self, folder: &str) -> Vec<String> {
-        let entries = fs::read_dir(self.0.join(folder)).into_iter().flatten().flatten();
-        let mut numbers: Vec<_> = entries.filter_map(|entry| number_of(entry.file_name().to_str()?)).collect();
+        let files = state::files_in(&self.0.join(folder)).unwrap_or_else(|trouble| {
+            self.1.warn(trouble);
+            Vec::new()
+        });
+        let mut numbers: Vec<_> = files.iter().filter_map(|path| number_of(path.file_name()?.to_str()?)).collect();
         numbers.sort_unstable();
         numbers.iter().map(|number| format!("RUN-{number}")).collect()
     }
@@ -99,9 +104,22 @@ impl RunStore {
         self.ids_in("")
     }
 
+    /// For a listing, in which a run that cannot be read costs a warning.
+    pub fn listed(&self, id: &str) -> Option<Record> {
+        match self.find(id) {
+            Ok(record) => Some(record),
+            // It is being begun or deleted.
+            Err(error) if error.code == Code::NotFound => None,
+            Err(damage) => {
+                self.1.warn(damage);
+                None
+            }
+        }
+    }
+
     /// The runs that have not ended, oldest first.
     pub fn open(&self) -> Vec<Record> {
-        let records = self.ids_in("open").into_iter().filter_map(|id| self.find(&id).ok());
+        let records = self.ids_in("open").into_iter().filter_map(|id| self.listed(&id));
         records.filter(|record| record.header.ending.is_none()).collect()
     }
 
@@ -121,8 +139,8 @@ impl RunStore {
         let folder = self.0.join(&id);
         // The lock first: a run that ends meanwhile is then seen as ended, and never as killed.
         let is_live = is_locked(folder.join("lock"));
-        let header = serde_json::from_slice(&fs::read(folder.join("run.json")).map_err(|_| unknown())?);
-        Ok(Record { header: header.map_err(|cause| damaged(&id, cause))?, is_live, folder })
+        let header = state::read_json(&folder.join("run.json"))?.ok_or_else(unknown)?;
+        Ok(Record { header, is_live, folder })
     }
 
     /// Held while runs are begun, so that two of one subject cannot be.
@@ -146,7 +164,8 @@ impl RunStore {
         job: Value,
     ) -> Result<Held> {
         let counter = self.0.join("last");
-        let last = fs::read_to_string(&counter).ok().as_deref().and_then(number_of).unwrap_or(0);
+        let last =
+            state::unless_missing(fs::read_to_string(&counter), &counter)?.as_deref().and_then(number_of).unwrap_or(0);
         let number = (last + 1..).find(|number| !self.0.join(format!("RUN-{number}")).exists()).unwrap_or(last);
         let (id, title, Environment { directory, top, agent, syncs, .. }) =
             (format!("RUN-{number}"), title.to_owned(), env.clone());
@@ -183,7 +202,7 @@ impl RunStore {
     pub fn cancel(&self, name: &str, why: &str) -> Result<()> {
         let Record { header, is_live, folder } = self.find(name)?;
         if !is_live && Saved::read(&folder).is_err() {
-            fs::rename(folder.join("checkpoint.jsonl"), folder.join("damaged.jsonl")).or(Ok(())).at(&folder)?;
+            state::unless_missing(fs::rename(folder.join("checkpoint.jsonl"), folder.join("damaged.jsonl")), &folder)?;
             Checkpoint::create(&folder)?;
         }
         self.take_up(&header.id)?.end(Err(Error::new(Code::Cancelled, why, "")))
@@ -200,9 +219,10 @@ impl Record {
     }
 
     /// What a step that has no outcome has printed so far.
-    pub fn output_so_far(&self, step: &Step) -> Outcome {
-        let [stdout, stderr] = ["stdout", "stderr"].map(|name| captured(&step_file(&self.folder, step.number, name)));
-        Outcome { stdout, stderr, ..Outcome::default() }.without_keys()
+    pub fn output_so_far(&self, step: &Step) -> Result<Outcome> {
+        let stdout = captured(&step_file(&self.folder, step.number, "stdout"))?;
+        let stderr = captured(&step_file(&self.folder, step.number, "stderr"))?;
+        Ok(Outcome { stdout, stderr, ..Outcome::default() }.without_keys())
     }
 
     /// Its status, and what it needs of a person.
@@ -286,7 +306,7 @@ impl Held {
             let message = format!("The process of step {} has outlived {id}, and is still running.", step.number);
             return Err(Error::new(Code::Busy, message, format!("Wait for it{kill}.")));
         }
-        let (key, by, so_far) = (step.key.clone(), by.to_owned(), self.run_store.find(id)?.output_so_far(&step));
+        let (key, by, so_far) = (step.key.clone(), by.to_owned(), self.run_store.find(id)?.output_so_far(&step)?);
         checkpoint.append(match exit {
             Some(exit) => {
                 let outcome = Outcome { exit, cause: Some(Cause::ReconciledBy(by)), ..so_far };

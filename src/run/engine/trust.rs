@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Environment, RUN_VARIABLE, replace_file};
+use super::{Environment, RUN_VARIABLE, replace_file, state};
 use crate::error::{AtPath, Code, Error, Result};
 use crate::format::Time;
 
@@ -107,10 +107,8 @@ pub fn remove(env: &Environment, grant: &Grant) -> Result<()> {
 }
 
 /// Oldest first.
-pub fn list(env: &Environment) -> Vec<Trusted> {
-    let files = fs::read_dir(folder(env)).into_iter().flatten().flatten();
-    let mut all: Vec<Trusted> =
-        files.filter_map(|file| serde_json::from_slice(&fs::read(file.path()).ok()?).ok()).collect();
+pub fn list(env: &Environment) -> Result<Vec<Trusted>> {
+    let mut all: Vec<Trusted> = state::read_all(env, &folder(env))?;
     all.sort_by_key(|entry| entry.at);
-    all
+    Ok(all)
 }

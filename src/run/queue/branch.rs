@@ -54,10 +54,9 @@ fn existing(workspace: &Workspace, id: Id) -> Result<Option<String>> {
 pub fn lacking(worktree: &Path, revisions: &[String]) -> Result<Vec<String>> {
     let mut lacking = Vec::new();
     for revision in revisions {
-        lacking.extend(
-            (!git_in(worktree, ["merge-base", "--is-ancestor", revision, "HEAD"]).succeeds()?)
-                .then(|| revision.clone()),
-        );
+        if !catch_up::holds(worktree, revision)? {
+            lacking.push(revision.clone());
+        }
     }
     Ok(lacking)
 }

@@ -2,24 +2,15 @@
 
 use std::path::Path;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::format::Id;
-use crate::git::{Git, git_in};
+use crate::git::git_in;
+use crate::run::engine::git::answer;
 
 /// How far a squash is sought: among the branch's newest commits, and the first of HEAD's that change the same files.
 /// One that is not found is merged like any other commit.
 const OWN_COMMITS: &str = "--max-count=10";
 const CANDIDATES: usize = 30;
-
-/// The output of a command that exits with 1 to say no.
-fn answer(command: Git) -> Result<Option<String>> {
-    let output = command.output()?;
-    match output.status.code() {
-        Some(0) => Ok(Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())),
-        Some(1) => Ok(None),
-        _ => Err(Error::git(String::from_utf8_lossy(&output.stderr).trim())),
-    }
-}
 
 /// Whether the worktree's HEAD holds a revision.
 pub fn holds(worktree: &Path, revision: &str) -> Result<bool> {

@@ -139,11 +139,15 @@ impl Queue {
                         .or(done.error.clone().filter(|error| matches!(error.code, Code::NoWorker | Code::Cancelled)));
                     running -= 1;
                     worked.push(done);
-                } else if stop.is_none() && self.has_more_coming(env, &tried).unwrap_or(false) {
-                    stop = engine::pause(wait).err();
-                    wait = LONGEST_WAIT.min(wait * 2);
-                } else {
+                } else if stop.is_some() {
                     break;
+                } else {
+                    match self.has_more_coming(env, &tried) {
+                        Ok(true) => stop = engine::pause(wait).err(),
+                        Ok(false) => break,
+                        Err(error) => stop = Some(error),
+                    }
+                    wait = LONGEST_WAIT.min(wait * 2);
                 }
             }
         });

@@ -57,7 +57,7 @@ fn preset(name: &str, phase: Phase) -> Option<&'static str> {
 
 /// What the user wrote: a profile's name, a preset's, or a command.
 fn named(env: &Environment, typed: &str, phase: Phase) -> Result<Worker> {
-    let typed = env.settings(&format!("profile.{}.worker", typed.trim())).next_back().unwrap_or(typed).trim();
+    let typed = env.settings(&format!("profile.{}.worker", typed.trim()))?.pop().unwrap_or(typed).trim();
     Ok(Worker { arguments: split(preset(typed, phase).unwrap_or(typed))?, is_from_document: false })
 }
 
@@ -88,7 +88,7 @@ impl Profiles {
     fn worker(&self, env: &Environment, name: &str, phase: Phase) -> Result<Worker> {
         let arguments = match (self.defined.get(&name.to_lowercase()), preset(name, phase)) {
             (Some(arguments), _) => arguments.clone(),
-            _ if env.settings(&format!("profile.{name}.worker")).next().is_some() => return named(env, name, phase),
+            _ if env.settings(&format!("profile.{name}.worker"))?.last().is_some() => return named(env, name, phase),
             (None, Some(command)) => split(command)?,
             (None, None) => {
                 let hint =
@@ -109,21 +109,21 @@ impl Choice<'_> {
             phase => phase.name(),
         };
         let wish = self.wishes.get(&role).or(self.wishes.get("default")).map(String::as_str);
-        let set = [format!("{role}Worker"), "worker".to_owned()].iter().find_map(|key| env.settings(key).next_back());
+        let set = env.settings(&format!("{role}Worker"))?.pop().or(env.settings("worker")?.pop());
         let (name, first) = match (wish, self.profile.or(self.document.usual.as_deref()), set) {
             (Some(typed), ..) | (None, None, Some(typed)) => (typed, named(env, typed, self.phase)?),
             (None, Some(profile), _) => (profile, self.document.worker(env, profile, self.phase)?),
             (None, None, None) => return Ok(Vec::new()),
         };
-        let own = Vec::from_iter(env.settings(&format!("profile.{name}.fallback")));
-        let fallbacks = if own.is_empty() { env.settings("fallback").collect() } else { own };
+        let own = env.settings(&format!("profile.{name}.fallback"))?;
+        let fallbacks = if own.is_empty() { env.settings("fallback")? } else { own };
         [Ok(first)].into_iter().chain(fallbacks.into_iter().map(|typed| named(env, typed, self.phase))).collect()
     }
 }
 
 /// Each setting that names a worker, with that worker's command.
 pub fn configured(env: &Environment) -> Result<Vec<(String, String)>> {
-    let settings = env.all_settings().iter().filter(|(key, _)| key.ends_with("worker") || key.ends_with("fallback"));
+    let settings = env.all_settings()?.iter().filter(|(key, _)| key.ends_with("worker") || key.ends_with("fallback"));
     let phase = |key: &str| if key == "interactiveworker" { Phase::Discuss } else { Phase::Execute };
     settings.map(|(key, typed)| Ok((format!("runnrr.{key}"), named(env, typed, phase(key))?.line()))).collect()
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{AtPath, Code, Error, Result};
 use crate::format::markdown::text;
 use crate::format::{Span, Time};
-use crate::run::engine::{Cause, Environment, Outcome, replace_file, trust};
+use crate::run::engine::{Cause, Environment, Outcome, replace_file, state, trust};
 use crate::run::prompts::replies;
 
 /// What only an agent that is out of quota says, so that these count even if it exits with 0.
@@ -113,12 +113,15 @@ fn file(env: &Environment, worker: &str) -> PathBuf {
     env.state.join("cooldowns").join(trust::digest(worker))
 }
 
-fn read(path: PathBuf) -> Option<Cooldown> {
-    serde_json::from_slice::<Cooldown>(&fs::read(path).ok()?).ok().filter(|cooldown| cooldown.until > Time::now())
-}
-
+/// A record that cannot be read costs a warning, and the worker is tried.
 pub fn cooling(env: &Environment, worker: &str) -> Option<Cooldown> {
-    read(file(env, worker))
+    match state::read_json::<Cooldown>(&file(env, worker)) {
+        Ok(cooldown) => cooldown.filter(|cooldown| cooldown.until > Time::now()),
+        Err(damage) => {
+            env.warn(damage);
+            None
+        }
+    }
 }
 
 pub fn cool(env: &Environment, worker: &str, trouble: Trouble, outcome: &Outcome) -> Result<Cooldown> {
@@ -133,8 +136,8 @@ pub fn cool(env: &Environment, worker: &str, trouble: Trouble, outcome: &Outcome
 
 /// The workers that are set, and any other that is cooling down.
 pub fn status(env: &Environment) -> Result<Vec<Standing>> {
-    let files = fs::read_dir(env.state.join("cooldowns")).into_iter().flatten().flatten();
-    let others = files.filter_map(|file| read(file.path())).map(|cooldown| (None, cooldown.worker));
+    let recorded: Vec<Cooldown> = state::read_all(env, &env.state.join("cooldowns"))?;
+    let others = recorded.into_iter().filter(|it| it.until > Time::now()).map(|cooldown| (None, cooldown.worker));
     let mut all: Vec<Standing> = Vec::new();
     for (role, worker) in super::configured(env)?.into_iter().map(|(role, worker)| (Some(role), worker)).chain(others) {
         match all.iter_mut().find(|known| known.worker == worker) {

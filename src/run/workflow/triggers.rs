@@ -12,8 +12,9 @@ use crate::error::{AtPath, Code, Error, Result};
 use crate::format::xmd::{Document, Section, Trigger};
 use crate::format::{Span, Status};
 use crate::git::git_in;
+use crate::run::engine::git::answer;
 use crate::run::engine::trust::{self, Grant};
-use crate::run::engine::{self, Environment, RunStore, replace_file};
+use crate::run::engine::{self, Environment, RunStore, replace_file, state};
 use crate::run::{Finished, Job, Program};
 
 /// How the commits that triggered runs make are marked in the reflog.
@@ -44,10 +45,8 @@ fn file(env: &Environment, source: &Source) -> PathBuf {
     folder(env).join(trust::digest(&serde_json::json!(source).to_string()))
 }
 
-pub fn enabled(env: &Environment) -> Vec<Enabled> {
-    let mut files = Vec::from_iter(fs::read_dir(folder(env)).into_iter().flatten().flatten().map(|file| file.path()));
-    files.sort();
-    files.iter().filter_map(|file| serde_json::from_slice(&fs::read(file).ok()?).ok()).collect()
+pub fn enabled(env: &Environment) -> Result<Vec<Enabled>> {
+    state::read_all(env, &folder(env))
 }
 
 /// The files that match, with what changes when they do. Git's ignored files and the document itself do not count.
@@ -82,11 +81,11 @@ fn day_due(time: jiff::civil::Time) -> String {
 }
 
 /// Whether only triggered runs have moved HEAD since it was at `last`.
-fn is_own_doing(env: &Environment, last: &str) -> bool {
-    let reflog = git_in(&env.directory, ["reflog", "-n", "1000", "--format=%H %gs"]).text().unwrap_or_default();
+fn is_own_doing(env: &Environment, last: &str) -> Result<bool> {
+    let reflog = git_in(&env.directory, ["reflog", "-n", "1000", "--format=%H %gs"]).text()?;
     let moves =
         Vec::from_iter(reflog.lines().filter_map(|line| line.split_once(' ')).take_while(|(id, _)| *id != last));
-    !moves.is_empty() && moves.iter().all(|(_, why)| why.starts_with(REFLOG_MARK))
+    Ok(!moves.is_empty() && moves.iter().all(|(_, why)| why.starts_with(REFLOG_MARK)))
 }
 
 /// A trigger's mark now, and what has happened since the last one.
@@ -97,8 +96,9 @@ fn look(env: &Environment, source: &Source, trigger: &Section, last: Option<&str
     );
     let (key, has_happened, mark) = match trigger.trigger()? {
         Trigger::Commit => {
-            let head = git_in(env.worktree()?, ["rev-parse", "--quiet", "--verify", "HEAD"]).text().unwrap_or_default();
-            ("commit", has_changed(&head) && !last.is_some_and(|last| is_own_doing(env, last)), head)
+            let head =
+                answer(git_in(env.worktree()?, ["rev-parse", "--quiet", "--verify", "HEAD"]))?.unwrap_or_default();
+            ("commit", has_changed(&head) && (head.is_empty() || !is_own_doing(env, last.unwrap_or_default())?), head)
         }
         Trigger::Files(patterns) => stamps(env, source, patterns).map(|mark| ("digest", has_changed(&mark), mark))?,
         Trigger::Daily(time) => {
@@ -134,7 +134,7 @@ fn update<T>(
     change: impl FnOnce(&mut Enabled, &Environment) -> Result<T>,
 ) -> Result<Option<T>> {
     let _lock = lock(env)?;
-    let Some(mut record) = enabled(env).into_iter().find(|record| record.source == *source) else { return Ok(None) };
+    let Some(mut record) = state::read_json::<Enabled>(&file(env, source))? else { return Ok(None) };
     let there = env.moved_to(&record.directory, record.top.as_deref());
     let result = change(&mut record, &there)?;
     record.save(env)?;
@@ -229,7 +229,7 @@ pub fn enable(env: &Environment, source: Source) -> Result<()> {
     }
     let pinned = if source.is_own() { steps::all_terms(&document) } else { Vec::new() };
     let _lock = lock(env)?;
-    let (marks, pending) = enabled(env)
+    let (marks, pending) = enabled(env)?
         .into_iter()
         .find(|old| old.source == source)
         .map(|old| (old.marks, old.pending))
@@ -246,22 +246,40 @@ pub fn disable(env: &Environment, name: &str) -> Result<()> {
     let absent =
         Error::new(Code::NotFound, format!("'{name}' is not enabled."), "`git runnrr xmd enable` lists what is.");
     let _lock = lock(env)?;
-    let file = file(env, &enabled(env).into_iter().find(is_named).ok_or(absent)?.source);
+    let file = file(env, &enabled(env)?.into_iter().find(is_named).ok_or(absent)?.source);
     fs::remove_file(&file).at(&file)
 }
 
 /// Runs what is due, in all enabled documents or in one. While another process does that, it does nothing.
 pub fn catch_up(env: &Environment, only: Option<&Source>) -> Vec<Result<Finished>> {
     let mut outcomes = Vec::new();
-    let Some(_serving) = File::create(env.state.join("enabled.lock")).ok().filter(|file| file.try_lock().is_ok())
-    else {
-        return outcomes;
-    };
-    for document in enabled(env).into_iter().filter(|it| only.is_none_or(|only| *only == it.source)) {
-        let served = serve(env, &document.source, &mut outcomes);
-        outcomes.extend(served.err().map(Err));
+    if let Err(trouble) = serve_all(env, only, &mut outcomes) {
+        outcomes.push(Err(trouble));
     }
     outcomes
+}
+
+fn serve_all(env: &Environment, only: Option<&Source>, outcomes: &mut Vec<Result<Finished>>) -> Result<()> {
+    let mut documents = enabled(env)?;
+    documents.retain(|document| only.is_none_or(|only| *only == document.source));
+    if documents.is_empty() {
+        return Ok(());
+    }
+
+    let path = env.state.join("enabled.lock");
+    let serving = File::create(&path).at(&path)?;
+    match serving.try_lock() {
+        Ok(()) => {}
+        Err(fs::TryLockError::WouldBlock) => return Ok(()),
+        Err(fs::TryLockError::Error(cause)) => return Err(Error::io(&path, cause)),
+    }
+
+    for document in documents {
+        if let Err(trouble) = serve(env, &document.source, outcomes) {
+            outcomes.push(Err(trouble));
+        }
+    }
+    Ok(())
 }
 
 pub struct Watch {
@@ -275,25 +293,29 @@ pub struct Watch {
 impl Watch {
     /// Tells of each run, until there have been enough or someone presses Ctrl-C.
     pub fn serve(&self, env: &Environment, mut tell: impl FnMut(Result<Finished>)) {
-        let (mut seen, mut runs, mut last_trouble) = (None, 0, None);
+        let (mut seen, mut runs, mut told) = (None, 0, Vec::new());
         loop {
             let mut outcomes = Vec::new();
-            // An editor's save can leave the file missing for a moment.
-            if let Some((job, now)) = self
-                .job
-                .as_ref()
-                .and_then(|job| Some((job, Workflow::new(env, job.source.clone(), job.mode.clone()).ok()?)))
-                && seen.replace(now.version.clone()).as_ref() != Some(&now.version)
-            {
-                outcomes.push(Job::Workflow(Workflow { version: now.version, ..job.clone() }).start(env));
+            if let Some(job) = &self.job {
+                match Workflow::new(env, job.source.clone(), job.mode.clone()) {
+                    Ok(now) if seen.as_ref() == Some(&now.version) => {}
+                    Ok(now) => {
+                        seen = Some(now.version.clone());
+                        outcomes.push(Job::Workflow(Workflow { version: now.version, ..job.clone() }).start(env));
+                    }
+                    // An editor's save can leave the file missing for a moment.
+                    Err(_) if matches!(&job.source, Source::File(path) if !path.exists()) => {}
+                    Err(trouble) => outcomes.push(Err(trouble)),
+                }
             }
             for outcome in outcomes.into_iter().chain(catch_up(env, self.job.as_ref().map(|job| &job.source))) {
                 // A fault that began no run is told once, and not at every look.
-                let trouble = outcome.as_ref().err().filter(|error| !error.details.contains_key("run")).cloned();
-                runs += usize::from(trouble.is_none());
-                if trouble.is_none() || std::mem::replace(&mut last_trouble, trouble.clone()) != trouble {
-                    tell(outcome);
+                match &outcome {
+                    Err(trouble) if told.contains(trouble) => continue,
+                    Err(trouble) if !trouble.details.contains_key("run") => told.push(trouble.clone()),
+                    _ => runs += 1,
                 }
+                tell(outcome);
             }
             if (self.max_runs > 0 && runs >= self.max_runs) || engine::pause(self.interval.duration()).is_err() {
                 return;

@@ -2,6 +2,7 @@
 
 mod crashes;
 mod cycle;
+mod damage;
 mod language;
 mod model;
 mod planning;

@@ -30,7 +30,8 @@ fn a_reopened_ticket_reaches_a_worker_with_the_reason_whatever_is_ticked() {
 
 #[test]
 fn every_route_of_reopening_counts() {
-    let by_hand = "mkdir -p .runnrr/tickets/todo && mv $(find .runnrr/tickets/done -name '*001.md') .runnrr/tickets/todo/";
+    let by_hand =
+        "mkdir -p .runnrr/tickets/todo && mv $(find .runnrr/tickets/done -name '*001.md') .runnrr/tickets/todo/";
     let elsewhere = "git init -q --bare ../origin && git remote add origin ../origin && git push -q origin main \
         && git runnrr sync && git clone -q ../origin ../other \
         && (cd ../other && git runnrr init && git runnrr move 1 todo && git runnrr sync) && git runnrr sync";

@@ -1,0 +1,52 @@
+//! Reading the small files that runs keep. A file that is missing is no error, and every other failure is one.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+
+use super::environment::Environment;
+use crate::error::{AtPath, Code, Error, Result};
+
+pub fn unless_missing<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>> {
+    match result {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.at(path).map(Some),
+    }
+}
+
+/// In order of their names. A hidden file is one that is still being written.
+pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    let Some(entries) = unless_missing(fs::read_dir(folder), folder)? else { return Ok(files) };
+    for entry in entries {
+        let entry = entry.at(folder)?;
+        if !entry.file_name().to_string_lossy().starts_with('.') {
+            files.push(entry.path());
+        }
+    }
+
+    files.sort();
+    Ok(files)
+}
+
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    let Some(bytes) = unless_missing(fs::read(path), path)? else { return Ok(None) };
+    serde_json::from_slice(&bytes).map_err(|cause| {
+        let message = format!("{} cannot be read: {cause}", path.display());
+        Error::new(Code::Unreadable, message, "Correct the file, or delete it.")
+    })
+}
+
+/// Every file of a folder. One that cannot be read costs a warning, and not the whole list.
+pub fn read_all<T: DeserializeOwned>(env: &Environment, folder: &Path) -> Result<Vec<T>> {
+    let mut all = Vec::new();
+    for path in files_in(folder)? {
+        match read_json(&path) {
+            Ok(value) => all.extend(value),
+            Err(damage) => env.warn(damage),
+        }
+    }
+    Ok(all)
+}
