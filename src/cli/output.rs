@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::style::{self, BAD, DIM, NOTE, paint, plain};
 use super::{schemas, terminal};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::text::is_harmful;
 use crate::git::Store;
 use crate::run::engine::Environment;
@@ -72,7 +72,10 @@ impl Output {
     pub fn attend(&self, mut env: Environment) -> Environment {
         let tell = |line: &str| _ = anstream::stderr().write_all(format!("{}\n", paint(DIM, line)).as_bytes());
         env.listener = (!self.is_json).then(|| Arc::new(tell) as _);
-        let show = |line: &str| _ = print(&plain(format!("{line}\n")), None);
+        let show = |line: &str, hint: Option<RunHint>| {
+            let line = wording::with_next_steps(line, hint.as_slice(), Reader::Shell);
+            let _ = print(&plain(format!("{line}\n")), None);
+        };
         env.printer = (!self.is_json).then(|| Arc::new(show) as _);
         env.is_attended = std::io::stdin().is_terminal();
         crate::run::engine::catch_signals();

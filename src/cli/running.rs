@@ -13,6 +13,7 @@ use crate::run::engine::Environment;
 use crate::run::{
     self, Checklist, Discuss, Finished, Job, Listed, Options, Plan, Queue, Reverify, Sheet, Target, Undo,
 };
+use crate::wording::{self, Reader};
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -203,7 +204,9 @@ impl Working {
     }
 }
 
-pub fn finished(out: &Output, finished: Finished) -> Result<Reply> {
+pub fn finished(out: &Output, mut finished: Finished) -> Result<Reply> {
+    let next_steps = std::mem::take(&mut finished.next_steps);
+    finished.summary = wording::with_next_steps(&finished.summary, &next_steps, Reader::Shell);
     let text = plain(format!("{}\n", finished.summary.trim_end()));
     out.reply(Ran::Finished(finished), || text)
 }

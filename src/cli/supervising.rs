@@ -17,6 +17,7 @@ use crate::run::engine::{Environment, RunStatus, Step, trust};
 use crate::run::people::{self, Reconciliation, RunReport, RunSummary};
 use crate::run::workers::health;
 use crate::run::{self, Finished, Phase};
+use crate::wording::{self, Reader};
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -178,6 +179,7 @@ fn report_text(RunReport { summary: run, steps, requests }: &RunReport) -> Strin
 
 fn runs(env: &Environment, out: &Output, run: &str, step: Option<usize>) -> Result<Reply> {
     let mut report = people::report(env, run)?;
+    report.summary.word_summary(|summary, next_steps| wording::with_next_steps(summary, next_steps, Reader::Shell));
     let Some(number) = step else {
         let remark = (!report.steps.is_empty())
             .then(|| format!("`git runnrr runs {} --step N` prints a step whole.", report.summary.id));
@@ -255,7 +257,12 @@ impl Command {
             }
             Self::Runs { prune, limit, .. } => {
                 let pruned = parsed(&prune)?.map(|age| people::prune(env, age)).transpose()?;
-                let (runs, total) = people::runs(env, limit);
+                let (mut runs, total) = people::runs(env, limit);
+                for run in &mut runs {
+                    run.word_summary(|summary, next_steps| {
+                        wording::with_next_steps(summary, next_steps, Reader::Shell)
+                    });
+                }
                 let text = || {
                     pruned.map_or_else(
                         || table(runs.iter().map(run_row)),

@@ -29,7 +29,9 @@ impl Outcome {
         let env = Environment::of(workspace)?;
         let finished = work(&env);
         env.take_warnings().into_iter().for_each(|warning| workspace.warn(warning));
-        finished.map(|it| Self::new(&format!("{}: {}", it.run, it.summary), it.tasks.iter().map(|task| line(task))))
+        let finished = finished?;
+        let summary = wording::with_next_steps(&finished.summary, &finished.next_steps, Reader::Tools);
+        Ok(Self::new(&format!("{}: {summary}", finished.run), finished.tasks.iter().map(|task| line(task))))
     }
 }
 

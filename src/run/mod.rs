@@ -20,9 +20,9 @@ pub use self::planning::Plan;
 pub use self::prompts::{Phase, template};
 pub use self::proof::{check, finish};
 pub use self::queue::{Queue, Worked};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, RunHint};
 use crate::format::Id;
-use crate::run::engine::{Environment, Held, Run, RunStore, trust};
+use crate::run::engine::{Environment, LockedRun, Run, RunStore, trust};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -58,6 +58,10 @@ pub struct Finished {
     /// For an `.xmd` document.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<workflow::StepResult>,
+    /// A door words these, and moves them to the end of the summary.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(skip)]
+    pub next_steps: Vec<RunHint>,
 }
 
 impl Finished {
@@ -104,14 +108,14 @@ impl Job {
                 same = Some(held);
             } else if open.header.agent != env.agent && open.header.job["kind"] == "checklist" {
                 let (id, agent) = (&open.header.id, &open.header.agent);
-                let hint = format!("See `git runnrr inbox`, or end it with `git runnrr runs {id} --cancel`.");
+                let hint = RunHint::SeeInboxOrCancel { run: id.clone() };
                 return Err(Error::new(Code::Busy, format!("{agent} has left {id} open on the same thing."), hint));
             } else {
                 drop(held);
                 run_store.cancel(&open.header.id, "Another run of the same thing replaced it.")?;
             }
         }
-        let held = same.map_or_else(|| run_store.begin(&guard, env, &self.program().title(env), subjects, job), Ok)?;
+        let held = same.map_or_else(|| run_store.begin(&guard, self.program().title(env), subjects, job), Ok)?;
         drop(guard);
         advance(env, held)
     }
@@ -121,7 +125,7 @@ pub fn take_up(env: &Environment, run: &str) -> Result<Finished> {
     advance(env, RunStore::at(env).take_up(run)?)
 }
 
-fn advance(env: &Environment, held: Held) -> Result<Finished> {
+fn advance(env: &Environment, held: LockedRun) -> Result<Finished> {
     let id = held.header.id.clone();
     let newer =
         |cause| Error::new(Code::NewerFormat, format!("{id} is not understood: {cause}"), "Upgrade git-runnrr.");
@@ -133,7 +137,7 @@ fn advance(env: &Environment, held: Held) -> Result<Finished> {
 
 /// Work that was tried and did not succeed. The engine fills in the run's id.
 fn failed(message: impl Into<String>) -> Error {
-    Error::new(Code::TaskFailed, message, "`git runnrr runs RUN` shows each step's prompt and output.")
+    Error::new(Code::TaskFailed, message, RunHint::ShowSteps { run: None })
 }
 
 /// The same, with the last lines that a step printed.

@@ -8,8 +8,11 @@ use super::{Finished, Job, advance};
 use crate::error::RunHint;
 use crate::error::{Code, Error, Result};
 use crate::format::{Id, Span, Time};
+pub use crate::run::engine::Reconciliation;
 use crate::run::engine::trust::{self, Grant};
-use crate::run::engine::{Decision, Environment, Held, Record, Request, RunStatus, RunStore, Step, Waiting};
+use crate::run::engine::{
+    Decision, Environment, LockedRun, Request, RunStatus, RunStore, SavedRequest, Step, StoredRun,
+};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct RunSummary {
@@ -27,6 +30,18 @@ pub struct RunSummary {
     pub summary: Option<String>,
     /// What it waits for from a person, each with the command that gives it.
     pub needs: Vec<Error>,
+    /// A door words these, and adds them to the summary.
+    #[serde(skip)]
+    next_steps: Vec<RunHint>,
+}
+
+impl RunSummary {
+    /// `word` gives a summary with its next steps as sentences.
+    pub fn word_summary(&mut self, word: impl FnOnce(&str, &[RunHint]) -> String) {
+        if let Some(summary) = &mut self.summary {
+            *summary = word(summary, &std::mem::take(&mut self.next_steps));
+        }
+    }
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -35,24 +50,27 @@ pub struct RunReport {
     pub summary: RunSummary,
     pub steps: Vec<Step>,
     /// Its questions and approvals, and who decided them.
-    pub requests: Vec<Waiting>,
+    pub requests: Vec<SavedRequest>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Reconciliation {
-    Done,
-    Retry,
-    Fail,
-}
+fn summary(record: &StoredRun) -> RunSummary {
+    let header = record.header.clone();
+    let (state, needs) = match record.status() {
+        Ok(status) => status,
+        Err(damage) => (RunStatus::Ready, vec![damage]),
+    };
 
-fn summary(record: &Record) -> RunSummary {
-    let (header, (state, needs)) =
-        (record.header.clone(), record.standing().unwrap_or_else(|damage| (RunStatus::Ready, vec![damage])));
-    let summary = header.ending.as_ref().map(|ending| match &ending.outcome {
-        Ok(finished) => finished["summary"].as_str().unwrap_or_default().to_owned(),
-        Err(error) => error.to_string(),
-    });
+    let mut next_steps = Vec::new();
+    let summary = match header.ending.as_ref().map(|ending| &ending.outcome) {
+        Some(Ok(finished)) => {
+            // Most runs have none, and a later release may have stored one that this one cannot word.
+            next_steps = Vec::deserialize(&finished["next_steps"]).unwrap_or_default();
+            Some(finished["summary"].as_str().unwrap_or_default().to_owned())
+        }
+        Some(Err(error)) => Some(error.to_string()),
+        None => None,
+    };
+
     RunSummary {
         ticket: Job::deserialize(&header.job).ok().as_ref().and_then(Job::ticket),
         id: header.id,
@@ -64,13 +82,17 @@ fn summary(record: &Record) -> RunSummary {
         ended_at: header.ending.map(|ending| ending.at),
         summary,
         needs,
+        next_steps,
     }
 }
 
 /// The newest `limit` runs, newest first, and how many there are.
 pub fn runs(env: &Environment, limit: usize) -> (Vec<RunSummary>, usize) {
     let (run_store, ids) = (RunStore::at(env), RunStore::at(env).ids());
-    (ids.iter().rev().filter_map(|id| run_store.listed(id)).take(limit).map(|it| summary(&it)).collect(), ids.len())
+    (
+        ids.iter().rev().filter_map(|id| run_store.find_or_warn(id)).take(limit).map(|it| summary(&it)).collect(),
+        ids.len(),
+    )
 }
 
 /// A step that has not ended shows what it has printed so far.
@@ -105,18 +127,18 @@ pub fn cancel(env: &Environment, run: &str) -> Result<()> {
 pub fn prune(env: &Environment, age: Span) -> Result<usize> {
     let run_store = RunStore::at(env);
     let is_old =
-        |record: &Record| record.header.ending.as_ref().is_some_and(|ending| Time::now().since(ending.at) >= age);
-    let old: Vec<_> = run_store.ids().iter().filter_map(|id| run_store.listed(id)).filter(is_old).collect();
+        |record: &StoredRun| record.header.ending.as_ref().is_some_and(|ending| Time::now().since(ending.at) >= age);
+    let old: Vec<_> = run_store.ids().iter().filter_map(|id| run_store.find_or_warn(id)).filter(is_old).collect();
     old.iter().try_for_each(|record| run_store.remove(record)).map(|()| old.len())
 }
 
 /// A run's own id will do only while it has asked one thing, so that nobody decides what they have not seen.
-fn request(env: &Environment, name: &str, seen: Option<&str>) -> Result<(Held, Waiting)> {
+fn request(env: &Environment, name: &str, seen: Option<&str>) -> Result<(LockedRun, SavedRequest)> {
     let (run, number) = name.split_once('.').map_or((name, None), |(run, number)| (run, Some(number)));
     let held = RunStore::at(env).take_up(run)?;
     let mut requests = held.requests();
     requests.retain(|request| number.is_none_or(|number| request.id.ends_with(&format!(".{}", number.trim()))));
-    let hint = "`git runnrr inbox` shows what is waiting, each with its id.";
+    let hint = RunHint::ListRequestIds;
     match requests.len() {
         0 => Err(Error::new(Code::NotFound, format!("Nothing was asked as '{name}'."), hint)),
         1 if seen.is_some_and(|seen| seen.trim() != requests[0].version) => {
@@ -128,17 +150,23 @@ fn request(env: &Environment, name: &str, seen: Option<&str>) -> Result<(Held, W
     }
 }
 
-fn decide(env: &Environment, held: &Held, request: &Waiting, value: Value, reason: Option<&str>) -> Result<()> {
+fn decide(
+    env: &Environment,
+    held: &LockedRun,
+    request: &SavedRequest,
+    value: Value,
+    reason: Option<&str>,
+) -> Result<()> {
     held.decide(request, Decision { value, by: env.agent.clone(), at: Time::now(), reason: reason.map(str::to_owned) })
 }
 
-fn other_kind(request: &Waiting) -> Error {
+fn other_kind(request: &SavedRequest) -> Error {
     let kind = if matches!(request.request, Request::Question(_)) { "a question" } else { "an approval" };
-    Error::new(Code::InvalidOption, format!("{} is {kind}.", request.id), request.refusal().hint)
+    Error::new(Code::InvalidOption, format!("{} is {kind}.", request.id), request.how_to_decide())
 }
 
 /// A run that has had its decision, and can go on.
-pub struct Decided(Held);
+pub struct Decided(LockedRun);
 
 impl Decided {
     pub fn go_on(self, env: &Environment) -> Result<Finished> {
@@ -177,7 +205,7 @@ pub fn deny(env: &Environment, name: &str, reason: Option<&str>, seen: Option<&s
 
 pub fn reconcile(env: &Environment, run: &str, how: Reconciliation) -> Result<Decided> {
     let held = RunStore::at(env).take_up(run)?;
-    held.reconcile([Some(0), None, Some(1)][how as usize], &env.agent).map(|()| Decided(held))
+    held.reconcile(how, &env.agent).map(|()| Decided(held))
 }
 
 /// Allows a shell command in a folder, which is the top of the worktree unless it is given.

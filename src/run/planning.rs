@@ -8,7 +8,7 @@ use super::checklist::{Checklist, Options, Own, Page, Sheet, Target};
 use super::prompts::{Phase, Templates};
 use super::workers::{Call, Choice, Profiles};
 use super::{Finished, Program, failed, failed_with};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::text::{self, counted};
 use crate::format::section::{GOAL, TASKS};
 use crate::format::{Id, Kind};
@@ -48,7 +48,7 @@ impl Program for Plan {
         match &self.target {
             Target::Sheet(sheet) => self.checklist(run, sheet),
             Target::Epic(id) if self.then_runs => {
-                let hint = format!("Plan it first, and then `git runnrr run --queue --epic {id}`.");
+                let hint = RunHint::PlanThenQueue { epic: id.to_string() };
                 Err(Error::new(Code::InvalidOption, "An epic's tickets are run by the queue.", hint))
             }
             Target::Epic(id) => self.epic(run, *id),

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::{Finished, Job, Program, failed_with};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::Evidence;
 use crate::format::{Id, Span, Ticket, Time};
 use crate::git::tree_of_worktree;
@@ -86,9 +86,12 @@ impl<'a> Prover<'a> {
 }
 
 fn ensure_passed(id: Id, command: &str, outcome: &Outcome) -> Result<()> {
-    let hint = format!("Make it pass and try again, or excuse it with `git runnrr waive {id} N REASON`.");
-    let error = failed_with(format!("A criterion of {id} is not met: `{command}` {}.", outcome.ending()), outcome);
-    if outcome.passed() { Ok(()) } else { Err(Error { code: Code::Unproven, hint, ..error }) }
+    if outcome.passed() {
+        return Ok(());
+    }
+    let message = format!("A criterion of {id} is not met: `{command}` {}.", outcome.ending());
+    let error = Error { code: Code::Unproven, ..failed_with(message, outcome) };
+    Err(error.with_hint(RunHint::PassOrWaive { ticket: id.to_string() }))
 }
 
 /// `check` or `done`, for a ticket with executable criteria.
@@ -117,8 +120,7 @@ impl Program for Proof {
         let mut verdicts = Vec::new();
         for command in &self.commands {
             let message = format!("{id} no longer has the criterion `{command}`.");
-            let changed =
-                Error::new(Code::Unproven, message, format!("`git runnrr describe {id}` shows what it has now."));
+            let changed = Error::new(Code::Unproven, message, RunHint::ShowCriteria { ticket: id.to_string() });
             verdicts.push(
                 prover
                     .prove(&[id], command, true)?

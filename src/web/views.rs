@@ -74,7 +74,11 @@ fn inbox(workspace: &Workspace) -> Result<Value> {
     let proposed = workspace.list_adrs(Some(AdrStatus::Proposed.as_str()), None)?;
     let clashes = Vec::from_iter(workspace.clashes(None)?.into_iter().map(with_standing));
     let env = Environment::of(workspace)?;
-    let (waiting, (recent, _)) = (people::inbox(&env), people::runs(&env, 10));
+    let waiting = people::inbox(&env);
+    let (mut recent, _) = people::runs(&env, 10);
+    for run in &mut recent {
+        run.word_summary(|summary, next_steps| wording::with_next_steps(summary, next_steps, Reader::Shell));
+    }
     Ok(
         json!({"runs": waiting, "recent": recent, "clashes": clashes, "proposed": proposed, "warnings": workspace.take_warnings()}),
     )

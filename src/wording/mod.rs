@@ -8,3 +8,4 @@ mod tickets;
 
 pub use errors::{hint, word_json, worded};
 pub use reader::Reader;
+pub use runs::with_next_steps;

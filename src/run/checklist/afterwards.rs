@@ -10,7 +10,7 @@ use super::turn::Turn;
 use super::walk::{Chosen, Own, Scope, Shared, Walk};
 use super::{Options, titled};
 use crate::context::DEFAULT_BUDGET;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::text::{clipped, counted};
 use crate::format::{Id, Status};
 use crate::run::engine::substitution::in_text;
@@ -74,11 +74,7 @@ impl Program for Undo {
     fn run(&self, run: &Run) -> Result<Finished> {
         let pick = |done: Vec<Chosen>| {
             let is_meant = |task: &Task| self.line.map_or(task.kind != TaskKind::Verify, |line| line == task.line);
-            let none = Error::new(
-                Code::NotFound,
-                "There is no such task to undo.",
-                "`git runnrr tasks TARGET --all` gives each line.",
-            );
+            let none = Error::new(Code::NotFound, "There is no such task to undo.", RunHint::ListTaskLines);
             done.into_iter().rfind(|chosen| is_meant(&chosen.task)).map(|chosen| vec![chosen]).ok_or(none)
         };
         let mut tasks = Vec::new();
@@ -190,14 +186,12 @@ impl Discuss {
     /// How the last run ended, if it failed: that of the sheet, or with none that of anything.
     fn last_failure(&self, env: &Environment) -> Option<String> {
         let (run_store, subjects) = (RunStore::at(env), self.subjects());
-        let records = run_store.ids().into_iter().rev().filter_map(|id| run_store.listed(&id));
+        let records = run_store.ids().into_iter().rev().filter_map(|id| run_store.find_or_warn(&id));
         let mut ended = records.filter(|it| it.header.job["kind"] != "discuss" && it.header.ending.is_some());
         let header = ended.find(|it| subjects.iter().all(|subject| it.header.subjects.contains(subject)))?.header;
         let error = header.ending?.outcome.err()?;
-        Some(format!(
-            "{} ({}) failed: {error}\n\n`git runnrr runs {0}` shows its steps. Help to repair that.",
-            header.id, header.title
-        ))
+        let values = BTreeMap::from([("run", header.id), ("title", header.title), ("error", error.to_string())]);
+        Some(in_text(prompts::LAST_FAILURE, |name| values.get(name).cloned()))
     }
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::language::{Address, Task, TaskKind};
 use super::sheet::{Page, Sheet};
 use crate::error::Result;
-use crate::run::engine::{Environment, Run, Saved, locked};
+use crate::run::engine::{Environment, Run, SavedState, locked};
 use crate::workspace::BodyEdit;
 
 const BELIEF: &str = "belief";
@@ -26,7 +26,7 @@ pub struct Change {
 
 impl Beliefs {
     /// What a checkpoint holds, and whether its run has parked since a worker last worked.
-    fn saved_in(saved: &Saved) -> Result<(Self, bool)> {
+    fn saved_in(saved: &SavedState) -> Result<(Self, bool)> {
         let beliefs = Self::default();
         saved.notes(BELIEF)?.iter().for_each(|change| beliefs.adopt(change));
         Ok((beliefs, saved.notes(PARKED)?.pop() == Some(true)))
@@ -59,7 +59,7 @@ impl Beliefs {
     }
 
     /// For a run that will never go on.
-    pub fn take_back_abandoned(env: &Environment, saved: &Saved) -> Result<()> {
+    pub fn take_back_abandoned(env: &Environment, saved: &SavedState) -> Result<()> {
         let (beliefs, was_parked) = Self::saved_in(saved)?;
         beliefs.sheets().iter().filter(|_| !was_parked).try_for_each(|sheet| beliefs.take_back(env, sheet))
     }

@@ -6,7 +6,7 @@ use super::language::{self, Address, TaskKind};
 use super::sheet::{Page, Sheet};
 use super::turn::Turn;
 use super::walk::{Flow, Own, Scope, Walk, Within};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Hint, Result, RunHint};
 use crate::format::markdown::{code_span, text};
 use crate::format::xmd;
 use crate::run::engine::Question;
@@ -69,7 +69,7 @@ impl Turn<'_> {
         Ok(())
     }
 
-    fn invalid(&self, message: &str, hint: &str) -> Error {
+    fn invalid(&self, message: &str, hint: impl Into<Hint>) -> Error {
         Error::new(Code::Unreadable, format!("{}: {message}", self.place()), hint)
     }
 
@@ -113,7 +113,7 @@ impl Turn<'_> {
         let top = self.walk.top.as_deref().unwrap_or(&self.walk.directory);
         called.timeout = self.walk.shared.options.timeout;
         let ran = self.walk.guarded(self.run, || called.run_in(self.run, top, Some(top)))?;
-        let empty = self.invalid(&format!("The workflow '{link}' has no step."), "See `git runnrr xmd validate`.");
+        let empty = self.invalid(&format!("The workflow '{link}' has no step."), RunHint::ValidateDocument);
         if ran.steps.is_empty() { Err(empty) } else { Ok(true) }
     }
 

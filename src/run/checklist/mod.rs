@@ -24,11 +24,11 @@ pub use self::target::Target;
 pub use self::walk::{Flow, Own, Scope, Shared, Walk};
 use super::workers::Wishes;
 use super::{Finished, Program};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::text::counted;
-use crate::format::{Span, Time};
+use crate::format::{Id, Span, Status, Time};
 use crate::git::git_in;
-use crate::run::engine::{self, Environment, Run, Saved};
+use crate::run::engine::{self, Environment, Run, SavedState};
 use crate::workspace::Move;
 
 /// How tasks are worked on. What is `None` comes from git's settings.
@@ -108,7 +108,7 @@ fn watching_files<T>(run: &Run, walks: &[Walk], work: impl FnOnce() -> Result<T>
 
 impl Checklist {
     /// Tidies up after a run that a person has cancelled.
-    pub(super) fn abandon(&self, env: &Environment, saved: &Saved) -> Result<()> {
+    pub(super) fn abandon(&self, env: &Environment, saved: &SavedState) -> Result<()> {
         Beliefs::take_back_abandoned(env, saved)?;
         let mut claimed = self.sheets.iter().filter_map(Sheet::ticket).filter(|_| self.is_queued);
         claimed.try_for_each(|id| env.workspace(|it| it.release(&id.to_string(), Move::default()).map(drop)))
@@ -138,9 +138,11 @@ impl Checklist {
         }
         outcome?;
         let (tasks, left) = (shared.ticked(), run.note("left", || self.left(run.env))?);
+        let unfinished = run.note("unfinished", || self.tickets_left_to_finish(run.env))?;
         Ok(Finished {
             summary: format!("Ticked {}. {left}", counted(tasks.len(), "task")),
             tasks,
+            next_steps: unfinished.iter().map(|id| RunHint::RunToFinish { ticket: id.to_string() }).collect(),
             ..Finished::default()
         })
     }
@@ -191,20 +193,35 @@ impl Checklist {
         Ok(flow)
     }
 
+    /// How many tasks are open, and how each ticket stands.
     fn left(&self, env: &Environment) -> Result<String> {
-        let pages = self.sheets.iter().map(|sheet| sheet.read(env)).collect::<Result<Vec<_>>>()?;
-        let open = pages.iter().flat_map(|page| &page.tasks).filter(|task| !task.is_closed).count();
-        let tickets = pages
-            .iter()
-            .filter_map(|page| page.ticket.as_ref())
-            .map(|ticket| format!(" {} is {}.", ticket.id, ticket.standing()));
-        let open = if open == 0 { "None is open.".to_owned() } else { format!("{open} still open.") };
-        let is_due = |ticket: &&crate::format::Ticket| ticket.status == crate::format::Status::InProgress && !self.all;
-        let due = pages
-            .iter()
-            .filter(|page| page.tasks.iter().all(|task| task.is_closed))
-            .filter_map(|page| page.ticket.as_ref());
-        let next = due.filter(is_due).map(|ticket| format!(" `git runnrr run {}` finishes it.", ticket.id));
-        Ok(open + &tickets.chain(next).collect::<String>())
+        let mut open = 0;
+        let mut tickets = String::new();
+        for sheet in &self.sheets {
+            let page = sheet.read(env)?;
+            open += page.tasks.iter().filter(|task| !task.is_closed).count();
+            if let Some(ticket) = &page.ticket {
+                tickets.push_str(&format!(" {} is {}.", ticket.id, ticket.standing()));
+            }
+        }
+        Ok(if open == 0 { format!("None is open.{tickets}") } else { format!("{open} still open.{tickets}") })
+    }
+
+    /// A run of one task stops short of finishing its ticket, even after the last.
+    fn tickets_left_to_finish(&self, env: &Environment) -> Result<Vec<Id>> {
+        let mut ids = Vec::new();
+        if self.all {
+            return Ok(ids);
+        }
+        for sheet in &self.sheets {
+            let page = sheet.read(env)?;
+            if let Some(ticket) = &page.ticket
+                && ticket.status == Status::InProgress
+                && page.tasks.iter().all(|task| task.is_closed)
+            {
+                ids.push(ticket.id);
+            }
+        }
+        Ok(ids)
     }
 }

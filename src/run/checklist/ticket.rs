@@ -7,7 +7,7 @@ use super::language::{Address, Task, TaskKind};
 use super::sheet::Page;
 use super::turn::Turn;
 use super::walk::{Chosen, Flow, Scope, Walk, Within};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, RunHint};
 use crate::format::{Id, Span, Status, Ticket, Time};
 use crate::run::engine::{Environment, Run};
 use crate::run::failed;
@@ -24,7 +24,7 @@ pub fn ensure_in_hand(env: &Environment, ticket: &Ticket) -> Result<()> {
         (_, Status::Done) if !ticket.is_cancelled() => return Ok(()),
         _ => format!("{id} was moved to {} while it ran.", ticket.standing()),
     };
-    Err(Error::new(Code::AlreadyClaimed, message, format!("`git runnrr history {id}` shows who did that.")))
+    Err(Error::new(Code::AlreadyClaimed, message, RunHint::ShowWhoMoved { ticket: id.to_string() }))
 }
 
 /// Whether there is work to do.

@@ -1,17 +1,18 @@
 //! Where a run happens, and for whom. Unlike a workspace it can be shared by threads, and needs no repository.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::git::answer;
-use super::locked;
-use crate::error::{AtPath, Code, Error, Result};
+use super::mutex::locked;
+use crate::error::{AtPath, Code, Error, Result, RunHint};
 use crate::git::git_in;
 use crate::workspace::Workspace;
 
 type Listener = Arc<dyn Fn(&str) + Send + Sync>;
+/// Gets a line, and any hint that is to end it.
+type Printer = Arc<dyn Fn(&str, Option<RunHint>) + Send + Sync>;
 
 #[derive(Clone)]
 pub struct Environment {
@@ -29,45 +30,43 @@ pub struct Environment {
     pub is_attended: bool,
     /// Who hears of progress, and who gets results as they come.
     pub listener: Option<Listener>,
-    pub printer: Option<Listener>,
+    pub printer: Option<Printer>,
     settings: Arc<OnceLock<Result<Vec<(String, String)>>>>,
     warnings: Arc<Mutex<Vec<Error>>>,
 }
 
 impl Environment {
     pub fn of(workspace: &Workspace) -> Result<Self> {
-        let (store, real) = (workspace.store(), |path: &Path| path.canonicalize().at(path));
-        Ok(Self {
-            top: store.work_dir().map(real).transpose()?,
-            syncs: workspace.syncs(),
-            ..Self::new(real(store.start())?, store.shared_file(""), workspace.agent())
-        })
+        let store = workspace.store();
+        let top = match store.work_dir() {
+            Some(top) => Some(top.canonicalize().at(top)?),
+            None => None,
+        };
+        let directory = store.start().canonicalize().at(store.start())?;
+        Ok(Self { top, syncs: workspace.syncs(), ..Self::new(directory, store.shared_file(""), workspace.agent()) })
     }
 
     /// For a file that is in no repository.
     pub fn outside_repository(directory: &Path, agent: Option<&str>) -> Result<Self> {
-        let named = std::env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-        let homeless = || Error::new(Code::Io, "There is no folder to keep runs in.", "Set HOME or XDG_STATE_HOME.");
-        let state = named.or_else(|| Some(std::env::home_dir()?.join(".local/state"))).ok_or_else(homeless)?;
-        let agent = agent.map(str::to_owned).or_else(|| std::env::var("USER").ok()).unwrap_or_else(|| "someone".into());
-        Ok(Self::new(directory.canonicalize().at(directory)?, state.join("git-runnrr"), &agent))
+        let state = state_home()?.join("git-runnrr");
+        let user = std::env::var("USER").ok();
+        let agent = agent.or(user.as_deref()).unwrap_or("someone");
+        Ok(Self::new(directory.canonicalize().at(directory)?, state, agent))
     }
 
     fn new(directory: PathBuf, state: PathBuf, agent: &str) -> Self {
-        let (top, agent, syncs, listener, printer) = (None, agent.to_owned(), false, None, None);
-        let (settings, warnings) = Default::default();
         Self {
             directory,
-            top,
+            top: None,
             state,
-            agent,
-            syncs,
+            agent: agent.to_owned(),
+            syncs: false,
             trusts_all: false,
             is_attended: false,
-            listener,
-            printer,
-            settings,
-            warnings,
+            listener: None,
+            printer: None,
+            settings: Arc::default(),
+            warnings: Arc::default(),
         }
     }
 
@@ -87,9 +86,15 @@ impl Environment {
 
     /// `code` is the tree that evidence must be for.
     pub fn workspace_on<T>(&self, code: Option<&str>, work: impl FnOnce(&Workspace) -> Result<T>) -> Result<T> {
-        let workspace = code.into_iter().fold(self.open_workspace()?, Workspace::on_code);
+        let mut workspace = self.open_workspace()?;
+        if let Some(tree) = code {
+            workspace = workspace.on_code(tree);
+        }
+
         let outcome = work(&workspace);
-        workspace.take_warnings().into_iter().for_each(|warning| self.warn(warning));
+        for warning in workspace.take_warnings() {
+            self.warn(warning);
+        }
         outcome
     }
 
@@ -99,7 +104,9 @@ impl Environment {
     }
 
     pub fn say(&self, line: &str) {
-        self.listener.iter().for_each(|listener| listener(line));
+        if let Some(listener) = &self.listener {
+            listener(line);
+        }
     }
 
     pub fn warn(&self, warning: Error) {
@@ -126,12 +133,17 @@ impl Environment {
     }
 
     pub fn setting<T: FromStr>(&self, key: &str) -> Result<Option<T>> {
-        let parse = |value: &str| {
+        let Some(value) = self.settings(key)?.pop() else { return Ok(None) };
+        if value.trim().is_empty() {
+            return Ok(None);
+        }
+
+        let Ok(parsed) = value.trim().parse() else {
             let message = format!("runnrr.{key} cannot be '{value}'.");
             let hint = format!("Change it with `git config runnrr.{key} VALUE`.");
-            value.trim().parse().map_err(|_| Error::new(Code::InvalidOption, message, hint))
+            return Err(Error::new(Code::InvalidOption, message, hint));
         };
-        self.settings(key)?.pop().filter(|value| !value.trim().is_empty()).map(parse).transpose()
+        Ok(Some(parsed))
     }
 
     /// A path as short as it can be from where the command was given.
@@ -146,19 +158,14 @@ fn read_settings(directory: &Path) -> Result<Vec<(String, String)>> {
     Ok(entries.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
 }
 
-/// Writes a file whole or not at all. One that exists keeps its permissions.
-pub fn replace_file(path: &Path, content: &str) -> Result<()> {
-    let write = || {
-        let folder = path.parent().unwrap_or(path);
-        std::fs::create_dir_all(folder)?;
-        let make = |staged: &Path| std::fs::File::create_new(staged);
-        let mut staged = tempfile::Builder::new().make_in(folder, make)?;
-        if let Ok(old) = std::fs::metadata(path) {
-            staged.as_file().set_permissions(old.permissions())?;
-        }
-        staged.write_all(content.as_bytes())?;
-        staged.as_file().sync_data()?;
-        staged.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    write().at(path)
+fn state_home() -> Result<PathBuf> {
+    if let Some(folder) = std::env::var_os("XDG_STATE_HOME")
+        && Path::new(&folder).is_absolute()
+    {
+        return Ok(folder.into());
+    }
+    match std::env::home_dir() {
+        Some(home) => Ok(home.join(".local/state")),
+        None => Err(Error::new(Code::Io, "There is no folder to keep runs in.", "Set HOME or XDG_STATE_HOME.")),
+    }
 }

@@ -1,22 +1,44 @@
 //! Reading and writing files as steps, and keeping them inside a folder.
 
 use std::fs;
+use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 
-use super::{Outcome, replace_file};
+use super::outcome::Outcome;
 use crate::error::{AtPath, Code, Error, Result};
 use crate::format::layout;
 use crate::format::markdown;
 use crate::platform;
 
 pub fn read_text(path: &Path) -> Result<String> {
-    let (named, metadata) = (|error: Error| error.in_file(path.display().to_string()), fs::metadata(path).at(path)?);
+    let metadata = fs::metadata(path).at(path)?;
     if !metadata.is_file() {
         return Err(Error::io(path, "it is not a plain file"));
-    } else if metadata.len() > markdown::MAX_FILE_BYTES as u64 {
-        return Err(named(markdown::too_large()));
     }
-    markdown::decode(&fs::read(path).at(path)?).map(str::to_owned).map_err(named)
+
+    let name = path.display().to_string();
+    if metadata.len() > markdown::MAX_FILE_BYTES as u64 {
+        return Err(markdown::too_large().in_file(name));
+    }
+    let bytes = fs::read(path).at(path)?;
+    let text = markdown::decode(&bytes).map_err(|error| error.in_file(name))?;
+    Ok(text.to_owned())
+}
+
+/// Writes a file whole or not at all. One that exists keeps its permissions.
+pub fn replace_file(path: &Path, content: &str) -> Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder).at(path)?;
+
+    let mut staged = tempfile::Builder::new().make_in(folder, |staged| fs::File::create_new(staged)).at(path)?;
+    if let Ok(old) = fs::metadata(path) {
+        staged.as_file().set_permissions(old.permissions()).at(path)?;
+    }
+    staged.write_all(content.as_bytes()).at(path)?;
+    staged.as_file().sync_data().at(path)?;
+
+    staged.persist(path).map_err(|failure| failure.error).at(path)?;
+    Ok(())
 }
 
 fn has_part(path: &Path, name: &str) -> bool {
@@ -37,19 +59,25 @@ pub fn within(root: &Path, directory: &Path, path: &str) -> Result<PathBuf> {
 }
 
 fn outcome(result: Result<String>) -> Outcome {
-    result.map_or_else(|error| Outcome::failure(1, error.to_string()), Outcome::success)
+    match result {
+        Ok(text) => Outcome::success(text),
+        Err(error) => Outcome::failure(1, error.to_string()),
+    }
+}
+
+fn list_folder(folder: &Path) -> Result<String> {
+    let mut lines = Vec::new();
+    for entry in fs::read_dir(folder).at(folder)? {
+        let entry = entry.at(folder)?;
+        let slash = if entry.path().is_dir() { "/" } else { "" };
+        lines.push(format!("{}{slash}\n", entry.file_name().display()));
+    }
+    lines.sort();
+    Ok(lines.concat())
 }
 
 pub fn read(place: Result<PathBuf>) -> Outcome {
-    let listing = |folder: &Path| {
-        let entries = fs::read_dir(folder).at(folder)?.collect::<Result<Vec<_>, _>>().at(folder)?.into_iter();
-        let mut names = Vec::from_iter(
-            entries.map(|it| format!("{}{}\n", it.file_name().display(), if it.path().is_dir() { "/" } else { "" })),
-        );
-        names.sort();
-        Ok(names.concat())
-    };
-    outcome(place.and_then(|place| if place.is_dir() { listing(&place) } else { read_text(&place) }))
+    outcome(place.and_then(|place| if place.is_dir() { list_folder(&place) } else { read_text(&place) }))
 }
 
 pub fn write(place: Result<PathBuf>, shown: &str, content: &str) -> Outcome {

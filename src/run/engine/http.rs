@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ureq::http::HeaderMap;
 
-use super::patiently;
+use super::signals::unless_stopped;
 use crate::error::Result;
 
 /// More of a response than this is left unread.
@@ -28,28 +28,41 @@ pub struct Response {
     pub body: String,
 }
 
+pub enum Exchange {
+    Answered(Response),
+    Failed(ureq::Error),
+}
+
 impl Request {
     fn exchange(self) -> Result<Response, ureq::Error> {
-        let config = ureq::Agent::config_builder().http_status_as_error(false).timeout_global(Some(self.timeout));
-        let agent = config.max_redirects(if self.follows_redirects { 10 } else { 0 }).build().new_agent();
-        let request = ureq::http::Request::builder().method(self.method.as_str()).uri(self.url);
-        let request = self.headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
-        let (head, body) = match self.body {
-            Some(body) => agent.run(request.body(body)?),
-            None => agent.run(request.body(())?),
-        }?
-        .into_parts();
+        let agent = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .timeout_global(Some(self.timeout))
+            .max_redirects(if self.follows_redirects { 10 } else { 0 })
+            .build()
+            .new_agent();
+
+        let mut request = ureq::http::Request::builder().method(self.method.as_str()).uri(self.url);
+        for (name, value) in self.headers {
+            request = request.header(name, value);
+        }
+        let response = match self.body {
+            Some(body) => agent.run(request.body(body)?)?,
+            None => agent.run(request.body(())?)?,
+        };
+
+        let (head, body) = response.into_parts();
         let mut bytes = Vec::new();
         body.into_reader().take(MOST_BYTES).read_to_end(&mut bytes)?;
-        Ok(Response {
-            status: head.status.as_u16(),
-            headers: head.headers,
-            body: String::from_utf8_lossy(&bytes).into_owned(),
-        })
+        let body = String::from_utf8_lossy(&bytes).into_owned();
+        Ok(Response { status: head.status.as_u16(), headers: head.headers, body })
     }
 
-    /// The outer error is that the run was stopped.
-    pub fn send(self) -> Result<Result<Response, ureq::Error>> {
-        patiently(move || self.exchange())
+    /// It is an error only if the run was stopped.
+    pub fn send(self) -> Result<Exchange> {
+        unless_stopped(move || match self.exchange() {
+            Ok(response) => Exchange::Answered(response),
+            Err(cause) => Exchange::Failed(cause),
+        })
     }
 }

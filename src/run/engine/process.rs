@@ -3,15 +3,18 @@
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, LazyLock};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self};
 use std::time::{Duration, Instant};
 
-use super::checkpoint::{Entry, KEY_VARIABLES};
-use super::{Cause, Dispatch, Outcome, RUN_VARIABLE, state};
-use crate::error::{AtPath, Code, Error, Result};
+use super::entry::Entry;
+use super::outcome::{Cause, Outcome};
+use super::run::Dispatch;
+use super::secrets::KEY_VARIABLES;
+use super::signals::{POLL, ensure_not_stopped, forget_stop};
+use super::state;
+use super::trust::RUN_VARIABLE;
+use crate::error::{AtPath, Result};
 use crate::format::Span;
 use crate::git::REPOSITORY_VARIABLES;
 use crate::platform;
@@ -20,46 +23,8 @@ use crate::platform;
 const KEPT_BYTES: u64 = 1 << 20;
 /// A process that prints more is ended, before it fills the disk.
 const MOST_BYTES: u64 = 1 << 30;
-const POLL: Duration = Duration::from_millis(20);
 /// How long a process has to tidy up once it is asked to end.
 const GRACE: Duration = Duration::from_secs(2);
-
-static IS_STOPPED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
-
-/// From now on Ctrl-C and its like stop the runs of this process, instead of killing it.
-pub fn catch_signals() {
-    platform::STOP_SIGNALS.iter().for_each(|signal| _ = signal_hook::flag::register(*signal, IS_STOPPED.clone()));
-}
-
-pub(super) fn stopped() -> Error {
-    Error::new(Code::Cancelled, "The run was stopped.", "Run the command again to go on with what is open.")
-}
-
-pub fn ensure_not_stopped() -> Result<()> {
-    if IS_STOPPED.load(Ordering::Relaxed) { Err(stopped()) } else { Ok(()) }
-}
-
-/// Waits, unless the run is stopped.
-pub fn pause(length: Duration) -> Result<()> {
-    let began = Instant::now();
-    while ensure_not_stopped().is_ok() && began.elapsed() < length {
-        std::thread::sleep(POLL.min(length));
-    }
-    ensure_not_stopped()
-}
-
-/// Does something that blocks, and abandons it if the run is stopped.
-pub fn patiently<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || sender.send(work()));
-    loop {
-        match receiver.recv_timeout(POLL) {
-            Ok(result) => return Ok(result),
-            Err(RecvTimeoutError::Timeout) => ensure_not_stopped()?,
-            Err(RecvTimeoutError::Disconnected) => return Err(stopped()),
-        }
-    }
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Process {
@@ -76,19 +41,24 @@ pub struct Process {
 
 /// The end of a file that a process wrote.
 pub(super) fn captured(path: &Path) -> Result<String> {
-    let read = || {
-        let (mut file, mut bytes) = (File::open(path)?, Vec::new());
-        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(KEPT_BYTES)))?;
-        file.take(KEPT_BYTES).read_to_end(&mut bytes).map(|_| bytes)
-    };
-    let bytes = state::unless_missing(read(), path)?.unwrap_or_default();
+    let Some(mut file) = state::unless_missing(File::open(path), path)? else { return Ok(String::new()) };
+    let length = file.metadata().at(path)?.len();
+    file.seek(SeekFrom::Start(length.saturating_sub(KEPT_BYTES))).at(path)?;
+
+    let mut bytes = Vec::new();
+    file.take(KEPT_BYTES).read_to_end(&mut bytes).at(path)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-fn ended(status: ExitStatus) -> (i32, Option<Cause>) {
+fn signalled(signal: i32) -> Outcome {
+    Outcome { exit: 128 + signal, cause: Some(Cause::Signalled), ..Outcome::default() }
+}
+
+/// An outcome without its output.
+fn ended(status: ExitStatus) -> Outcome {
     match platform::signal_of(status) {
-        Some(signal) => (128 + signal, Some(Cause::Signalled)),
-        None => (status.code().unwrap_or(1), None),
+        Some(signal) => signalled(signal),
+        None => Outcome { exit: status.code().unwrap_or(1), ..Outcome::default() },
     }
 }
 
@@ -101,64 +71,96 @@ impl Process {
         }
     }
 
+    fn program(&self) -> &str {
+        self.arguments.first().map_or("", String::as_str)
+    }
+
     fn command(&self, dispatch: &Dispatch) -> Command {
-        let mut command = Command::new(self.arguments.first().map_or("", String::as_str));
-        command.args(self.arguments.iter().skip(1)).current_dir(&self.directory);
-        let hidden = KEY_VARIABLES.iter().filter(|_| self.hides_keys);
-        REPOSITORY_VARIABLES.iter().chain(hidden).for_each(|name| _ = command.env_remove(name));
-        command.env("RUNNRR_AGENT", &dispatch.run.env.agent).envs(self.variables.iter().cloned());
+        let mut command = Command::new(self.program());
+        command.args(self.arguments.iter().skip(1));
+        command.current_dir(&self.directory);
+
+        for name in REPOSITORY_VARIABLES.iter() {
+            command.env_remove(name);
+        }
+        if self.hides_keys {
+            for name in KEY_VARIABLES {
+                command.env_remove(name);
+            }
+        }
+        command.env("RUNNRR_AGENT", &dispatch.run.env.agent);
+        command.envs(self.variables.iter().cloned());
         command
     }
 
     fn not_started(&self, cause: &std::io::Error) -> Outcome {
-        let program = self.arguments.first().map_or("", String::as_str);
+        let program = self.program();
         let message = match cause.kind() {
             _ if !self.directory.is_dir() => format!("The folder {} does not exist.", self.directory.display()),
             std::io::ErrorKind::NotFound => format!("{program} is not installed, or not on PATH."),
             _ => format!("{program} could not be started: {cause}"),
         };
-        Outcome { cause: Some(Cause::NotStarted), ..Outcome::failure(127, message) }
+        Outcome::not_started(message)
     }
 
     pub fn run(&self, dispatch: &Dispatch) -> Result<Outcome> {
-        let mut command = self.command(dispatch);
         if self.is_interactive {
-            let status = command.status();
-            // Ctrl-C was meant for the program that had the terminal.
-            IS_STOPPED.store(false, Ordering::Relaxed);
-            let outcome = |(exit, cause)| Outcome { exit, cause, ..Outcome::default() };
-            return Ok(status.map_or_else(|cause| self.not_started(&cause), |status| outcome(ended(status))));
+            return Ok(self.run_at_terminal(dispatch));
         }
+
         // Files, not pipes: they outlive a kill of this process, and a helper left in the background holds nothing up.
-        let paths = ["stdout", "stderr"].map(|name| dispatch.file(name));
-        let [stdout, stderr] = paths.each_ref().map(|path| File::create(path).at(path));
+        let stdout_path = dispatch.file("stdout");
+        let stderr_path = dispatch.file("stderr");
+        let stdout = File::create(&stdout_path).at(&stdout_path)?;
+        let stderr = File::create(&stderr_path).at(&stderr_path)?;
         // The lock goes with the file, so it shows whether the process is alive after this one has died.
-        let stdout = stdout.and_then(|file| file.lock().at(&paths[0]).map(|()| file))?;
-        platform::lead_group(
-            command.env(RUN_VARIABLE, dispatch.run.id).stdin(Stdio::null()).stdout(stdout).stderr(stderr?),
-        );
-        let mut child = match command.spawn() {
+        stdout.lock().at(&stdout_path)?;
+
+        let mut command = self.command(dispatch);
+        command.env(RUN_VARIABLE, dispatch.run.id).stdin(Stdio::null()).stdout(stdout).stderr(stderr);
+        platform::lead_group(&mut command);
+        let child = match command.spawn() {
             Ok(child) => child,
             Err(cause) => return Ok(self.not_started(&cause)),
         };
-        let (group, began, (sender, receiver)) = (child.id(), Instant::now(), mpsc::channel());
-        std::thread::spawn(move || sender.send(child.wait()));
         // It only makes a hint better, and the process is running already.
-        let _ = dispatch.run.save(Entry::Started { key: dispatch.key.clone(), process_group: group });
-        let (exit, cause) = loop {
+        let _ = dispatch.run.save(Entry::Started { key: dispatch.key.clone(), process_group: child.id() });
+
+        let outcome = self.wait(child, [&stdout_path, &stderr_path])?;
+        Ok(Outcome { stdout: captured(&stdout_path)?, stderr: captured(&stderr_path)?, ..outcome })
+    }
+
+    fn run_at_terminal(&self, dispatch: &Dispatch) -> Outcome {
+        let status = self.command(dispatch).status();
+        // Ctrl-C was meant for the program that had the terminal.
+        forget_stop();
+        match status {
+            Ok(status) => ended(status),
+            Err(cause) => self.not_started(&cause),
+        }
+    }
+
+    /// Ends the child's whole group if it takes too long or prints too much, or if the run is stopped.
+    fn wait(&self, mut child: Child, outputs: [&Path; 2]) -> Result<Outcome> {
+        const SIGTERM: i32 = 15;
+        let group = child.id();
+        let began = Instant::now();
+        let (sender, receiver) = mpsc::channel();
+        std::thread::spawn(move || sender.send(child.wait()));
+
+        loop {
             if let Ok(status) = receiver.recv_timeout(POLL) {
-                break ended(status.at(&self.directory)?);
+                return Ok(ended(status.at(&self.directory)?));
             }
+
             let is_late = self.timeout.is_some_and(|limit| began.elapsed() >= limit.duration());
-            let is_flooding = paths.iter().any(|path| fs::metadata(path).is_ok_and(|file| file.len() > MOST_BYTES));
+            let is_flooding = outputs.iter().any(|path| fs::metadata(path).is_ok_and(|file| file.len() > MOST_BYTES));
             if is_late || is_flooding || ensure_not_stopped().is_err() {
                 platform::end_group(group, false);
                 let _ = receiver.recv_timeout(GRACE);
                 platform::end_group(group, true);
-                break if is_late { (124, Some(Cause::TimedOut)) } else { (128 + 15, Some(Cause::Signalled)) };
+                return Ok(if is_late { Outcome::timed_out("") } else { signalled(SIGTERM) });
             }
-        };
-        let [stdout, stderr] = paths.each_ref().map(|path| captured(path));
-        Ok(Outcome { exit, stdout: stdout?, stderr: stderr?, cause })
+        }
     }
 }

@@ -21,6 +21,11 @@ fn parts(key: &str) -> (&str, &str) {
     (&key[..start], &key[start..end])
 }
 
+/// A note that is added in the middle of a replay is saved outside the order.
+pub(super) fn added_key(key: &str) -> String {
+    format!("aside/added/{key}")
+}
+
 impl Replay {
     pub fn new(keys: &[String]) -> Self {
         let mut replay = Self::default();

@@ -4,11 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::question::Question;
 use super::trust::{self, Grant};
-use super::{Decision, Step};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, RunHint};
 use crate::format::Time;
-use crate::format::markdown::text;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -21,16 +20,18 @@ pub enum Request {
     },
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Question {
-    pub prompt: String,
-    pub choices: Vec<String>,
-    /// A JSON Schema. Without one, the answer is any text.
-    pub schema: Option<Value>,
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Decision {
+    /// The answer, or whether it was approved.
+    pub value: Value,
+    pub by: String,
+    pub at: Time,
+    pub reason: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Waiting {
+#[schemars(rename = "Waiting")]
+pub struct SavedRequest {
     /// Such as `RUN-7.2`. It never names anything else, so a decision covers exactly what was shown.
     pub id: String,
     pub run: String,
@@ -46,15 +47,23 @@ pub struct Waiting {
     pub(super) is_open: bool,
 }
 
-impl Request {
-    pub(super) fn version(&self) -> String {
-        format!("{:.16}", trust::digest(&json!(self).to_string()))
+impl Decision {
+    /// The answer as people write it.
+    pub fn text(&self) -> String {
+        match &self.value {
+            Value::String(text) => text.clone(),
+            other => other.to_string(),
+        }
+    }
+
+    pub(super) fn is_approval(&self) -> bool {
+        self.value == true
     }
 }
 
-impl Waiting {
+impl SavedRequest {
     pub(super) fn new(key: String, request: Request, asked_at: Time) -> Self {
-        let version = request.version();
+        let version = format!("{:.16}", trust::digest(&json!(request).to_string()));
         Self { id: String::new(), run: String::new(), request, version, asked_at, decision: None, key, is_open: true }
     }
 
@@ -67,98 +76,35 @@ impl Waiting {
     }
 
     pub fn decided_as(&self) -> Option<String> {
-        self.decision.as_ref().map(|decision| match self.request {
+        let decision = self.decision.as_ref()?;
+        Some(match self.request {
             Request::Question(_) => decision.text(),
-            Request::Approval { .. } => if decision.value == true { "approved" } else { "denied" }.to_owned(),
+            Request::Approval { .. } if decision.is_approval() => "approved".to_owned(),
+            Request::Approval { .. } => "denied".to_owned(),
         })
+    }
+
+    pub fn how_to_decide(&self) -> RunHint {
+        let request = self.id.clone();
+        match self.request {
+            Request::Question(_) => RunHint::Answer { request },
+            Request::Approval { .. } => RunHint::ApproveOrDeny { request },
+        }
     }
 
     /// What a command that has parked its run says.
     pub fn refusal(&self) -> Error {
-        let Self { id, run, .. } = self;
+        let run = &self.run;
         let error = match &self.request {
             Request::Question(question) => {
-                let hint = format!("A person answers with `git runnrr answer {id} ANSWER`.");
-                Error::new(Code::InputRequired, format!("{run} asks: {}", question.prompt), hint)
-                    .with("why", question.lines())
+                let message = format!("{run} asks: {}", question.prompt);
+                Error::new(Code::InputRequired, message, self.how_to_decide()).with("why", question.lines())
             }
             Request::Approval { grant, why } => {
-                let hint = format!("A person decides with `git runnrr approve {id}` or `git runnrr deny {id}`.");
                 let message = format!("{run} waits for approval of this, for {why}:");
-                Error::new(Code::ApprovalRequired, message, hint).with("why", grant.lines())
+                Error::new(Code::ApprovalRequired, message, self.how_to_decide()).with("why", grant.lines())
             }
         };
         error.with("request", self)
-    }
-}
-
-pub fn interrupted(run: &str, step: &Step) -> Error {
-    let (phase, what) = (&step.phase, text::clipped(&text::one_line(&step.what), 200));
-    let message =
-        format!("{run} was killed during step {} ({phase}: {what}), which may have taken effect.", step.number);
-    let hint =
-        format!("Look with `git runnrr runs {run}`, then `git runnrr reconcile {run}` with --done, --retry or --fail.");
-    Error::new(Code::Interrupted, message, hint)
-}
-
-pub fn diverged(run: &str, how: &str) -> Error {
-    let message = format!("{run} no longer follows its checkpoint, so it was stopped: {how}.");
-    let hint = format!("End it with `git runnrr runs {run} --cancel`, and start again.");
-    Error::new(Code::Interrupted, message, hint)
-}
-
-impl Question {
-    /// What an answer has to be.
-    pub fn lines(&self) -> Vec<String> {
-        let choices = self.choices.iter().map(|choice| format!("- {choice}"));
-        choices.chain(self.schema.iter().map(|schema| format!("JSON Schema: {schema}"))).collect()
-    }
-
-    pub fn validator(&self) -> Result<impl Fn(&Value) -> Result<(), String> + use<>> {
-        const NAME: &str = "urn:answer";
-        let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
-        // With no loader, a `$ref` reads no file.
-        compiler.use_loader(Box::new(boon::SchemeUrlLoader::new()));
-        compiler.set_default_draft(boon::Draft::V2020_12);
-        let schema = self.schema.clone().unwrap_or_else(|| json!({"type": "string"}));
-        let invalid = |cause: boon::CompileError| {
-            let message = format!("The question's JSON Schema is not valid: {}", text::one_line(&format!("{cause:#}")));
-            Error::new(Code::InvalidOption, message, "Correct the schema.")
-        };
-        compiler.add_resource(NAME, schema).map_err(invalid)?;
-        let index = compiler.compile(NAME, &mut schemas).map_err(invalid)?;
-        Ok(move |answer: &Value| {
-            let details =
-                |cause: boon::ValidationError| cause.causes.iter().map(|it| format!("{it:#}")).collect::<Vec<_>>();
-            schemas.validate(answer, index).map_err(|cause| text::one_line(&details(cause).join("; ")))
-        })
-    }
-
-    /// What was typed is JSON if the schema takes it as that, and otherwise text. Nothing is coerced: `"2"` is no number.
-    pub fn read_answer(&self, typed: &str, id: &str) -> Result<Value> {
-        let wrong =
-            |why: String| Error::new(Code::InvalidOption, why, format!("Try again: `git runnrr answer {id} ANSWER`."));
-        let typed = typed.trim();
-        let chosen = self.choices.iter().find(|choice| *choice == typed);
-        let chosen =
-            chosen.or_else(|| self.choices.iter().find(|choice| choice.to_lowercase() == typed.to_lowercase()));
-        if typed.is_empty() {
-            return Err(wrong("The answer is empty.".to_owned()));
-        } else if chosen.is_none() && !self.choices.is_empty() {
-            return Err(wrong(format!("The answer must be one of: {}.", self.choices.join(", "))));
-        }
-        let (validate, typed) = (self.validator()?, chosen.map_or(typed, String::as_str));
-        let as_json = self.schema.as_ref().and_then(|_| serde_json::from_str::<Value>(typed).ok());
-        let tried: Vec<_> =
-            as_json.into_iter().chain([typed.into()]).map(|value| validate(&value).map(|()| value)).collect();
-        let best = tried.iter().find(|result| result.is_ok()).unwrap_or(&tried[0]).clone();
-        best.map_err(|cause| wrong(format!("The answer does not fit the schema: {cause}.")))
-    }
-}
-
-impl Decision {
-    /// The answer as people write it.
-    pub fn text(&self) -> String {
-        self.value.as_str().map_or_else(|| self.value.to_string(), str::to_owned)
     }
 }

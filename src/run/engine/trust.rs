@@ -8,9 +8,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Environment, RUN_VARIABLE, replace_file, state};
-use crate::error::{AtPath, Code, Error, Result};
+use super::environment::Environment;
+use super::files::replace_file;
+use super::state;
+use crate::error::{AtPath, Code, Error, Result, RunHint};
 use crate::format::Time;
+
+/// Set for every process that a run starts.
+pub(super) const RUN_VARIABLE: &str = "RUNNRR_RUN";
 
 /// Exactly what is to happen, and where.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -52,17 +57,16 @@ impl Grant {
 
     /// All of it, for the person who decides.
     pub fn lines(&self) -> Vec<String> {
-        let values = self.values.iter().map(|(name, value)| match value.contains('\n') {
-            true => format!(
-                "with {name} =\n{}",
-                value.lines().map(|line| format!("  | {line}")).collect::<Vec<_>>().join("\n")
-            ),
-            false => format!("with {name} = {value:?}"),
-        });
-        [format!("{}: {}", self.action, self.text), format!("in {}", self.directory)]
-            .into_iter()
-            .chain(values)
-            .collect()
+        let mut lines = vec![format!("{}: {}", self.action, self.text), format!("in {}", self.directory)];
+        for (name, value) in &self.values {
+            if value.contains('\n') {
+                let quoted: Vec<_> = value.lines().map(|line| format!("  | {line}")).collect();
+                lines.push(format!("with {name} =\n{}", quoted.join("\n")));
+            } else {
+                lines.push(format!("with {name} = {value:?}"));
+            }
+        }
+        lines
     }
 
     fn file(&self, env: &Environment) -> PathBuf {
@@ -76,18 +80,19 @@ fn folder(env: &Environment) -> PathBuf {
 
 /// A worker has a shell, and would otherwise be one command from approving its own requests.
 pub fn ensure_outside_run() -> Result<()> {
-    let refusal = || {
+    if std::env::var_os(RUN_VARIABLE).is_some() {
         let message = "Only a person approves or trusts, and this process was started by a run.";
-        Error::new(Code::Denied, message, "Leave it in `git runnrr inbox`, and say so in your reply.")
-    };
-    std::env::var_os(RUN_VARIABLE).map_or(Ok(()), |_| Err(refusal()))
+        return Err(Error::new(Code::Denied, message, RunHint::LeaveInInbox));
+    }
+    Ok(())
 }
 
 pub(super) fn allows(env: &Environment, grant: &Grant) -> Result<bool> {
     let with_any_values = Grant { values: BTreeMap::new(), ..grant.clone() };
     if !grant.is_single && [grant, &with_any_values].iter().any(|grant| grant.file(env).exists()) {
         return Ok(true);
-    } else if env.trusts_all {
+    }
+    if env.trusts_all {
         add(env, grant)?;
     }
     Ok(env.trusts_all)

@@ -9,7 +9,7 @@ use super::wire::Api;
 use crate::error::Result;
 use crate::format::Span;
 use crate::format::markdown::text;
-use crate::run::engine::http::{Request, Response};
+use crate::run::engine::http::{Exchange, Request, Response};
 use crate::run::engine::{Cause, Environment, Outcome, pause, without_keys};
 
 /// The exit code of a step whose model is not set up, as in runxmd.
@@ -113,9 +113,9 @@ impl Model {
         let request = Request { method: "POST".to_owned(), url, headers, body, timeout, follows_redirects: false };
         for attempt in 0.. {
             let ((failure, is_passing), asked) = match (Request { timeout: left(), ..request.clone() }).send()? {
-                Ok(response) if response.status == 200 => return Ok(Outcome::success(response.body)),
-                Ok(response) => (refusal(&response, &request.url), asked_wait(&response)),
-                Err(cause) => (
+                Exchange::Answered(response) if response.status == 200 => return Ok(Outcome::success(response.body)),
+                Exchange::Answered(response) => (refusal(&response, &request.url), asked_wait(&response)),
+                Exchange::Failed(cause) => (
                     (Outcome::failure(UNAVAILABLE, format!("Unable to connect to {}: {cause}", request.url)), true),
                     None,
                 ),

@@ -14,7 +14,7 @@ use self::client::{Model, UNAVAILABLE};
 use self::toolbox::Toolbox;
 use self::wire::Stop;
 use super::{Finished, Program, failed};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, RunHint};
 use crate::format::Span;
 use crate::format::markdown::text;
 use crate::run::engine::{Effect, Environment, Outcome, Run};
@@ -78,7 +78,7 @@ impl<'a> Conversation<'a> {
                 return Err(Error::new(
                     Code::Interrupted,
                     outcome.stderr,
-                    format!("`git runnrr run {}` tries again.", run.id),
+                    RunHint::TryAgain { run: run.id.to_owned() },
                 ));
             }
         }

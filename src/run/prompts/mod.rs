@@ -13,6 +13,8 @@ use crate::run::engine::Environment;
 
 /// What stands above the instructions of every phase that is about one task.
 const BRIEF: &str = include_str!("brief.md");
+/// What `discuss` adds after a run that failed.
+pub const LAST_FAILURE: &str = include_str!("last-failure.md");
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::workers::{Choice, Profiles, none_is_set};
 use super::{Checklist, Finished, Job, Options, Phase, Sheet, take_up};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::text::counted;
 use crate::format::{Id, Span, Status, Time};
 use crate::run::engine::{self, Environment, RunStore};
@@ -40,7 +40,7 @@ type Start<'a> = Box<dyn FnOnce() -> Result<Finished> + Send + 'a>;
 
 /// The open runs that work on a ticket, and whether each is the queue's and has no process.
 fn open_runs(env: &Environment) -> Vec<(Id, String, bool)> {
-    let of_ticket = |record: engine::Record| match Job::deserialize(&record.header.job).ok()? {
+    let of_ticket = |record: engine::StoredRun| match Job::deserialize(&record.header.job).ok()? {
         Job::Checklist(job) => {
             Some((job.sheets.first()?.ticket()?, record.header.id, job.is_queued && !record.is_live))
         }
@@ -178,14 +178,8 @@ fn verdict(worked: Vec<Worked>, stop: Option<Error>) -> Result<Vec<Worked>> {
     let message = format!("{} of {} did not finish.", unfinished.len(), counted(worked.len(), "ticket"));
     let error = match (stop, gravest.map(|error| error.code)) {
         (Some(stop), _) => return Err(stop.with("tickets", &worked)),
-        (None, Some(code)) if code.waits_for_a_person() => {
-            Error::new(code, message, "See `git runnrr inbox`, and then run the queue again.")
-        }
-        (None, Some(_)) => Error::new(
-            Code::TaskFailed,
-            message,
-            "Each is blocked, with the reason in its log. `git runnrr move ID todo` queues one again.",
-        ),
+        (None, Some(code)) if code.waits_for_a_person() => Error::new(code, message, RunHint::SeeInboxThenQueue),
+        (None, Some(_)) => Error::new(Code::TaskFailed, message, RunHint::QueueAgain),
         (None, None) => return Ok(worked),
     };
     Err(error.with("why", Vec::from_iter(unfinished.iter().map(|it| it.line()))).with("tickets", &worked))

@@ -6,7 +6,7 @@ use std::{fmt, fs};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{AtPath, Code, Error, Result};
+use crate::error::{AtPath, Code, Error, Result, RunHint};
 use crate::format::markdown::text;
 use crate::format::{Span, Time};
 use crate::run::engine::{Cause, Environment, Outcome, replace_file, state, trust};
@@ -153,11 +153,7 @@ pub fn reset(env: &Environment, part: &str) -> Result<Vec<String>> {
     let mut named = status(env)?;
     named.retain(|it| it.worker.contains(part) || it.roles.iter().any(|role| role.contains(part)));
     if named.is_empty() && !part.is_empty() {
-        return Err(Error::new(
-            Code::NotFound,
-            format!("No worker is '{part}'."),
-            "`git runnrr worker status` lists them.",
-        ));
+        return Err(Error::new(Code::NotFound, format!("No worker is '{part}'."), RunHint::ListWorkers));
     }
     let cooling: Vec<_> = named.into_iter().filter(|it| it.cooldown.is_some()).map(|it| it.worker).collect();
     cooling.iter().try_for_each(|worker| fs::remove_file(file(env, worker)).at(&env.state)).map(|()| cooling)

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub use self::choice::{Choice, Profiles, Wishes, configured, none_is_set};
 use super::model::Conversation;
 use super::prompts::Phase;
-use crate::error::{AtPath, Code, Error, Result};
+use crate::error::{AtPath, Code, Error, Result, RunHint};
 use crate::format::Span;
 use crate::run::engine::trust::Grant;
 use crate::run::engine::{Cause, Dispatch, Effect, Environment, Outcome, Process, Run};
@@ -106,7 +106,7 @@ impl<'a> Call<'a> {
                 left.retain(|worker| !tried.contains(worker));
                 let cooling = |worker: &Worker| health::cooling(env, &worker.line());
                 let reasons = troubles.iter().cloned().chain(left.iter().filter_map(cooling).map(|it| it.to_string()));
-                let hint = "`git runnrr worker status` explains, and `git runnrr worker reset` ends a cooldown.";
+                let hint = RunHint::ExplainCooldowns;
                 let none =
                     Error::new(Code::NoWorker, "No worker is available.", hint).with("why", Vec::from_iter(reasons));
                 left.iter().find(|worker| cooling(worker).is_none()).cloned().ok_or(none)

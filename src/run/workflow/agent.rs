@@ -1,7 +1,7 @@
 //! `xmd agent`: from the goal to tasks, and from each task to its workflow.
 
 use super::Performance;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::text;
 use crate::format::xmd::{self, Changes, Document, Scalar};
 use crate::run::failed;
@@ -83,8 +83,7 @@ impl Performance<'_> {
     /// Returns the tasks that it ticked.
     pub(super) fn pursue_goal(&mut self, replans: bool, is_autonomous: bool, is_dry_run: bool) -> Result<Vec<String>> {
         let (document, run) = (self.document, self.run);
-        let aimless =
-            || Error::new(Code::Unreadable, "The document has no @goal.", "Add one, or use `git runnrr xmd run`.");
+        let aimless = || Error::new(Code::Unreadable, "The document has no @goal.", RunHint::AddGoal);
         let goal = &document.first("goal").filter(|goal| !goal.text.is_empty()).ok_or_else(aimless)?.text;
         run.print(&format!("◆ goal: {goal}"));
         for (task, nth) in self.open_tasks(goal, replans, is_dry_run)? {

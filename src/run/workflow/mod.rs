@@ -15,7 +15,7 @@ pub use self::source::Source;
 pub use self::triggers::{Enabled, Watch, catch_up, disable, enable, enabled, trust_steps};
 use super::model::Conversation;
 use super::{Finished, Program, failed};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, RunHint};
 use crate::format::Span;
 use crate::format::markdown::text::{self, counted};
 use crate::format::xmd::{self, Changes, Document, Scalar, Section, Step, Values};
@@ -273,8 +273,9 @@ impl<'a> Performance<'a> {
     fn all(&mut self, name: Option<&'a str>) -> Result<()> {
         let mut sections = self.named(name)?.peekable();
         if sections.peek().is_none() {
-            let triggers = self.document.triggers().next().map(|_| " Its triggers run after `git runnrr xmd enable`.");
-            self.run.print(&format!("No workflow to run.{}", triggers.unwrap_or_default()));
+            let has_triggers = self.document.triggers().next().is_some();
+            let hint = if has_triggers { Some(RunHint::EnableTriggers) } else { None };
+            self.run.print_with_hint("No workflow to run.", hint);
             return Ok(());
         }
         self.sections(sections).and_then(|_| self.conclude())

@@ -7,7 +7,7 @@ use crate::format::Span;
 use crate::format::markdown::text;
 use crate::format::xmd::{CONTROLS, Document, RUNTIME, Step};
 use crate::platform;
-use crate::run::engine::http::Request;
+use crate::run::engine::http::{Exchange, Request};
 use crate::run::engine::substitution::{Language, in_code, in_shell, in_text, values_in};
 use crate::run::engine::trust::Grant;
 use crate::run::engine::{Cause, Dispatch, Effect, Outcome, Process, files};
@@ -166,14 +166,12 @@ impl Performance<'_> {
         };
         self.run.step(Effect { phase: "http", what: &what, input: &input, is_repeatable: false }, |_| {
             Ok(match request.send()? {
-                Ok(response) => Outcome {
+                Exchange::Answered(response) => Outcome {
                     exit: i32::from(response.status >= 400),
                     ..Outcome::success(format!("{}\n{}", response.status, text::clipped(&response.body, 1 << 20)))
                 },
-                Err(ureq::Error::Timeout(_)) => {
-                    Outcome { cause: Some(Cause::TimedOut), ..Outcome::failure(124, format!("{what} timed out.")) }
-                }
-                Err(cause) => Outcome::failure(1, format!("{what}: {cause}")),
+                Exchange::Failed(ureq::Error::Timeout(_)) => Outcome::timed_out(format!("{what} timed out.")),
+                Exchange::Failed(cause) => Outcome::failure(1, format!("{what}: {cause}")),
             })
         })
     }

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Mode, Source, Workflow, steps};
-use crate::error::{AtPath, Code, Error, Result};
+use crate::error::{AtPath, Code, Error, Result, RunHint};
 use crate::format::xmd::{Document, Section, Trigger};
 use crate::format::{Span, Status};
 use crate::git::git_in;
@@ -168,7 +168,7 @@ impl Enabled {
 
     /// Moves the marks on. Right after a run for changed files, more changed files are taken for that run's own.
     fn notice(&mut self, env: &Environment, is_after_files: bool) -> Result<()> {
-        let hint = format!("Mend it, or stop serving it with `git runnrr xmd disable {}`.", self.source.name(env));
+        let hint = RunHint::MendOrDisable { document: self.source.name(env) };
         let document = self.source.read(env).map_err(|error| error.with_hint(hint))?;
         // A day stays run while another branch's copy lacks its trigger.
         self.marks
@@ -195,7 +195,7 @@ impl Enabled {
         // A new run would replace one that waits for a person.
         if let Some(open) = RunStore::at(env).open().iter().find(|open| open.header.subjects == job.subjects()) {
             let message = format!("{} waits until {} has ended.", job.title(env), open.header.id);
-            env.warn(Error::new(Code::Notice, message, "See `git runnrr inbox`."));
+            env.warn(Error::new(Code::Notice, message, RunHint::SeeInbox));
             return Ok(None);
         }
         self.pending.remove(0);
@@ -221,8 +221,7 @@ pub fn trust_steps(env: &Environment, source: &Source) -> Result<Vec<Grant>> {
 pub fn enable(env: &Environment, source: Source) -> Result<()> {
     let (document, directory) = vetted(env, &source)?;
     if document.triggers().next().is_none() {
-        let hint =
-            "Add @on_commit, @on_file_change, @daily or @on_ticket. `git runnrr xmd trust` only approves its steps.";
+        let hint = RunHint::AddTrigger;
         return Err(Error::new(Code::InvalidOption, format!("{} has no trigger.", source.name(env)), hint));
     } else if env.trusts_all && !source.is_own() {
         trust_steps(env, &source)?;
@@ -243,8 +242,7 @@ pub fn enable(env: &Environment, source: Source) -> Result<()> {
 pub fn disable(env: &Environment, name: &str) -> Result<()> {
     let is_named =
         |it: &Enabled| it.source.name(env) == name || Source::named(env, name).is_ok_and(|source| source == it.source);
-    let absent =
-        Error::new(Code::NotFound, format!("'{name}' is not enabled."), "`git runnrr xmd enable` lists what is.");
+    let absent = Error::new(Code::NotFound, format!("'{name}' is not enabled."), RunHint::ListEnabled);
     let _lock = lock(env)?;
     let file = file(env, &enabled(env)?.into_iter().find(is_named).ok_or(absent)?.source);
     fs::remove_file(&file).at(&file)
