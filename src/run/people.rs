@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Finished, Job, advance};
-use crate::error::RunHint;
-use crate::error::{Code, Error, Result};
+use super::job::{Job, advance};
+use super::program::Finished;
+use crate::error::{Code, Error, Result, RunHint};
 use crate::format::{Id, Span, Time};
 pub use crate::run::engine::Reconciliation;
 use crate::run::engine::trust::{self, Grant};

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::checklist::{Checklist, Options, Own, Page, Sheet, Target};
+use super::failure::{failed, failed_with};
+use super::program::{Finished, Program};
 use super::prompts::{Phase, Templates};
 use super::workers::{Call, Choice, Profiles};
-use super::{Finished, Program, failed, failed_with};
 use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::text::{self, counted};
 use crate::format::section::{GOAL, TASKS};

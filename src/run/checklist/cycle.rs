@@ -5,9 +5,9 @@ use super::turn::Turn;
 use crate::error::{Code, Error, Result};
 use crate::format::markdown::text;
 use crate::run::engine::Outcome;
+use crate::run::failure::{failed, failed_with};
 use crate::run::prompts::{Phase, replies, titled};
-use crate::run::proof::Prover;
-use crate::run::{failed, failed_with};
+use crate::run::prover::Prover;
 
 /// How much of an output a later prompt quotes.
 const QUOTED_BYTES: usize = 8 << 10;

@@ -3,10 +3,11 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Checklist;
+use super::job::Checklist;
 use super::language::{Task, TaskKind};
+use super::own::Own;
 use super::sheet::{Page, Sheet};
-use super::walk::{Own, Shared, Walk};
+use super::walk::{Shared, Walk};
 use crate::error::Result;
 use crate::run::engine::Environment;
 use crate::run::engine::substitution::in_text;

@@ -1,65 +1,18 @@
 //! A ticket as a checklist: claim it, do its tasks, verify its criteria, and finish it.
 
-use std::sync::mpsc::{self, RecvTimeoutError};
-
-use super::Checklist;
+use super::claim::{claim, holding};
+use super::job::Checklist;
 use super::language::{Address, Task, TaskKind};
 use super::sheet::Page;
 use super::turn::Turn;
 use super::walk::{Chosen, Flow, Scope, Walk, Within};
-use crate::error::{Code, Error, Result, RunHint};
-use crate::format::{Id, Span, Status, Ticket, Time};
+use crate::error::{Code, Error, Result};
+use crate::format::{Id, Status};
 use crate::run::engine::{Environment, Run};
-use crate::run::failed;
-use crate::run::proof::Prover;
+use crate::run::failure::failed;
+use crate::run::prover::Prover;
 use crate::run::queue::branch;
 use crate::workspace::Move;
-
-/// A ticket that its worker has finished is still ours to verify.
-pub fn ensure_in_hand(env: &Environment, ticket: &Ticket) -> Result<()> {
-    let id = ticket.id;
-    let message = match (&ticket.claim, ticket.status) {
-        (Some(claim), _) if claim.agent != env.agent => format!("{id} is now claimed by {}.", claim.agent),
-        (_, Status::InProgress) => return Ok(()),
-        (_, Status::Done) if !ticket.is_cancelled() => return Ok(()),
-        _ => format!("{id} was moved to {} while it ran.", ticket.standing()),
-    };
-    Err(Error::new(Code::AlreadyClaimed, message, RunHint::ShowWhoMoved { ticket: id.to_string() }))
-}
-
-/// Whether there is work to do.
-fn claim(env: &Environment, id: Id, lease: Option<Span>, redo: bool) -> Result<bool> {
-    env.workspace(|workspace| {
-        let ticket = workspace.ticket(&id.to_string())?;
-        let is_mine =
-            ticket.claim.as_ref().is_none_or(|claim| claim.agent == env.agent && !claim.has_lapsed(Time::now()));
-        match ticket.status {
-            Status::Done if !redo => Ok(false),
-            Status::InProgress if is_mine => Ok(true),
-            _ => workspace.start(&id.to_string(), Move { reason: None, lease }).map(|_| true),
-        }
-    })
-}
-
-/// Does the work while a thread renews the lease, which may have run out while the run was parked.
-fn holding<T>(env: &Environment, id: Id, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let ticket = env.workspace(|workspace| workspace.ticket(&id.to_string()))?;
-    let Some(held) = ticket.claim.filter(|_| ticket.status == Status::InProgress) else { return work() };
-    claim(env, id, held.lease, false)?;
-    let (Some(lease), (sender, receiver)) = (held.lease, mpsc::channel::<()>()) else { return work() };
-    let left = held.until.map_or(lease, |until| until.since(Time::now())).duration();
-    std::thread::scope(|threads| {
-        threads.spawn(move || {
-            let mut wait = left.min(lease.duration()) / 3;
-            while receiver.recv_timeout(std::mem::replace(&mut wait, lease.duration() / 3))
-                == Err(RecvTimeoutError::Timeout)
-            {
-                env.workspace(|workspace| workspace.renew(id)).unwrap_or_else(|trouble| env.warn(trouble));
-            }
-        });
-        (work(), drop(sender)).0
-    })
-}
 
 fn unboxed(kind: TaskKind, text: String) -> Task {
     Task { address: Address(text.clone(), 0), line: 1, kind, body: text, attempts: 1, ..Task::default() }

@@ -1,21 +1,22 @@
 //! Going through one checklist: choosing the next task, and ticking it.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use super::Options;
 use super::beliefs::{Beliefs, Change};
-use super::language::{Address, Task, TaskKind};
+use super::claim::ensure_in_hand;
+use super::job::Options;
+use super::language::{Address, Task};
+use super::own::Own;
 use super::sheet::{Page, Sheet};
-use super::turn::Turn;
+
 use crate::error::Result;
 use crate::format::markdown::outline::Splice;
 use crate::run::engine::{self, Effect, Environment, Process, Run, locked};
-use crate::run::failed_with;
-use crate::run::prompts::{Templates, cli_fences};
+use crate::run::failure::failed_with;
+use crate::run::prompts::Templates;
 use crate::run::queue::branch;
 use crate::run::workers::Profiles;
 use crate::workspace::BodyEdit;
@@ -28,10 +29,6 @@ pub enum Flow {
     /// An `end:` task has stopped the run.
     End,
 }
-
-/// The commands that a user's own file, and those it includes, held when the run began. Any other needs approval.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Own(BTreeSet<String>);
 
 /// What all checklists of one run share.
 pub struct Shared<'a> {
@@ -77,34 +74,6 @@ pub enum Within {
 pub struct Chosen {
     pub task: Task,
     pub profiles: Profiles,
-}
-
-impl Own {
-    pub fn read(env: &Environment, sheet: &Sheet, options: &Options) -> Result<Self> {
-        let (mut own, mut sheets) = (Self::default(), vec![sheet.clone()]);
-        for index in 0.. {
-            let Some(sheet) = sheets.get(index).filter(|_| !options.distrusts_files) else { break };
-            let Sheet::File(path) = sheet.clone() else { continue };
-            let page = match sheet.read(env) {
-                _ if sheet.is_in_workspace() => continue,
-                // An earlier task may be about to write it.
-                Err(_) if index > 0 => continue,
-                page => page?,
-            };
-            for task in page.tasks.iter().filter(|task| matches!(task.kind, TaskKind::Cli | TaskKind::Include)) {
-                let included =
-                    (task.kind == TaskKind::Include).then(|| Sheet::at(&path.with_file_name("").join(&task.body)));
-                sheets.extend(included.and_then(Result::ok).filter(|included| !sheets.contains(included)));
-                own.0.insert(task.body.clone());
-            }
-            own.0.extend(cli_fences(&page.source).into_iter().map(|(_, script)| script).chain(page.profiles.lines()));
-        }
-        Ok(own)
-    }
-
-    pub fn has(&self, command: &str) -> bool {
-        self.0.contains(command)
-    }
 }
 
 impl<'a> Shared<'a> {
@@ -174,14 +143,14 @@ impl<'a> Walk<'a> {
         self.set(run, said, false, ticked, |_| Ok(Vec::new()))
     }
 
-    fn choose(&self, run: &Run, scope: &Scope) -> Result<Option<Chosen>> {
+    pub fn choose(&self, run: &Run, scope: &Scope) -> Result<Option<Chosen>> {
         if !scope.is_parallel {
             self.believe_all(run)?;
         }
         run.note("task", || {
             engine::ensure_not_stopped()?;
             let page = self.sheet.read(run.env)?;
-            page.ticket.iter().try_for_each(|ticket| super::ticket::ensure_in_hand(run.env, ticket))?;
+            page.ticket.iter().try_for_each(|ticket| ensure_in_hand(run.env, ticket))?;
             let range = match &scope.within {
                 Some(Within::Children(address)) => {
                     page.expect(address).map(|index| index + 1..page.tasks[index].end)?
@@ -195,20 +164,6 @@ impl<'a> Walk<'a> {
             let next = next.filter(|task| !(task.is_criterion() && matches!(scope.within, Some(Within::Tasks))));
             Ok(next.map(|task| Chosen { task, profiles: page.profiles }))
         })
-    }
-
-    /// Works on the next task, or on `all`. The first failure stops it.
-    pub fn through(&self, run: &Run, scope: &Scope, all: bool) -> Result<Flow> {
-        let mut flow = Flow::Idle;
-        while flow == Flow::Idle || (flow == Flow::Worked && all) {
-            let Some(chosen) = self.choose(run, scope)? else { break };
-            flow = match Turn::new(run, self, scope, chosen).take()? {
-                // The task changed while it waited for a person, so it is chosen again.
-                Flow::Idle => flow,
-                taken => taken,
-            };
-        }
-        Ok(flow)
     }
 
     /// Commits whatever has changed, if that is asked for.

@@ -10,7 +10,7 @@ use crate::error::{Code, Error, Result};
 use crate::format::{Id, Ticket};
 use crate::git::git_in;
 use crate::run::engine::{Environment, locked};
-use crate::run::failed;
+use crate::run::failure::failed;
 use crate::workspace::Workspace;
 use crate::workspace::sync::Remote;
 

@@ -10,8 +10,11 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::checklist::{Checklist, Options, Sheet};
+use super::job::{Job, take_up};
+use super::program::Finished;
+use super::prompts::Phase;
 use super::workers::{Choice, Profiles, none_is_set};
-use super::{Checklist, Finished, Job, Options, Phase, Sheet, take_up};
 use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::text::counted;
 use crate::format::{Id, Span, Status, Time};

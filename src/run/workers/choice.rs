@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Worker;
+use super::worker::{BUILT_IN, Worker};
 use crate::error::{Code, Error, Result};
 use crate::run::engine::Environment;
 use crate::run::prompts::Phase;
@@ -13,7 +13,7 @@ use crate::run::prompts::Phase;
 /// A name, its unattended command, and its interactive one. They take the prompt itself, since these agents do not
 /// read a file in the git directory unasked.
 const PRESETS: [(&str, &str, &str); 5] = [
-    (super::BUILT_IN, super::BUILT_IN, super::BUILT_IN),
+    (BUILT_IN, BUILT_IN, BUILT_IN),
     ("claude", "claude -p $prompt --permission-mode acceptEdits", "claude $prompt"),
     ("codex", "codex exec --sandbox workspace-write $prompt", "codex $prompt"),
     ("gemini", "gemini --approval-mode auto_edit -p $prompt", "gemini -i $prompt"),

@@ -6,6 +6,7 @@ use std::{fmt, fs};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::choice::configured;
 use crate::error::{AtPath, Code, Error, Result, RunHint};
 use crate::format::markdown::text;
 use crate::format::{Span, Time};
@@ -139,7 +140,7 @@ pub fn status(env: &Environment) -> Result<Vec<Standing>> {
     let recorded: Vec<Cooldown> = state::read_all(env, &env.state.join("cooldowns"))?;
     let others = recorded.into_iter().filter(|it| it.until > Time::now()).map(|cooldown| (None, cooldown.worker));
     let mut all: Vec<Standing> = Vec::new();
-    for (role, worker) in super::configured(env)?.into_iter().map(|(role, worker)| (Some(role), worker)).chain(others) {
+    for (role, worker) in configured(env)?.into_iter().map(|(role, worker)| (Some(role), worker)).chain(others) {
         match all.iter_mut().find(|known| known.worker == worker) {
             Some(known) => known.roles.extend(role),
             None => all.push(Standing { cooldown: cooling(env, &worker), roles: Vec::from_iter(role), worker }),

@@ -1,10 +1,10 @@
 //! `xmd agent`: from the goal to tasks, and from each task to its workflow.
 
-use super::Performance;
+use super::execution::Performance;
 use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::text;
 use crate::format::xmd::{self, Changes, Document, Scalar};
-use crate::run::failed;
+use crate::run::failure::failed;
 use crate::run::model::NOT_SET_UP;
 use crate::run::prompts::replies;
 

@@ -1,77 +1,21 @@
 //! Carrying out one step of a document.
 
-use super::triggers::REFLOG_MARK;
-use super::{Mode, Performance};
-use crate::error::{AtPath, Code, Error, Result};
+use super::approval::{INTERPRETERS, actions};
+use super::events::REFLOG_MARK;
+use super::execution::Performance;
+use super::job::Mode;
+use crate::error::{AtPath, Result};
 use crate::format::Span;
 use crate::format::markdown::text;
-use crate::format::xmd::{CONTROLS, Document, RUNTIME, Step};
+use crate::format::xmd::Step;
 use crate::platform;
 use crate::run::engine::http::{Exchange, Request};
-use crate::run::engine::substitution::{Language, in_code, in_shell, in_text, values_in};
-use crate::run::engine::trust::Grant;
+use crate::run::engine::substitution::{in_code, in_shell, in_text};
 use crate::run::engine::{Cause, Dispatch, Effect, Outcome, Process, files};
 use crate::run::model::Conversation;
 
-/// A kind of step, its programs in the order of choice, the extension of its script, and its language unless a shell's.
-type Interpreter = (&'static str, &'static [&'static str], &'static str, Option<Language>);
-
-const INTERPRETERS: [Interpreter; 5] = [
-    ("shell", &["sh"], "sh", None),
-    ("bash", &["bash"], "sh", None),
-    ("python", &["python", "python3"], "py", Some(Language::Python)),
-    ("node", &["node"], "cjs", Some(Language::Node)),
-    ("ruby", &["ruby"], "rb", Some(Language::Ruby)),
-];
-
-/// How much of a response is shown. `save` gets all of it.
-pub const SHOWN_RESPONSE: usize = 2000;
-
-/// Exactly what a step would do, before any value is substituted: one text, or one for each of a task's languages.
-fn actions(step: &Step) -> Vec<(&str, String)> {
-    let is_language = |name: &str| INTERPRETERS.iter().any(|(known, ..)| *known == name);
-    let parameters = || step.params.iter().filter(|(key, _)| !CONTROLS.contains(&key.as_str()));
-    match step.plugin.as_str() {
-        "task" => parameters()
-            .filter(|(key, _)| is_language(key))
-            .map(|(key, code)| (key.as_str(), code.text.clone()))
-            .collect(),
-        plugin if is_language(plugin) => vec![(plugin, step.text("run").unwrap_or_default().to_owned())],
-        plugin => vec![(
-            plugin,
-            parameters()
-                .map(|(key, value)| format!("{key}: {}", value.text.replace('\n', "\n  ")))
-                .collect::<Vec<_>>()
-                .join("\n"),
-        )],
-    }
-}
-
-/// The key of a name whose value the author wrote, and no run can change.
-fn authored_key(name: &str) -> Option<&str> {
-    name.strip_prefix("memory.").filter(|key| !key.starts_with(RUNTIME))
-}
-
-/// What is approved of an action: its text, the author's values in it, and where its output goes, since others may read that.
-fn terms(document: &Document, step: &Step, text: &str) -> String {
-    let memory = document.first("memory").map(|section| &section.memory);
-    let value = |key: &str| memory.and_then(|memory| memory.get(key)).map(|value| value.shown()).unwrap_or_default();
-    let authored = values_in(text, |name| authored_key(name).map(value));
-    let lines = authored.into_iter().chain(step.saves().map(|key| ("save".to_owned(), key.to_owned())));
-    text.to_owned() + &String::from_iter(lines.map(|(name, value)| format!("\nwith {name} = {value:?}")))
-}
-
-/// Each action of a document that can need approval, with its terms.
-pub fn all_terms(document: &Document) -> Vec<(String, String)> {
-    let steps = document.sections.iter().flat_map(|section| section.runnable_steps()).filter(|it| it.plugin != "print");
-    let of = |step: Step| {
-        Vec::from_iter(actions(&step).iter().map(|(action, text)| ((*action).to_owned(), terms(document, &step, text))))
-    };
-    steps.flat_map(of).collect()
-}
-
 impl Performance<'_> {
-    fn shown(&self, name: &str) -> Option<String> {
+    pub(super) fn shown(&self, name: &str) -> Option<String> {
         let (space, key) = name.split_once('.')?;
         let is_ours = ["memory", "runtime", "trigger"].contains(&space)
             && key.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
@@ -80,25 +24,6 @@ impl Performance<'_> {
 
     fn filled(&self, step: &Step, keys: &[&str]) -> Option<String> {
         keys.iter().find_map(|key| step.text(key)).map(|text| in_text(text, |name| self.shown(name)))
-    }
-
-    fn ensure_permitted(&self, step: &Step, action: &str, text: &str, is_own: bool) -> Result<()> {
-        let terms = terms(self.document, step, text);
-        if is_own || self.job.pinned.iter().flatten().any(|pinned| pinned.0 == action && pinned.1 == terms) {
-            return Ok(());
-        }
-        let values = values_in(text, |name| self.shown(name).filter(|_| authored_key(name).is_none()));
-        let grant = Grant { values, ..Grant::new(action, &terms, self.directory, self.top) };
-        let (name, is_current) = (self.job.source.name(self.run.env), || {
-            Ok(self.job.source.read(self.run.env)?.authored() == self.document.authored())
-        });
-        let changed =
-            Error::new(Code::EditConflict, format!("{name} has changed since the run began."), "Run it again.");
-        if self.run.permit(&grant, &format!("a step of {name}"), is_current)?.allows(text)? {
-            Ok(())
-        } else {
-            Err(changed)
-        }
     }
 
     fn script(&self, step: &Step, timeout: Option<Span>, is_own: bool) -> Result<Outcome> {

@@ -1,4 +1,4 @@
-//! Running documents when something happens. Each trigger has a mark of what it last saw, so nothing has to listen.
+//! Enabling documents, and running them when their triggers are due.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -7,20 +7,16 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Mode, Source, Workflow, steps};
+use super::approval::all_terms;
+use super::events::{Facts, look};
+use super::job::{Mode, Workflow};
+use super::source::Source;
 use crate::error::{AtPath, Code, Error, Result, RunHint};
-use crate::format::xmd::{Document, Section, Trigger};
-use crate::format::{Span, Status};
-use crate::git::git_in;
-use crate::run::engine::git::answer;
+use crate::format::xmd::Document;
 use crate::run::engine::trust::{self, Grant};
 use crate::run::engine::{self, Environment, RunStore, replace_file, state};
-use crate::run::{Finished, Job, Program};
-
-/// How the commits that triggered runs make are marked in the reflog.
-pub const REFLOG_MARK: &str = "runnrr trigger";
-
-type Facts = BTreeMap<String, String>;
+use crate::run::job::Job;
+use crate::run::program::{Finished, Program};
 
 /// A document whose triggers this machine serves.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -47,75 +43,6 @@ fn file(env: &Environment, source: &Source) -> PathBuf {
 
 pub fn enabled(env: &Environment) -> Result<Vec<Enabled>> {
     state::read_all(env, &folder(env))
-}
-
-/// The files that match, with what changes when they do. Git's ignored files and the document itself do not count.
-fn stamps(env: &Environment, source: &Source, patterns: Option<globset::GlobSet>) -> Result<String> {
-    let root = &env.directory;
-    let names: Vec<String> = match &env.top {
-        Some(_) => git_in(root, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"])
-            .text()?
-            .split('\0')
-            .map(str::to_owned)
-            .collect(),
-        None => {
-            let is_visible =
-                |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
-            let entries = walkdir::WalkDir::new(root).into_iter().filter_entry(is_visible).flatten();
-            entries.map(|entry| env.shown(entry.path())).collect()
-        }
-    };
-    let watched = names.into_iter().filter(|name| {
-        patterns.as_ref().is_none_or(|it| it.is_match(name)) && *source != Source::File(root.join(name))
-    });
-    let stamp = |name: String| {
-        fs::metadata(root.join(&name)).ok().filter(|it| it.is_file()).map(|it| (name, (it.len(), it.modified().ok())))
-    };
-    Ok(trust::digest(&format!("{:?}", BTreeMap::from_iter(watched.filter_map(stamp)))))
-}
-
-/// The latest day whose time has come.
-fn day_due(time: jiff::civil::Time) -> String {
-    let now = jiff::ZonedDateTime::now();
-    if now.time() >= time { now.date() } else { now.date().yesterday().unwrap_or(now.date()) }.to_string()
-}
-
-/// Whether only triggered runs have moved HEAD since it was at `last`.
-fn is_own_doing(env: &Environment, last: &str) -> Result<bool> {
-    let reflog = git_in(&env.directory, ["reflog", "-n", "1000", "--format=%H %gs"]).text()?;
-    let moves =
-        Vec::from_iter(reflog.lines().filter_map(|line| line.split_once(' ')).take_while(|(id, _)| *id != last));
-    Ok(!moves.is_empty() && moves.iter().all(|(_, why)| why.starts_with(REFLOG_MARK)))
-}
-
-/// A trigger's mark now, and what has happened since the last one.
-fn look(env: &Environment, source: &Source, trigger: &Section, last: Option<&str>) -> Result<(String, Vec<Facts>)> {
-    let (fact, has_changed) = (
-        |key: &str, value: &str| (key.to_owned(), value.to_owned()),
-        |mark: &str| last.is_some_and(|last| last != mark),
-    );
-    let (key, has_happened, mark) = match trigger.trigger()? {
-        Trigger::Commit => {
-            let head =
-                answer(git_in(env.worktree()?, ["rev-parse", "--quiet", "--verify", "HEAD"]))?.unwrap_or_default();
-            ("commit", has_changed(&head) && (head.is_empty() || !is_own_doing(env, last.unwrap_or_default())?), head)
-        }
-        Trigger::Files(patterns) => stamps(env, source, patterns).map(|mark| ("digest", has_changed(&mark), mark))?,
-        Trigger::Daily(time) => {
-            // Back in an earlier time zone, a day that has run is not due again.
-            let day = day_due(time.unwrap_or_default()).max(last.unwrap_or_default().to_owned());
-            ("date", has_changed(&day) || (last.is_none() && time.is_none()), day)
-        }
-        Trigger::Ticket(wanted) => {
-            let (moves, tip) = env.workspace(|workspace| workspace.transitions_since(last))?;
-            let moves = moves.into_iter().filter(|(.., to)| wanted.is_empty() || wanted.contains(to));
-            let facts = |(id, from, to): (_, Status, Status)| {
-                [fact("ticket", &String::from(id)), fact("from", from.as_str()), fact("status", to.as_str())].into()
-            };
-            return Ok((tip, moves.map(facts).collect()));
-        }
-    };
-    Ok((mark.clone(), Vec::from_iter(has_happened.then(|| [fact(key, &mark)].into()))))
 }
 
 /// Held while a document's record is read and written, and never while it runs.
@@ -215,7 +142,7 @@ fn vetted(env: &Environment, source: &Source) -> Result<(Document, PathBuf)> {
 pub fn trust_steps(env: &Environment, source: &Source) -> Result<Vec<Grant>> {
     let (document, directory) = vetted(env, source)?;
     let grant = |(action, text): (String, String)| Grant::new(&action, &text, &directory, env.top.as_deref());
-    steps::all_terms(&document).into_iter().map(grant).map(|grant| trust::add(env, &grant).map(|()| grant)).collect()
+    all_terms(&document).into_iter().map(grant).map(|grant| trust::add(env, &grant).map(|()| grant)).collect()
 }
 
 pub fn enable(env: &Environment, source: Source) -> Result<()> {
@@ -226,7 +153,7 @@ pub fn enable(env: &Environment, source: Source) -> Result<()> {
     } else if env.trusts_all && !source.is_own() {
         trust_steps(env, &source)?;
     }
-    let pinned = if source.is_own() { steps::all_terms(&document) } else { Vec::new() };
+    let pinned = if source.is_own() { all_terms(&document) } else { Vec::new() };
     let _lock = lock(env)?;
     let (marks, pending) = enabled(env)?
         .into_iter()
@@ -278,46 +205,4 @@ fn serve_all(env: &Environment, only: Option<&Source>, outcomes: &mut Vec<Result
         }
     }
     Ok(())
-}
-
-pub struct Watch {
-    /// The document that runs at once, and whenever its author changes it.
-    pub job: Option<Workflow>,
-    pub interval: Span,
-    /// 0 is no limit.
-    pub max_runs: usize,
-}
-
-impl Watch {
-    /// Tells of each run, until there have been enough or someone presses Ctrl-C.
-    pub fn serve(&self, env: &Environment, mut tell: impl FnMut(Result<Finished>)) {
-        let (mut seen, mut runs, mut told) = (None, 0, Vec::new());
-        loop {
-            let mut outcomes = Vec::new();
-            if let Some(job) = &self.job {
-                match Workflow::new(env, job.source.clone(), job.mode.clone()) {
-                    Ok(now) if seen.as_ref() == Some(&now.version) => {}
-                    Ok(now) => {
-                        seen = Some(now.version.clone());
-                        outcomes.push(Job::Workflow(Workflow { version: now.version, ..job.clone() }).start(env));
-                    }
-                    // An editor's save can leave the file missing for a moment.
-                    Err(_) if matches!(&job.source, Source::File(path) if !path.exists()) => {}
-                    Err(trouble) => outcomes.push(Err(trouble)),
-                }
-            }
-            for outcome in outcomes.into_iter().chain(catch_up(env, self.job.as_ref().map(|job| &job.source))) {
-                // A fault that began no run is told once, and not at every look.
-                match &outcome {
-                    Err(trouble) if told.contains(trouble) => continue,
-                    Err(trouble) if !trouble.details.contains_key("run") => told.push(trouble.clone()),
-                    _ => runs += 1,
-                }
-                tell(outcome);
-            }
-            if (self.max_runs > 0 && runs >= self.max_runs) || engine::pause(self.interval.duration()).is_err() {
-                return;
-            }
-        }
-    }
 }

@@ -1,0 +1,54 @@
+//! What a run of checklists is given.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::sheet::Sheet;
+use crate::format::Span;
+use crate::run::engine::Environment;
+use crate::run::workers::Wishes;
+
+/// How tasks are worked on. What is `None` comes from git's settings.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    pub workers: Wishes,
+    pub timeout: Option<Span>,
+    pub repairs: Option<usize>,
+    pub resolved_repairs: Option<usize>,
+    pub no_verify: bool,
+    pub only_verify: bool,
+    pub commits: bool,
+    pub ignores_cli_blocks: bool,
+    pub variables: BTreeMap<String, String>,
+    pub on_complete: Option<String>,
+    pub on_fail: Option<String>,
+    pub lease: Option<Span>,
+    /// Whether an agent named the files, so that their commands need approval like a ticket's.
+    pub distrusts_files: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Checklist {
+    pub sheets: Vec<Sheet>,
+    pub options: Options,
+    /// Every task, and not only the next.
+    pub all: bool,
+    pub redo: bool,
+    pub reset_after: bool,
+    /// 0 is for ever.
+    pub rounds: Option<usize>,
+    pub pause: Option<Span>,
+    pub time_limit: Option<Span>,
+    /// Whether a round that fails is followed by the next.
+    pub keeps_going: bool,
+    /// Whether the queue has claimed the ticket, which then gets a worktree of its own.
+    pub is_queued: bool,
+}
+
+pub(super) fn titled(verb: &str, sheets: &[Sheet], env: &Environment) -> String {
+    let more = if sheets.len() > 1 { format!(" and {} more", sheets.len() - 1) } else { String::new() };
+    format!("{verb} {}{more}", sheets.first().map_or("everything".to_owned(), |first| first.name(env)))
+}

@@ -1,0 +1,68 @@
+//! What a run of a document is given.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::source::{self, Source};
+use crate::error::{Code, Error, Result};
+use crate::format::Span;
+use crate::format::xmd::{self};
+use crate::run::engine::{Environment, trust};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Workflow {
+    pub source: Source,
+    /// Of what its author wrote, so that a changed document is another job.
+    pub(super) version: String,
+    pub mode: Mode,
+    pub writes: bool,
+    pub timeout: Option<Span>,
+    pub model: Option<String>,
+    pub max_tokens: Option<u64>,
+    /// For a run that nobody typed: the only steps that count as the user's own.
+    pub(super) pinned: Option<Vec<(String, String)>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    /// Every workflow, or those of this name.
+    Workflows(Option<String>),
+    Agent {
+        replans: bool,
+        is_autonomous: bool,
+        is_dry_run: bool,
+    },
+    /// The trigger with this header, and what `{{ trigger.KEY }}` gives.
+    Trigger(String, BTreeMap<String, String>),
+}
+
+impl Workflow {
+    pub fn new(env: &Environment, source: Source, mode: Mode) -> Result<Self> {
+        let version = trust::digest(&source.read(env)?.authored());
+        Ok(Self { source, version, mode, writes: true, timeout: None, model: None, max_tokens: None, pinned: None })
+    }
+
+    /// What `-> name` calls: the branch's document of that name, or else the one workflow of that name in any.
+    pub fn linked(env: &Environment, name: &str) -> Result<Option<Self>> {
+        let all = source::on_branch(env)?;
+        let whole =
+            all.iter().filter(|(known, ..)| xmd::is_same_name(known, name)).map(|(_, source, _)| (source, None));
+        let parts = all.iter().filter(|(.., document)| document.workflows(Some(name)).next().is_some());
+        let found = Some(Vec::from_iter(whole)).filter(|whole| !whole.is_empty());
+        match &found.unwrap_or_else(|| parts.map(|(_, source, _)| (source, Some(name.to_owned()))).collect())[..] {
+            [] if all.is_empty() => Ok(None),
+            [] => {
+                let message = format!("There is no workflow '{name}', so `-> {name}` is only text.");
+                env.warn(Error::new(Code::Notice, message, "If you meant one, see its name in .runnrr/workflows."));
+                Ok(None)
+            }
+            [(source, only)] => Self::new(env, (*source).clone(), Mode::Workflows(only.clone())).map(Some),
+            several => {
+                let names = several.iter().map(|(source, _)| source.name(env)).collect::<Vec<_>>().join(" and ");
+                Err(Error::new(Code::AmbiguousId, format!("`-> {name}` is in {names}."), "Rename one of them."))
+            }
+        }
+    }
+}
