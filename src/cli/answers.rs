@@ -13,8 +13,8 @@ use crate::hooks::Hooks;
 use crate::import::Report;
 use crate::run::engine::trust::Trusted;
 use crate::run::people::{RunReport, RunSummary};
-use crate::run::workers::health::Standing;
-use crate::run::{Finished, Listed, Worked};
+use crate::run::workers::health::WorkerStatus;
+use crate::run::{Finished, ListedTask, TicketOutcome};
 use crate::workspace::index::{AdrSummary, EpicSummary, Related, TicketSummary};
 use crate::workspace::sync::StoredClash;
 use crate::workspace::{Action, Began, Digest, EpicReport, Event, Explanation, Finding, Hit, Unrecorded};
@@ -282,15 +282,15 @@ pub struct Schema<'a> {
 #[serde(untagged)]
 pub enum Ran {
     Finished(Finished),
-    Preview { would_run: Vec<Listed> },
-    Queue { tickets: Vec<Worked> },
+    Preview { would_run: Vec<ListedTask> },
+    Queue { tickets: Vec<TicketOutcome> },
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct Tasks<'a> {
     pub count: usize,
     pub total: usize,
-    pub tasks: &'a [Listed],
+    pub tasks: &'a [ListedTask],
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -313,7 +313,7 @@ pub struct Trust<'a> {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Workers<'a> {
-    pub workers: &'a [Standing],
+    pub workers: &'a [WorkerStatus],
 }
 
 #[derive(Serialize, JsonSchema)]

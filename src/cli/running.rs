@@ -11,7 +11,7 @@ use super::style::{DIM, GOOD, ID, PLAIN, cell, plain, table};
 use crate::error::{Code, Error, Result};
 use crate::run::engine::Environment;
 use crate::run::{
-    self, Checklist, Discuss, Finished, Job, Listed, Options, Plan, Queue, Reverify, Sheet, Target, Undo,
+    self, Checklist, ChecklistJob, Discuss, Finished, Job, ListedTask, Options, Plan, Queue, Reverify, Target, Undo,
 };
 use crate::wording::{self, Reader};
 
@@ -211,7 +211,7 @@ pub fn finished(out: &Output, mut finished: Finished) -> Result<Reply> {
     out.reply(Ran::Finished(finished), || text)
 }
 
-fn rows(tasks: &[Listed]) -> String {
+fn rows(tasks: &[ListedTask]) -> String {
     table(tasks.iter().map(|task| {
         let mark = if task.done { cell(GOOD, "[x]") } else { cell(PLAIN, "[ ]") };
         [
@@ -223,9 +223,9 @@ fn rows(tasks: &[Listed]) -> String {
     }))
 }
 
-fn only(mut sheets: Vec<Sheet>) -> Result<Sheet> {
+fn only(mut checklists: Vec<Checklist>) -> Result<Checklist> {
     let several = Error::new(Code::InvalidOption, "This takes one checklist.", "Name one ticket or one file.");
-    sheets.pop().filter(|_| sheets.is_empty()).ok_or(several)
+    checklists.pop().filter(|_| checklists.is_empty()).ok_or(several)
 }
 
 impl Run {
@@ -249,8 +249,8 @@ impl Run {
             (self.repeating, self.filters.selection()?);
         let is_preview = self.dry_run || self.print_prompt;
         let queue = Queue { selection, jobs: self.jobs.into(), options: options.clone() };
-        let sheets = match &self.targets[..] {
-            [] if is_preview => queue.ready(env)?.into_iter().map(Sheet::Ticket).collect(),
+        let checklists = match &self.targets[..] {
+            [] if is_preview => queue.ready(env)?.into_iter().map(Checklist::Ticket).collect(),
             [] => {
                 let tickets = queue.work(env)?;
                 let text = format!("Finished {}.\n", crate::format::markdown::text::counted(tickets.len(), "ticket"));
@@ -264,15 +264,15 @@ impl Run {
             [run] if run.to_uppercase().starts_with("RUN-") && !env.directory.join(run).exists() && !is_preview => {
                 return finished(out, run::take_up(env, run)?);
             }
-            names => Sheet::named(env, names)?,
+            names => Checklist::named(env, names)?,
         };
         if let Some(line) = self.undo {
-            return finished(out, Job::Undo(Undo { sheet: only(sheets)?, line, options }).start(env)?);
+            return finished(out, Job::Undo(Undo { checklist: only(checklists)?, line, options }).start(env)?);
         }
         let (all, pause, time_limit) =
             (self.all || self.queue || redo || rounds.is_some(), word(&pause)?, word(&time_limit)?);
-        let job = Checklist {
-            sheets,
+        let job = ChecklistJob {
+            checklists,
             options,
             all,
             redo,
@@ -287,7 +287,7 @@ impl Run {
             return finished(out, Job::Checklist(job).start(env)?);
         }
         let tasks = run::preview(env, &job, self.print_prompt)?;
-        let prompt = |task: &Listed| {
+        let prompt = |task: &ListedTask| {
             plain(task.prompt.clone().unwrap_or_else(|| format!("No worker is asked first for: {}\n", task.text)))
         };
         let text =
@@ -302,7 +302,7 @@ impl Command {
         let job = match self {
             Self::Run(run) => return run.start(env, out),
             Self::Tasks { targets, all, next } => {
-                let mut tasks = run::listed(env, &Sheet::named(env, &targets)?, all)?;
+                let mut tasks = run::list_tasks(env, &Checklist::named(env, &targets)?, all)?;
                 let total = tasks.len();
                 tasks.truncate(if next { 1 } else { total });
                 let reply = out.reply(Tasks { count: tasks.len(), total, tasks: &tasks }, || rows(&tasks))?;
@@ -316,7 +316,7 @@ impl Command {
                 options: working.options(env)?,
             }),
             Self::Reverify { targets, working } => {
-                Job::Reverify(Reverify { sheets: Sheet::named(env, &targets)?, options: working.options(env)? })
+                Job::Reverify(Reverify { checklists: Checklist::named(env, &targets)?, options: working.options(env)? })
             }
             Self::Agent { prompt, model, trust } => {
                 env.trusts_all = trust;
@@ -330,8 +330,8 @@ impl Command {
                 ));
             }
             Self::Discuss { target, working } => {
-                let sheet = target.map(|name| Sheet::named(env, &[name]).and_then(only)).transpose()?;
-                Job::Discuss(Discuss { sheet, options: working.options(env)? })
+                let checklist = target.map(|name| Checklist::named(env, &[name]).and_then(only)).transpose()?;
+                Job::Discuss(Discuss { checklist, options: working.options(env)? })
             }
         };
         finished(out, job.start(env)?)

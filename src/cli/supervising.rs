@@ -233,7 +233,7 @@ impl WorkerCommand {
             Self::Status => None,
         };
         let workers = health::status(env)?;
-        let entry = |it: &health::Standing| {
+        let entry = |it: &health::WorkerStatus| {
             let health = it.cooldown.as_ref().map_or(paint(GOOD, "healthy"), |cooldown| paint(BAD, cooldown));
             line("", &it.worker, "")
                 + &indented(&format!("{}\n{health}", paint(DIM, it.roles.join(", ")))).replace("  \n", "")

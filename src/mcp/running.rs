@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::format::markdown::text::clipped;
 use crate::run::engine::Environment;
-use crate::run::{self, Checklist, Finished, Job, Options, Sheet, Target, people};
+use crate::run::{self, Checklist, ChecklistJob, Finished, Job, Options, Target, people};
 use crate::tools::answers::{Standing, bounded, line};
 use crate::tools::{Call, writing};
 use crate::wording::{self, Reader};
@@ -57,11 +57,11 @@ impl Call for Run {
 
     fn run(self, workspace: &Workspace) -> Result<Outcome> {
         let env = Environment::of(workspace)?;
-        let job = Checklist {
-            sheets: Sheet::named(&env, &[self.target])?,
+        let job = ChecklistJob {
+            checklists: Checklist::named(&env, &[self.target])?,
             options: options(),
             all: self.all,
-            ..Checklist::default()
+            ..ChecklistJob::default()
         };
         if workspace.is_dry_run() {
             return Ok(Outcome::new(

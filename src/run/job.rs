@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::checklist::{Checklist, Discuss, Reverify, Sheet, Undo};
+use super::checklist::{Checklist, ChecklistJob, Discuss, Reverify, Undo};
 use super::engine::{Environment, LockedRun, RunStore, trust};
 use super::model::Agent;
 use super::planning::Plan;
@@ -15,7 +15,7 @@ use crate::format::Id;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Job {
-    Checklist(Checklist),
+    Checklist(ChecklistJob),
     Undo(Undo),
     Discuss(Discuss),
     Reverify(Reverify),
@@ -41,7 +41,7 @@ impl Job {
 
     pub(super) fn ticket(&self) -> Option<Id> {
         match self {
-            Self::Checklist(job) => job.sheets.iter().find_map(Sheet::ticket),
+            Self::Checklist(job) => job.checklists.iter().find_map(Checklist::ticket),
             Self::Proof(job) => Some(job.ticket),
             _ => None,
         }
@@ -57,22 +57,22 @@ impl Job {
         let guard = run_store.guard()?;
         let mut same = None;
         for open in run_store.open().iter().filter(|open| open.header.subjects.iter().any(|it| subjects.contains(it))) {
-            let held = run_store.take_up(&open.header.id)?;
-            held.ensure_reconciled()?;
+            let locked = run_store.take_up(&open.header.id)?;
+            locked.ensure_reconciled()?;
             if (&open.header.job, &open.header.agent, &open.header.top) == (&job, &env.agent, &env.top) {
-                same = Some(held);
+                same = Some(locked);
             } else if open.header.agent != env.agent && open.header.job["kind"] == "checklist" {
                 let (id, agent) = (&open.header.id, &open.header.agent);
                 let hint = RunHint::SeeInboxOrCancel { run: id.clone() };
                 return Err(Error::new(Code::Busy, format!("{agent} has left {id} open on the same thing."), hint));
             } else {
-                drop(held);
+                drop(locked);
                 run_store.cancel(&open.header.id, "Another run of the same thing replaced it.")?;
             }
         }
-        let held = same.map_or_else(|| run_store.begin(&guard, self.program().title(env), subjects, job), Ok)?;
+        let locked = same.map_or_else(|| run_store.begin(&guard, self.program().title(env), subjects, job), Ok)?;
         drop(guard);
-        advance(env, held)
+        advance(env, locked)
     }
 }
 
@@ -80,12 +80,12 @@ pub fn take_up(env: &Environment, run: &str) -> Result<Finished> {
     advance(env, RunStore::at(env).take_up(run)?)
 }
 
-pub(super) fn advance(env: &Environment, held: LockedRun) -> Result<Finished> {
-    let id = held.header.id.clone();
+pub(super) fn advance(env: &Environment, locked: LockedRun) -> Result<Finished> {
+    let id = locked.header.id.clone();
     let newer =
         |cause| Error::new(Code::NewerFormat, format!("{id} is not understood: {cause}"), "Upgrade git-runnrr.");
-    let job = Job::deserialize(&held.header.job).map_err(newer)?;
+    let job = Job::deserialize(&locked.header.job).map_err(newer)?;
     let finished =
-        held.advance(env, |run| Ok(serde_json::json!(Finished { run: id.clone(), ..job.program().run(run)? })))?;
+        locked.advance(env, |run| Ok(serde_json::json!(Finished { run: id.clone(), ..job.program().run(run)? })))?;
     Finished::deserialize(finished).map_err(newer)
 }

@@ -15,11 +15,13 @@ mod queue;
 pub mod workers;
 pub mod workflow;
 
-pub use self::checklist::{Checklist, Discuss, Listed, Options, Reverify, Sheet, Target, Undo, listed, preview};
+pub use self::checklist::{
+    Checklist, ChecklistJob, Discuss, ListedTask, Options, Reverify, Target, Undo, list_tasks, preview,
+};
 pub use self::job::{Job, take_up};
 pub use self::model::Agent;
 pub use self::planning::Plan;
 pub use self::program::Finished;
 pub use self::prompts::{Phase, template};
 pub use self::proof::{check, finish};
-pub use self::queue::{Queue, Worked};
+pub use self::queue::{Queue, TicketOutcome};

@@ -53,9 +53,9 @@ pub struct RunReport {
     pub requests: Vec<SavedRequest>,
 }
 
-fn summary(record: &StoredRun) -> RunSummary {
-    let header = record.header.clone();
-    let (state, needs) = match record.status() {
+fn summary(stored: &StoredRun) -> RunSummary {
+    let header = stored.header.clone();
+    let (state, needs) = match stored.status() {
         Ok(status) => status,
         Err(damage) => (RunStatus::Ready, vec![damage]),
     };
@@ -76,7 +76,7 @@ fn summary(record: &StoredRun) -> RunSummary {
         id: header.id,
         title: header.title,
         state,
-        live: record.is_live && header.ending.is_none(),
+        live: stored.is_live && header.ending.is_none(),
         agent: header.agent,
         started_at: header.started_at,
         ended_at: header.ending.map(|ending| ending.at),
@@ -97,13 +97,13 @@ pub fn runs(env: &Environment, limit: usize) -> (Vec<RunSummary>, usize) {
 
 /// A step that has not ended shows what it has printed so far.
 pub fn report(env: &Environment, run: &str) -> Result<RunReport> {
-    let record = RunStore::at(env).find(run)?;
-    let saved = record.saved()?;
+    let stored = RunStore::at(env).find(run)?;
+    let saved = stored.saved()?;
     let mut steps = saved.steps.clone();
     for step in steps.iter_mut().filter(|step| step.outcome.is_none()) {
-        step.output_so_far = Some(record.output_so_far(step)?.printed(usize::MAX));
+        step.output_so_far = Some(stored.output_so_far(step)?.printed(usize::MAX));
     }
-    Ok(RunReport { summary: summary(&record), steps, requests: saved.requests(&record.header.id) })
+    Ok(RunReport { summary: summary(&stored), steps, requests: saved.requests(&stored.header.id) })
 }
 
 /// The runs that wait for a person, oldest first.
@@ -114,11 +114,11 @@ pub fn inbox(env: &Environment) -> Vec<RunSummary> {
 pub fn cancel(env: &Environment, run: &str) -> Result<()> {
     let run_store = RunStore::at(env);
     run_store.cancel(run, &format!("{} cancelled it.", env.agent))?;
-    let record = run_store.find(run)?;
-    if let Ok(Job::Checklist(job)) = Job::deserialize(&record.header.job) {
+    let stored = run_store.find(run)?;
+    if let Ok(Job::Checklist(job)) = Job::deserialize(&stored.header.job) {
         let mut theirs = env.clone();
-        theirs.agent = record.header.agent.clone();
-        job.abandon(&theirs, &record.saved()?).unwrap_or_else(|trouble| env.warn(trouble));
+        theirs.agent = stored.header.agent.clone();
+        job.abandon(&theirs, &stored.saved()?).unwrap_or_else(|trouble| env.warn(trouble));
     }
     Ok(())
 }
@@ -127,16 +127,16 @@ pub fn cancel(env: &Environment, run: &str) -> Result<()> {
 pub fn prune(env: &Environment, age: Span) -> Result<usize> {
     let run_store = RunStore::at(env);
     let is_old =
-        |record: &StoredRun| record.header.ending.as_ref().is_some_and(|ending| Time::now().since(ending.at) >= age);
+        |stored: &StoredRun| stored.header.ending.as_ref().is_some_and(|ending| Time::now().since(ending.at) >= age);
     let old: Vec<_> = run_store.ids().iter().filter_map(|id| run_store.find_or_warn(id)).filter(is_old).collect();
-    old.iter().try_for_each(|record| run_store.remove(record)).map(|()| old.len())
+    old.iter().try_for_each(|stored| run_store.remove(stored)).map(|()| old.len())
 }
 
 /// A run's own id will do only while it has asked one thing, so that nobody decides what they have not seen.
 fn request(env: &Environment, name: &str, seen: Option<&str>) -> Result<(LockedRun, SavedRequest)> {
     let (run, number) = name.split_once('.').map_or((name, None), |(run, number)| (run, Some(number)));
-    let held = RunStore::at(env).take_up(run)?;
-    let mut requests = held.requests();
+    let locked = RunStore::at(env).take_up(run)?;
+    let mut requests = locked.requests();
     requests.retain(|request| number.is_none_or(|number| request.id.ends_with(&format!(".{}", number.trim()))));
     let hint = RunHint::ListRequestIds;
     match requests.len() {
@@ -145,19 +145,20 @@ fn request(env: &Environment, name: &str, seen: Option<&str>) -> Result<(LockedR
             let message = format!("{} does not ask what you saw.", requests[0].id);
             Err(Error::new(Code::EditConflict, message, hint))
         }
-        1 => Ok((held, requests.remove(0))),
-        count => Err(Error::new(Code::AmbiguousId, format!("{} has asked {count} things.", held.header.id), hint)),
+        1 => Ok((locked, requests.remove(0))),
+        count => Err(Error::new(Code::AmbiguousId, format!("{} has asked {count} things.", locked.header.id), hint)),
     }
 }
 
 fn decide(
     env: &Environment,
-    held: &LockedRun,
+    locked: &LockedRun,
     request: &SavedRequest,
     value: Value,
     reason: Option<&str>,
 ) -> Result<()> {
-    held.decide(request, Decision { value, by: env.agent.clone(), at: Time::now(), reason: reason.map(str::to_owned) })
+    locked
+        .decide(request, Decision { value, by: env.agent.clone(), at: Time::now(), reason: reason.map(str::to_owned) })
 }
 
 fn other_kind(request: &SavedRequest) -> Error {
@@ -180,32 +181,32 @@ pub fn resume(env: &Environment, run: &str) -> Result<Decided> {
 }
 
 pub fn answer(env: &Environment, name: &str, typed: &str, seen: Option<&str>) -> Result<Decided> {
-    let (held, request) = request(env, name, seen)?;
+    let (locked, request) = request(env, name, seen)?;
     let Request::Question(question) = &request.request else { return Err(other_kind(&request)) };
-    decide(env, &held, &request, question.read_answer(typed, &request.id)?, None).map(|()| Decided(held))
+    decide(env, &locked, &request, question.read_answer(typed, &request.id)?, None).map(|()| Decided(locked))
 }
 
 /// Unless it is for `once`, the command joins the allow-list.
 pub fn approve(env: &Environment, name: &str, is_once: bool, seen: Option<&str>) -> Result<Decided> {
     trust::ensure_outside_run()?;
-    let (held, request) = request(env, name, seen)?;
+    let (locked, request) = request(env, name, seen)?;
     let Request::Approval { grant, .. } = &request.request else { return Err(other_kind(&request)) };
-    decide(env, &held, &request, true.into(), None)?;
+    decide(env, &locked, &request, true.into(), None)?;
     if !is_once {
         trust::add(env, grant)?;
     }
-    Ok(Decided(held))
+    Ok(Decided(locked))
 }
 
 pub fn deny(env: &Environment, name: &str, reason: Option<&str>, seen: Option<&str>) -> Result<Decided> {
-    let (held, request) = request(env, name, seen)?;
+    let (locked, request) = request(env, name, seen)?;
     let Request::Approval { .. } = &request.request else { return Err(other_kind(&request)) };
-    decide(env, &held, &request, false.into(), reason).map(|()| Decided(held))
+    decide(env, &locked, &request, false.into(), reason).map(|()| Decided(locked))
 }
 
 pub fn reconcile(env: &Environment, run: &str, how: Reconciliation) -> Result<Decided> {
-    let held = RunStore::at(env).take_up(run)?;
-    held.reconcile(how, &env.agent).map(|()| Decided(held))
+    let locked = RunStore::at(env).take_up(run)?;
+    locked.reconcile(how, &env.agent).map(|()| Decided(locked))
 }
 
 /// Allows a shell command in a folder, which is the top of the worktree unless it is given.

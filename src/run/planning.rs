@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::checklist::{Checklist, Options, Own, Page, Sheet, Target};
+use super::checklist::{Checklist, ChecklistJob, Options, OwnCommands, Snapshot, Target};
 use super::failure::{failed, failed_with};
 use super::program::{Finished, Program};
 use super::prompts::{Phase, Templates};
-use super::workers::{Call, Choice, Profiles};
+use super::workers::{Call, Profiles, WorkerChoice};
 use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::text::{self, counted};
 use crate::format::section::{GOAL, TASKS};
@@ -33,21 +33,21 @@ pub struct Plan {
 impl Program for Plan {
     fn title(&self, env: &Environment) -> String {
         match &self.target {
-            Target::Sheet(sheet) => format!("plan {}", sheet.name(env)),
+            Target::Checklist(checklist) => format!("plan {}", checklist.name(env)),
             Target::Epic(id) => format!("plan {id}"),
         }
     }
 
     fn subjects(&self) -> Vec<String> {
         match &self.target {
-            Target::Sheet(sheet) => vec![sheet.subject()],
+            Target::Checklist(checklist) => vec![checklist.subject()],
             Target::Epic(id) => vec![id.to_string()],
         }
     }
 
     fn run(&self, run: &Run) -> Result<Finished> {
         match &self.target {
-            Target::Sheet(sheet) => self.checklist(run, sheet),
+            Target::Checklist(checklist) => self.checklist(run, checklist),
             Target::Epic(id) if self.then_runs => {
                 let hint = RunHint::PlanThenQueue { epic: id.to_string() };
                 Err(Error::new(Code::InvalidOption, "An epic's tickets are run by the queue.", hint))
@@ -58,17 +58,18 @@ impl Program for Plan {
 }
 
 /// Each task's text, and whether it is ticked.
-fn marks(page: &Page) -> Vec<(String, bool)> {
-    page.tasks.iter().map(|task| (task.text().to_owned(), task.is_closed)).collect()
+fn marks(snapshot: &Snapshot) -> Vec<(String, bool)> {
+    snapshot.tasks.iter().map(|task| (task.text().to_owned(), task.is_closed)).collect()
 }
 
 /// The open tasks in a reply that are not there yet, as lines of a list.
-fn proposed(reply: &str, known: &Page) -> Result<Vec<String>> {
+fn proposed(reply: &str, known: &Snapshot) -> Result<Vec<String>> {
     let unfenced: Vec<_> = reply.lines().filter(|line| !line.trim_start().starts_with("```")).collect();
-    let page = Page::of_file(format!(".\n\n{}", unfenced.join("\n")))?;
+    let snapshot = Snapshot::of_file(format!(".\n\n{}", unfenced.join("\n")))?;
     let (mut depths, mut lines) = (Vec::new(), Vec::new());
-    for task in &page.tasks {
-        let is_new = !task.is_closed && page.has_box(task) && known.tasks.iter().all(|old| old.text() != task.text());
+    for task in &snapshot.tasks {
+        let is_new =
+            !task.is_closed && snapshot.has_box(task) && known.tasks.iter().all(|old| old.text() != task.text());
         let depth = task.parent.map_or(0, |parent| depths[parent]);
         lines.extend(is_new.then(|| format!("{}- [ ] {}", "  ".repeat(depth), task.text())));
         depths.push(depth + usize::from(is_new));
@@ -77,10 +78,10 @@ fn proposed(reply: &str, known: &Page) -> Result<Vec<String>> {
 }
 
 /// Adds a paragraph or a list to a file, which is made if it is missing, or to a section of a ticket.
-fn append(env: &Environment, sheet: &Sheet, section: &str, lines: &str) -> Result<()> {
-    match sheet {
-        Sheet::File(path) => {
-            let old = if path.exists() { sheet.read(env)?.source } else { String::new() };
+fn append(env: &Environment, checklist: &Checklist, section: &str, lines: &str) -> Result<()> {
+    match checklist {
+        Checklist::File(path) => {
+            let old = if path.exists() { checklist.read(env)?.source } else { String::new() };
             let (eol, last) = (text::eol_of(&old), old.trim_end().lines().next_back().unwrap_or_default().trim_start());
             let breaks =
                 if old.trim().is_empty() { 0 } else { 2 - usize::from(section == TASKS && last.starts_with("- [")) };
@@ -92,27 +93,37 @@ fn append(env: &Environment, sheet: &Sheet, section: &str, lines: &str) -> Resul
                 replace_file(path, &format!("{old}{gap}{lines}{eol}"))
             }
         }
-        Sheet::Ticket(id) => {
+        Checklist::Ticket(id) => {
             let has_it = |doc: &crate::format::markdown::Document| {
                 doc.body().prose(section).is_some_and(|old| old.ends_with(lines))
             };
-            let said = BodyEdit { event: "planned", about: lines, entry: None };
+            let edit_note = BodyEdit { event: "planned", about: lines, entry: None };
             let edit = |doc: &mut _| if has_it(doc) { Ok(()) } else { doc.append_prose(section, lines) };
-            env.workspace(|workspace| workspace.edit_for_run(*id, said, edit)).map(drop)
+            env.workspace(|workspace| workspace.edit_for_run(*id, edit_note, edit)).map(drop)
         }
     }
 }
 
 impl Plan {
-    fn ask(&self, run: &Run, phase: Phase, values: &[(&str, &str)], profiles: &Profiles, own: &Own) -> Result<String> {
+    fn ask(
+        &self,
+        run: &Run,
+        phase: Phase,
+        values: &[(&str, &str)],
+        profiles: &Profiles,
+        own: &OwnCommands,
+    ) -> Result<String> {
         let values = BTreeMap::from_iter(
             values.iter().copied().chain(self.options.variables.iter().map(|(name, it)| (&name[..], &it[..]))),
         );
         let template = run.note("template", || Ok(Templates::read(run.env)?.of(phase, "")))?;
         let prompt = in_text(&template, |name| values.get(name).map(|value| (*value).to_owned()));
-        let choice = Choice { phase, wishes: &self.options.workers, profile: None, document: profiles };
-        let file =
-            if let Target::Sheet(Sheet::File(path)) = &self.target { Some(path.display().to_string()) } else { None };
+        let choice = WorkerChoice { phase, flags: &self.options.workers, profile: None, document: profiles };
+        let file = if let Target::Checklist(Checklist::File(path)) = &self.target {
+            Some(path.display().to_string())
+        } else {
+            None
+        };
         let variables = Vec::from_iter(file.map(|file| ("RUNNRR_FILE".to_owned(), file)));
         run.say(&self.title(run.env));
         let call = Call {
@@ -130,47 +141,48 @@ impl Plan {
     }
 
     /// One call of the planner. Returns the tasks that it added.
-    fn scan(&self, run: &Run, sheet: &Sheet, own: &Own) -> Result<Vec<String>> {
+    fn scan(&self, run: &Run, checklist: &Checklist, own: &OwnCommands) -> Result<Vec<String>> {
         let env = run.env;
-        let (source, before, profiles) =
-            run.note("before", || sheet.read(env).map(|page| (page.source.clone(), marks(&page), page.profiles)))?;
-        let reply = self.ask(run, Phase::Plan, &[("file", &sheet.name(env)), ("source", &source)], &profiles, own);
+        let (source, before, profiles) = run.note("before", || {
+            checklist.read(env).map(|snapshot| (snapshot.source.clone(), marks(&snapshot), snapshot.profiles))
+        })?;
+        let reply = self.ask(run, Phase::Plan, &[("file", &checklist.name(env)), ("source", &source)], &profiles, own);
         // The rejected text is in this note, so nothing that was written is lost.
-        let (after, _) = run.note("after", || sheet.read(env).map(|page| (marks(&page), page.source)))?;
+        let (after, _) =
+            run.note("after", || checklist.read(env).map(|snapshot| (marks(&snapshot), snapshot.source)))?;
         let is_tick_changed =
             |these, those| unmatched::<(String, bool), _>(these, those, Clone::clone).iter().any(|(_, done)| *done);
         if is_tick_changed(&after, &before) || is_tick_changed(&before, &after) {
-            let said = BodyEdit { event: "plan taken back", about: "it changed a tick", entry: None };
-            let restore = |page: &Page| {
-                let forged = (0..page.tasks.len())
-                    .filter(|index| page.tasks[*index].is_closed && !before.contains(&marks(page)[*index]));
-                Ok(match page.ticket.is_some() || sheet.ticket().is_some() {
-                    true => forged.flat_map(|index| page.mark(index, false)).collect(),
-                    false => vec![(0..page.source.len(), source.clone())],
+            let edit_note = BodyEdit { event: "plan taken back", about: "it changed a tick", entry: None };
+            let restore = |snapshot: &Snapshot| {
+                let forged = (0..snapshot.tasks.len())
+                    .filter(|index| snapshot.tasks[*index].is_closed && !before.contains(&marks(snapshot)[*index]));
+                Ok(match snapshot.ticket.is_some() || checklist.ticket().is_some() {
+                    true => forged.flat_map(|index| snapshot.mark(index, false)).collect(),
+                    false => vec![(0..snapshot.source.len(), source.clone())],
                 })
             };
-            run.note("restore", || sheet.edit(env, said, restore))?;
+            run.note("restore", || checklist.edit(env, edit_note, restore))?;
             return Err(failed("The planner ticked a task or removed a ticked one, so its edit was taken back."));
         }
         let reply = reply?;
         if after == before {
-            let lines = run.note("proposed", || proposed(&reply, &sheet.read(env)?))?;
-            run.note(
-                "append",
-                || if lines.is_empty() { Ok(()) } else { append(env, sheet, TASKS, &lines.join("\n")) },
-            )?;
+            let lines = run.note("proposed", || proposed(&reply, &checklist.read(env)?))?;
+            run.note("append", || {
+                if lines.is_empty() { Ok(()) } else { append(env, checklist, TASKS, &lines.join("\n")) }
+            })?;
         }
-        let now = run.note("now", || sheet.read(env).map(|page| marks(&page)))?;
+        let now = run.note("now", || checklist.read(env).map(|snapshot| marks(&snapshot)))?;
         Ok(unmatched(&now, &before, Clone::clone).into_iter().map(|(text, _)| text.clone()).collect())
     }
 
-    fn checklist(&self, run: &Run, sheet: &Sheet) -> Result<Finished> {
+    fn checklist(&self, run: &Run, checklist: &Checklist) -> Result<Finished> {
         let env = run.env;
-        self.wish.iter().try_for_each(|wish| run.note("wish", || append(env, sheet, GOAL, wish.trim())))?;
+        self.wish.iter().try_for_each(|wish| run.note("wish", || append(env, checklist, GOAL, wish.trim())))?;
         let (own, mut tasks, mut was_small) =
-            (run.note("own", || Own::read(env, sheet, &self.options))?, Vec::new(), false);
+            (run.note("own", || OwnCommands::read(env, checklist, &self.options))?, Vec::new(), false);
         for _ in 0..self.scans.unwrap_or(USUAL_SCANS) {
-            let added = self.scan(run, sheet, &own)?;
+            let added = self.scan(run, checklist, &own)?;
             // A planner can always think of one more thing.
             let has_settled =
                 added.is_empty() || (std::mem::replace(&mut was_small, added.len() == 1) && added.len() == 1);
@@ -179,12 +191,16 @@ impl Plan {
                 break;
             }
         }
-        let summary = format!("Added {} to {}.", counted(tasks.len(), "task"), sheet.name(env));
+        let summary = format!("Added {} to {}.", counted(tasks.len(), "task"), checklist.name(env));
         if !self.then_runs {
             return Ok(Finished { summary, tasks, ..Finished::default() });
         }
-        let job =
-            Checklist { sheets: vec![sheet.clone()], options: self.options.clone(), all: true, ..Checklist::default() };
+        let job = ChecklistJob {
+            checklists: vec![checklist.clone()],
+            options: self.options.clone(),
+            all: true,
+            ..ChecklistJob::default()
+        };
         job.run_with(run, &[own]).map(|ran| Finished { summary: format!("{summary} {}", ran.summary), ..ran })
     }
 
@@ -204,7 +220,7 @@ impl Plan {
             })
         })?;
         let values = [("file", &name[..]), ("source", &source), ("children", &children)];
-        let reply = self.ask(run, Phase::Tickets, &values, &Profiles::default(), &Own::default())?;
+        let reply = self.ask(run, Phase::Tickets, &values, &Profiles::default(), &OwnCommands::default())?;
         let plan = Vec::from_iter(reply.lines().skip_while(|line| !line.starts_with("## ")).take_while(|line| {
             // The end of a fence around the whole reply.
             !(line.trim() == "```" && reply.matches("```").count() == 2 && reply.find("```") < reply.find("## "))

@@ -8,7 +8,7 @@ use crate::run::engine::Environment;
 use crate::workspace::Move;
 
 /// A ticket that its worker has finished is still ours to verify.
-pub fn ensure_in_hand(env: &Environment, ticket: &Ticket) -> Result<()> {
+pub fn ensure_still_ours(env: &Environment, ticket: &Ticket) -> Result<()> {
     let id = ticket.id;
     let message = match (&ticket.claim, ticket.status) {
         (Some(claim), _) if claim.agent != env.agent => format!("{id} is now claimed by {}.", claim.agent),
@@ -34,7 +34,7 @@ pub(super) fn claim(env: &Environment, id: Id, lease: Option<Span>, redo: bool) 
 }
 
 /// Does the work while a thread renews the lease, which may have run out while the run was parked.
-pub(super) fn holding<T>(env: &Environment, id: Id, work: impl FnOnce() -> Result<T>) -> Result<T> {
+pub(super) fn renewing_lease<T>(env: &Environment, id: Id, work: impl FnOnce() -> Result<T>) -> Result<T> {
     let ticket = env.workspace(|workspace| workspace.ticket(&id.to_string()))?;
     let Some(held) = ticket.claim.filter(|_| ticket.status == Status::InProgress) else { return work() };
     claim(env, id, held.lease, false)?;
@@ -46,7 +46,7 @@ pub(super) fn holding<T>(env: &Environment, id: Id, work: impl FnOnce() -> Resul
             while receiver.recv_timeout(std::mem::replace(&mut wait, lease.duration() / 3))
                 == Err(RecvTimeoutError::Timeout)
             {
-                env.workspace(|workspace| workspace.renew(id)).unwrap_or_else(|trouble| env.warn(trouble));
+                env.workspace(|workspace| workspace.renew(id)).unwrap_or_else(|failure| env.warn(failure));
             }
         });
         (work(), drop(sender)).0

@@ -1,7 +1,7 @@
 //! Execute, verify, repair, verify, … resolve.
 
 use super::language::TaskKind;
-use super::turn::Turn;
+use super::task_runner::TaskRunner;
 use crate::error::{Code, Error, Result};
 use crate::format::markdown::text;
 use crate::run::engine::Outcome;
@@ -12,21 +12,21 @@ use crate::run::prover::Prover;
 /// How much of an output a later prompt quotes.
 const QUOTED_BYTES: usize = 8 << 10;
 
-impl Turn<'_> {
+impl TaskRunner<'_> {
     /// A worker that exits with an error has failed the task at once.
     pub fn call_to_succeed(&self, phase: Phase, more: &[(&str, &str)]) -> Result<Outcome> {
         self.ensure_succeeded("The worker", self.call(phase, more)?)
     }
 
     fn ensure_succeeded(&self, who: &str, outcome: Outcome) -> Result<Outcome> {
-        let message = format!("{}: {who} {}, on '{}'.", self.place(), outcome.ending(), self.task.text());
+        let message = format!("{}: {who} {}, on '{}'.", self.location(), outcome.ending(), self.task.text());
         if outcome.passed() { Ok(outcome) } else { Err(failed_with(message, &outcome)) }
     }
 
     /// Why the task is not done, if it is not. `claim` is what to verify in its place.
     pub fn verify(&self, claim: Option<&str>) -> Result<Option<String>> {
-        if let (TaskKind::Proof, Some(id)) = (self.task.kind, self.walk.sheet.ticket()) {
-            let prover = Prover::new(self.run, &self.walk.directory, self.walk.shared.options.timeout);
+        if let (TaskKind::Proof, Some(id)) = (self.task.kind, self.runner.checklist.ticket()) {
+            let prover = Prover::new(self.run, &self.runner.directory, self.runner.shared.options.timeout);
             let failure = prover.prove(&[id], &self.task.body, false)?.filter(|outcome| !outcome.passed());
             return Ok(failure.map(|outcome| {
                 format!("`{}` {}:\n{}", self.task.body, outcome.ending(), outcome.printed(QUOTED_BYTES))
@@ -46,7 +46,7 @@ impl Turn<'_> {
 
     /// How many repairs there are before a resolve, and after it.
     fn limits(&self) -> Result<(usize, usize)> {
-        let (env, options) = (self.run.env, self.walk.shared.options);
+        let (env, options) = (self.run.env, self.runner.shared.options);
         let limit = |given: Option<usize>, key| Ok::<_, Error>(given.or(env.setting(key)?).unwrap_or(1));
         let limits = self.run.note("limits", || {
             Ok((limit(options.repairs, "repairAttempts")?, limit(options.resolved_repairs, "resolveAttempts")?))
@@ -68,13 +68,13 @@ impl Turn<'_> {
                 }
             }
             let repair = self.call(Phase::Repair, &[("failure", &failure), ("diagnosis", &diagnosis)])?;
-            let said = format!(
+            let edit_note = format!(
                 "{history}{}. For: {failure}\n   It {}: {}\n",
                 attempt + 1,
                 repair.ending(),
                 repair.printed(1000)
             );
-            history = text::tail(&said, QUOTED_BYTES);
+            history = text::tail(&edit_note, QUOTED_BYTES);
             let Some(again) = self.verify(claim)? else { return Ok(()) };
             failure = again;
         }
@@ -84,12 +84,12 @@ impl Turn<'_> {
     pub fn unverified(&self, failure: &str) -> Error {
         let (first, rest) = failure.split_once('\n').unwrap_or((failure, ""));
         let message =
-            format!("{}: '{}' is not verified: {}", self.place(), self.task.text(), text::clipped(first, 500));
+            format!("{}: '{}' is not verified: {}", self.location(), self.task.text(), text::clipped(first, 500));
         if rest.is_empty() { failed(message) } else { failed_with(message, &Outcome::success(rest)) }
     }
 
     fn attempt(&self) -> Result<()> {
-        let (kind, options) = (self.task.kind, self.walk.shared.options);
+        let (kind, options) = (self.task.kind, self.runner.shared.options);
         let only_verifies = options.only_verify || self.task.is_criterion() || kind == TaskKind::Verify;
         let executed = match kind {
             _ if only_verifies => Outcome::default(),
@@ -99,8 +99,9 @@ impl Turn<'_> {
             }
             TaskKind::Memory => {
                 let outcome = self.call_to_succeed(Phase::Remember, &[])?;
-                self.run
-                    .note("remember", || self.walk.sheet.remember(self.run.env, &self.task.body, &outcome.stdout))?;
+                self.run.note("remember", || {
+                    self.runner.checklist.remember(self.run.env, &self.task.body, &outcome.stdout)
+                })?;
                 outcome
             }
             _ => self.call_to_succeed(Phase::Execute, &[])?,

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::job::{Options, titled};
-use super::own::Own;
-use super::sheet::Sheet;
+use super::job::{Options, job_title};
+use super::own_commands::OwnCommands;
+use super::source::Checklist;
 use crate::context::DEFAULT_BUDGET;
 use crate::error::Result;
 use crate::format::markdown::text::clipped;
@@ -15,16 +15,17 @@ use crate::run::engine::{Environment, Run, RunStore};
 use crate::run::failure::failed_with;
 use crate::run::program::{Finished, Program};
 use crate::run::prompts::{self, Phase, Templates};
-use crate::run::workers::{Call, Choice};
+use crate::run::workers::{Call, WorkerChoice};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Discuss {
-    pub sheet: Option<Sheet>,
+    #[serde(rename = "sheet")]
+    pub checklist: Option<Checklist>,
     pub options: Options,
 }
 
 impl Discuss {
-    /// How the last run ended, if it failed: that of the sheet, or with none that of anything.
+    /// How the last run ended, if it failed: that of the checklist, or with none that of anything.
     fn last_failure(&self, env: &Environment) -> Option<String> {
         let (run_store, subjects) = (RunStore::at(env), self.subjects());
         let records = run_store.ids().into_iter().rev().filter_map(|id| run_store.find_or_warn(&id));
@@ -38,30 +39,34 @@ impl Discuss {
 
 impl Program for Discuss {
     fn title(&self, env: &Environment) -> String {
-        titled("discuss", self.sheet.as_slice(), env)
+        job_title("discuss", self.checklist.as_slice(), env)
     }
 
     fn subjects(&self) -> Vec<String> {
-        self.sheet.iter().map(Sheet::subject).collect()
+        self.checklist.iter().map(Checklist::subject).collect()
     }
 
     fn run(&self, run: &Run) -> Result<Finished> {
         let env = run.env;
         let (prompt, profiles, own) = run.note("prompt", || {
-            let page = self.sheet.as_ref().map(|sheet| sheet.read(env)).transpose()?;
-            let source = match self.sheet.as_ref().and_then(Sheet::ticket) {
+            let snapshot = self.checklist.as_ref().map(|checklist| checklist.read(env)).transpose()?;
+            let source = match self.checklist.as_ref().and_then(Checklist::ticket) {
                 Some(id) => env.workspace(|workspace| workspace.context(&id.to_string(), DEFAULT_BUDGET))?.markdown,
-                None => page.as_ref().map(|page| clipped(&page.source, 32 << 10)).unwrap_or_default(),
+                None => snapshot.as_ref().map(|snapshot| clipped(&snapshot.source, 32 << 10)).unwrap_or_default(),
             };
-            let file = self.sheet.as_ref().map_or("this project".to_owned(), |sheet| sheet.name(env));
+            let file = self.checklist.as_ref().map_or("this project".to_owned(), |checklist| checklist.name(env));
             let failure = prompts::titled("The last run", &self.last_failure(env).unwrap_or_default());
             let values = BTreeMap::from([("file", file), ("source", source), ("failure", failure)]);
-            let own = self.sheet.as_ref().map(|sheet| Own::read(env, sheet, &self.options)).transpose()?;
+            let own = self
+                .checklist
+                .as_ref()
+                .map(|checklist| OwnCommands::read(env, checklist, &self.options))
+                .transpose()?;
             let prompt = in_text(&Templates::read(env)?.of(Phase::Discuss, ""), |name| values.get(name).cloned());
-            Ok((prompt, page.map(|page| page.profiles).unwrap_or_default(), own.unwrap_or_default()))
+            Ok((prompt, snapshot.map(|snapshot| snapshot.profiles).unwrap_or_default(), own.unwrap_or_default()))
         })?;
         let choice =
-            Choice { phase: Phase::Discuss, wishes: &self.options.workers, profile: None, document: &profiles };
+            WorkerChoice { phase: Phase::Discuss, flags: &self.options.workers, profile: None, document: &profiles };
         let outcome = Call { is_own: &|line| own.has(line), ..Call::plain(env, choice, &prompt) }.make(run)?;
         let error = failed_with(format!("The worker {}.", outcome.ending()), &outcome);
         if outcome.passed() { Ok(Finished::saying("The conversation is over.")) } else { Err(error) }

@@ -1,44 +1,53 @@
 //! Coming back to the tasks that are ticked, to undo one or to verify them again.
 
 use super::language::{Task, TaskKind};
-use super::own::Own;
-use super::sheet::{Page, Sheet};
-use super::turn::Turn;
-use super::walk::{Chosen, Scope, Shared, Walk};
+use super::own_commands::OwnCommands;
+use super::runner::{ChecklistRunner, ChosenTask, Scope, SharedState};
+use super::source::{Checklist, Snapshot};
+use super::task_runner::TaskRunner;
 use crate::error::Result;
 use crate::run::engine::Run;
 use crate::run::program::Program;
 use crate::workspace::BodyEdit;
 
 /// The ticked tasks that had an effect of their own.
-fn carried_out(page: Page) -> Vec<Chosen> {
+fn done_tasks(snapshot: Snapshot) -> Vec<ChosenTask> {
     let has_effect =
         |task: &Task| matches!(task.kind, TaskKind::Work | TaskKind::Quick | TaskKind::Cli | TaskKind::Verify);
-    let mut tasks: Vec<_> =
-        page.tasks.into_iter().filter(|task| task.is_closed && has_effect(task) && task.skips().0.is_empty()).collect();
+    let mut tasks: Vec<_> = snapshot
+        .tasks
+        .into_iter()
+        .filter(|task| task.is_closed && has_effect(task) && task.skips().0.is_empty())
+        .collect();
     tasks.sort_by_key(|task| (task.end, std::cmp::Reverse(task.line)));
-    tasks.into_iter().map(|task| Chosen { task, profiles: page.profiles.clone() }).collect()
+    tasks.into_iter().map(|task| ChosenTask { task, profiles: snapshot.profiles.clone() }).collect()
 }
 
 /// Calls `work` with a turn for each of the tasks that `pick` gives.
-pub(super) fn with_turns(
+pub(super) fn for_done_tasks(
     run: &Run,
-    shared: &Shared,
-    sheet: &Sheet,
-    pick: impl FnOnce(Vec<Chosen>) -> Result<Vec<Chosen>>,
-    mut work: impl FnMut(&Turn) -> Result<()>,
+    shared: &SharedState,
+    checklist: &Checklist,
+    pick: impl FnOnce(Vec<ChosenTask>) -> Result<Vec<ChosenTask>>,
+    mut work: impl FnMut(&TaskRunner) -> Result<()>,
 ) -> Result<()> {
     let (own, picked) = run.note("picked", || {
-        Ok((Own::read(run.env, sheet, shared.options)?, pick(carried_out(sheet.read(run.env)?))?))
+        Ok((OwnCommands::read(run.env, checklist, shared.options)?, pick(done_tasks(checklist.read(run.env)?))?))
     })?;
-    let walk = Walk::new(run.env, shared, sheet, &own);
-    walk.believe_all(run)?;
-    picked.into_iter().try_for_each(|chosen| work(&Turn::new(run, &walk, &Scope::default(), chosen)))
+    let runner = ChecklistRunner::new(run.env, shared, checklist, &own);
+    runner.trust_current_ticks(run)?;
+    picked.into_iter().try_for_each(|chosen| work(&TaskRunner::new(run, &runner, &Scope::default(), chosen)))
 }
 
-impl Turn<'_> {
+impl TaskRunner<'_> {
     pub fn untick(&self, event: &str) -> Result<()> {
-        let said = BodyEdit { event, about: self.task.text(), entry: None };
-        self.walk.set(self.run, said, false, |page| Ok(vec![page.expect(&self.task.address)?]), |_| Ok(Vec::new()))
+        let edit_note = BodyEdit { event, about: self.task.text(), entry: None };
+        self.runner.set_marks(
+            self.run,
+            edit_note,
+            false,
+            |snapshot| Ok(vec![snapshot.expect(&self.task.address)?]),
+            |_| Ok(Vec::new()),
+        )
     }
 }

@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::sheet::Sheet;
+use super::source::Checklist;
 use crate::format::Span;
 use crate::run::engine::Environment;
-use crate::run::workers::Wishes;
+use crate::run::workers::WorkerFlags;
 
 /// How tasks are worked on. What is `None` comes from git's settings.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Options {
-    pub workers: Wishes,
+    pub workers: WorkerFlags,
     pub timeout: Option<Span>,
     pub repairs: Option<usize>,
     pub resolved_repairs: Option<usize>,
@@ -31,8 +31,9 @@ pub struct Options {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Checklist {
-    pub sheets: Vec<Sheet>,
+pub struct ChecklistJob {
+    #[serde(rename = "sheets")]
+    pub checklists: Vec<Checklist>,
     pub options: Options,
     /// Every task, and not only the next.
     pub all: bool,
@@ -48,7 +49,7 @@ pub struct Checklist {
     pub is_queued: bool,
 }
 
-pub(super) fn titled(verb: &str, sheets: &[Sheet], env: &Environment) -> String {
-    let more = if sheets.len() > 1 { format!(" and {} more", sheets.len() - 1) } else { String::new() };
-    format!("{verb} {}{more}", sheets.first().map_or("everything".to_owned(), |first| first.name(env)))
+pub(super) fn job_title(verb: &str, checklists: &[Checklist], env: &Environment) -> String {
+    let more = if checklists.len() > 1 { format!(" and {} more", checklists.len() - 1) } else { String::new() };
+    format!("{verb} {}{more}", checklists.first().map_or("everything".to_owned(), |first| first.name(env)))
 }

@@ -116,11 +116,11 @@ impl Task {
 
     /// Takes on what a plain bullet says, unless something nearer has said otherwise.
     fn inherit(&mut self, directive: &str, is_above: bool) {
-        let said = Self::parse(directive);
+        let edit_note = Self::parse(directive);
         let spelled_out = labelled(directive, "profile").filter(|name| !name.is_empty() && !name.contains(' '));
-        self.profile = self.profile.take().or(said.profile).or(spelled_out.map(str::to_owned));
-        if is_above && self.kind == TaskKind::Work && matches!(said.kind, TaskKind::Verify | TaskKind::Quick) {
-            self.kind = said.kind;
+        self.profile = self.profile.take().or(edit_note.profile).or(spelled_out.map(str::to_owned));
+        if is_above && self.kind == TaskKind::Work && matches!(edit_note.kind, TaskKind::Verify | TaskKind::Quick) {
+            self.kind = edit_note.kind;
         }
         if let Some(arguments) = labelled(directive, "cli-args").filter(|_| self.kind == TaskKind::Cli) {
             self.body = format!("{} {}", self.body, code_span(arguments).as_deref().unwrap_or(arguments));
@@ -139,11 +139,11 @@ impl Task {
     pub fn skips(&self) -> (Vec<String>, Vec<String>) {
         let can_skip =
             |why: &String| matches!(Self::parse(why).kind, TaskKind::Optional | TaskKind::End | TaskKind::For);
-        self.noted("skipped").into_iter().partition(can_skip)
+        self.note_values("skipped").into_iter().partition(can_skip)
     }
 
     /// The values of its `label: value` bullets.
-    pub fn noted(&self, label: &str) -> Vec<String> {
+    pub fn note_values(&self, label: &str) -> Vec<String> {
         self.notes.iter().filter_map(|note| labelled(note, label)).map(str::to_owned).collect()
     }
 }

@@ -1,30 +1,30 @@
 //! Running checklists. An open box is an instruction, and only the engine ticks one.
 
-mod beliefs;
 mod claim;
 mod cycle;
 mod discuss;
+mod dispatch;
 mod done_tasks;
-mod flow;
 mod job;
 mod language;
-mod looking;
+mod listing;
 mod nested;
-mod own;
+mod own_commands;
 mod reverify;
 mod rounds;
-mod sheet;
+mod runner;
+mod source;
 mod target;
+mod task_runner;
 mod ticket;
-mod turn;
+mod ticks;
 mod undo;
-mod walk;
 
 pub use self::discuss::Discuss;
-pub use self::job::{Checklist, Options};
-pub use self::looking::{Listed, listed, preview};
-pub use self::own::Own;
+pub use self::job::{ChecklistJob, Options};
+pub use self::listing::{ListedTask, list_tasks, preview};
+pub use self::own_commands::OwnCommands;
 pub use self::reverify::Reverify;
-pub use self::sheet::{Page, Sheet};
+pub use self::source::{Checklist, Snapshot};
 pub use self::target::Target;
 pub use self::undo::Undo;

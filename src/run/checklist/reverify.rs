@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::done_tasks::with_turns;
-use super::job::{Options, titled};
-use super::sheet::Sheet;
-use super::walk::Shared;
+use super::done_tasks::for_done_tasks;
+use super::job::{Options, job_title};
+use super::runner::SharedState;
+use super::source::Checklist;
 use crate::error::{Code, Error, Result};
 use crate::format::markdown::text::counted;
 use crate::format::{Id, Status};
@@ -20,15 +20,16 @@ use crate::workspace::{Selection, Workspace};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Reverify {
     /// With none, every finished ticket.
-    pub sheets: Vec<Sheet>,
+    #[serde(rename = "sheets")]
+    pub checklists: Vec<Checklist>,
     pub options: Options,
 }
 
 impl Reverify {
     /// Each command that has passed, with the tickets that rely on it.
     fn commands(&self, workspace: &Workspace) -> Result<BTreeMap<String, Vec<Id>>> {
-        let mut ids = Vec::from_iter(self.sheets.iter().filter_map(Sheet::ticket));
-        if self.sheets.is_empty() {
+        let mut ids = Vec::from_iter(self.checklists.iter().filter_map(Checklist::ticket));
+        if self.checklists.is_empty() {
             ids.extend(
                 workspace
                     .list(&Selection { status: Some(Status::Done), ..Selection::default() })?
@@ -63,16 +64,20 @@ impl Reverify {
 
 impl Program for Reverify {
     fn title(&self, env: &Environment) -> String {
-        titled("reverify", &self.sheets, env)
+        job_title("reverify", &self.checklists, env)
     }
 
     fn subjects(&self) -> Vec<String> {
-        self.sheets.iter().map(Sheet::subject).chain(self.sheets.is_empty().then(|| "reverify".to_owned())).collect()
+        self.checklists
+            .iter()
+            .map(Checklist::subject)
+            .chain(self.checklists.is_empty().then(|| "reverify".to_owned()))
+            .collect()
     }
 
     fn run(&self, run: &Run) -> Result<Finished> {
         let (env, mut count, mut broken) = (run.env, 0, Vec::new());
-        if self.sheets.is_empty() || self.sheets.iter().any(|sheet| sheet.ticket().is_some()) {
+        if self.checklists.is_empty() || self.checklists.iter().any(|checklist| checklist.ticket().is_some()) {
             let prover = Prover::new(run, env.worktree()?, self.options.timeout);
             for (command, tickets) in run.note("commands", || env.workspace(|workspace| self.commands(workspace)))? {
                 let Some(outcome) = prover.prove(&tickets, &command, false)? else { continue };
@@ -85,14 +90,14 @@ impl Program for Reverify {
                 );
             }
         }
-        let shared = Shared::new(run, &self.options)?;
-        for sheet in self.sheets.iter().filter(|sheet| sheet.ticket().is_none()) {
-            with_turns(run, &shared, sheet, Ok, |turn| {
+        let shared = SharedState::new(run, &self.options)?;
+        for checklist in self.checklists.iter().filter(|checklist| checklist.ticket().is_none()) {
+            for_done_tasks(run, &shared, checklist, Ok, |task_runner| {
                 count += 1;
-                let unknown = |why| failed(format!("{}: Nothing was unticked, since {why}", turn.place()));
-                let Err(failure) = turn.ask_verifier(None)?.map_err(unknown)? else { return Ok(()) };
-                broken.push(format!("{}: {}: {failure}", turn.place(), turn.task.text()));
-                turn.untick("no longer verified")
+                let unknown = |why| failed(format!("{}: Nothing was unticked, since {why}", task_runner.location()));
+                let Err(failure) = task_runner.ask_verifier(None)?.map_err(unknown)? else { return Ok(()) };
+                broken.push(format!("{}: {}: {failure}", task_runner.location(), task_runner.task.text()));
+                task_runner.untick("no longer verified")
             })?;
         }
         match broken.len() {

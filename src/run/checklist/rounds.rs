@@ -1,11 +1,11 @@
 //! A run of checklists from start to end: each in turn, once or round after round.
 
-use super::beliefs::Beliefs;
-use super::job::{Checklist, titled};
-use super::own::Own;
-use super::sheet::Sheet;
+use super::job::{ChecklistJob, job_title};
+use super::own_commands::OwnCommands;
+use super::runner::{ChecklistRunner, Progress, Scope, SharedState};
+use super::source::Checklist;
 use super::ticket;
-use super::walk::{Flow, Scope, Shared, Walk};
+use super::ticks::TrustedTicks;
 use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::text::counted;
 use crate::format::{Id, Span, Status, Time};
@@ -14,18 +14,21 @@ use crate::run::engine::{self, Environment, Run, SavedState};
 use crate::run::program::{Finished, Program};
 use crate::workspace::Move;
 
-impl Program for Checklist {
+impl Program for ChecklistJob {
     fn title(&self, env: &Environment) -> String {
-        titled("run", &self.sheets, env)
+        job_title("run", &self.checklists, env)
     }
 
     fn subjects(&self) -> Vec<String> {
-        self.sheets.iter().map(Sheet::subject).collect()
+        self.checklists.iter().map(Checklist::subject).collect()
     }
 
     fn run(&self, run: &Run) -> Result<Finished> {
         let own = run.note("own", || {
-            self.sheets.iter().map(|sheet| Own::read(run.env, sheet, &self.options)).collect::<Result<Vec<_>>>()
+            self.checklists
+                .iter()
+                .map(|checklist| OwnCommands::read(run.env, checklist, &self.options))
+                .collect::<Result<Vec<_>>>()
         })?;
         if self.options.commits && !self.is_queued {
             run.note("clean", || self.ensure_clean(run.env))?;
@@ -35,31 +38,32 @@ impl Program for Checklist {
 }
 
 /// The worker on one file could tick boxes in the run's other files.
-fn watching_files<T>(run: &Run, walks: &[Walk], work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let files = Vec::from_iter(walks.iter().filter(|walk| walks.len() > 1 && walk.sheet.ticket().is_none()));
-    files.iter().try_for_each(|walk| walk.believe_all(run))?;
-    let take_back = || files.iter().try_for_each(|walk| walk.shared.beliefs.take_back(run.env, &walk.sheet));
+fn guarding_other_files<T>(run: &Run, runners: &[ChecklistRunner], work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let files =
+        Vec::from_iter(runners.iter().filter(|runner| runners.len() > 1 && runner.checklist.ticket().is_none()));
+    files.iter().try_for_each(|runner| runner.trust_current_ticks(run))?;
+    let revert_untrusted =
+        || files.iter().try_for_each(|runner| runner.shared.ticks.revert_untrusted(run.env, &runner.checklist));
     match work() {
-        Ok(value) => run.note("others", take_back).map(|()| value),
-        Err(error) => run.ensure_not_diverged().and_then(|()| take_back()).and(Err(error)),
+        Ok(value) => run.note("others", revert_untrusted).map(|()| value),
+        Err(error) => run.ensure_not_diverged().and_then(|()| revert_untrusted()).and(Err(error)),
     }
 }
 
-impl Checklist {
+impl ChecklistJob {
     /// Tidies up after a run that a person has cancelled.
     pub fn abandon(&self, env: &Environment, saved: &SavedState) -> Result<()> {
-        Beliefs::take_back_abandoned(env, saved)?;
-        let mut claimed = self.sheets.iter().filter_map(Sheet::ticket).filter(|_| self.is_queued);
+        TrustedTicks::revert_abandoned(env, saved)?;
+        let mut claimed = self.checklists.iter().filter_map(Checklist::ticket).filter(|_| self.is_queued);
         claimed.try_for_each(|id| env.workspace(|it| it.release(&id.to_string(), Move::default()).map(drop)))
     }
 
     /// A commit takes everything, so nothing of the user's may be lying about. The checklists themselves may be.
     fn ensure_clean(&self, env: &Environment) -> Result<()> {
         let top = env.worktree()?;
-        let files = self
-            .sheets
-            .iter()
-            .filter_map(|sheet| if let Sheet::File(path) = sheet { path.strip_prefix(top).ok() } else { None });
+        let files = self.checklists.iter().filter_map(|checklist| {
+            if let Checklist::File(path) = checklist { path.strip_prefix(top).ok() } else { None }
+        });
         let others = files.map(|path| format!(":(exclude,literal){}", path.display()));
         let changes = git_in(top, ["status", "--porcelain", "--untracked-files=all", "--", "."]).args(others).text()?;
         let message = "--commit would take in changes that are not the run's.";
@@ -67,13 +71,17 @@ impl Checklist {
         if changes.is_empty() { Ok(()) } else { Err(dirty.with("why", Vec::from_iter(changes.lines()))) }
     }
 
-    pub fn run_with(&self, run: &Run, own: &[Own]) -> Result<Finished> {
-        let (shared, began) = (Shared::new(run, &self.options)?, run.note("began", || Ok(Time::now()))?);
-        let walks: Vec<_> =
-            self.sheets.iter().zip(own).map(|(sheet, own)| Walk::new(run.env, &shared, sheet, own)).collect();
-        let outcome = self.rounds(run, &walks, began);
+    pub fn run_with(&self, run: &Run, own: &[OwnCommands]) -> Result<Finished> {
+        let (shared, began) = (SharedState::new(run, &self.options)?, run.note("began", || Ok(Time::now()))?);
+        let runners: Vec<_> = self
+            .checklists
+            .iter()
+            .zip(own)
+            .map(|(checklist, own)| ChecklistRunner::new(run.env, &shared, checklist, own))
+            .collect();
+        let outcome = self.rounds(run, &runners, began);
         if outcome.as_ref().is_err_and(|error| matches!(error.code, Code::ApprovalRequired | Code::InputRequired)) {
-            Beliefs::note_parked(run)?;
+            TrustedTicks::note_parked(run)?;
         }
         outcome?;
         let (tasks, left) = (shared.ticked(), run.note("left", || self.left(run.env))?);
@@ -86,11 +94,11 @@ impl Checklist {
         })
     }
 
-    fn rounds(&self, run: &Run, walks: &[Walk], began: Time) -> Result<()> {
+    fn rounds(&self, run: &Run, runners: &[ChecklistRunner], began: Time) -> Result<()> {
         let mut failure = None;
         for round in 1.. {
-            match watching_files(run, walks, || self.round(run, walks, round)) {
-                Ok(Flow::End) => break,
+            match guarding_other_files(run, runners, || self.round(run, runners, round)) {
+                Ok(Progress::End) => break,
                 Err(error) if self.keeps_going && error.code == Code::TaskFailed => {
                     run.say(&error.message);
                     failure = Some(error);
@@ -106,40 +114,40 @@ impl Checklist {
         failure.map_or(Ok(()), Err)
     }
 
-    fn round(&self, run: &Run, walks: &[Walk], round: usize) -> Result<Flow> {
+    fn round(&self, run: &Run, runners: &[ChecklistRunner], round: usize) -> Result<Progress> {
         if self.rounds.is_some() {
             run.say(&format!("round {round}"));
         }
-        let mut flow = Flow::Idle;
-        for walk in walks {
+        let mut progress = Progress::Idle;
+        for runner in runners {
             let redo = self.redo || round > 1;
-            flow = match walk.sheet {
-                Sheet::Ticket(id) => ticket::work(run, walk, id, self, redo)?,
-                Sheet::File(_) => {
-                    (walks.len() > 1).then(|| walk.guarded(run, || Ok(()))).transpose()?;
-                    redo.then(|| walk.reset(run)).transpose()?;
-                    walk.through(run, &Scope::default(), self.all)?
+            progress = match runner.checklist {
+                Checklist::Ticket(id) => ticket::work(run, runner, id, self, redo)?,
+                Checklist::File(_) => {
+                    (runners.len() > 1).then(|| runner.guarding_ticks(run, || Ok(()))).transpose()?;
+                    redo.then(|| runner.reset(run)).transpose()?;
+                    runner.run_tasks(run, &Scope::default(), self.all)?
                 }
             };
-            if flow == Flow::End || (flow == Flow::Worked && !self.all) {
+            if progress == Progress::End || (progress == Progress::Worked && !self.all) {
                 break;
             }
         }
-        walks
+        runners
             .iter()
-            .filter(|walk| self.reset_after && walk.sheet.ticket().is_none())
-            .try_for_each(|walk| walk.reset(run))?;
-        Ok(flow)
+            .filter(|runner| self.reset_after && runner.checklist.ticket().is_none())
+            .try_for_each(|runner| runner.reset(run))?;
+        Ok(progress)
     }
 
     /// How many tasks are open, and how each ticket stands.
     fn left(&self, env: &Environment) -> Result<String> {
         let mut open = 0;
         let mut tickets = String::new();
-        for sheet in &self.sheets {
-            let page = sheet.read(env)?;
-            open += page.tasks.iter().filter(|task| !task.is_closed).count();
-            if let Some(ticket) = &page.ticket {
+        for checklist in &self.checklists {
+            let snapshot = checklist.read(env)?;
+            open += snapshot.tasks.iter().filter(|task| !task.is_closed).count();
+            if let Some(ticket) = &snapshot.ticket {
                 tickets.push_str(&format!(" {} is {}.", ticket.id, ticket.standing()));
             }
         }
@@ -152,11 +160,11 @@ impl Checklist {
         if self.all {
             return Ok(ids);
         }
-        for sheet in &self.sheets {
-            let page = sheet.read(env)?;
-            if let Some(ticket) = &page.ticket
+        for checklist in &self.checklists {
+            let snapshot = checklist.read(env)?;
+            if let Some(ticket) = &snapshot.ticket
                 && ticket.status == Status::InProgress
-                && page.tasks.iter().all(|task| task.is_closed)
+                && snapshot.tasks.iter().all(|task| task.is_closed)
             {
                 ids.push(ticket.id);
             }

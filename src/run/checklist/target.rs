@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::sheet::{MEMORY_SUFFIX, Sheet};
+use super::source::{Checklist, MEMORY_SUFFIX};
 use crate::error::{AtPath, Code, Error, Result};
 use crate::format::{Id, Kind, ShortId, layout};
 use crate::run::engine::Environment;
@@ -11,7 +11,8 @@ use crate::run::engine::Environment;
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Target {
-    Sheet(Sheet),
+    #[serde(rename = "sheet")]
+    Checklist(Checklist),
     Epic(Id),
 }
 
@@ -56,7 +57,7 @@ fn matching(env: &Environment, pattern: &str) -> Result<Vec<PathBuf>> {
     Ok(files.into_iter().filter(|file| glob.is_match(file) || glob.is_match(env.shown(file))).collect())
 }
 
-impl Sheet {
+impl Checklist {
     /// A ticket's file in the folder is that ticket.
     pub fn at(path: &Path) -> Result<Self> {
         let path = path.canonicalize().at(path)?;
@@ -67,7 +68,7 @@ impl Sheet {
 
     /// Each name is a file, a folder, a ticket or a glob, tried in that order.
     pub fn named(env: &Environment, names: &[String]) -> Result<Vec<Self>> {
-        let mut sheets = Vec::new();
+        let mut checklists = Vec::new();
         for name in names {
             let path = env.directory.join(name);
             let mut files = if path.is_dir() {
@@ -75,7 +76,7 @@ impl Sheet {
             } else if path.exists() {
                 vec![path]
             } else if ShortId::parse(name).is_some() {
-                sheets.push(Self::Ticket(env.workspace(|workspace| workspace.ticket(name))?.id));
+                checklists.push(Self::Ticket(env.workspace(|workspace| workspace.ticket(name))?.id));
                 continue;
             } else {
                 matching(env, name)?
@@ -85,10 +86,10 @@ impl Sheet {
                 return Err(Error::new(Code::NotFound, format!("No checklist is at '{name}'."), hint));
             }
             files.sort_by_cached_key(|file| natural_order(file));
-            sheets.extend(files.iter().map(|file| Self::at(file)).collect::<Result<Vec<_>>>()?);
+            checklists.extend(files.iter().map(|file| Self::at(file)).collect::<Result<Vec<_>>>()?);
         }
         let mut seen = std::collections::HashSet::new();
-        Ok(sheets.into_iter().filter(|sheet| seen.insert(sheet.clone())).collect())
+        Ok(checklists.into_iter().filter(|checklist| seen.insert(checklist.clone())).collect())
     }
 }
 
@@ -97,19 +98,21 @@ impl Target {
     pub fn named(env: &Environment, name: &str) -> Result<Self> {
         let path = env.directory.join(name);
         if path.is_file() {
-            return Sheet::at(&path).map(Self::Sheet);
+            return Checklist::at(&path).map(Self::Checklist);
         } else if ShortId::parse(name).is_some() {
             let id = env.workspace(|workspace| workspace.entity(name, Kind::Ticket))?.id();
             return match id.kind {
-                Kind::Ticket => Ok(Self::Sheet(Sheet::Ticket(id))),
+                Kind::Ticket => Ok(Self::Checklist(Checklist::Ticket(id))),
                 Kind::Epic => Ok(Self::Epic(id)),
                 Kind::Adr => Err(id.is_not(Kind::Ticket)),
             };
         }
         let place = path.parent().and_then(|folder| folder.canonicalize().ok()).zip(path.file_name());
         let hint = "Name a ticket, an epic, or a .md file in a folder that exists.";
-        let new =
-            place.filter(|_| name.to_lowercase().ends_with(".md")).map(|(folder, name)| Sheet::File(folder.join(name)));
-        new.map(Self::Sheet).ok_or_else(|| Error::new(Code::NotFound, format!("'{name}' is not one checklist."), hint))
+        let new = place
+            .filter(|_| name.to_lowercase().ends_with(".md"))
+            .map(|(folder, name)| Checklist::File(folder.join(name)));
+        new.map(Self::Checklist)
+            .ok_or_else(|| Error::new(Code::NotFound, format!("'{name}' is not one checklist."), hint))
     }
 }

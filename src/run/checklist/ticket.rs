@@ -1,11 +1,11 @@
 //! A ticket as a checklist: claim it, do its tasks, verify its criteria, and finish it.
 
-use super::claim::{claim, holding};
-use super::job::Checklist;
+use super::claim::{claim, renewing_lease};
+use super::job::ChecklistJob;
 use super::language::{Address, Task, TaskKind};
-use super::sheet::Page;
-use super::turn::Turn;
-use super::walk::{Chosen, Flow, Scope, Walk, Within};
+use super::runner::{ChecklistRunner, ChosenTask, Progress, Scope, Within};
+use super::source::Snapshot;
+use super::task_runner::TaskRunner;
 use crate::error::{Code, Error, Result};
 use crate::format::{Id, Status};
 use crate::run::engine::{Environment, Run};
@@ -14,22 +14,22 @@ use crate::run::prover::Prover;
 use crate::run::queue::branch;
 use crate::workspace::Move;
 
-fn unboxed(kind: TaskKind, text: String) -> Task {
+fn implicit_task(kind: TaskKind, text: String) -> Task {
     Task { address: Address(text.clone(), 0), line: 1, kind, body: text, attempts: 1, ..Task::default() }
 }
 
-fn work_on_unboxed(run: &Run, walk: &Walk, task: Task) -> Result<()> {
-    let profiles = run.note("profiles", || Ok(walk.sheet.read(run.env)?.profiles))?;
-    walk.believe_all(run)?;
-    Turn::new(run, walk, &Scope::default(), Chosen { task, profiles }).cycle()
+fn run_implicit_task(run: &Run, runner: &ChecklistRunner, task: Task) -> Result<()> {
+    let profiles = run.note("profiles", || Ok(runner.checklist.read(run.env)?.profiles))?;
+    runner.trust_current_ticks(run)?;
+    TaskRunner::new(run, runner, &Scope::default(), ChosenTask { task, profiles }).cycle()
 }
 
 /// The whole ticket as one task, if no worker has worked on it: it has no tasks, or it was reopened.
-pub fn whole_task(env: &Environment, page: &Page, redo: bool) -> Result<Option<Task>> {
-    let Some(ticket) = &page.ticket else { return Ok(None) };
-    let has_tasks = !page.tasks.iter().all(Task::is_criterion);
-    let has_open_task = page.tasks.iter().any(|task| !task.is_criterion() && !task.is_closed);
-    let has_open_criterion = page.tasks.iter().any(|task| task.is_criterion() && !task.is_closed);
+pub fn whole_task(env: &Environment, snapshot: &Snapshot, redo: bool) -> Result<Option<Task>> {
+    let Some(ticket) = &snapshot.ticket else { return Ok(None) };
+    let has_tasks = !snapshot.tasks.iter().all(Task::is_criterion);
+    let has_open_task = snapshot.tasks.iter().any(|task| !task.is_criterion() && !task.is_closed);
+    let has_open_criterion = snapshot.tasks.iter().any(|task| task.is_criterion() && !task.is_closed);
 
     let is_due = if redo {
         !has_tasks
@@ -37,7 +37,7 @@ pub fn whole_task(env: &Environment, page: &Page, redo: bool) -> Result<Option<T
         false
     } else {
         let attempt = env.workspace(|workspace| workspace.attempt(ticket.id))?;
-        let is_unmet = !has_tasks && (page.tasks.is_empty() || has_open_criterion);
+        let is_unmet = !has_tasks && (snapshot.tasks.is_empty() || has_open_criterion);
         !attempt.is_worked_on && (is_unmet || attempt.reopening.is_some())
     };
     if !is_due {
@@ -46,72 +46,79 @@ pub fn whole_task(env: &Environment, page: &Page, redo: bool) -> Result<Option<T
 
     // Open criteria are its verification.
     let kind = if has_open_criterion { TaskKind::Quick } else { TaskKind::Work };
-    Ok(Some(unboxed(kind, ticket.title.clone())))
+    Ok(Some(implicit_task(kind, ticket.title.clone())))
 }
 
-fn implement(run: &Run, walk: &Walk, id: Id, redo: bool) -> Result<()> {
-    let due = run.note("whole", || whole_task(run.env, &walk.sheet.read(run.env)?, redo))?;
-    let Some(task) = due.filter(|_| !walk.shared.options.only_verify) else { return Ok(()) };
-    work_on_unboxed(run, walk, task.clone())?;
+fn implement(run: &Run, runner: &ChecklistRunner, id: Id, redo: bool) -> Result<()> {
+    let due = run.note("whole", || whole_task(run.env, &runner.checklist.read(run.env)?, redo))?;
+    let Some(task) = due.filter(|_| !runner.shared.options.only_verify) else { return Ok(()) };
+    run_implicit_task(run, runner, task.clone())?;
     let entry = format!("A worker has worked on the whole ticket, in {}.", run.id);
     run.note("worked", || run.env.workspace(|workspace| workspace.record_work(id, &entry)))?;
-    walk.commit(run, &task.body)
+    runner.commit(run, &task.body)
 }
 
-fn tasks_then_criteria(run: &Run, walk: &Walk, id: Id, job: &Checklist, redo: bool) -> Result<Flow> {
-    redo.then(|| walk.reset(run)).transpose()?;
-    match walk.through(run, &Scope { within: Some(Within::Tasks), ..Scope::default() }, job.all)? {
-        Flow::End if job.is_queued => return Err(failed("An `end:` task stopped it before its criteria.")),
-        flow @ Flow::End => return Ok(flow),
-        flow @ Flow::Worked if !job.all => return Ok(flow),
-        _ => implement(run, walk, id, redo)?,
+fn tasks_then_criteria(
+    run: &Run,
+    runner: &ChecklistRunner,
+    id: Id,
+    job: &ChecklistJob,
+    redo: bool,
+) -> Result<Progress> {
+    redo.then(|| runner.reset(run)).transpose()?;
+    match runner.run_tasks(run, &Scope { within: Some(Within::Tasks), ..Scope::default() }, job.all)? {
+        Progress::End if job.is_queued => return Err(failed("An `end:` task stopped it before its criteria.")),
+        progress @ Progress::End => return Ok(progress),
+        progress @ Progress::Worked if !job.all => return Ok(progress),
+        _ => implement(run, runner, id, redo)?,
     }
     // Without a verifier, a criterion in prose stays for a person to tick.
     let is_prose_open =
-        || Ok(walk.sheet.read(run.env)?.tasks.iter().any(|it| it.kind == TaskKind::Criterion && !it.is_closed));
+        || Ok(runner.checklist.read(run.env)?.tasks.iter().any(|it| it.kind == TaskKind::Criterion && !it.is_closed));
     if job.options.no_verify && run.note("unverifiable", is_prose_open)? {
         return if job.is_queued {
             Err(failed("Its criteria wait for a person, because of --no-verify."))
         } else {
-            Ok(Flow::Worked)
+            Ok(Progress::Worked)
         };
     }
-    walk.through(run, &Scope::default(), true)?;
+    runner.run_tasks(run, &Scope::default(), true)?;
     if job.is_queued {
-        walk.commit(run, &format!("Finish {id}"))?;
+        runner.commit(run, &format!("Finish {id}"))?;
         run.note("publish", || branch::publish(run.env, id))?;
     }
-    Prover::new(run, &walk.directory, job.options.timeout).finish(id, None).map(|()| Flow::Worked)
+    Prover::new(run, &runner.directory, job.options.timeout).finish(id, None).map(|()| Progress::Worked)
 }
 
 /// Has a worker merge what the queue cannot, and makes sure that it did.
-fn have_merged(run: &Run, walk: &Walk, what: &str, revisions: &[String]) -> Result<()> {
+fn have_merged(run: &Run, runner: &ChecklistRunner, what: &str, revisions: &[String]) -> Result<()> {
     if revisions.is_empty() {
         return Ok(());
     }
     let names = revisions.join(" ");
     let task = format!("Bring in {what} with `git merge {names}`, settle any conflict, and commit.");
-    work_on_unboxed(run, walk, unboxed(TaskKind::Quick, task))?;
+    run_implicit_task(run, runner, implicit_task(TaskKind::Quick, task))?;
 
     run.note("merged", || {
-        if branch::lacking(&walk.directory, revisions)?.is_empty() {
+        if branch::lacking(&runner.directory, revisions)?.is_empty() {
             return Ok(());
         }
-        let directory = walk.directory.display();
+        let directory = runner.directory.display();
         Err(failed(format!("Its branch lacks {what}. Run `git merge {names}` in {directory}.")))
     })
 }
 
 /// The queue's worktree for the ticket, with all the code that the ticket builds on.
-fn own_worktree<'a>(run: &Run, walk: &Walk<'a>, id: Id) -> Result<Walk<'a>> {
+fn own_worktree<'a>(run: &Run, runner: &ChecklistRunner<'a>, id: Id) -> Result<ChecklistRunner<'a>> {
     let worktree = run.note("worktree", || branch::prepare(run.env, id))?;
     let directory = worktree.directory;
-    let walk = Walk { top: Some(directory.clone()), directory, branch: Some(branch::name(id)), ..walk.clone() };
+    let runner =
+        ChecklistRunner { top: Some(directory.clone()), directory, branch: Some(branch::name(id)), ..runner.clone() };
     for commit in worktree.conflicting {
-        have_merged(run, &walk, "today's code", &[commit])?;
+        have_merged(run, &runner, "today's code", &[commit])?;
     }
-    have_merged(run, &walk, "its blockers' work", &worktree.blockers)?;
-    Ok(walk)
+    have_merged(run, &runner, "its blockers' work", &worktree.blockers)?;
+    Ok(runner)
 }
 
 /// Puts on the branch why the run ended. The queue also gives the ticket up.
@@ -141,19 +148,19 @@ fn record_failure(run: &Run, id: Id, error: &Error, is_queued: bool) -> Result<(
     })
 }
 
-pub fn work(run: &Run, walk: &Walk, id: Id, job: &Checklist, redo: bool) -> Result<Flow> {
+pub fn work(run: &Run, runner: &ChecklistRunner, id: Id, job: &ChecklistJob, redo: bool) -> Result<Progress> {
     run.env.worktree()?;
     if !run.note("claim", || claim(run.env, id, job.options.lease, redo))? {
-        return Ok(Flow::Idle);
+        return Ok(Progress::Idle);
     }
-    let outcome = holding(run.env, id, || {
-        let walk = if job.is_queued { own_worktree(run, walk, id)? } else { walk.clone() };
-        tasks_then_criteria(run, &walk, id, job, redo)
+    let outcome = renewing_lease(run.env, id, || {
+        let runner = if job.is_queued { own_worktree(run, runner, id)? } else { runner.clone() };
+        tasks_then_criteria(run, &runner, id, job, redo)
     });
     if let Some(error) = outcome.as_ref().err().filter(|error| !error.code.waits_for_a_person()) {
         let recorded = run.note("failure", || record_failure(run, id, error, job.is_queued));
         run.ensure_not_diverged()?;
-        recorded.unwrap_or_else(|trouble| run.env.warn(trouble));
+        recorded.unwrap_or_else(|failure| run.env.warn(failure));
     }
     outcome
 }

@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::done_tasks::with_turns;
+use super::done_tasks::for_done_tasks;
 use super::job::Options;
 use super::language::{Task, TaskKind};
-use super::sheet::Sheet;
-use super::walk::{Chosen, Shared};
+use super::runner::{ChosenTask, SharedState};
+use super::source::Checklist;
 use crate::error::{Code, Error, Result, RunHint};
 use crate::run::engine::{Environment, Run};
 use crate::run::failure::failed;
@@ -15,7 +15,8 @@ use crate::run::prompts::Phase;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Undo {
-    pub sheet: Sheet,
+    #[serde(rename = "sheet")]
+    pub checklist: Checklist,
     /// Without it, the task that was done last.
     pub line: Option<usize>,
     pub options: Options,
@@ -23,27 +24,29 @@ pub struct Undo {
 
 impl Program for Undo {
     fn title(&self, env: &Environment) -> String {
-        format!("undo a task of {}", self.sheet.name(env))
+        format!("undo a task of {}", self.checklist.name(env))
     }
 
     fn subjects(&self) -> Vec<String> {
-        vec![self.sheet.subject()]
+        vec![self.checklist.subject()]
     }
 
     fn run(&self, run: &Run) -> Result<Finished> {
-        let pick = |done: Vec<Chosen>| {
+        let pick = |done: Vec<ChosenTask>| {
             let is_meant = |task: &Task| self.line.map_or(task.kind != TaskKind::Verify, |line| line == task.line);
             let none = Error::new(Code::NotFound, "There is no such task to undo.", RunHint::ListTaskLines);
             done.into_iter().rfind(|chosen| is_meant(&chosen.task)).map(|chosen| vec![chosen]).ok_or(none)
         };
         let mut tasks = Vec::new();
-        with_turns(run, &Shared::new(run, &self.options)?, &self.sheet, pick, |turn| {
-            turn.call_to_succeed(Phase::Undo, &[])?;
-            let claim = format!("The effects of this task have been reversed: {}", turn.task.body);
-            let failure = (!self.options.no_verify).then(|| turn.verify(Some(&claim))).transpose()?.flatten();
-            failure.map_or(Ok(()), |failure| Err(failed(format!("{}: It is not undone: {failure}", turn.place()))))?;
-            tasks.push(turn.task.text().to_owned());
-            turn.untick("task undone")
+        for_done_tasks(run, &SharedState::new(run, &self.options)?, &self.checklist, pick, |task_runner| {
+            task_runner.call_to_succeed(Phase::Undo, &[])?;
+            let claim = format!("The effects of this task have been reversed: {}", task_runner.task.body);
+            let failure = (!self.options.no_verify).then(|| task_runner.verify(Some(&claim))).transpose()?.flatten();
+            failure.map_or(Ok(()), |failure| {
+                Err(failed(format!("{}: It is not undone: {failure}", task_runner.location())))
+            })?;
+            tasks.push(task_runner.task.text().to_owned());
+            task_runner.untick("task undone")
         })?;
         Ok(Finished { summary: format!("Undid '{}'.", tasks.concat()), tasks, ..Finished::default() })
     }

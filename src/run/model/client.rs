@@ -57,7 +57,7 @@ fn refusal(response: &Response, url: &str) -> (Outcome, bool) {
     let said = text::clipped(&said, 250);
     let is_out_of_credit = OUT_OF_CREDIT.iter().any(|code| body["error"].to_string().contains(code));
     let advice = response.headers.get("x-should-retry").and_then(|value| value.to_str().ok()?.parse::<bool>().ok());
-    let is_passing = advice.unwrap_or(matches!(status, 408 | 409 | 429 | 500..) && !is_out_of_credit);
+    let is_transient = advice.unwrap_or(matches!(status, 408 | 409 | 429 | 500..) && !is_out_of_credit);
     let (exit, what) = match status {
         402 | 429 => (UNAVAILABLE, "Usage limit reached"),
         408 | 409 | 500.. => (UNAVAILABLE, "Service unavailable"),
@@ -68,7 +68,7 @@ fn refusal(response: &Response, url: &str) -> (Outcome, bool) {
         404 => format!(" It went to {url}; see runnrr.model.baseUrl, api and name."),
         _ => String::new(),
     };
-    (Outcome::failure(exit, format!("{what} (HTTP {status}): {said}{remedy}")), is_passing)
+    (Outcome::failure(exit, format!("{what} (HTTP {status}): {said}{remedy}")), is_transient)
 }
 
 impl Model {
@@ -93,7 +93,7 @@ impl Model {
     }
 
     /// Why no request can be made. A server of one's own may need no key.
-    pub fn lack(&self) -> Option<Outcome> {
+    pub fn missing_setup(&self) -> Option<Outcome> {
         let message = match (&self.name, &self.base_url) {
             (None, _) => "No model is set. Name one with `git config runnrr.model.name NAME`.".to_owned(),
             (_, server) if self.key().is_none() && (server.is_none() || self.had_key) => {
@@ -112,7 +112,7 @@ impl Model {
         let (headers, body) = (self.api.headers(self.key()), Some(body.to_string()));
         let request = Request { method: "POST".to_owned(), url, headers, body, timeout, follows_redirects: false };
         for attempt in 0.. {
-            let ((failure, is_passing), asked) = match (Request { timeout: left(), ..request.clone() }).send()? {
+            let ((failure, is_transient), asked) = match (Request { timeout: left(), ..request.clone() }).send()? {
                 Exchange::Answered(response) if response.status == 200 => return Ok(Outcome::success(response.body)),
                 Exchange::Answered(response) => (refusal(&response, &request.url), asked_wait(&response)),
                 Exchange::Failed(cause) => (
@@ -123,9 +123,9 @@ impl Model {
             // Twice as long each time, and not in step with other runs.
             let wait = asked
                 .unwrap_or_else(|| Duration::from_millis(500 << attempt.min(4)).mul_f64(1.0 - fastrand::f64() / 4.0));
-            if is_passing && limit.is_some() && wait >= left() {
+            if is_transient && limit.is_some() && wait >= left() {
                 return Ok(Outcome { exit: 124, cause: Some(Cause::TimedOut), ..failure });
-            } else if !is_passing || attempt >= self.retries || wait > LONGEST_WAIT {
+            } else if !is_transient || attempt >= self.retries || wait > LONGEST_WAIT {
                 return Ok(failure);
             }
             env.say(&format!("The model's server did not answer. Trying again in {:.1} s.", wait.as_secs_f64()));

@@ -32,7 +32,7 @@ pub struct Conversation<'a> {
     pub max_tokens: Option<u64>,
     pub timeout: Option<Span>,
     /// Whether a server that is out of reach leaves the run open, so that what was done so far is not lost.
-    pub is_patient: bool,
+    pub parks_if_unavailable: bool,
 }
 
 impl<'a> Conversation<'a> {
@@ -46,7 +46,7 @@ impl<'a> Conversation<'a> {
             model: None,
             max_tokens: None,
             timeout: None,
-            is_patient: false,
+            parks_if_unavailable: false,
         }
     }
 
@@ -55,9 +55,9 @@ impl<'a> Conversation<'a> {
         model.name = self.model.map(str::to_owned).or(model.name);
         model.max_tokens = self.max_tokens.unwrap_or(model.max_tokens);
         let tools = if self.has_tools { toolbox::offered(env)? } else { Vec::new() };
-        let (tools, lack) =
-            (tools.into_iter().map(|(name, about)| model.api.tool(name, about)).collect(), model.lack());
-        Ok((model, tools, lack))
+        let (tools, missing_setup) =
+            (tools.into_iter().map(|(name, about)| model.api.tool(name, about)).collect(), model.missing_setup());
+        Ok((model, tools, missing_setup))
     }
 
     /// `news` is what the model has not seen yet, which is all that the checkpoint needs of the request.
@@ -71,9 +71,10 @@ impl<'a> Conversation<'a> {
         };
         loop {
             // The process that takes the run up may lack the key.
-            let outcome =
-                run.step(effect, |_| model.lack().map_or_else(|| model.ask(run.env, &request, self.timeout), Ok))?;
-            if !(outcome.exit == NOT_SET_UP || (self.is_patient && outcome.exit == UNAVAILABLE)) {
+            let outcome = run.step(effect, |_| {
+                model.missing_setup().map_or_else(|| model.ask(run.env, &request, self.timeout), Ok)
+            })?;
+            if !(outcome.exit == NOT_SET_UP || (self.parks_if_unavailable && outcome.exit == UNAVAILABLE)) {
                 return Ok(outcome);
             } else if run.is_live() {
                 return Err(Error::new(
@@ -86,13 +87,13 @@ impl<'a> Conversation<'a> {
     }
 
     /// The outcome's output is the model's last reply.
-    pub fn hold(&self, run: &Run) -> Result<Outcome> {
-        let (mut model, tools, lack) = run.note("model-settings", || self.settings(run.env))?;
+    pub fn run(&self, run: &Run) -> Result<Outcome> {
+        let (mut model, tools, missing_setup) = run.note("model-settings", || self.settings(run.env))?;
         let toolbox = Toolbox { run, directory: self.directory, top: self.top, timeout: self.timeout };
         let (mut messages, mut news) = (vec![json!({"role": "user", "content": self.prompt})], self.prompt.to_owned());
         let (mut tokens, mut doublings, fail) = (0_u64, 0, |why: String| Ok(Outcome::failure(1, why)));
-        if let Some(lack) = lack {
-            return Ok(lack);
+        if let Some(missing_setup) = missing_setup {
+            return Ok(missing_setup);
         }
         for _ in 0..model.max_steps {
             let request =
@@ -166,9 +167,12 @@ impl Program for Agent {
     }
 
     fn run(&self, run: &Run) -> Result<Finished> {
-        let outcome =
-            Conversation { model: self.model.as_deref(), is_patient: true, ..Conversation::new(run.env, &self.prompt) }
-                .hold(run)?;
+        let outcome = Conversation {
+            model: self.model.as_deref(),
+            parks_if_unavailable: true,
+            ..Conversation::new(run.env, &self.prompt)
+        }
+        .run(run)?;
         match outcome.exit {
             0 => Ok(Finished::saying(outcome.stdout)),
             NOT_SET_UP => Err(Error::new(

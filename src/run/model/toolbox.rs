@@ -132,7 +132,7 @@ impl Toolbox<'_> {
     }
 
     /// Why the call is not to be made, if it is not. The policy is read again after a wait, so a new denial holds.
-    fn objection(&self, name: &str, grant: &Grant) -> Result<Option<String>> {
+    fn refusal(&self, name: &str, grant: &Grant) -> Result<Option<String>> {
         let (run, policy) = (self.run, || policy(self.run.env, name));
         let verdict = match run.note("policy", policy)? {
             Some(Policy::Allow) => Verdict::Allowed,
@@ -158,8 +158,8 @@ impl Toolbox<'_> {
         is_repeatable: bool,
         act: impl FnOnce(&Dispatch) -> Result<Outcome>,
     ) -> Result<Result<Outcome, String>> {
-        if let Some(objection) = self.objection(&grant.action, grant)? {
-            return Ok(Err(objection));
+        if let Some(refusal) = self.refusal(&grant.action, grant)? {
+            return Ok(Err(refusal));
         }
         self.run.say(&format!("{}: {}", grant.action, text::clipped(&text::one_line(&grant.text), 200)));
         let input = grant.values.values().cloned().collect::<String>();
@@ -204,8 +204,8 @@ impl Toolbox<'_> {
             }
             "ask_user" => {
                 let AskUser { prompt, choices, answer_schema: schema } = parsed(arguments)?;
-                if let Some(objection) = self.objection(name, &plain(&prompt))? {
-                    return Ok(Err(objection));
+                if let Some(refusal) = self.refusal(name, &plain(&prompt))? {
+                    return Ok(Err(refusal));
                 }
                 self.run
                     .ask(&Question { prompt, choices, schema }, || Ok(true))?

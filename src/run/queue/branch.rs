@@ -62,7 +62,7 @@ pub fn lacking(worktree: &Path, revisions: &[String]) -> Result<Vec<String>> {
 }
 
 /// The revisions that hold the work of a ticket's blockers, and whether HEAD holds all of that.
-fn foundations(workspace: &Workspace, top: &Path, ticket: &Ticket) -> Result<(Vec<String>, bool)> {
+fn blocker_revisions(workspace: &Workspace, top: &Path, ticket: &Ticket) -> Result<(Vec<String>, bool)> {
     let (head, mut needed, mut has_all) = (git_in(top, ["rev-parse", "HEAD"]).text()?, Vec::new(), true);
     for blocker in &ticket.blocked_by {
         let blocker = workspace.ticket(blocker)?;
@@ -116,7 +116,7 @@ pub fn prepare(env: &Environment, id: Id) -> Result<Worktree> {
             )
             .text()?;
         }
-        let (needed, head_has_all) = foundations(workspace, top, &workspace.ticket(&id.to_string())?)?;
+        let (needed, head_has_all) = blocker_revisions(workspace, top, &workspace.ticket(&id.to_string())?)?;
         let add = git_in(top, ["worktree", "add", "--quiet"]);
         let added = match existing(workspace, id)? {
             _ if folder.join(".git").exists() => Ok(String::new()),

@@ -10,11 +10,11 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::checklist::{Checklist, Options, Sheet};
+use super::checklist::{Checklist, ChecklistJob, Options};
 use super::job::{Job, take_up};
 use super::program::Finished;
 use super::prompts::Phase;
-use super::workers::{Choice, Profiles, none_is_set};
+use super::workers::{Profiles, WorkerChoice, none_is_set};
 use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::text::counted;
 use crate::format::{Id, Span, Status, Time};
@@ -32,7 +32,8 @@ pub struct Queue {
 
 /// What became of one ticket.
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Worked {
+#[schemars(rename = "Worked")]
+pub struct TicketOutcome {
     pub ticket: Id,
     pub branch: String,
     /// Why it is not done.
@@ -45,7 +46,7 @@ type Start<'a> = Box<dyn FnOnce() -> Result<Finished> + Send + 'a>;
 fn open_runs(env: &Environment) -> Vec<(Id, String, bool)> {
     let of_ticket = |record: engine::StoredRun| match Job::deserialize(&record.header.job).ok()? {
         Job::Checklist(job) => {
-            Some((job.sheets.first()?.ticket()?, record.header.id, job.is_queued && !record.is_live))
+            Some((job.checklists.first()?.ticket()?, record.header.id, job.is_queued && !record.is_live))
         }
         _ => None,
     };
@@ -69,12 +70,12 @@ impl Queue {
                 claimed => claimed?,
             };
             let options = Options { commits: true, lease: Some(lease), ..self.options.clone() };
-            let job = Checklist {
-                sheets: vec![Sheet::Ticket(id)],
+            let job = ChecklistJob {
+                checklists: vec![Checklist::Ticket(id)],
                 options,
                 all: true,
                 is_queued: true,
-                ..Checklist::default()
+                ..ChecklistJob::default()
             };
             return Ok(Some((id, Box::new(move || Job::Checklist(job).start(&env)))));
         }
@@ -109,10 +110,10 @@ impl Queue {
             .map(|(id, start)| (id, start as Start)))
     }
 
-    pub fn work(&self, env: &Environment) -> Result<Vec<Worked>> {
-        let choice = Choice {
+    pub fn work(&self, env: &Environment) -> Result<Vec<TicketOutcome>> {
+        let choice = WorkerChoice {
             phase: Phase::Execute,
-            wishes: &self.options.workers,
+            flags: &self.options.workers,
             profile: None,
             document: &Profiles::default(),
         };
@@ -121,7 +122,7 @@ impl Queue {
             || Error::new(Code::NoRepository, "There is no commit to branch from.", "Commit your code first.");
         env.worktree().and_then(|_| env.workspace(|workspace| workspace.store().head()))?.ok_or_else(no_commit)?;
         let lease = self.options.lease.or(env.workspace(|workspace| workspace.usual_lease())?).unwrap_or(USUAL_LEASE);
-        let (mut worked, mut tried, mut stop, mut running) = (Vec::new(), HashSet::new(), None, 0);
+        let (mut outcomes, mut tried, mut stop, mut running) = (Vec::new(), HashSet::new(), None, 0);
         let ((sender, receiver), mut wait) = (mpsc::channel(), Duration::from_millis(250));
         std::thread::scope(|threads| {
             loop {
@@ -131,7 +132,7 @@ impl Queue {
                     env.say(&format!("{id}: started on {}", branch::name(id)));
                     let sender = sender.clone();
                     threads.spawn(move || {
-                        _ = sender.send(Worked { ticket: id, branch: branch::name(id), error: start().err() });
+                        _ = sender.send(TicketOutcome { ticket: id, branch: branch::name(id), error: start().err() });
                     });
                     (running, wait) = (running + 1, Duration::from_millis(250));
                 } else if let Some(done) = (running > 0).then(|| receiver.recv().ok()).flatten() {
@@ -141,7 +142,7 @@ impl Queue {
                         .take()
                         .or(done.error.clone().filter(|error| matches!(error.code, Code::NoWorker | Code::Cancelled)));
                     running -= 1;
-                    worked.push(done);
+                    outcomes.push(done);
                 } else if stop.is_some() {
                     break;
                 } else {
@@ -154,11 +155,11 @@ impl Queue {
                 }
             }
         });
-        verdict(worked, stop)
+        overall_result(outcomes, stop)
     }
 }
 
-impl Worked {
+impl TicketOutcome {
     pub fn line(&self) -> String {
         match &self.error {
             None => format!("{}: done, on {}", self.ticket, self.branch),
@@ -174,16 +175,16 @@ impl Worked {
     }
 }
 
-fn verdict(worked: Vec<Worked>, stop: Option<Error>) -> Result<Vec<Worked>> {
-    let unfinished = Vec::from_iter(worked.iter().filter(|it| it.error.is_some()));
+fn overall_result(outcomes: Vec<TicketOutcome>, stop: Option<Error>) -> Result<Vec<TicketOutcome>> {
+    let unfinished = Vec::from_iter(outcomes.iter().filter(|it| it.error.is_some()));
     let gravest =
         unfinished.iter().filter_map(|it| it.error.as_ref()).min_by_key(|error| error.code.waits_for_a_person());
-    let message = format!("{} of {} did not finish.", unfinished.len(), counted(worked.len(), "ticket"));
+    let message = format!("{} of {} did not finish.", unfinished.len(), counted(outcomes.len(), "ticket"));
     let error = match (stop, gravest.map(|error| error.code)) {
-        (Some(stop), _) => return Err(stop.with("tickets", &worked)),
+        (Some(stop), _) => return Err(stop.with("tickets", &outcomes)),
         (None, Some(code)) if code.waits_for_a_person() => Error::new(code, message, RunHint::SeeInboxThenQueue),
         (None, Some(_)) => Error::new(Code::TaskFailed, message, RunHint::QueueAgain),
-        (None, None) => return Ok(worked),
+        (None, None) => return Ok(outcomes),
     };
-    Err(error.with("why", Vec::from_iter(unfinished.iter().map(|it| it.line()))).with("tickets", &worked))
+    Err(error.with("why", Vec::from_iter(unfinished.iter().map(|it| it.line()))).with("tickets", &outcomes))
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::choice::{self, Choice};
+use super::choice::{self, WorkerChoice};
 use super::health;
 use super::worker::{BUILT_IN, Worker};
 use crate::error::{AtPath, Code, Error, Result, RunHint};
@@ -14,7 +14,7 @@ use crate::run::prompts::Phase;
 
 /// One thing that a worker is asked.
 pub struct Call<'a> {
-    pub choice: Choice<'a>,
+    pub choice: WorkerChoice<'a>,
     pub prompt: &'a str,
     pub directory: &'a Path,
     pub top: Option<&'a Path>,
@@ -26,7 +26,7 @@ pub struct Call<'a> {
 
 impl<'a> Call<'a> {
     /// A call that is about no task.
-    pub fn plain(env: &'a Environment, choice: Choice<'a>, prompt: &'a str) -> Self {
+    pub fn plain(env: &'a Environment, choice: WorkerChoice<'a>, prompt: &'a str) -> Self {
         let (directory, top) = (&env.directory, env.top.as_deref());
         Self { choice, prompt, directory, top, variables: Vec::new(), timeout: None, is_own: &|_| false }
     }
@@ -82,7 +82,7 @@ impl<'a> Call<'a> {
                     timeout: self.timeout,
                     ..Conversation::new(env, self.prompt)
                 }
-                .hold(run)?,
+                .run(run)?,
                 false => {
                     let effect =
                         Effect { phase: &phase, what: &line, input: self.prompt, is_repeatable: is_interactive };

@@ -21,7 +21,7 @@ const PRESETS: [(&str, &str, &str); 5] = [
 ];
 
 /// The workers that flags name, by phase or as `default`.
-pub type Wishes = BTreeMap<String, String>;
+pub type WorkerFlags = BTreeMap<String, String>;
 
 /// What a document's front matter says.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -31,9 +31,9 @@ pub struct Profiles {
 }
 
 #[derive(Clone, Copy)]
-pub struct Choice<'a> {
+pub struct WorkerChoice<'a> {
     pub phase: Phase,
-    pub wishes: &'a Wishes,
+    pub flags: &'a WorkerFlags,
     /// The task's own.
     pub profile: Option<&'a str>,
     pub document: &'a Profiles,
@@ -100,7 +100,7 @@ impl Profiles {
     }
 }
 
-impl Choice<'_> {
+impl WorkerChoice<'_> {
     /// The worker and then its fallbacks, or nothing if none is set.
     pub fn workers(&self, env: &Environment) -> Result<Vec<Worker>> {
         let role = match self.phase {
@@ -108,7 +108,7 @@ impl Choice<'_> {
             Phase::Tickets => Phase::Plan.name(),
             phase => phase.name(),
         };
-        let wish = self.wishes.get(&role).or(self.wishes.get("default")).map(String::as_str);
+        let wish = self.flags.get(&role).or(self.flags.get("default")).map(String::as_str);
         let set = env.settings(&format!("{role}Worker"))?.pop().or(env.settings("worker")?.pop());
         let (name, first) = match (wish, self.profile.or(self.document.usual.as_deref()), set) {
             (Some(typed), ..) | (None, None, Some(typed)) => (typed, named(env, typed, self.phase)?),

@@ -74,7 +74,8 @@ pub struct Cooldown {
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Standing {
+#[schemars(rename = "Standing")]
+pub struct WorkerStatus {
     pub worker: String,
     /// The settings that name it.
     pub roles: Vec<String>,
@@ -136,14 +137,14 @@ pub fn cool(env: &Environment, worker: &str, trouble: Trouble, outcome: &Outcome
 }
 
 /// The workers that are set, and any other that is cooling down.
-pub fn status(env: &Environment) -> Result<Vec<Standing>> {
+pub fn status(env: &Environment) -> Result<Vec<WorkerStatus>> {
     let recorded: Vec<Cooldown> = state::read_all(env, &env.state.join("cooldowns"))?;
     let others = recorded.into_iter().filter(|it| it.until > Time::now()).map(|cooldown| (None, cooldown.worker));
-    let mut all: Vec<Standing> = Vec::new();
+    let mut all: Vec<WorkerStatus> = Vec::new();
     for (role, worker) in configured(env)?.into_iter().map(|(role, worker)| (Some(role), worker)).chain(others) {
         match all.iter_mut().find(|known| known.worker == worker) {
             Some(known) => known.roles.extend(role),
-            None => all.push(Standing { cooldown: cooling(env, &worker), roles: Vec::from_iter(role), worker }),
+            None => all.push(WorkerStatus { cooldown: cooling(env, &worker), roles: Vec::from_iter(role), worker }),
         }
     }
     Ok(all)

@@ -6,4 +6,4 @@ pub mod health;
 mod worker;
 
 pub use self::call::Call;
-pub use self::choice::{Choice, Profiles, Wishes, none_is_set};
+pub use self::choice::{Profiles, WorkerChoice, WorkerFlags, none_is_set};

@@ -1,6 +1,6 @@
 //! `xmd agent`: from the goal to tasks, and from each task to its workflow.
 
-use super::execution::Performance;
+use super::execution::Execution;
 use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::text;
 use crate::format::xmd::{self, Changes, Document, Scalar};
@@ -10,8 +10,8 @@ use crate::run::prompts::replies;
 
 const MOST_TASKS: usize = 8;
 
-impl Performance<'_> {
-    fn situation(&self, goal: &str) -> String {
+impl Execution<'_> {
+    fn goal_and_memory(&self, goal: &str) -> String {
         let memory = String::from_iter(
             self.memory.iter().map(|(key, value)| format!("{key}: {}\n", text::clipped(&value.written(), 500))),
         );
@@ -25,10 +25,10 @@ impl Performance<'_> {
         let prompt = format!(
             "{}\nDone already: {}\nWorkflows: {workflows}\n\nReply with only the tasks that are left, at most {MOST_TASKS}, each on a \
             line that starts with `- `. End a task with `-> NAME` if one of those workflows does it.",
-            self.situation(goal),
+            self.goal_and_memory(goal),
             done.join("; ")
         );
-        let outcome = self.conversation(&prompt).hold(self.run)?;
+        let outcome = self.conversation(&prompt).run(self.run)?;
         let tasks =
             replies::items(&outcome.stdout).into_iter().map(|task| task.trim_start_matches("[ ]").trim().to_owned());
         match outcome.exit {
@@ -44,13 +44,13 @@ impl Performance<'_> {
     }
 
     /// The model writes the steps, so each needs approval.
-    fn improvise(&mut self, goal: &str, task: &str) -> Result<bool> {
+    fn run_model_steps(&mut self, goal: &str, task: &str) -> Result<bool> {
         let prompt = format!(
             "{}\nThe task: {task}\n\nReply with only the steps that do this task, in this form:\n\n\
             - @shell\n  run: a command\n- @write\n  path: a/relative/path\n  content: |\n    its lines\n",
-            self.situation(goal)
+            self.goal_and_memory(goal)
         );
-        let outcome = self.conversation(&prompt).hold(self.run)?;
+        let outcome = self.conversation(&prompt).run(self.run)?;
         let lines = outcome.stdout.lines().filter(|line| !line.starts_with("```"));
         let written = Document::parse(&format!("@workflow\n{}", lines.collect::<Vec<_>>().join("\n")));
         let steps = Vec::from_iter(written.workflows(None).flat_map(|section| section.steps.clone()));
@@ -81,7 +81,7 @@ impl Performance<'_> {
     }
 
     /// Returns the tasks that it ticked.
-    pub(super) fn pursue_goal(&mut self, replans: bool, is_autonomous: bool, is_dry_run: bool) -> Result<Vec<String>> {
+    pub(super) fn work_on_goal(&mut self, replans: bool, is_autonomous: bool, is_dry_run: bool) -> Result<Vec<String>> {
         let (document, run) = (self.document, self.run);
         let aimless = || Error::new(Code::Unreadable, "The document has no @goal.", RunHint::AddGoal);
         let goal = &document.first("goal").filter(|goal| !goal.text.is_empty()).ok_or_else(aimless)?.text;
@@ -102,7 +102,11 @@ impl Performance<'_> {
                 run.print(&format!("\n● would run: {task}"));
             } else {
                 run.print(&format!("\n● task: {task}"));
-                if if linked.is_empty() { self.improvise(goal, &task)? } else { self.sections(linked.into_iter())? } {
+                if if linked.is_empty() {
+                    self.run_model_steps(goal, &task)?
+                } else {
+                    self.sections(linked.into_iter())?
+                } {
                     self.changes.ticked.push((task, nth));
                     // A later task may park the run, or be denied.
                     self.write_back()?;

@@ -1,6 +1,6 @@
 //! What a person approves of a document's step, and asking for that.
 
-use super::execution::Performance;
+use super::execution::Execution;
 use crate::error::{Code, Error, Result};
 use crate::format::xmd::{CONTROLS, Document, RUNTIME, Step};
 use crate::run::engine::substitution::{Language, values_in};
@@ -60,7 +60,7 @@ pub fn all_terms(document: &Document) -> Vec<(String, String)> {
     steps.flat_map(of).collect()
 }
 
-impl Performance<'_> {
+impl Execution<'_> {
     pub(super) fn ensure_permitted(&self, step: &Step, action: &str, text: &str, is_own: bool) -> Result<()> {
         let terms = terms(self.document, step, text);
         if is_own || self.job.pinned.iter().flatten().any(|pinned| pinned.0 == action && pinned.1 == terms) {

@@ -15,10 +15,10 @@ use crate::run::engine::trust::{self};
 /// How the commits that triggered runs make are marked in the reflog.
 pub const REFLOG_MARK: &str = "runnrr trigger";
 
-pub(super) type Facts = BTreeMap<String, String>;
+pub(super) type TriggerValues = BTreeMap<String, String>;
 
 /// The files that match, with what changes when they do. Git's ignored files and the document itself do not count.
-fn stamps(env: &Environment, source: &Source, patterns: Option<globset::GlobSet>) -> Result<String> {
+fn digest_files(env: &Environment, source: &Source, patterns: Option<globset::GlobSet>) -> Result<String> {
     let root = &env.directory;
     let names: Vec<String> = match &env.top {
         Some(_) => git_in(root, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"])
@@ -49,7 +49,7 @@ fn day_due(time: jiff::civil::Time) -> String {
 }
 
 /// Whether only triggered runs have moved HEAD since it was at `last`.
-fn is_own_doing(env: &Environment, last: &str) -> Result<bool> {
+fn is_from_triggers(env: &Environment, last: &str) -> Result<bool> {
     let reflog = git_in(&env.directory, ["reflog", "-n", "1000", "--format=%H %gs"]).text()?;
     let moves =
         Vec::from_iter(reflog.lines().filter_map(|line| line.split_once(' ')).take_while(|(id, _)| *id != last));
@@ -57,12 +57,12 @@ fn is_own_doing(env: &Environment, last: &str) -> Result<bool> {
 }
 
 /// A trigger's mark now, and what has happened since the last one.
-pub(super) fn look(
+pub(super) fn poll(
     env: &Environment,
     source: &Source,
     trigger: &Section,
     last: Option<&str>,
-) -> Result<(String, Vec<Facts>)> {
+) -> Result<(String, Vec<TriggerValues>)> {
     let (fact, has_changed) = (
         |key: &str, value: &str| (key.to_owned(), value.to_owned()),
         |mark: &str| last.is_some_and(|last| last != mark),
@@ -71,9 +71,15 @@ pub(super) fn look(
         Trigger::Commit => {
             let head =
                 answer(git_in(env.worktree()?, ["rev-parse", "--quiet", "--verify", "HEAD"]))?.unwrap_or_default();
-            ("commit", has_changed(&head) && (head.is_empty() || !is_own_doing(env, last.unwrap_or_default())?), head)
+            (
+                "commit",
+                has_changed(&head) && (head.is_empty() || !is_from_triggers(env, last.unwrap_or_default())?),
+                head,
+            )
         }
-        Trigger::Files(patterns) => stamps(env, source, patterns).map(|mark| ("digest", has_changed(&mark), mark))?,
+        Trigger::Files(patterns) => {
+            digest_files(env, source, patterns).map(|mark| ("digest", has_changed(&mark), mark))?
+        }
         Trigger::Daily(time) => {
             // Back in an earlier time zone, a day that has run is not due again.
             let day = day_due(time.unwrap_or_default()).max(last.unwrap_or_default().to_owned());
@@ -82,10 +88,10 @@ pub(super) fn look(
         Trigger::Ticket(wanted) => {
             let (moves, tip) = env.workspace(|workspace| workspace.transitions_since(last))?;
             let moves = moves.into_iter().filter(|(.., to)| wanted.is_empty() || wanted.contains(to));
-            let facts = |(id, from, to): (_, Status, Status)| {
+            let values = |(id, from, to): (_, Status, Status)| {
                 [fact("ticket", &String::from(id)), fact("from", from.as_str()), fact("status", to.as_str())].into()
             };
-            return Ok((tip, moves.map(facts).collect()));
+            return Ok((tip, moves.map(values).collect()));
         }
     };
     Ok((mark.clone(), Vec::from_iter(has_happened.then(|| [fact(key, &mark)].into()))))

@@ -22,7 +22,7 @@ const SHOWN_RESPONSE: usize = 2000;
 const CLAIMS_OF_SUCCESS: [&str; 4] = ["ok", "success", "succeeded", "passed"];
 
 /// One run of a document.
-pub(super) struct Performance<'a> {
+pub(super) struct Execution<'a> {
     pub run: &'a Run<'a>,
     pub job: &'a Workflow,
     pub document: &'a Document,
@@ -38,7 +38,7 @@ impl Workflow {
         let document = &Document::parse(&run.note("document", || self.source.text(run.env))?);
         document.ignored().into_iter().for_each(|fault| run.env.warn(fault.in_file(self.source.name(run.env))));
         let memory = document.first("memory").map(|section| section.memory.clone()).unwrap_or_default();
-        let mut performance = Performance {
+        let mut execution = Execution {
             run,
             job: self,
             document,
@@ -49,13 +49,13 @@ impl Workflow {
             results: Vec::new(),
         };
         let tasks = match &self.mode {
-            Mode::Workflows(name) => performance.all(name.as_deref()).map(|()| Vec::new())?,
-            Mode::Trigger(header, _) => performance.trigger(header).map(|()| Vec::new())?,
+            Mode::Workflows(name) => execution.all(name.as_deref()).map(|()| Vec::new())?,
+            Mode::Trigger(header, _) => execution.trigger(header).map(|()| Vec::new())?,
             Mode::Agent { replans, is_autonomous, is_dry_run } => {
-                performance.pursue_goal(*replans, *is_autonomous, *is_dry_run)?
+                execution.work_on_goal(*replans, *is_autonomous, *is_dry_run)?
             }
         };
-        let (steps, name) = (performance.results, self.source.name(run.env));
+        let (steps, name) = (execution.results, self.source.name(run.env));
         match steps.iter().filter(|step| !step.ok).count() {
             0 => Ok(Finished {
                 summary: format!("{name}: {} ran, and none failed.", counted(steps.len(), "step")),
@@ -91,12 +91,12 @@ impl Program for Workflow {
     }
 }
 
-impl<'a> Performance<'a> {
+impl<'a> Execution<'a> {
     pub fn value(&self, name: &str) -> Option<Scalar> {
         match (name.split_once('.')?, &self.job.mode) {
             (("memory", key), _) => self.memory.get(key).cloned(),
             (("runtime", _), _) => self.memory.get(name).cloned(),
-            (("trigger", key), Mode::Trigger(_, facts)) => facts.get(key).map(|fact| Scalar::string(fact)),
+            (("trigger", key), Mode::Trigger(_, values)) => values.get(key).map(|fact| Scalar::string(fact)),
             _ => None,
         }
     }
@@ -124,7 +124,7 @@ impl<'a> Performance<'a> {
         } else if step.text("if").is_some_and(|condition| xmd::holds(condition, |name| self.value(name)) != Ok(true)) {
             return Ok(None);
         }
-        let mut outcome = self.carry_out(step, is_own)?;
+        let mut outcome = self.run_action(step, is_own)?;
         let saved =
             if step.plugin == "http" { outcome.stdout.split_once('\n').unwrap_or_default().1 } else { &outcome.stdout };
         match step.saves().filter(|_| outcome.passed()) {
@@ -205,7 +205,7 @@ impl<'a> Performance<'a> {
             self.run.print_with_hint("No workflow to run.", hint);
             return Ok(());
         }
-        self.sections(sections).and_then(|_| self.conclude())
+        self.sections(sections).and_then(|_| self.finish())
     }
 
     /// A trigger runs its own steps and the workflows that it links to, or with neither all of them.
@@ -219,7 +219,7 @@ impl<'a> Performance<'a> {
                 self.sections(self.named(name)?)?;
             }
         }
-        self.conclude()
+        self.finish()
     }
 
     pub fn apply_hooks(&mut self) {
@@ -255,7 +255,7 @@ impl<'a> Performance<'a> {
         })
     }
 
-    fn conclude(&mut self) -> Result<()> {
+    fn finish(&mut self) -> Result<()> {
         self.apply_hooks();
         if self.job.writes && (self.document.first("memory").is_some() || self.changes.memory.iter().next().is_some()) {
             self.write_back()?;

@@ -2,7 +2,7 @@
 
 use super::approval::{INTERPRETERS, actions};
 use super::events::REFLOG_MARK;
-use super::execution::Performance;
+use super::execution::Execution;
 use super::job::Mode;
 use crate::error::{AtPath, Result};
 use crate::format::Span;
@@ -14,7 +14,7 @@ use crate::run::engine::substitution::{in_code, in_shell, in_text};
 use crate::run::engine::{Cause, Dispatch, Effect, Outcome, Process, files};
 use crate::run::model::Conversation;
 
-impl Performance<'_> {
+impl Execution<'_> {
     pub(super) fn shown(&self, name: &str) -> Option<String> {
         let (space, key) = name.split_once('.')?;
         let is_ours = ["memory", "runtime", "trigger"].contains(&space)
@@ -102,7 +102,7 @@ impl Performance<'_> {
     }
 
     /// `is_own` is whether the user's own file holds the step, so that it needs no approval.
-    pub(super) fn carry_out(&self, step: &Step, is_own: bool) -> Result<Outcome> {
+    pub(super) fn run_action(&self, step: &Step, is_own: bool) -> Result<Outcome> {
         let (run, timeout) = (self.run, step.params.get("timeout").and_then(|it| it.span().ok()).or(self.job.timeout));
         let path = self.filled(step, &["path"]).unwrap_or_default();
         let effect = |input, is_repeatable| Effect { phase: &step.plugin, what: &path, input, is_repeatable };
@@ -137,7 +137,7 @@ impl Performance<'_> {
                     timeout,
                     ..plain
                 }
-                .hold(run)
+                .run(run)
             }
         }
     }

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::approval::all_terms;
-use super::events::{Facts, look};
+use super::events::{TriggerValues, poll};
 use super::job::{Mode, Workflow};
 use super::source::Source;
 use crate::error::{AtPath, Code, Error, Result, RunHint};
@@ -28,7 +28,7 @@ pub struct Enabled {
     /// What each trigger last saw, by its header.
     pub marks: BTreeMap<String, String>,
     /// What has happened and has not been run yet.
-    pending: Vec<(String, Facts)>,
+    pending: Vec<(String, TriggerValues)>,
     /// The steps of the user's own file when it was enabled. Any other needs approval.
     pinned: Vec<(String, String)>,
 }
@@ -71,7 +71,7 @@ fn update<T>(
 /// Runs what is due. The record is read again around each run, during which someone may disable or enable it.
 fn serve(env: &Environment, source: &Source, outcomes: &mut Vec<Result<Finished>>) -> Result<()> {
     let due = update(env, source, |record, there| {
-        record.notice(there, false)?;
+        record.collect_events(there, false)?;
         Ok(record.pending.len())
     })?;
 
@@ -82,7 +82,7 @@ fn serve(env: &Environment, source: &Source, outcomes: &mut Vec<Result<Finished>
         outcomes.push(Job::Workflow(job).start(&there));
 
         engine::ensure_not_stopped()?;
-        update(env, source, |record, there| record.notice(there, is_for_files))?;
+        update(env, source, |record, there| record.collect_events(there, is_for_files))?;
     }
     Ok(())
 }
@@ -94,7 +94,7 @@ impl Enabled {
     }
 
     /// Moves the marks on. Right after a run for changed files, more changed files are taken for that run's own.
-    fn notice(&mut self, env: &Environment, is_after_files: bool) -> Result<()> {
+    fn collect_events(&mut self, env: &Environment, is_after_files: bool) -> Result<()> {
         let hint = RunHint::MendOrDisable { document: self.source.name(env) };
         let document = self.source.read(env).map_err(|error| error.with_hint(hint))?;
         // A day stays run while another branch's copy lacks its trigger.
@@ -103,10 +103,11 @@ impl Enabled {
         for trigger in document.triggers() {
             let named = |error: Error| error.in_file(self.source.name(env)).on_line(trigger.line);
             let (mark, happened) =
-                look(env, &self.source, trigger, self.marks.get(&trigger.header()).map(String::as_str))
+                poll(env, &self.source, trigger, self.marks.get(&trigger.header()).map(String::as_str))
                     .map_err(named)?;
-            let is_own_doing = is_after_files && trigger.kind == "on_file_change";
-            self.pending.extend(happened.into_iter().filter(|_| !is_own_doing).map(|facts| (trigger.header(), facts)));
+            let is_from_triggers = is_after_files && trigger.kind == "on_file_change";
+            self.pending
+                .extend(happened.into_iter().filter(|_| !is_from_triggers).map(|values| (trigger.header(), values)));
             self.marks.insert(trigger.header(), mark);
         }
         Ok(())
@@ -114,10 +115,10 @@ impl Enabled {
 
     /// Takes the first pending event off the list, as a job and the place to run it.
     fn take_next(&mut self, env: &Environment) -> Result<Option<(Workflow, Environment)>> {
-        let Some((header, facts)) = self.pending.first().cloned() else { return Ok(None) };
+        let Some((header, values)) = self.pending.first().cloned() else { return Ok(None) };
         let job = Workflow {
             pinned: Some(self.pinned.clone()),
-            ..Workflow::new(env, self.source.clone(), Mode::Trigger(header, facts))?
+            ..Workflow::new(env, self.source.clone(), Mode::Trigger(header, values))?
         };
         // A new run would replace one that waits for a person.
         if let Some(open) = RunStore::at(env).open().iter().find(|open| open.header.subjects == job.subjects()) {
@@ -131,7 +132,7 @@ impl Enabled {
 }
 
 /// A document that has no fault, and where its steps run.
-fn vetted(env: &Environment, source: &Source) -> Result<(Document, PathBuf)> {
+fn validated(env: &Environment, source: &Source) -> Result<(Document, PathBuf)> {
     trust::ensure_outside_run()?;
     let document = source.read(env)?;
     document.faults().into_iter().next().map_or(Ok(()), |fault| Err(fault.in_file(source.name(env))))?;
@@ -140,13 +141,13 @@ fn vetted(env: &Environment, source: &Source) -> Result<(Document, PathBuf)> {
 
 /// Puts a document's present steps on the allow-list, with any values that runs and triggers give them.
 pub fn trust_steps(env: &Environment, source: &Source) -> Result<Vec<Grant>> {
-    let (document, directory) = vetted(env, source)?;
+    let (document, directory) = validated(env, source)?;
     let grant = |(action, text): (String, String)| Grant::new(&action, &text, &directory, env.top.as_deref());
     all_terms(&document).into_iter().map(grant).map(|grant| trust::add(env, &grant).map(|()| grant)).collect()
 }
 
 pub fn enable(env: &Environment, source: Source) -> Result<()> {
-    let (document, directory) = vetted(env, &source)?;
+    let (document, directory) = validated(env, &source)?;
     if document.triggers().next().is_none() {
         let hint = RunHint::AddTrigger;
         return Err(Error::new(Code::InvalidOption, format!("{} has no trigger.", source.name(env)), hint));
@@ -162,7 +163,7 @@ pub fn enable(env: &Environment, source: Source) -> Result<()> {
         .unwrap_or_default();
     let there = env.moved_to(&directory, env.top.as_deref());
     let mut record = Enabled { source, directory, top: env.top.clone(), marks, pending, pinned };
-    record.notice(&there, false)?;
+    record.collect_events(&there, false)?;
     record.save(env)
 }
 
@@ -178,8 +179,8 @@ pub fn disable(env: &Environment, name: &str) -> Result<()> {
 /// Runs what is due, in all enabled documents or in one. While another process does that, it does nothing.
 pub fn catch_up(env: &Environment, only: Option<&Source>) -> Vec<Result<Finished>> {
     let mut outcomes = Vec::new();
-    if let Err(trouble) = serve_all(env, only, &mut outcomes) {
-        outcomes.push(Err(trouble));
+    if let Err(error) = serve_all(env, only, &mut outcomes) {
+        outcomes.push(Err(error));
     }
     outcomes
 }
@@ -200,8 +201,8 @@ fn serve_all(env: &Environment, only: Option<&Source>, outcomes: &mut Vec<Result
     }
 
     for document in documents {
-        if let Err(trouble) = serve(env, &document.source, outcomes) {
-            outcomes.push(Err(trouble));
+        if let Err(error) = serve(env, &document.source, outcomes) {
+            outcomes.push(Err(error));
         }
     }
     Ok(())

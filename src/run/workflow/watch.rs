@@ -32,14 +32,14 @@ impl Watch {
                     }
                     // An editor's save can leave the file missing for a moment.
                     Err(_) if matches!(&job.source, Source::File(path) if !path.exists()) => {}
-                    Err(trouble) => outcomes.push(Err(trouble)),
+                    Err(error) => outcomes.push(Err(error)),
                 }
             }
             for outcome in outcomes.into_iter().chain(catch_up(env, self.job.as_ref().map(|job| &job.source))) {
                 // A fault that began no run is told once, and not at every look.
                 match &outcome {
-                    Err(trouble) if told.contains(trouble) => continue,
-                    Err(trouble) if !trouble.details.contains_key("run") => told.push(trouble.clone()),
+                    Err(error) if told.contains(error) => continue,
+                    Err(error) if !error.details.contains_key("run") => told.push(error.clone()),
                     _ => runs += 1,
                 }
                 tell(outcome);

@@ -5,12 +5,12 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use super::beliefs::{Beliefs, Change};
-use super::claim::ensure_in_hand;
+use super::claim::ensure_still_ours;
 use super::job::Options;
 use super::language::{Address, Task};
-use super::own::Own;
-use super::sheet::{Page, Sheet};
+use super::own_commands::OwnCommands;
+use super::source::{Checklist, Snapshot};
+use super::ticks::{TickChange, TrustedTicks};
 
 use crate::error::Result;
 use crate::format::markdown::outline::Splice;
@@ -22,7 +22,7 @@ use crate::run::workers::Profiles;
 use crate::workspace::BodyEdit;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Flow {
+pub enum Progress {
     /// Nothing was open.
     Idle,
     Worked,
@@ -31,25 +31,25 @@ pub enum Flow {
 }
 
 /// What all checklists of one run share.
-pub struct Shared<'a> {
+pub struct SharedState<'a> {
     pub options: &'a Options,
     pub templates: Templates,
-    pub beliefs: Beliefs,
+    pub ticks: TrustedTicks,
     ticked: Mutex<Vec<String>>,
 }
 
 #[derive(Clone)]
-pub struct Walk<'a> {
-    pub shared: &'a Shared<'a>,
-    pub sheet: Sheet,
-    pub own: &'a Own,
+pub struct ChecklistRunner<'a> {
+    pub shared: &'a SharedState<'a>,
+    pub checklist: Checklist,
+    pub own: &'a OwnCommands,
     /// Where workers run.
     pub directory: PathBuf,
     pub top: Option<PathBuf>,
     /// The branch that commits must go to, in the queue.
     pub branch: Option<String>,
     /// The checklists that include this one, outermost first.
-    pub includers: Vec<Sheet>,
+    pub includers: Vec<Checklist>,
 }
 
 /// The part of a checklist that is being worked on.
@@ -71,19 +71,19 @@ pub enum Within {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Chosen {
+pub struct ChosenTask {
     pub task: Task,
     pub profiles: Profiles,
 }
 
-impl<'a> Shared<'a> {
+impl<'a> SharedState<'a> {
     pub fn new(run: &Run, options: &'a Options) -> Result<Self> {
         let templates = run.note("templates", || Templates::read(run.env))?;
-        Ok(Self { beliefs: Beliefs::resumed(run)?, ..Self::unsaved(options, templates) })
+        Ok(Self { ticks: TrustedTicks::resumed(run)?, ..Self::unsaved(options, templates) })
     }
 
     pub fn unsaved(options: &'a Options, templates: Templates) -> Self {
-        Self { options, templates, beliefs: Beliefs::default(), ticked: Mutex::default() }
+        Self { options, templates, ticks: TrustedTicks::default(), ticked: Mutex::default() }
     }
 
     pub fn ticked(&self) -> Vec<String> {
@@ -91,78 +91,93 @@ impl<'a> Shared<'a> {
     }
 }
 
-impl<'a> Walk<'a> {
-    pub fn new(env: &Environment, shared: &'a Shared<'a>, sheet: &Sheet, own: &'a Own) -> Self {
-        let directory = sheet.ticket().and(env.top.clone()).unwrap_or_else(|| env.directory.clone());
-        Self { shared, sheet: sheet.clone(), own, directory, top: env.top.clone(), branch: None, includers: Vec::new() }
+impl<'a> ChecklistRunner<'a> {
+    pub fn new(env: &Environment, shared: &'a SharedState<'a>, checklist: &Checklist, own: &'a OwnCommands) -> Self {
+        let directory = checklist.ticket().and(env.top.clone()).unwrap_or_else(|| env.directory.clone());
+        Self {
+            shared,
+            checklist: checklist.clone(),
+            own,
+            directory,
+            top: env.top.clone(),
+            branch: None,
+            includers: Vec::new(),
+        }
     }
 
-    pub fn believe_all(&self, run: &Run) -> Result<()> {
-        self.shared.beliefs.believe_all(run, &self.sheet)
+    pub fn trust_current_ticks(&self, run: &Run) -> Result<()> {
+        self.shared.ticks.trust_current_ticks(run, &self.checklist)
     }
 
     /// Does something that could tick boxes, and then takes those ticks back, however it ended.
-    pub fn guarded<T>(&self, run: &Run, act: impl FnOnce() -> Result<T>) -> Result<T> {
-        let (outcome, disbelieve) = (act(), || self.shared.beliefs.take_back(run.env, &self.sheet));
+    pub fn guarding_ticks<T>(&self, run: &Run, act: impl FnOnce() -> Result<T>) -> Result<T> {
+        let (outcome, revert) = (act(), || self.shared.ticks.revert_untrusted(run.env, &self.checklist));
         run.ensure_not_diverged()?;
-        let restored = if outcome.is_ok() { run.note("disbelief", disbelieve) } else { disbelieve() };
+        let restored = if outcome.is_ok() { run.note("disbelief", revert) } else { revert() };
         outcome.and_then(|value| restored.map(|()| value))
     }
 
     /// Closes or opens the tasks that `pick` gives, with any `more` edits, as one change.
-    pub fn set(
+    pub fn set_marks(
         &self,
         run: &Run,
-        said: BodyEdit,
+        edit_note: BodyEdit,
         is_closed: bool,
-        pick: impl Fn(&Page) -> Result<Vec<usize>>,
-        more: impl Fn(&Page) -> Result<Vec<Splice>>,
+        pick: impl Fn(&Snapshot) -> Result<Vec<usize>>,
+        more: impl Fn(&Snapshot) -> Result<Vec<Splice>>,
     ) -> Result<()> {
-        self.shared.beliefs.believe(run, || {
-            let page = self.sheet.read(run.env)?;
-            let picked = Vec::from_iter(pick(&page)?.into_iter().map(|index| page.tasks[index].address.clone()));
+        self.shared.ticks.record(run, || {
+            let snapshot = self.checklist.read(run.env)?;
+            let picked =
+                Vec::from_iter(pick(&snapshot)?.into_iter().map(|index| snapshot.tasks[index].address.clone()));
             let (closed, opened) = if is_closed { (picked, Vec::new()) } else { (Vec::new(), picked) };
-            Ok(Change { sheet: self.sheet.clone(), closed, opened })
+            Ok(TickChange { checklist: self.checklist.clone(), closed, opened })
         })?;
-        let edit = |page: &Page| {
-            Ok(pick(page)?.into_iter().flat_map(|index| page.mark(index, is_closed)).chain(more(page)?).collect())
+        let edit = |snapshot: &Snapshot| {
+            Ok(pick(snapshot)?
+                .into_iter()
+                .flat_map(|index| snapshot.mark(index, is_closed))
+                .chain(more(snapshot)?)
+                .collect())
         };
-        run.note("mark", || self.sheet.edit(run.env, said, edit))
+        run.note("mark", || self.checklist.edit(run.env, edit_note, edit))
     }
 
-    pub fn count_as_ticked(&self, run: &Run, task: &Task) {
+    pub fn report_ticked(&self, run: &Run, task: &Task) {
         run.say(&format!("done: {}", task.text()));
         locked(&self.shared.ticked).push(task.text().to_owned());
     }
 
     pub fn reset(&self, run: &Run) -> Result<()> {
-        let said = BodyEdit { event: "unticked", about: "to be done again", entry: None };
-        let ticked = |page: &Page| {
-            Ok((0..page.tasks.len()).filter(|index| page.tasks[*index].noted("waived").is_empty()).collect())
+        let edit_note = BodyEdit { event: "unticked", about: "to be done again", entry: None };
+        let ticked = |snapshot: &Snapshot| {
+            Ok((0..snapshot.tasks.len())
+                .filter(|index| snapshot.tasks[*index].note_values("waived").is_empty())
+                .collect())
         };
-        self.set(run, said, false, ticked, |_| Ok(Vec::new()))
+        self.set_marks(run, edit_note, false, ticked, |_| Ok(Vec::new()))
     }
 
-    pub fn choose(&self, run: &Run, scope: &Scope) -> Result<Option<Chosen>> {
+    pub fn choose(&self, run: &Run, scope: &Scope) -> Result<Option<ChosenTask>> {
         if !scope.is_parallel {
-            self.believe_all(run)?;
+            self.trust_current_ticks(run)?;
         }
         run.note("task", || {
             engine::ensure_not_stopped()?;
-            let page = self.sheet.read(run.env)?;
-            page.ticket.iter().try_for_each(|ticket| ensure_in_hand(run.env, ticket))?;
+            let snapshot = self.checklist.read(run.env)?;
+            snapshot.ticket.iter().try_for_each(|ticket| ensure_still_ours(run.env, ticket))?;
             let range = match &scope.within {
                 Some(Within::Children(address)) => {
-                    page.expect(address).map(|index| index + 1..page.tasks[index].end)?
+                    snapshot.expect(address).map(|index| index + 1..snapshot.tasks[index].end)?
                 }
                 Some(Within::TaskAndChildren(address)) => {
-                    page.expect(address).map(|index| index..page.tasks[index].end)?
+                    snapshot.expect(address).map(|index| index..snapshot.tasks[index].end)?
                 }
-                Some(Within::Tasks) | None => 0..page.tasks.len(),
+                Some(Within::Tasks) | None => 0..snapshot.tasks.len(),
             };
-            let next = page.next(range).map(|index| page.tasks[index].clone());
+            let next = snapshot.next(range).map(|index| snapshot.tasks[index].clone());
             let next = next.filter(|task| !(task.is_criterion() && matches!(scope.within, Some(Within::Tasks))));
-            Ok(next.map(|task| Chosen { task, profiles: page.profiles }))
+            Ok(next.map(|task| ChosenTask { task, profiles: snapshot.profiles }))
         })
     }
 
@@ -172,15 +187,19 @@ impl<'a> Walk<'a> {
             r#"git add --all && { git diff --cached --quiet || git commit --quiet --message "$MESSAGE"; }"#;
         let Some(top) = self.top.as_ref().filter(|_| self.shared.options.commits) else { return Ok(()) };
         self.branch.iter().try_for_each(|name| run.note("on-branch", || branch::ensure_checked_out(top, name)))?;
-        let ticket =
-            self.includers.iter().chain([&self.sheet]).find_map(Sheet::ticket).map(|id| format!("\n\nTicket: {id}"));
+        let ticket = self
+            .includers
+            .iter()
+            .chain([&self.checklist])
+            .find_map(Checklist::ticket)
+            .map(|id| format!("\n\nTicket: {id}"));
         let message = crate::format::markdown::text::clipped(&crate::format::markdown::text::one_line(subject), 72)
             + &ticket.unwrap_or_default();
         let process =
             Process { variables: vec![("MESSAGE".to_owned(), message.clone())], ..Process::shell(SCRIPT, top) };
         let effect = Effect { phase: "commit", what: "git commit", input: &message, is_repeatable: true };
         // The pre-commit hook records a worker's edits in this worktree's own folder.
-        let outcome = self.guarded(run, || run.step(effect, |dispatch| process.run(dispatch)))?;
+        let outcome = self.guarding_ticks(run, || run.step(effect, |dispatch| process.run(dispatch)))?;
         let message = format!("git commit {}. The work is ticked, but not committed.", outcome.ending());
         if outcome.passed() { Ok(()) } else { Err(failed_with(message, &outcome)) }
     }

@@ -24,14 +24,14 @@ static EDITING: Mutex<()> = Mutex::new(());
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Sheet {
+pub enum Checklist {
     Ticket(Id),
     /// With links followed.
     File(PathBuf),
 }
 
-/// A sheet as it was at one moment.
-pub struct Page {
+/// A checklist as it was at one moment.
+pub struct Snapshot {
     /// A file's whole text, or a ticket's body.
     pub source: String,
     pub outline: Outline,
@@ -56,7 +56,7 @@ fn front_matter(source: &str) -> Result<(Profiles, usize)> {
     }
 }
 
-impl Page {
+impl Snapshot {
     pub fn of_file(source: String) -> Result<Self> {
         let (profiles, start) = front_matter(&source)?;
         let outline = Outline::parse(&source, start)?;
@@ -124,7 +124,7 @@ impl Page {
     }
 }
 
-impl Sheet {
+impl Checklist {
     pub fn ticket(&self) -> Option<Id> {
         if let Self::Ticket(id) = self { Some(*id) } else { None }
     }
@@ -145,28 +145,34 @@ impl Sheet {
         if let Self::File(path) = self { files::is_in_workspace(path) } else { true }
     }
 
-    pub fn read(&self, env: &Environment) -> Result<Page> {
+    pub fn read(&self, env: &Environment) -> Result<Snapshot> {
         match self {
-            Self::File(path) => Page::of_file(read_text(path)?).map_err(|error| error.in_file(env.shown(path))),
+            Self::File(path) => Snapshot::of_file(read_text(path)?).map_err(|error| error.in_file(env.shown(path))),
             Self::Ticket(id) => {
                 let ticket = env.workspace(|workspace| workspace.ticket(&id.to_string()))?;
-                let page = Page::of_document(&ticket.doc)?;
-                Ok(Page { ticket: Some(ticket), ..page })
+                let snapshot = Snapshot::of_document(&ticket.doc)?;
+                Ok(Snapshot { ticket: Some(ticket), ..snapshot })
             }
         }
     }
 
-    /// Edits the sheet as it is now. On a ticket that is one commit.
-    pub fn edit(&self, env: &Environment, said: BodyEdit, edit: impl Fn(&Page) -> Result<Vec<Splice>>) -> Result<()> {
-        let edited = |page: &Page| Ok(markdown::outline::spliced(&page.source, edit(page)?));
+    /// Edits the checklist as it is now. On a ticket that is one commit.
+    pub fn edit(
+        &self,
+        env: &Environment,
+        edit_note: BodyEdit,
+        edit: impl Fn(&Snapshot) -> Result<Vec<Splice>>,
+    ) -> Result<()> {
+        let edited = |snapshot: &Snapshot| Ok(markdown::outline::spliced(&snapshot.source, edit(snapshot)?));
         match self {
             Self::Ticket(id) => {
-                let edit = |doc: &mut Document| doc.set_body(edited(&Page::of_document(doc)?)?);
-                env.workspace(|workspace| workspace.edit_for_run(*id, said, edit)).map(drop)
+                let edit = |doc: &mut Document| doc.set_body(edited(&Snapshot::of_document(doc)?)?);
+                env.workspace(|workspace| workspace.edit_for_run(*id, edit_note, edit)).map(drop)
             }
             Self::File(path) => {
-                let (_editing, page) = (locked(&EDITING), self.read(env)?);
-                edited(&page).and_then(|new: String| if new == page.source { Ok(()) } else { replace_file(path, &new) })
+                let (_editing, snapshot) = (locked(&EDITING), self.read(env)?);
+                edited(&snapshot)
+                    .and_then(|new: String| if new == snapshot.source { Ok(()) } else { replace_file(path, &new) })
             }
         }
     }
@@ -189,8 +195,8 @@ impl Sheet {
             Self::Ticket(id) => {
                 let is_kept = |doc: &Document| doc.body().prose(NOTES).is_some_and(|kept| kept.contains(&entry));
                 let edit = |doc: &mut Document| if is_kept(doc) { Ok(()) } else { doc.append_prose(NOTES, &entry) };
-                let said = BodyEdit { event: "remembered", about: title, entry: None };
-                env.workspace(|workspace| workspace.edit_for_run(*id, said, edit)).map(drop)
+                let edit_note = BodyEdit { event: "remembered", about: title, entry: None };
+                env.workspace(|workspace| workspace.edit_for_run(*id, edit_note, edit)).map(drop)
             }
             Self::File(path) => {
                 let (_editing, file) = (locked(&EDITING), Self::memory_file(path));

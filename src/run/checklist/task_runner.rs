@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::language::Task;
-use super::sheet::{Page, Sheet};
-use super::walk::{Chosen, Scope, Walk};
+use super::runner::{ChecklistRunner, ChosenTask, Scope};
+use super::source::{Checklist, Snapshot};
 use crate::context::DEFAULT_BUDGET;
 use crate::error::Result;
 use crate::format::markdown::outline::Splice;
@@ -16,7 +16,7 @@ use crate::run::engine::substitution::{in_shell, in_text, values_in};
 use crate::run::engine::trust::Grant;
 use crate::run::engine::{Dispatch, Effect, Environment, Outcome, Process, Run};
 use crate::run::prompts::{Phase, cli_fences, titled};
-use crate::run::workers::{Call, Choice, Profiles};
+use crate::run::workers::{Call, Profiles, WorkerChoice};
 use crate::workspace::BodyEdit;
 
 /// How much of the document, and of its memory, a prompt carries. A worker may get the prompt as one argument.
@@ -24,15 +24,15 @@ const QUOTED_BYTES: usize = 32 << 10;
 const FENCE_TIMEOUT: Span = Span::seconds(30);
 
 /// What a template can name.
-pub type Brief = BTreeMap<String, String>;
+pub type PromptValues = BTreeMap<String, String>;
 
-pub struct Turn<'a> {
+pub struct TaskRunner<'a> {
     pub run: &'a Run<'a>,
-    pub walk: &'a Walk<'a>,
+    pub runner: &'a ChecklistRunner<'a>,
     pub scope: &'a Scope,
     pub task: Task,
     profiles: Profiles,
-    brief: OnceCell<Brief>,
+    prompt_values: OnceCell<PromptValues>,
 }
 
 /// The reason for reopening comes first, since a long log may be cut.
@@ -45,25 +45,27 @@ fn ticket_context(env: &Environment, id: Id) -> Result<String> {
     })
 }
 
-impl Walk<'_> {
-    pub fn brief(&self, env: &Environment, task: &Task, item: Option<&str>) -> Result<Brief> {
-        let page = self.sheet.read(env)?;
-        let index = page.find(&task.address);
-        let (file, context) = match &page.ticket {
+impl ChecklistRunner<'_> {
+    pub fn prompt_values(&self, env: &Environment, task: &Task, item: Option<&str>) -> Result<PromptValues> {
+        let snapshot = self.checklist.read(env)?;
+        let index = snapshot.find(&task.address);
+        let (file, context) = match &snapshot.ticket {
             Some(ticket) => (layout::in_folder(&ticket.path), ticket_context(env, ticket.id)?),
             None => {
-                let start = index.map_or(0, |index| page.outline.items[page.tasks[index].item].whole.start);
+                let start = index.map_or(0, |index| snapshot.outline.items[snapshot.tasks[index].item].whole.start);
                 (
-                    self.sheet.name(env),
-                    text::tail(page.source[..start].trim_start_matches('\u{feff}').trim(), QUOTED_BYTES),
+                    self.checklist.name(env),
+                    text::tail(snapshot.source[..start].trim_start_matches('\u{feff}').trim(), QUOTED_BYTES),
                 )
             }
         };
         let bullets = |lines: Vec<&str>| lines.iter().map(|line| format!("- {line}\n")).collect::<String>();
-        let children = index.map_or(&[][..], |index| &page.tasks[index + 1..page.tasks[index].end]);
+        let children = index.map_or(&[][..], |index| &snapshot.tasks[index + 1..snapshot.tasks[index].end]);
         let children = bullets(children.iter().map(Task::text).collect());
-        let (notes, memory) =
-            (bullets(task.notes.iter().map(String::as_str).collect()), text::tail(&self.sheet.memory()?, QUOTED_BYTES));
+        let (notes, memory) = (
+            bullets(task.notes.iter().map(String::as_str).collect()),
+            text::tail(&self.checklist.memory()?, QUOTED_BYTES),
+        );
         let variables = self.shared.options.variables.iter().map(|(name, value)| format!("- {name}: {value}\n"));
         let details = [
             titled("Memory from earlier tasks", &memory),
@@ -77,7 +79,7 @@ impl Walk<'_> {
             ("file", file),
             ("taskLine", task.line.to_string()),
             ("context", context),
-            ("source", text::clipped(&page.source, QUOTED_BYTES)),
+            ("source", text::clipped(&snapshot.source, QUOTED_BYTES)),
             ("children", children),
             ("subItems", notes),
             ("memory", memory),
@@ -92,37 +94,42 @@ impl Walk<'_> {
     }
 }
 
-impl<'a> Turn<'a> {
-    pub fn new(run: &'a Run<'a>, walk: &'a Walk<'a>, scope: &'a Scope, Chosen { task, profiles }: Chosen) -> Self {
-        Self { run, walk, scope, task, profiles, brief: OnceCell::new() }
+impl<'a> TaskRunner<'a> {
+    pub fn new(
+        run: &'a Run<'a>,
+        runner: &'a ChecklistRunner<'a>,
+        scope: &'a Scope,
+        ChosenTask { task, profiles }: ChosenTask,
+    ) -> Self {
+        Self { run, runner, scope, task, profiles, prompt_values: OnceCell::new() }
     }
 
     pub fn value(&self, name: &str) -> Option<String> {
-        self.walk.value(name, self.scope.item.as_deref())
+        self.runner.value(name, self.scope.item.as_deref())
     }
 
-    pub fn place(&self) -> String {
-        format!("{}:{}", self.walk.sheet.name(self.run.env), self.task.line)
+    pub fn location(&self) -> String {
+        format!("{}:{}", self.runner.checklist.name(self.run.env), self.task.line)
     }
 
     /// Whether the task is still there, open and unchanged.
     pub fn is_current(&self) -> Result<bool> {
-        let page = self.walk.sheet.read(self.run.env)?;
+        let snapshot = self.runner.checklist.read(self.run.env)?;
         let is_same = |now: &Task| !now.is_closed && (&now.body, &now.notes) == (&self.task.body, &self.task.notes);
-        Ok(page.find(&self.task.address).is_some_and(|index| is_same(&page.tasks[index])))
+        Ok(snapshot.find(&self.task.address).is_some_and(|index| is_same(&snapshot.tasks[index])))
     }
 
     fn variables(&self) -> Vec<(String, String)> {
-        let (walk, item) = (self.walk, self.scope.item.iter());
-        let file = if let Sheet::File(path) = &walk.sheet {
+        let (runner, item) = (self.runner, self.scope.item.iter());
+        let file = if let Checklist::File(path) = &runner.checklist {
             ("FILE", path.display().to_string())
         } else {
-            ("TICKET", walk.sheet.name(self.run.env))
+            ("TICKET", runner.checklist.name(self.run.env))
         };
         let own = [file, ("TASK", self.task.body.clone()), ("LINE", self.task.line.to_string())];
         let own = own.into_iter().chain(item.clone().map(|item| ("ITEM", item.clone())));
         let upper = |name: &str| name.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        let given = walk
+        let given = runner
             .shared
             .options
             .variables
@@ -134,9 +141,9 @@ impl<'a> Turn<'a> {
 
     /// A file's commands run in its folder, and a ticket's at the top of the worktree.
     pub fn folder(&self) -> PathBuf {
-        match &self.walk.sheet {
-            Sheet::File(path) => path.parent().unwrap_or(path).to_owned(),
-            Sheet::Ticket(_) => self.walk.directory.clone(),
+        match &self.runner.checklist {
+            Checklist::File(path) => path.parent().unwrap_or(path).to_owned(),
+            Checklist::Ticket(_) => self.runner.directory.clone(),
         }
     }
 
@@ -145,7 +152,7 @@ impl<'a> Turn<'a> {
         if is_own {
             return Ok(true);
         }
-        let mut grant = Grant::new("shell", command, &self.folder(), self.walk.top.as_deref());
+        let mut grant = Grant::new("shell", command, &self.folder(), self.runner.top.as_deref());
         grant.values = values_in(command, |name| self.value(name));
         // The item is in the environment too, so it is part of what is approved wherever it could be read.
         grant.values.extend(
@@ -155,7 +162,7 @@ impl<'a> Turn<'a> {
                 .filter(|_| command.to_lowercase().contains("item"))
                 .map(|item| ("item".into(), item.clone())),
         );
-        self.run.permit(&grant, &self.place(), is_current)?.allows(command)
+        self.run.permit(&grant, &self.location(), is_current)?.allows(command)
     }
 
     pub fn shell(&self, phase: &str, command: &str, timeout: Option<Span>) -> Result<Outcome> {
@@ -163,16 +170,18 @@ impl<'a> Turn<'a> {
         let process =
             Process { variables: [self.variables(), values].concat(), ..Process::shell(&script, &self.folder()) };
         let act = |dispatch: &Dispatch| {
-            let timeout = timeout.or(self.walk.shared.options.timeout).or(self.run.env.setting("timeout")?);
+            let timeout = timeout.or(self.runner.shared.options.timeout).or(self.run.env.setting("timeout")?);
             Process { timeout, ..process }.run(dispatch)
         };
-        self.walk.guarded(self.run, || self.run.step(Effect { phase, what: command, ..Effect::default() }, act))
+        self.runner
+            .guarding_ticks(self.run, || self.run.step(Effect { phase, what: command, ..Effect::default() }, act))
     }
 
     /// Cuts a text at its `cli` fences, and gives each piece with what follows it: the command and its output.
     fn with_fences_run<'t>(&self, source: &'t str, is_own: impl Fn(&str) -> bool) -> Result<Vec<(&'t str, String)>> {
         let (mut pieces, mut copied) = (Vec::new(), 0);
-        for (range, script) in cli_fences(source).into_iter().filter(|_| !self.walk.shared.options.ignores_cli_blocks) {
+        for (range, script) in cli_fences(source).into_iter().filter(|_| !self.runner.shared.options.ignores_cli_blocks)
+        {
             self.may_run(&script, is_own(&script), || Ok(true))?;
             let outcome = self.shell("fence", &script, Some(FENCE_TIMEOUT))?;
             let shown = format!("$ {script}\n{}\n({})", outcome.printed(QUOTED_BYTES / 2), outcome.ending());
@@ -183,29 +192,29 @@ impl<'a> Turn<'a> {
     }
 
     fn prompt(&self, phase: Phase, more: &[(&str, &str)]) -> Result<String> {
-        let (run, walk) = (self.run, self.walk);
-        let mut brief = match self.brief.get() {
-            Some(brief) => brief.clone(),
-            None => run.note("brief", || walk.brief(run.env, &self.task, self.scope.item.as_deref()))?,
+        let (run, runner) = (self.run, self.runner);
+        let mut prompt_values = match self.prompt_values.get() {
+            Some(prompt_values) => prompt_values.clone(),
+            None => run.note("brief", || runner.prompt_values(run.env, &self.task, self.scope.item.as_deref()))?,
         };
-        self.brief.get_or_init(|| brief.clone());
+        self.prompt_values.get_or_init(|| prompt_values.clone());
         // A ticket's context quotes other tickets, whose fences are not this one's to run.
-        if let (Sheet::File(_), Some(context)) = (&walk.sheet, brief.get_mut("context")) {
-            let pieces = self.with_fences_run(context, |script| walk.own.has(script))?;
+        if let (Checklist::File(_), Some(context)) = (&runner.checklist, prompt_values.get_mut("context")) {
+            let pieces = self.with_fences_run(context, |script| runner.own.has(script))?;
             *context = pieces.into_iter().map(|(text, output)| format!("{text}{output}")).collect();
         }
-        brief.extend(more.iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned())));
-        let template = walk.shared.templates.of(phase, &self.task.body);
+        prompt_values.extend(more.iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned())));
+        let template = runner.shared.templates.of(phase, &self.task.body);
         let filled = |(text, output): (&str, String)| {
-            in_text(text, |name| brief.get(name).cloned().or_else(|| self.value(name))) + &output
+            in_text(text, |name| prompt_values.get(name).cloned().or_else(|| self.value(name))) + &output
         };
         Ok(self.with_fences_run(&template, |_| false)?.into_iter().map(filled).collect())
     }
 
-    fn choice(&self, phase: Phase) -> Choice<'_> {
-        Choice {
+    fn choice(&self, phase: Phase) -> WorkerChoice<'_> {
+        WorkerChoice {
             phase,
-            wishes: &self.walk.shared.options.workers,
+            flags: &self.runner.shared.options.workers,
             profile: self.task.profile.as_deref(),
             document: &self.profiles,
         }
@@ -217,34 +226,40 @@ impl<'a> Turn<'a> {
 
     /// Asks a worker. `more` is what this phase's template can name besides the brief.
     pub fn call(&self, phase: Phase, more: &[(&str, &str)]) -> Result<Outcome> {
-        let (walk, prompt) = (self.walk, self.prompt(phase, more)?);
+        let (runner, prompt) = (self.runner, self.prompt(phase, more)?);
         self.run.say(&format!("{}: {}", phase.name(), in_text(&self.task.body, |name| self.value(name))));
         let call = Call {
             choice: self.choice(phase),
             prompt: &prompt,
-            directory: &walk.directory,
-            top: walk.top.as_deref(),
+            directory: &runner.directory,
+            top: runner.top.as_deref(),
             variables: self.variables(),
-            timeout: walk.shared.options.timeout,
-            is_own: &|line| walk.own.has(line),
+            timeout: runner.shared.options.timeout,
+            is_own: &|line| runner.own.has(line),
         };
-        walk.guarded(self.run, || call.make(self.run))
+        runner.guarding_ticks(self.run, || call.make(self.run))
     }
 
     /// Changes the task's notes, and leaves it open.
-    pub fn annotate(&self, event: &str, edit: impl Fn(&Page, usize) -> Vec<Splice>) -> Result<()> {
-        let said = BodyEdit { event, about: self.task.text(), entry: None };
-        let edit = |page: &Page| Ok(edit(page, page.expect(&self.task.address)?));
-        self.run.note("annotate", || self.walk.sheet.edit(self.run.env, said, edit))
+    pub fn annotate(&self, event: &str, edit: impl Fn(&Snapshot, usize) -> Vec<Splice>) -> Result<()> {
+        let edit_note = BodyEdit { event, about: self.task.text(), entry: None };
+        let edit = |snapshot: &Snapshot| Ok(edit(snapshot, snapshot.expect(&self.task.address)?));
+        self.run.note("annotate", || self.runner.checklist.edit(self.run.env, edit_note, edit))
     }
 
-    pub fn tick(&self, entry: Option<&str>, edit: impl Fn(&Page, usize) -> Vec<Splice>) -> Result<()> {
-        let said = BodyEdit {
+    pub fn tick(&self, entry: Option<&str>, edit: impl Fn(&Snapshot, usize) -> Vec<Splice>) -> Result<()> {
+        let edit_note = BodyEdit {
             event: if self.task.is_criterion() { "verified" } else { "task done" },
             about: self.task.text(),
             entry,
         };
-        let own = |page: &Page| page.expect(&self.task.address);
-        self.walk.set(self.run, said, true, |page| Ok(vec![own(page)?]), |page| Ok(edit(page, own(page)?)))
+        let own = |snapshot: &Snapshot| snapshot.expect(&self.task.address);
+        self.runner.set_marks(
+            self.run,
+            edit_note,
+            true,
+            |snapshot| Ok(vec![own(snapshot)?]),
+            |snapshot| Ok(edit(snapshot, own(snapshot)?)),
+        )
     }
 }
