@@ -158,7 +158,7 @@ impl Plan {
                 let forged = (0..snapshot.tasks.len())
                     .filter(|index| snapshot.tasks[*index].is_closed && !before.contains(&marks(snapshot)[*index]));
                 Ok(match snapshot.ticket.is_some() || checklist.ticket().is_some() {
-                    true => forged.flat_map(|index| snapshot.mark(index, false)).collect(),
+                    true => snapshot.mark_all(&forged.collect::<Vec<_>>(), false),
                     false => vec![(0..snapshot.source.len(), source.clone())],
                 })
             };

@@ -36,19 +36,28 @@ pub(super) fn claim(env: &Environment, id: Id, lease: Option<Span>, redo: bool) 
 /// Does the work while a thread renews the lease, which may have run out while the run was parked.
 pub(super) fn renewing_lease<T>(env: &Environment, id: Id, work: impl FnOnce() -> Result<T>) -> Result<T> {
     let ticket = env.workspace(|workspace| workspace.ticket(&id.to_string()))?;
-    let Some(held) = ticket.claim.filter(|_| ticket.status == Status::InProgress) else { return work() };
+    let held = match ticket.claim {
+        Some(held) if ticket.status == Status::InProgress => held,
+        _ => return work(),
+    };
     claim(env, id, held.lease, false)?;
-    let (Some(lease), (sender, receiver)) = (held.lease, mpsc::channel::<()>()) else { return work() };
+    let Some(lease) = held.lease else { return work() };
+
     let left = held.until.map_or(lease, |until| until.since(Time::now())).duration();
+    let (working, work_ended) = mpsc::channel::<()>();
     std::thread::scope(|threads| {
         threads.spawn(move || {
             let mut wait = left.min(lease.duration()) / 3;
-            while receiver.recv_timeout(std::mem::replace(&mut wait, lease.duration() / 3))
-                == Err(RecvTimeoutError::Timeout)
-            {
-                env.workspace(|workspace| workspace.renew(id)).unwrap_or_else(|failure| env.warn(failure));
+            while work_ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
+                if let Err(error) = env.workspace(|workspace| workspace.renew(id)) {
+                    env.warn(error);
+                }
+                wait = lease.duration() / 3;
             }
         });
-        (work(), drop(sender)).0
+
+        let outcome = work();
+        drop(working);
+        outcome
     })
 }

@@ -15,6 +15,7 @@ use crate::run::engine::{Environment, Run, RunStore};
 use crate::run::failure::failed_with;
 use crate::run::program::{Finished, Program};
 use crate::run::prompts::{self, Phase, Templates};
+use crate::run::workers::Profiles;
 use crate::run::workers::{Call, WorkerChoice};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -27,13 +28,44 @@ pub struct Discuss {
 impl Discuss {
     /// How the last run ended, if it failed: that of the checklist, or with none that of anything.
     fn last_failure(&self, env: &Environment) -> Option<String> {
-        let (run_store, subjects) = (RunStore::at(env), self.subjects());
-        let records = run_store.ids().into_iter().rev().filter_map(|id| run_store.find_or_warn(&id));
-        let mut ended = records.filter(|it| it.header.job["kind"] != "discuss" && it.header.ending.is_some());
-        let header = ended.find(|it| subjects.iter().all(|subject| it.header.subjects.contains(subject)))?.header;
+        let store = RunStore::at(env);
+        let subjects = self.subjects();
+        let header = store
+            .ids()
+            .iter()
+            .rev()
+            .filter_map(|id| store.find_or_warn(id))
+            .map(|stored| stored.header)
+            .filter(|header| header.job["kind"] != "discuss" && header.ending.is_some())
+            .find(|header| subjects.iter().all(|subject| header.subjects.contains(subject)))?;
+
         let error = header.ending?.outcome.err()?;
         let values = BTreeMap::from([("run", header.id), ("title", header.title), ("error", error.to_string())]);
         Some(in_text(prompts::LAST_FAILURE, |name| values.get(name).cloned()))
+    }
+
+    fn prompt(&self, env: &Environment, file: String, source: String) -> Result<String> {
+        let failure = prompts::titled("The last run", &self.last_failure(env).unwrap_or_default());
+        let values = BTreeMap::from([("file", file), ("source", source), ("failure", failure)]);
+        let template = Templates::read(env)?.of(Phase::Discuss, "");
+        Ok(in_text(&template, |name| values.get(name).cloned()))
+    }
+
+    /// The prompt, and what the checklist says about workers. Checkpoints store this tuple.
+    fn prepare(&self, env: &Environment) -> Result<(String, Profiles, OwnCommands)> {
+        let Some(checklist) = &self.checklist else {
+            let prompt = self.prompt(env, "this project".to_owned(), String::new())?;
+            return Ok((prompt, Profiles::default(), OwnCommands::default()));
+        };
+
+        let snapshot = checklist.read(env)?;
+        let source = match checklist.ticket() {
+            Some(id) => env.workspace(|workspace| workspace.context(&id.to_string(), DEFAULT_BUDGET))?.markdown,
+            None => clipped(&snapshot.source, 32 << 10),
+        };
+        let own = OwnCommands::read(env, checklist, &self.options)?;
+        let prompt = self.prompt(env, checklist.name(env), source)?;
+        Ok((prompt, snapshot.profiles, own))
     }
 }
 
@@ -47,28 +79,15 @@ impl Program for Discuss {
     }
 
     fn run(&self, run: &Run) -> Result<Finished> {
-        let env = run.env;
-        let (prompt, profiles, own) = run.note("prompt", || {
-            let snapshot = self.checklist.as_ref().map(|checklist| checklist.read(env)).transpose()?;
-            let source = match self.checklist.as_ref().and_then(Checklist::ticket) {
-                Some(id) => env.workspace(|workspace| workspace.context(&id.to_string(), DEFAULT_BUDGET))?.markdown,
-                None => snapshot.as_ref().map(|snapshot| clipped(&snapshot.source, 32 << 10)).unwrap_or_default(),
-            };
-            let file = self.checklist.as_ref().map_or("this project".to_owned(), |checklist| checklist.name(env));
-            let failure = prompts::titled("The last run", &self.last_failure(env).unwrap_or_default());
-            let values = BTreeMap::from([("file", file), ("source", source), ("failure", failure)]);
-            let own = self
-                .checklist
-                .as_ref()
-                .map(|checklist| OwnCommands::read(env, checklist, &self.options))
-                .transpose()?;
-            let prompt = in_text(&Templates::read(env)?.of(Phase::Discuss, ""), |name| values.get(name).cloned());
-            Ok((prompt, snapshot.map(|snapshot| snapshot.profiles).unwrap_or_default(), own.unwrap_or_default()))
-        })?;
+        let (prompt, profiles, own) = run.note("prompt", || self.prepare(run.env))?;
         let choice =
             WorkerChoice { phase: Phase::Discuss, flags: &self.options.workers, profile: None, document: &profiles };
-        let outcome = Call { is_own: &|line| own.has(line), ..Call::plain(env, choice, &prompt) }.make(run)?;
-        let error = failed_with(format!("The worker {}.", outcome.ending()), &outcome);
-        if outcome.passed() { Ok(Finished::saying("The conversation is over.")) } else { Err(error) }
+        let call = Call { is_own: &|line| own.has(line), ..Call::plain(run.env, choice, &prompt) };
+
+        let outcome = call.make(run)?;
+        if !outcome.passed() {
+            return Err(failed_with(format!("The worker {}.", outcome.ending()), &outcome));
+        }
+        Ok(Finished::saying("The conversation is over."))
     }
 }

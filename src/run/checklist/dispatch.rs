@@ -2,12 +2,11 @@
 
 use super::language::TaskKind;
 use super::runner::{ChecklistRunner, Progress, Scope};
-use super::source::Snapshot;
+use super::snapshot::Snapshot;
 use super::task_runner::TaskRunner;
 use crate::error::{Code, Error, Hint, Result, RunHint};
 use crate::format::markdown::code_span;
 use crate::format::xmd;
-use crate::run::engine::substitution::in_text;
 use crate::run::engine::{Question, Run};
 use crate::run::failure::failed_with;
 use crate::run::prompts::{Phase, replies};
@@ -33,23 +32,25 @@ impl ChecklistRunner<'_> {
 impl TaskRunner<'_> {
     /// Works on the task and ticks it. `Idle` means that it changed while it waited for a person.
     pub fn run_task(&self) -> Result<Progress> {
-        let (options, is_leaf) = (
-            self.runner.shared.options,
-            !matches!(self.task.kind, TaskKind::For | TaskKind::Parallel | TaskKind::Include),
-        );
+        let is_leaf = !matches!(self.task.kind, TaskKind::For | TaskKind::Parallel | TaskKind::Include);
         let progress = match self.dispatch() {
-            Err(error) if error.code == Code::TaskFailed && is_leaf => {
-                return self.hook("on-fail", &options.on_fail).and(Err(error));
+            Ok(progress) => progress,
+            Err(error) => {
+                if error.code == Code::TaskFailed && is_leaf {
+                    self.hook("on-fail", self.options().on_fail.as_deref())?;
+                }
+                return Err(error);
             }
-            progress => progress?,
         };
-        if progress != Progress::Idle && (is_leaf || progress == Progress::Worked) {
+
+        let is_ticked = progress == Progress::Worked || (progress == Progress::End && is_leaf);
+        if is_ticked {
             self.runner.report_ticked(self.run, &self.task);
             self.record_work_since_reopening()?;
             if !self.scope.is_parallel {
-                self.runner.commit(self.run, &in_text(self.task.text(), |name| self.value(name)))?;
+                self.runner.commit(self.run, &self.filled(self.task.text()))?;
             }
-            self.hook("on-complete", &options.on_complete)?;
+            self.hook("on-complete", self.options().on_complete.as_deref())?;
         }
         Ok(progress)
     }
@@ -71,10 +72,12 @@ impl TaskRunner<'_> {
     }
 
     /// The user's own command, whose failure changes nothing.
-    fn hook(&self, name: &str, command: &Option<String>) -> Result<()> {
-        let outcome = command.as_ref().map(|command| self.shell(name, command, None)).transpose()?;
-        if let Some(outcome) = outcome.filter(|outcome| !outcome.passed()) {
-            self.run.env.warn(failed_with(format!("--{name} {}.", outcome.ending()), &outcome).with_hint(""));
+    fn hook(&self, name: &str, command: Option<&str>) -> Result<()> {
+        let Some(command) = command else { return Ok(()) };
+        let outcome = self.shell(name, command, None)?;
+        if !outcome.passed() {
+            let warning = failed_with(format!("--{name} {}.", outcome.ending()), &outcome);
+            self.run.env.warn(warning.with_hint(""));
         }
         Ok(())
     }
@@ -85,65 +88,87 @@ impl TaskRunner<'_> {
 
     fn dispatch(&self) -> Result<Progress> {
         let body = &self.task.body;
-        let progress = match self.task.kind {
-            TaskKind::Optional | TaskKind::End => return self.skip_if(),
-            TaskKind::Parallel => self.in_parallel()?,
-            TaskKind::For => self.for_each()?,
+        match self.task.kind {
+            TaskKind::Optional | TaskKind::End => self.skip_if(),
+            TaskKind::Parallel => self.tick_unless_ended(self.in_parallel()?),
+            TaskKind::For => self.tick_unless_ended(self.for_each()?),
             _ if body.is_empty() => {
-                return Err(self.invalid("The task is empty.", "Say what is to be done, or remove the box."));
+                Err(self.invalid("The task is empty.", "Say what is to be done, or remove the box."))
             }
-            TaskKind::Question => return self.ask(),
-            TaskKind::Include => self.include()?,
+            TaskKind::Question => self.ask(),
+            TaskKind::Include => self.tick_unless_ended(self.include()?),
             TaskKind::Get => {
                 let results = replies::items(&self.call_to_succeed(Phase::List, &[])?.stdout);
-                return self
-                    .tick(None, |snapshot, own| snapshot.notes(own, "get-result", &results))
-                    .map(|()| Progress::Worked);
+                self.tick(None, |snapshot, own| snapshot.notes(own, "get-result", &results))?;
+                Ok(Progress::Worked)
             }
-            // Its evidence has ticked it.
-            TaskKind::Proof => return self.cycle().map(|()| Progress::Worked),
-            TaskKind::Cli if !self.may_run(body, self.runner.own.has(body), || self.is_current())? => {
-                return Ok(Progress::Idle);
+            TaskKind::Proof => {
+                // Its evidence ticks it.
+                self.cycle()?;
+                Ok(Progress::Worked)
             }
-            TaskKind::Work | TaskKind::Quick if self.call_workflow()? => Progress::Worked,
-            _ => self.cycle().map(|()| Progress::Worked)?,
-        };
-        if progress == Progress::End {
-            Ok(progress)
-        } else {
-            self.tick(None, |snapshot, own| snapshot.notes(own, "for-current", &[])).map(|()| Progress::Worked)
+            TaskKind::Cli => {
+                if !self.may_run(body, self.runner.own.has(body), || self.is_current())? {
+                    return Ok(Progress::Idle);
+                }
+                self.cycle()?;
+                self.tick_as_done()
+            }
+            TaskKind::Work | TaskKind::Quick => {
+                if !self.call_workflow()? {
+                    self.cycle()?;
+                }
+                self.tick_as_done()
+            }
+            TaskKind::Verify | TaskKind::Memory | TaskKind::Criterion => {
+                self.cycle()?;
+                self.tick_as_done()
+            }
         }
+    }
+
+    fn tick_as_done(&self) -> Result<Progress> {
+        self.tick(None, |snapshot, own| snapshot.notes(own, "for-current", &[]))?;
+        Ok(Progress::Worked)
+    }
+
+    /// A task stays open if an `end:` among those that it leads has stopped the run.
+    fn tick_unless_ended(&self, inner: Progress) -> Result<Progress> {
+        if inner == Progress::End { Ok(Progress::End) } else { self.tick_as_done() }
     }
 
     /// Runs the workflow that the task ends with, as in `-> release`. If the workspace has none, that is only text.
     fn call_workflow(&self) -> Result<bool> {
-        let link = xmd::link(&self.task.body).filter(|_| !self.runner.shared.options.only_verify);
-        let Some(link) = link.filter(|link| !link.contains(' ')) else { return Ok(false) };
+        let Some(link) = xmd::link(&self.task.body) else { return Ok(false) };
+        if self.options().only_verify || link.contains(' ') {
+            return Ok(false);
+        }
         let Some(mut called) = self.run.note("link", || Workflow::linked(self.run.env, link))? else {
             return Ok(false);
         };
+
+        called.timeout = self.options().timeout;
         let top = self.runner.top.as_deref().unwrap_or(&self.runner.directory);
-        called.timeout = self.runner.shared.options.timeout;
-        let ran = self.runner.guarding_ticks(self.run, || called.run_in(self.run, top, Some(top)))?;
-        let empty = self.invalid(&format!("The workflow '{link}' has no step."), RunHint::ValidateDocument);
-        if ran.steps.is_empty() { Err(empty) } else { Ok(true) }
+        let finished = self.runner.guarding_ticks(self.run, || called.run_in(self.run, top, Some(top)))?;
+        if finished.steps.is_empty() {
+            return Err(self.invalid(&format!("The workflow '{link}' has no step."), RunHint::ValidateDocument));
+        }
+        Ok(true)
     }
 
     /// With no condition, it holds.
     fn skip_if(&self) -> Result<Progress> {
-        if !self.task.body.is_empty() && !replies::is_yes(&self.call_to_succeed(Phase::Decide, &[])?.stdout) {
-            return self.tick(None, |_, _| Vec::new()).map(|()| Progress::Worked);
+        let holds = self.task.body.is_empty() || replies::is_yes(&self.call_to_succeed(Phase::Decide, &[])?.stdout);
+        if !holds {
+            self.tick(None, |_, _| Vec::new())?;
+            return Ok(Progress::Worked);
         }
-        let later = |snapshot: &Snapshot| {
-            let own = snapshot.expect(&self.task.address)?;
-            let list = snapshot.outline.items[snapshot.tasks[own].item]
-                .parent
-                .map_or(usize::MAX, |parent| snapshot.outline.items[parent].whole.end);
-            let is_sibling = |index: &usize| snapshot.outline.items[snapshot.tasks[*index].item].whole.start < list;
-            let is_open = |index: &usize| !snapshot.tasks[*index].is_closed && !snapshot.tasks[*index].is_criterion();
-            Ok::<Vec<_>, Error>((own + 1..snapshot.tasks.len()).take_while(is_sibling).filter(is_open).collect())
-        };
-        self.skip(later, |snapshot| Ok(vec![snapshot.expect(&self.task.address)?]))?;
+
+        let address = &self.task.address;
+        self.skip(
+            |snapshot| Ok(snapshot.open_tasks_after(snapshot.expect(address)?)),
+            |snapshot| Ok(vec![snapshot.expect(address)?]),
+        )?;
         Ok(if self.task.kind == TaskKind::End { Progress::End } else { Progress::Worked })
     }
 
@@ -153,53 +178,63 @@ impl TaskRunner<'_> {
         skipped: impl Fn(&Snapshot) -> Result<Vec<usize>>,
         done: impl Fn(&Snapshot) -> Result<Vec<usize>>,
     ) -> Result<()> {
-        let edit_note = BodyEdit { event: "skipped", about: self.task.text(), entry: None };
-        let note = |snapshot: &Snapshot, index: usize| {
-            snapshot.notes(
-                index,
-                "skipped",
-                &[snapshot.tasks[index].skips().1, vec![self.task.text().to_owned()]].concat(),
-            )
+        let closed = |snapshot: &Snapshot| Ok([skipped(snapshot)?, done(snapshot)?].concat());
+        let notes = |snapshot: &Snapshot| {
+            let mut splices = Vec::new();
+            for index in skipped(snapshot)? {
+                let mut reasons = snapshot.tasks[index].skips().by_user;
+                reasons.push(self.task.text().to_owned());
+                splices.extend(snapshot.notes(index, "skipped", &reasons));
+            }
+            Ok(splices)
         };
-        let notes =
-            |snapshot: &Snapshot| Ok(skipped(snapshot)?.into_iter().flat_map(|index| note(snapshot, index)).collect());
-        self.runner.set_marks(
-            self.run,
-            edit_note,
-            true,
-            |snapshot| Ok([skipped(snapshot)?, done(snapshot)?].concat()),
-            notes,
-        )
+
+        let edit_note = BodyEdit { event: "skipped", about: self.task.text(), entry: None };
+        self.runner.set_marks(self.run, edit_note, true, closed, notes)
     }
 
+    /// The question, and its default answer.
     fn question(&self) -> Result<(Question, Option<String>)> {
-        let options = self.task.note_values("option");
-        let unmarked = |option: &String| Some(option.strip_suffix("(default)")?.trim().to_owned());
-        let choices = options.iter().map(|option| unmarked(option).unwrap_or_else(|| option.clone())).collect();
-        let schema =
-            self.task.note_values("schema").pop().map(|text| serde_json::from_str(&code_span(&text).unwrap_or(text)));
-        let schema = schema
-            .transpose()
-            .map_err(|cause| self.invalid(&format!("Its schema is not JSON: {cause}."), "Correct it."))?;
-        let prompt = in_text(&self.task.body, |name| self.value(name));
-        Ok((Question { prompt, choices, schema }, options.iter().find_map(unmarked)))
+        let mut choices = Vec::new();
+        let mut default = None;
+        for option in self.task.note_values("option") {
+            match option.strip_suffix("(default)").map(str::trim) {
+                Some(choice) => {
+                    default.get_or_insert(choice.to_owned());
+                    choices.push(choice.to_owned());
+                }
+                None => choices.push(option),
+            }
+        }
+
+        let mut schema = None;
+        if let Some(text) = self.task.note_values("schema").pop() {
+            let json = code_span(&text).unwrap_or(text);
+            let not_json = |cause| self.invalid(&format!("Its schema is not JSON: {cause}."), "Correct it.");
+            schema = Some(serde_json::from_str(&json).map_err(not_json)?);
+        }
+        Ok((Question { prompt: self.filled(&self.task.body), choices, schema }, default))
     }
 
     fn ask(&self) -> Result<Progress> {
         let (question, default) = self.question()?;
-        let known = self.task.note_values("answer").pop().filter(|answer| !answer.is_empty());
-        let unasked = self.run.note("default", || Ok(known.or(default.filter(|_| !self.run.env.is_attended))))?;
-        let (answer, entry) = match unasked {
-            Some(answer) => (answer, None),
-            None => {
-                let Some(decision) = self.run.ask(&question, || self.is_current())? else { return Ok(Progress::Idle) };
-                (
-                    decision.text(),
-                    Some(format!("Asked: {}\n{} answered: {}", question.prompt, decision.by, decision.text())),
-                )
-            }
-        };
-        self.tick(entry.as_deref(), |snapshot, own| snapshot.notes(own, "answer", std::slice::from_ref(&answer)))
-            .map(|()| Progress::Worked)
+        let written = self.task.note_values("answer").pop().filter(|answer| !answer.is_empty());
+        let known = self.run.note("default", || {
+            // Someone who is at the terminal is asked despite a default.
+            Ok(if self.run.env.is_attended { written } else { written.or(default) })
+        })?;
+        if let Some(answer) = known {
+            return self.tick_as_answered(answer, None);
+        }
+
+        let Some(decision) = self.run.ask(&question, || self.is_current())? else { return Ok(Progress::Idle) };
+        let entry = format!("Asked: {}\n{} answered: {}", question.prompt, decision.by, decision.text());
+        self.tick_as_answered(decision.text(), Some(&entry))
+    }
+
+    fn tick_as_answered(&self, answer: String, entry: Option<&str>) -> Result<Progress> {
+        let answers = [answer];
+        self.tick(entry, |snapshot, own| snapshot.notes(own, "answer", &answers))?;
+        Ok(Progress::Worked)
     }
 }

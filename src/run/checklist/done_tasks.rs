@@ -1,9 +1,10 @@
 //! Coming back to the tasks that are ticked, to undo one or to verify them again.
 
-use super::language::{Task, TaskKind};
+use super::language::TaskKind;
 use super::own_commands::OwnCommands;
 use super::runner::{ChecklistRunner, ChosenTask, Scope, SharedState};
-use super::source::{Checklist, Snapshot};
+use super::snapshot::Snapshot;
+use super::source::Checklist;
 use super::task_runner::TaskRunner;
 use crate::error::Result;
 use crate::run::engine::Run;
@@ -12,18 +13,17 @@ use crate::workspace::BodyEdit;
 
 /// The ticked tasks that had an effect of their own.
 fn done_tasks(snapshot: Snapshot) -> Vec<ChosenTask> {
-    let has_effect =
-        |task: &Task| matches!(task.kind, TaskKind::Work | TaskKind::Quick | TaskKind::Cli | TaskKind::Verify);
-    let mut tasks: Vec<_> = snapshot
-        .tasks
-        .into_iter()
-        .filter(|task| task.is_closed && has_effect(task) && task.skips().0.is_empty())
-        .collect();
+    let mut tasks = snapshot.tasks;
+    tasks.retain(|task| {
+        let has_effect = matches!(task.kind, TaskKind::Work | TaskKind::Quick | TaskKind::Cli | TaskKind::Verify);
+        task.is_closed && has_effect && task.skips().by_tasks.is_empty()
+    });
+    // Children were done before their parent.
     tasks.sort_by_key(|task| (task.end, std::cmp::Reverse(task.line)));
     tasks.into_iter().map(|task| ChosenTask { task, profiles: snapshot.profiles.clone() }).collect()
 }
 
-/// Calls `work` with a turn for each of the tasks that `pick` gives.
+/// Calls `work` for each of the done tasks that `pick` gives.
 pub(super) fn for_done_tasks(
     run: &Run,
     shared: &SharedState,
@@ -32,11 +32,17 @@ pub(super) fn for_done_tasks(
     mut work: impl FnMut(&TaskRunner) -> Result<()>,
 ) -> Result<()> {
     let (own, picked) = run.note("picked", || {
-        Ok((OwnCommands::read(run.env, checklist, shared.options)?, pick(done_tasks(checklist.read(run.env)?))?))
+        let own = OwnCommands::read(run.env, checklist, shared.options)?;
+        let picked = pick(done_tasks(checklist.read(run.env)?))?;
+        Ok((own, picked))
     })?;
+
     let runner = ChecklistRunner::new(run.env, shared, checklist, &own);
     runner.trust_current_ticks(run)?;
-    picked.into_iter().try_for_each(|chosen| work(&TaskRunner::new(run, &runner, &Scope::default(), chosen)))
+    for chosen in picked {
+        work(&TaskRunner::new(run, &runner, &Scope::default(), chosen))?;
+    }
+    Ok(())
 }
 
 impl TaskRunner<'_> {

@@ -50,6 +50,9 @@ pub struct ChecklistJob {
 }
 
 pub(super) fn job_title(verb: &str, checklists: &[Checklist], env: &Environment) -> String {
-    let more = if checklists.len() > 1 { format!(" and {} more", checklists.len() - 1) } else { String::new() };
-    format!("{verb} {}{more}", checklists.first().map_or("everything".to_owned(), |first| first.name(env)))
+    match checklists {
+        [] => format!("{verb} everything"),
+        [only] => format!("{verb} {}", only.name(env)),
+        [first, others @ ..] => format!("{verb} {} and {} more", first.name(env), others.len()),
+    }
 }

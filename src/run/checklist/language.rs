@@ -73,6 +73,20 @@ pub struct Task {
     pub end: usize,
 }
 
+/// What a box is, by the section that it stands in.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Task,
+    Criterion,
+}
+
+/// A task's `skipped:` bullets.
+pub struct Skips {
+    /// Those that name a task that skipped it.
+    pub by_tasks: Vec<String>,
+    pub by_user: Vec<String>,
+}
+
 fn strip_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
     text.split_at_checked(word.len())
         .filter(|(first, _)| first.eq_ignore_ascii_case(word))
@@ -86,43 +100,76 @@ fn labelled<'a>(text: &'a str, label: &str) -> Option<&'a str> {
 /// `profile=NAME`, and what follows its colon, comma, semicolon or space.
 fn profile(text: &str) -> Option<(&str, &str)> {
     let named = strip_word(text, "profile")?.strip_prefix('=')?.trim_start();
-    let (name, rest) = named.split_at(named.find([':', ',', ';', ' ', '\t']).unwrap_or(named.len()));
-    let (name, rest) = (name.trim_matches(['"', '\'', '`']), rest.trim_start());
-    (!name.is_empty()).then(|| (name, rest.strip_prefix([':', ',', ';']).unwrap_or(rest).trim_start()))
+    let end = named.find([':', ',', ';', ' ', '\t']).unwrap_or(named.len());
+    let name = named[..end].trim_matches(['"', '\'', '`']);
+    if name.is_empty() {
+        return None;
+    }
+
+    let rest = named[end..].trim_start();
+    Some((name, rest.strip_prefix([':', ',', ';']).unwrap_or(rest).trim_start()))
+}
+
+/// How many attempts `force:` or `force: N,` asks for, and what follows.
+fn force(text: &str) -> Option<(usize, &str)> {
+    let after = labelled(text, "force")?;
+    if let Some((count, rest)) = after.split_once(',')
+        && let Ok(attempts) = count.trim().parse()
+    {
+        return Some((attempts, rest.trim()));
+    }
+    Some((2, after))
+}
+
+/// The kind that a prefix names, and what follows.
+fn prefix(text: &str) -> Option<(TaskKind, &str)> {
+    for (kind, words) in PREFIXES {
+        if let Some(rest) = words.iter().find_map(|word| labelled(text, word)) {
+            return Some((kind, rest));
+        }
+    }
+    None
 }
 
 impl Task {
     fn parse(text: &str) -> Self {
-        let (mut task, mut rest) = (Self { attempts: 1, ..Self::default() }, text);
-        let prefix = |text| {
-            PREFIXES.iter().find_map(|(kind, words)| Some((*kind, words.iter().find_map(|word| labelled(text, word))?)))
-        };
+        let mut task = Self { attempts: 1, ..Self::default() };
+        let mut rest = text;
         while task.kind != TaskKind::Cli {
             if let Some((name, after)) = profile(rest) {
-                (task.profile, rest) = (Some(name.to_owned()), after);
-            } else if let Some(after) = labelled(rest, "force") {
-                let counted =
-                    after.split_once(',').and_then(|(count, rest)| Some((count.trim().parse().ok()?, rest.trim())));
-                (task.attempts, rest) = counted.unwrap_or((2, after));
-            } else if let Some(found) = prefix(rest).filter(|_| task.kind == TaskKind::Work) {
-                (task.kind, rest) = found;
+                task.profile = Some(name.to_owned());
+                rest = after;
+            } else if let Some((attempts, after)) = force(rest) {
+                task.attempts = attempts;
+                rest = after;
+            } else if task.kind == TaskKind::Work
+                && let Some((kind, after)) = prefix(rest)
+            {
+                task.kind = kind;
+                rest = after;
             } else {
                 break;
             }
         }
-        let is_literal = matches!(task.kind, TaskKind::Cli | TaskKind::Include);
-        Self { body: code_span(rest).filter(|_| is_literal).unwrap_or_else(|| rest.to_owned()), ..task }
+
+        task.body = match code_span(rest) {
+            Some(literal) if matches!(task.kind, TaskKind::Cli | TaskKind::Include) => literal,
+            _ => rest.to_owned(),
+        };
+        task
     }
 
     /// Takes on what a plain bullet says, unless something nearer has said otherwise.
     fn inherit(&mut self, directive: &str, is_above: bool) {
-        let edit_note = Self::parse(directive);
+        let parsed = Self::parse(directive);
         let spelled_out = labelled(directive, "profile").filter(|name| !name.is_empty() && !name.contains(' '));
-        self.profile = self.profile.take().or(edit_note.profile).or(spelled_out.map(str::to_owned));
-        if is_above && self.kind == TaskKind::Work && matches!(edit_note.kind, TaskKind::Verify | TaskKind::Quick) {
-            self.kind = edit_note.kind;
+        self.profile = self.profile.take().or(parsed.profile).or(spelled_out.map(str::to_owned));
+        if is_above && self.kind == TaskKind::Work && matches!(parsed.kind, TaskKind::Verify | TaskKind::Quick) {
+            self.kind = parsed.kind;
         }
-        if let Some(arguments) = labelled(directive, "cli-args").filter(|_| self.kind == TaskKind::Cli) {
+        if self.kind == TaskKind::Cli
+            && let Some(arguments) = labelled(directive, "cli-args")
+        {
             self.body = format!("{} {}", self.body, code_span(arguments).as_deref().unwrap_or(arguments));
         }
     }
@@ -135,11 +182,11 @@ impl Task {
         matches!(self.kind, TaskKind::Criterion | TaskKind::Proof)
     }
 
-    /// Its `skipped:` bullets: those that name a task that skipped it, and the others, which are the user's.
-    pub fn skips(&self) -> (Vec<String>, Vec<String>) {
+    pub fn skips(&self) -> Skips {
         let can_skip =
             |why: &String| matches!(Self::parse(why).kind, TaskKind::Optional | TaskKind::End | TaskKind::For);
-        self.note_values("skipped").into_iter().partition(can_skip)
+        let (by_tasks, by_user) = self.note_values("skipped").into_iter().partition(can_skip);
+        Skips { by_tasks, by_user }
     }
 
     /// The values of its `label: value` bullets.
@@ -148,41 +195,76 @@ impl Task {
     }
 }
 
-/// The tasks of a text in their order. `is_criterion` says for an offset what stands there, or `None` to leave it out.
-pub fn tasks(source: &str, outline: &Outline, is_criterion: impl Fn(usize) -> Option<bool>) -> Vec<Task> {
-    let (items, mut tasks, mut seen) = (&outline.items, Vec::<Task>::new(), HashMap::new());
-    let (mut task_of_item, mut counted) = (HashMap::new(), (0, 1));
-    for (index, item) in items.iter().enumerate() {
-        let Some(is_criterion) = is_criterion(item.whole.start) else { continue };
-        let above = || std::iter::successors(item.parent, |parent| items[*parent].parent);
-        let mut task = Task::parse(&item.text);
-        // A plain `parallel:` bullet is a batch like one with a box.
-        if item.mark.is_none() && (is_criterion || task.kind != TaskKind::Parallel) {
-            continue;
+/// The items that an item is under, nearest first.
+fn ancestors(outline: &Outline, index: usize) -> impl Iterator<Item = usize> {
+    std::iter::successors(outline.items[index].parent, |parent| outline.items[*parent].parent)
+}
+
+/// What an item and the plain bullets around it ask for, if it is a task.
+fn read_item(outline: &Outline, index: usize, role: Role) -> Option<Task> {
+    let item = &outline.items[index];
+    let mut task = match role {
+        Role::Task => Task::parse(&item.text),
+        Role::Criterion => Task { kind: TaskKind::Criterion, body: item.text.clone(), attempts: 1, ..Task::default() },
+    };
+    // A plain `parallel:` bullet is a batch like one with a box.
+    if item.mark.is_none() && task.kind != TaskKind::Parallel {
+        return None;
+    }
+
+    let notes: Vec<_> = item
+        .children
+        .iter()
+        .map(|child| &outline.items[*child])
+        .filter(|child| child.mark.is_none() && child.children.is_empty())
+        .map(|note| note.text.clone())
+        .collect();
+    if role == Role::Task {
+        for note in &notes {
+            task.inherit(note, false);
         }
-        let plain =
-            item.children.iter().map(|child| &items[*child]).filter(|it| it.mark.is_none() && it.children.is_empty());
-        task.notes = plain.map(|note| note.text.clone()).collect();
-        if is_criterion {
-            (task.kind, task.body, task.profile, task.attempts) = (TaskKind::Criterion, item.text.clone(), None, 1);
-        } else {
-            task.notes.clone().iter().for_each(|note| task.inherit(note, false));
-            above().filter(|up| items[*up].mark.is_none()).for_each(|up| task.inherit(&items[up].text, true));
+        for above in ancestors(outline, index).map(|above| &outline.items[above]) {
+            if above.mark.is_none() {
+                task.inherit(&above.text, true);
+            }
         }
-        counted = (item.whole.start, counted.1 + text::line_at(&source[counted.0..], item.whole.start - counted.0) - 1);
-        task.address = Address(item.text.clone(), *seen.entry(&item.text).and_modify(|count| *count += 1).or_default());
-        task.is_closed = item.mark.unwrap_or(true);
-        (task.line, task.item, task.end) = (counted.1, index, tasks.len() + 1);
-        task.parent = above().find_map(|up| task_of_item.get(&up).copied());
+    }
+    Some(Task { notes, is_closed: item.mark.unwrap_or(true), item: index, ..task })
+}
+
+/// The tasks of a text in their order. `role_at` gives `None` for an offset whose boxes are left out.
+pub fn tasks(source: &str, outline: &Outline, role_at: impl Fn(usize) -> Option<Role>) -> Vec<Task> {
+    let mut tasks: Vec<Task> = Vec::new();
+    let mut task_of_item = HashMap::new();
+    let mut times_seen = HashMap::new();
+    let mut offset = 0;
+    let mut line = 1;
+
+    for (index, item) in outline.items.iter().enumerate() {
+        let Some(role) = role_at(item.whole.start) else { continue };
+        let Some(mut task) = read_item(outline, index, role) else { continue };
+
+        line += text::line_at(&source[offset..], item.whole.start - offset) - 1;
+        offset = item.whole.start;
+        task.line = line;
+
+        let earlier = times_seen.entry(&item.text).or_insert(0);
+        task.address = Address(item.text.clone(), *earlier);
+        *earlier += 1;
+
+        task.end = tasks.len() + 1;
+        task.parent = ancestors(outline, index).find_map(|above| task_of_item.get(&above).copied());
         task_of_item.insert(index, tasks.len());
         tasks.push(task);
     }
+
+    // A parent reaches as far as its children, and one without a box is open while any of them is.
     for index in (0..tasks.len()).rev() {
         let Task { end, parent, is_closed, .. } = tasks[index];
-        if let Some(parent) = parent.map(|parent| &mut tasks[parent]) {
-            parent.end = parent.end.max(end);
-            parent.is_closed &= is_closed || items[parent.item].mark.is_some();
-        }
+        let Some(parent) = parent else { continue };
+        let parent = &mut tasks[parent];
+        parent.end = parent.end.max(end);
+        parent.is_closed &= is_closed || outline.items[parent.item].mark.is_some();
     }
     tasks
 }
@@ -195,11 +277,19 @@ pub fn siblings(tasks: &[Task], range: Range<usize>) -> impl Iterator<Item = usi
 
 /// The first open task with nothing open under it. A loop or a batch comes whole, since it leads its children.
 pub fn next(tasks: &[Task], range: Range<usize>) -> Option<usize> {
-    siblings(tasks, range).find_map(|index| {
+    for index in siblings(tasks, range) {
         let task = &tasks[index];
-        let leads = !task.is_closed && matches!(task.kind, TaskKind::For | TaskKind::Parallel);
-        if leads { Some(index) } else { next(tasks, index + 1..task.end).or((!task.is_closed).then_some(index)) }
-    })
+        if !task.is_closed && matches!(task.kind, TaskKind::For | TaskKind::Parallel) {
+            return Some(index);
+        }
+        if let Some(child) = next(tasks, index + 1..task.end) {
+            return Some(child);
+        }
+        if !task.is_closed {
+            return Some(index);
+        }
+    }
+    None
 }
 
 #[cfg(test)]
@@ -207,7 +297,7 @@ mod tests {
     use super::*;
 
     fn parsed(source: &str) -> Vec<Task> {
-        tasks(source, &Outline::parse(source, 0).unwrap(), |_| Some(false))
+        tasks(source, &Outline::parse(source, 0).unwrap(), |_| Some(Role::Task))
     }
 
     #[test]

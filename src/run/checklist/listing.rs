@@ -4,10 +4,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::job::ChecklistJob;
-use super::language::{Task, TaskKind};
+use super::language::{self, Task, TaskKind};
 use super::own_commands::OwnCommands;
 use super::runner::{ChecklistRunner, SharedState};
-use super::source::{Checklist, Snapshot};
+use super::snapshot::Snapshot;
+use super::source::Checklist;
+use super::ticket::whole_task;
 use crate::error::Result;
 use crate::run::engine::Environment;
 use crate::run::engine::substitution::in_text;
@@ -45,9 +47,10 @@ fn row(env: &Environment, checklist: &Checklist, task: &Task) -> ListedTask {
 
 /// The open tasks in the order in which they would run, with children before their parent unless it leads them.
 fn in_order(snapshot: &mut Snapshot) -> Vec<Task> {
+    let outermost: Vec<_> = language::siblings(&snapshot.tasks, 0..snapshot.tasks.len()).collect();
     let mut order = Vec::new();
-    for outermost in Vec::from_iter(super::language::siblings(&snapshot.tasks, 0..snapshot.tasks.len())) {
-        while let Some(index) = snapshot.next(outermost..snapshot.tasks[outermost].end) {
+    for start in outermost {
+        while let Some(index) = snapshot.next(start..snapshot.tasks[start].end) {
             order.push(snapshot.tasks[index].clone());
             snapshot.tasks[index].is_closed = true;
         }
@@ -61,9 +64,8 @@ pub fn list_tasks(env: &Environment, checklists: &[Checklist], all: bool) -> Res
     let mut rows = Vec::new();
     for checklist in checklists {
         let mut snapshot = checklist.read(env)?;
-        rows.extend(
-            if all { snapshot.tasks } else { in_order(&mut snapshot) }.iter().map(|task| row(env, checklist, task)),
-        );
+        let tasks = if all { snapshot.tasks } else { in_order(&mut snapshot) };
+        rows.extend(tasks.iter().map(|task| row(env, checklist, task)));
     }
     Ok(rows)
 }
@@ -81,34 +83,52 @@ fn first_phase(task: &Task, only_verify: bool) -> Option<Phase> {
     }
 }
 
+/// The open tasks of one checklist, as this job would go through them.
+fn tasks_to_run(env: &Environment, job: &ChecklistJob, snapshot: &mut Snapshot) -> Result<Vec<Task>> {
+    if job.redo {
+        for task in &mut snapshot.tasks {
+            task.is_closed = false;
+        }
+    }
+
+    let mut tasks = Vec::new();
+    if !job.options.only_verify {
+        tasks.extend(whole_task(env, snapshot, job.redo)?);
+    }
+    tasks.extend(in_order(snapshot));
+    Ok(tasks)
+}
+
+fn first_prompt(env: &Environment, runner: &ChecklistRunner, task: &Task, phase: Phase) -> Result<String> {
+    let values = runner.prompt_values(env, task, None)?;
+    let template = runner.shared.templates.of(phase, &task.body);
+    Ok(in_text(&template, |name| values.get(name).cloned().or_else(|| runner.value(name, None))))
+}
+
 /// What a run would start with, or with `all` go through.
 pub fn preview(env: &Environment, job: &ChecklistJob, with_prompts: bool) -> Result<Vec<ListedTask>> {
-    let (shared, own, mut rows) =
-        (SharedState::unsaved(&job.options, Templates::read(env)?), OwnCommands::default(), Vec::new());
+    let shared = SharedState::unsaved(&job.options, Templates::read(env)?);
+    let own = OwnCommands::default();
+    let mut rows = Vec::new();
+
     for checklist in &job.checklists {
-        let (mut snapshot, runner) = (checklist.read(env)?, ChecklistRunner::new(env, &shared, checklist, &own));
-        snapshot.tasks.iter_mut().for_each(|task| task.is_closed &= !job.redo);
-        let whole = super::ticket::whole_task(env, &snapshot, job.redo)?.filter(|_| !job.options.only_verify);
-        for task in whole.into_iter().chain(in_order(&mut snapshot)) {
+        let mut snapshot = checklist.read(env)?;
+        let runner = ChecklistRunner::new(env, &shared, checklist, &own);
+        for task in tasks_to_run(env, job, &mut snapshot)? {
             if !job.all && !rows.is_empty() {
                 return Ok(rows);
             }
-            let mut list_tasks = row(env, checklist, &task);
+
+            let mut listed = row(env, checklist, &task);
             if let Some(phase) = first_phase(&task, job.options.only_verify) {
-                let choice = WorkerChoice {
-                    phase,
-                    flags: &job.options.workers,
-                    profile: task.profile.as_deref(),
-                    document: &snapshot.profiles,
-                };
-                list_tasks.worker = choice.workers(env)?.first().map(|worker| worker.line());
-                let prompt_values = with_prompts.then(|| runner.prompt_values(env, &task, None)).transpose()?;
-                let template = shared.templates.of(phase, &task.body);
-                list_tasks.prompt = prompt_values.map(|prompt_values| {
-                    in_text(&template, |name| prompt_values.get(name).cloned().or_else(|| runner.value(name, None)))
-                });
+                let profile = task.profile.as_deref();
+                let choice = WorkerChoice { phase, flags: &job.options.workers, profile, document: &snapshot.profiles };
+                listed.worker = choice.workers(env)?.first().map(|worker| worker.line());
+                if with_prompts {
+                    listed.prompt = Some(first_prompt(env, &runner, &task, phase)?);
+                }
             }
-            rows.push(list_tasks);
+            rows.push(listed);
         }
     }
     Ok(rows)

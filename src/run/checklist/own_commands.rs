@@ -1,11 +1,13 @@
 //! The commands that need no approval, because the user's own file holds them.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::job::Options;
 use super::language::TaskKind;
+use super::snapshot::Snapshot;
 use super::source::Checklist;
 use crate::error::Result;
 use crate::run::engine::Environment;
@@ -17,27 +19,41 @@ pub struct OwnCommands(BTreeSet<String>);
 
 impl OwnCommands {
     pub fn read(env: &Environment, checklist: &Checklist, options: &Options) -> Result<Self> {
-        let (mut own, mut checklists) = (Self::default(), vec![checklist.clone()]);
-        for index in 0.. {
-            let Some(checklist) = checklists.get(index).filter(|_| !options.distrusts_files) else { break };
-            let Checklist::File(path) = checklist.clone() else { continue };
-            let snapshot = match checklist.read(env) {
-                _ if checklist.is_in_workspace() => continue,
-                // An earlier task may be about to write it.
-                Err(_) if index > 0 => continue,
-                snapshot => snapshot?,
-            };
-            for task in snapshot.tasks.iter().filter(|task| matches!(task.kind, TaskKind::Cli | TaskKind::Include)) {
-                let included =
-                    (task.kind == TaskKind::Include).then(|| Checklist::at(&path.with_file_name("").join(&task.body)));
-                checklists.extend(included.and_then(Result::ok).filter(|included| !checklists.contains(included)));
-                own.0.insert(task.body.clone());
-            }
-            own.0.extend(
-                cli_fences(&snapshot.source).into_iter().map(|(_, script)| script).chain(snapshot.profiles.lines()),
-            );
+        let mut own = Self::default();
+        if !options.distrusts_files
+            && let Checklist::File(path) = checklist
+            && !checklist.is_in_workspace()
+        {
+            own.add(env, path, &checklist.read(env)?, &mut vec![checklist.clone()]);
         }
         Ok(own)
+    }
+
+    /// Adds the commands of a file, and of those that it includes and that have not been `seen`.
+    fn add(&mut self, env: &Environment, path: &Path, snapshot: &Snapshot, seen: &mut Vec<Checklist>) {
+        self.0.extend(cli_fences(&snapshot.source).into_iter().map(|(_, script)| script));
+        self.0.extend(snapshot.profiles.lines());
+
+        for task in &snapshot.tasks {
+            if matches!(task.kind, TaskKind::Cli | TaskKind::Include) {
+                self.0.insert(task.body.clone());
+            }
+            if task.kind != TaskKind::Include {
+                continue;
+            }
+
+            // A file that cannot be read is no error, since an earlier task may be about to write it.
+            let Ok(included) = Checklist::at(&path.with_file_name("").join(&task.body)) else { continue };
+            if included.is_in_workspace() || seen.contains(&included) {
+                continue;
+            }
+            seen.push(included.clone());
+            if let Checklist::File(path) = &included
+                && let Ok(snapshot) = included.read(env)
+            {
+                self.add(env, path, &snapshot, seen);
+            }
+        }
     }
 
     pub fn has(&self, command: &str) -> bool {

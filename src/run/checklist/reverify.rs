@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::cycle::Verification;
 use super::done_tasks::for_done_tasks;
 use super::job::{Options, job_title};
 use super::runner::SharedState;
 use super::source::Checklist;
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::format::markdown::text::counted;
 use crate::format::{Id, Status};
 use crate::run::engine::{Environment, Run};
@@ -25,41 +26,76 @@ pub struct Reverify {
     pub options: Options,
 }
 
+#[derive(Default)]
+struct Checks {
+    count: usize,
+    /// A line for each that failed.
+    broken: Vec<String>,
+}
+
 impl Reverify {
     /// Each command that has passed, with the tickets that rely on it.
     fn commands(&self, workspace: &Workspace) -> Result<BTreeMap<String, Vec<Id>>> {
-        let mut ids = Vec::from_iter(self.checklists.iter().filter_map(Checklist::ticket));
-        if self.checklists.is_empty() {
-            ids.extend(
-                workspace
-                    .list(&Selection { status: Some(Status::Done), ..Selection::default() })?
-                    .iter()
-                    .map(|it| it.id),
-            );
-        }
+        let ids: Vec<Id> = if self.checklists.is_empty() {
+            let done = workspace.list(&Selection { status: Some(Status::Done), ..Selection::default() })?;
+            done.iter().map(|ticket| ticket.id).collect()
+        } else {
+            self.checklists.iter().filter_map(Checklist::ticket).collect()
+        };
+
         let mut commands: BTreeMap<String, Vec<Id>> = BTreeMap::new();
-        for ticket in
-            workspace.entities(&ids)?.iter().filter_map(|entity| entity.ticket()).filter(|it| it.resolution.is_none())
-        {
-            let passed = Vec::from_iter(
-                ticket.executable_criteria().filter(|(_, it)| it.done).filter_map(|(_, it)| it.command.clone()),
-            );
+        for entity in workspace.entities(&ids)? {
+            let Some(ticket) = entity.ticket() else { continue };
+            let passed: Vec<_> = ticket
+                .executable_criteria()
+                .filter(|(_, criterion)| criterion.done)
+                .filter_map(|(_, criterion)| criterion.command.clone())
+                .collect();
+            if ticket.resolution.is_some() || passed.is_empty() {
+                continue;
+            }
+
             // Its commands would fail here for want of its code, and not because that broke.
-            match (!passed.is_empty())
-                .then(|| workspace.code_of(ticket))
-                .transpose()?
-                .and_then(|(_, unmerged)| unmerged)
-            {
-                Some(why) => workspace.warn(Error::new(
-                    Code::Notice,
-                    format!("{why} It was left out."),
-                    "Reverify it where its code is.",
-                )),
-                None => passed.into_iter().for_each(|command| commands.entry(command).or_default().push(ticket.id)),
+            let (_, unmerged) = workspace.code_of(ticket)?;
+            if let Some(why) = unmerged {
+                workspace.warn(Error::notice(format!("{why} It was left out."), "Reverify it where its code is."));
+                continue;
+            }
+            for command in passed {
+                commands.entry(command).or_default().push(ticket.id);
             }
         }
         Ok(commands)
     }
+
+    fn check_tickets(&self, run: &Run, checks: &mut Checks) -> Result<()> {
+        let prover = Prover::new(run, run.env.worktree()?, self.options.timeout);
+        let commands = run.note("commands", || run.env.workspace(|workspace| self.commands(workspace)))?;
+
+        for (command, tickets) in commands {
+            let Some(outcome) = prover.prove(&tickets, &command, false)? else { continue };
+            checks.count += tickets.len();
+            if !outcome.passed() {
+                checks.broken.extend(tickets.iter().map(|id| format!("{id}: `{command}` {}", outcome.ending())));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn check_file(run: &Run, shared: &SharedState, file: &Checklist, checks: &mut Checks) -> Result<()> {
+    for_done_tasks(run, shared, file, Ok, |task_runner| {
+        checks.count += 1;
+        let location = task_runner.location();
+        match task_runner.ask_verifier(None)? {
+            Verification::Passed => Ok(()),
+            Verification::Failed(why) => {
+                checks.broken.push(format!("{location}: {}: {why}", task_runner.task.text()));
+                task_runner.untick("no longer verified")
+            }
+            Verification::NoVerdict(why) => Err(failed(format!("{location}: Nothing was unticked, since {why}"))),
+        }
+    })
 }
 
 impl Program for Reverify {
@@ -68,42 +104,28 @@ impl Program for Reverify {
     }
 
     fn subjects(&self) -> Vec<String> {
-        self.checklists
-            .iter()
-            .map(Checklist::subject)
-            .chain(self.checklists.is_empty().then(|| "reverify".to_owned()))
-            .collect()
+        if self.checklists.is_empty() {
+            return vec!["reverify".to_owned()];
+        }
+        self.checklists.iter().map(Checklist::subject).collect()
     }
 
     fn run(&self, run: &Run) -> Result<Finished> {
-        let (env, mut count, mut broken) = (run.env, 0, Vec::new());
+        let mut checks = Checks::default();
         if self.checklists.is_empty() || self.checklists.iter().any(|checklist| checklist.ticket().is_some()) {
-            let prover = Prover::new(run, env.worktree()?, self.options.timeout);
-            for (command, tickets) in run.note("commands", || env.workspace(|workspace| self.commands(workspace)))? {
-                let Some(outcome) = prover.prove(&tickets, &command, false)? else { continue };
-                count += tickets.len();
-                broken.extend(
-                    tickets
-                        .iter()
-                        .filter(|_| !outcome.passed())
-                        .map(|id| format!("{id}: `{command}` {}", outcome.ending())),
-                );
-            }
+            self.check_tickets(run, &mut checks)?;
         }
+
         let shared = SharedState::new(run, &self.options)?;
-        for checklist in self.checklists.iter().filter(|checklist| checklist.ticket().is_none()) {
-            for_done_tasks(run, &shared, checklist, Ok, |task_runner| {
-                count += 1;
-                let unknown = |why| failed(format!("{}: Nothing was unticked, since {why}", task_runner.location()));
-                let Err(failure) = task_runner.ask_verifier(None)?.map_err(unknown)? else { return Ok(()) };
-                broken.push(format!("{}: {}: {failure}", task_runner.location(), task_runner.task.text()));
-                task_runner.untick("no longer verified")
-            })?;
+        for file in self.checklists.iter().filter(|checklist| checklist.ticket().is_none()) {
+            check_file(run, &shared, file, &mut checks)?;
         }
-        match broken.len() {
-            0 => Ok(Finished::saying(format!("Made {} again, and nothing broke.", counted(count, "check")))),
-            failures => Err(failed(format!("{failures} of {} failed, and are open again.", counted(count, "check")))
-                .with("why", broken)),
+
+        let total = counted(checks.count, "check");
+        if checks.broken.is_empty() {
+            return Ok(Finished::saying(format!("Made {total} again, and nothing broke.")));
         }
+        let message = format!("{} of {total} failed, and are open again.", checks.broken.len());
+        Err(failed(message).with("why", checks.broken))
     }
 }

@@ -24,11 +24,8 @@ impl Program for ChecklistJob {
     }
 
     fn run(&self, run: &Run) -> Result<Finished> {
-        let own = run.note("own", || {
-            self.checklists
-                .iter()
-                .map(|checklist| OwnCommands::read(run.env, checklist, &self.options))
-                .collect::<Result<Vec<_>>>()
+        let own: Vec<OwnCommands> = run.note("own", || {
+            self.checklists.iter().map(|checklist| OwnCommands::read(run.env, checklist, &self.options)).collect()
         })?;
         if self.options.commits && !self.is_queued {
             run.note("clean", || self.ensure_clean(run.env))?;
@@ -39,14 +36,25 @@ impl Program for ChecklistJob {
 
 /// The worker on one file could tick boxes in the run's other files.
 fn guarding_other_files<T>(run: &Run, runners: &[ChecklistRunner], work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let files =
-        Vec::from_iter(runners.iter().filter(|runner| runners.len() > 1 && runner.checklist.ticket().is_none()));
-    files.iter().try_for_each(|runner| runner.trust_current_ticks(run))?;
-    let revert_untrusted =
-        || files.iter().try_for_each(|runner| runner.shared.ticks.revert_untrusted(run.env, &runner.checklist));
+    let mut files = Vec::new();
+    if runners.len() > 1 {
+        files.extend(runners.iter().filter(|runner| runner.checklist.ticket().is_none()));
+    }
+    for runner in &files {
+        runner.trust_current_ticks(run)?;
+    }
+
+    let revert = || files.iter().try_for_each(|runner| runner.revert_untrusted_ticks(run.env));
     match work() {
-        Ok(value) => run.note("others", revert_untrusted).map(|()| value),
-        Err(error) => run.ensure_not_diverged().and_then(|()| revert_untrusted()).and(Err(error)),
+        Ok(value) => {
+            run.note("others", revert)?;
+            Ok(value)
+        }
+        Err(error) => {
+            run.ensure_not_diverged()?;
+            revert()?;
+            Err(error)
+        }
     }
 }
 
@@ -54,37 +62,55 @@ impl ChecklistJob {
     /// Tidies up after a run that a person has cancelled.
     pub fn abandon(&self, env: &Environment, saved: &SavedState) -> Result<()> {
         TrustedTicks::revert_abandoned(env, saved)?;
-        let mut claimed = self.checklists.iter().filter_map(Checklist::ticket).filter(|_| self.is_queued);
-        claimed.try_for_each(|id| env.workspace(|it| it.release(&id.to_string(), Move::default()).map(drop)))
+        if self.is_queued {
+            for id in self.checklists.iter().filter_map(Checklist::ticket) {
+                env.workspace(|workspace| workspace.release(&id.to_string(), Move::default()))?;
+            }
+        }
+        Ok(())
     }
 
     /// A commit takes everything, so nothing of the user's may be lying about. The checklists themselves may be.
     fn ensure_clean(&self, env: &Environment) -> Result<()> {
         let top = env.worktree()?;
-        let files = self.checklists.iter().filter_map(|checklist| {
-            if let Checklist::File(path) = checklist { path.strip_prefix(top).ok() } else { None }
-        });
-        let others = files.map(|path| format!(":(exclude,literal){}", path.display()));
-        let changes = git_in(top, ["status", "--porcelain", "--untracked-files=all", "--", "."]).args(others).text()?;
+        let mut exclusions = Vec::new();
+        for checklist in &self.checklists {
+            if let Checklist::File(path) = checklist
+                && let Ok(inside) = path.strip_prefix(top)
+            {
+                exclusions.push(format!(":(exclude,literal){}", inside.display()));
+            }
+        }
+
+        let status = git_in(top, ["status", "--porcelain", "--untracked-files=all", "--", "."]);
+        let changes = status.args(exclusions).text()?;
+        if changes.is_empty() {
+            return Ok(());
+        }
+
         let message = "--commit would take in changes that are not the run's.";
-        let dirty = Error::new(Code::InvalidOption, message, "Commit or stash them first, or leave out --commit.");
-        if changes.is_empty() { Ok(()) } else { Err(dirty.with("why", Vec::from_iter(changes.lines()))) }
+        let hint = "Commit or stash them first, or leave out --commit.";
+        let lines: Vec<_> = changes.lines().collect();
+        Err(Error::new(Code::InvalidOption, message, hint).with("why", lines))
     }
 
     pub fn run_with(&self, run: &Run, own: &[OwnCommands]) -> Result<Finished> {
-        let (shared, began) = (SharedState::new(run, &self.options)?, run.note("began", || Ok(Time::now()))?);
-        let runners: Vec<_> = self
-            .checklists
-            .iter()
-            .zip(own)
-            .map(|(checklist, own)| ChecklistRunner::new(run.env, &shared, checklist, own))
-            .collect();
-        let outcome = self.rounds(run, &runners, began);
-        if outcome.as_ref().is_err_and(|error| matches!(error.code, Code::ApprovalRequired | Code::InputRequired)) {
-            TrustedTicks::note_parked(run)?;
+        let shared = SharedState::new(run, &self.options)?;
+        let began = run.note("began", || Ok(Time::now()))?;
+        let mut runners = Vec::new();
+        for (checklist, own) in self.checklists.iter().zip(own) {
+            runners.push(ChecklistRunner::new(run.env, &shared, checklist, own));
         }
-        outcome?;
-        let (tasks, left) = (shared.ticked(), run.note("left", || self.left(run.env))?);
+
+        if let Err(error) = self.rounds(run, &runners, began) {
+            if matches!(error.code, Code::ApprovalRequired | Code::InputRequired) {
+                TrustedTicks::note_parked(run)?;
+            }
+            return Err(error);
+        }
+
+        let tasks = shared.ticked();
+        let left = run.note("left", || self.left(run.env))?;
         let unfinished = run.note("unfinished", || self.tickets_left_to_finish(run.env))?;
         Ok(Finished {
             summary: format!("Ticked {}. {left}", counted(tasks.len(), "task")),
@@ -103,7 +129,8 @@ impl ChecklistJob {
                     run.say(&error.message);
                     failure = Some(error);
                 }
-                other => _ = other?,
+                Ok(_) => {}
+                Err(error) => return Err(error),
             }
             let has_time = || Ok(self.time_limit.is_none_or(|limit| Time::now().since(began) < limit));
             if round == self.rounds.unwrap_or(1) || !run.note("time", has_time)? {
@@ -118,14 +145,20 @@ impl ChecklistJob {
         if self.rounds.is_some() {
             run.say(&format!("round {round}"));
         }
+
+        let redo = self.redo || round > 1;
         let mut progress = Progress::Idle;
         for runner in runners {
-            let redo = self.redo || round > 1;
             progress = match runner.checklist {
                 Checklist::Ticket(id) => ticket::work(run, runner, id, self, redo)?,
                 Checklist::File(_) => {
-                    (runners.len() > 1).then(|| runner.guarding_ticks(run, || Ok(()))).transpose()?;
-                    redo.then(|| runner.reset(run)).transpose()?;
+                    if runners.len() > 1 {
+                        // Reverts what the workers on earlier files have ticked here.
+                        runner.guarding_ticks(run, || Ok(()))?;
+                    }
+                    if redo {
+                        runner.reset(run)?;
+                    }
                     runner.run_tasks(run, &Scope::default(), self.all)?
                 }
             };
@@ -133,10 +166,12 @@ impl ChecklistJob {
                 break;
             }
         }
-        runners
-            .iter()
-            .filter(|runner| self.reset_after && runner.checklist.ticket().is_none())
-            .try_for_each(|runner| runner.reset(run))?;
+
+        if self.reset_after {
+            for runner in runners.iter().filter(|runner| runner.checklist.ticket().is_none()) {
+                runner.reset(run)?;
+            }
+        }
         Ok(progress)
     }
 

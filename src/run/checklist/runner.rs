@@ -9,8 +9,10 @@ use super::claim::ensure_still_ours;
 use super::job::Options;
 use super::language::{Address, Task};
 use super::own_commands::OwnCommands;
-use super::source::{Checklist, Snapshot};
+use super::snapshot::Snapshot;
+use super::source::Checklist;
 use super::ticks::{TickChange, TrustedTicks};
+use crate::format::markdown::text;
 
 use crate::error::Result;
 use crate::format::markdown::outline::Splice;
@@ -111,10 +113,20 @@ impl<'a> ChecklistRunner<'a> {
 
     /// Does something that could tick boxes, and then takes those ticks back, however it ended.
     pub fn guarding_ticks<T>(&self, run: &Run, act: impl FnOnce() -> Result<T>) -> Result<T> {
-        let (outcome, revert) = (act(), || self.shared.ticks.revert_untrusted(run.env, &self.checklist));
+        let outcome = act();
         run.ensure_not_diverged()?;
-        let restored = if outcome.is_ok() { run.note("disbelief", revert) } else { revert() };
-        outcome.and_then(|value| restored.map(|()| value))
+
+        if outcome.is_ok() {
+            run.note("disbelief", || self.revert_untrusted_ticks(run.env))?;
+        } else {
+            // The error that stopped the work is the one to tell.
+            let _ = self.revert_untrusted_ticks(run.env);
+        }
+        outcome
+    }
+
+    pub fn revert_untrusted_ticks(&self, env: &Environment) -> Result<()> {
+        self.shared.ticks.revert_untrusted(env, &self.checklist)
     }
 
     /// Closes or opens the tasks that `pick` gives, with any `more` edits, as one change.
@@ -128,17 +140,19 @@ impl<'a> ChecklistRunner<'a> {
     ) -> Result<()> {
         self.shared.ticks.record(run, || {
             let snapshot = self.checklist.read(run.env)?;
-            let picked =
-                Vec::from_iter(pick(&snapshot)?.into_iter().map(|index| snapshot.tasks[index].address.clone()));
-            let (closed, opened) = if is_closed { (picked, Vec::new()) } else { (Vec::new(), picked) };
-            Ok(TickChange { checklist: self.checklist.clone(), closed, opened })
+            let picked = pick(&snapshot)?.into_iter().map(|index| snapshot.tasks[index].address.clone()).collect();
+            let checklist = self.checklist.clone();
+            if is_closed {
+                Ok(TickChange { checklist, closed: picked, opened: Vec::new() })
+            } else {
+                Ok(TickChange { checklist, closed: Vec::new(), opened: picked })
+            }
         })?;
+
         let edit = |snapshot: &Snapshot| {
-            Ok(pick(snapshot)?
-                .into_iter()
-                .flat_map(|index| snapshot.mark(index, is_closed))
-                .chain(more(snapshot)?)
-                .collect())
+            let mut splices = snapshot.mark_all(&pick(snapshot)?, is_closed);
+            splices.extend(more(snapshot)?);
+            Ok(splices)
         };
         run.note("mark", || self.checklist.edit(run.env, edit_note, edit))
     }
@@ -158,49 +172,63 @@ impl<'a> ChecklistRunner<'a> {
         self.set_marks(run, edit_note, false, ticked, |_| Ok(Vec::new()))
     }
 
+    fn next_task(&self, env: &Environment, scope: &Scope) -> Result<Option<ChosenTask>> {
+        engine::ensure_not_stopped()?;
+        let snapshot = self.checklist.read(env)?;
+        if let Some(ticket) = &snapshot.ticket {
+            ensure_still_ours(env, ticket)?;
+        }
+
+        let range = match &scope.within {
+            Some(Within::Children(address)) => snapshot.under(address)?,
+            Some(Within::TaskAndChildren(address)) => {
+                let index = snapshot.expect(address)?;
+                index..snapshot.tasks[index].end
+            }
+            Some(Within::Tasks) | None => 0..snapshot.tasks.len(),
+        };
+        let Some(index) = snapshot.next(range) else { return Ok(None) };
+
+        let task = snapshot.tasks[index].clone();
+        if task.is_criterion() && matches!(scope.within, Some(Within::Tasks)) {
+            return Ok(None);
+        }
+        Ok(Some(ChosenTask { task, profiles: snapshot.profiles }))
+    }
+
     pub fn choose(&self, run: &Run, scope: &Scope) -> Result<Option<ChosenTask>> {
         if !scope.is_parallel {
             self.trust_current_ticks(run)?;
         }
-        run.note("task", || {
-            engine::ensure_not_stopped()?;
-            let snapshot = self.checklist.read(run.env)?;
-            snapshot.ticket.iter().try_for_each(|ticket| ensure_still_ours(run.env, ticket))?;
-            let range = match &scope.within {
-                Some(Within::Children(address)) => {
-                    snapshot.expect(address).map(|index| index + 1..snapshot.tasks[index].end)?
-                }
-                Some(Within::TaskAndChildren(address)) => {
-                    snapshot.expect(address).map(|index| index..snapshot.tasks[index].end)?
-                }
-                Some(Within::Tasks) | None => 0..snapshot.tasks.len(),
-            };
-            let next = snapshot.next(range).map(|index| snapshot.tasks[index].clone());
-            let next = next.filter(|task| !(task.is_criterion() && matches!(scope.within, Some(Within::Tasks))));
-            Ok(next.map(|task| ChosenTask { task, profiles: snapshot.profiles }))
-        })
+        run.note("task", || self.next_task(run.env, scope))
     }
 
     /// Commits whatever has changed, if that is asked for.
     pub fn commit(&self, run: &Run, subject: &str) -> Result<()> {
         const SCRIPT: &str =
             r#"git add --all && { git diff --cached --quiet || git commit --quiet --message "$MESSAGE"; }"#;
-        let Some(top) = self.top.as_ref().filter(|_| self.shared.options.commits) else { return Ok(()) };
-        self.branch.iter().try_for_each(|name| run.note("on-branch", || branch::ensure_checked_out(top, name)))?;
-        let ticket = self
-            .includers
-            .iter()
-            .chain([&self.checklist])
-            .find_map(Checklist::ticket)
-            .map(|id| format!("\n\nTicket: {id}"));
-        let message = crate::format::markdown::text::clipped(&crate::format::markdown::text::one_line(subject), 72)
-            + &ticket.unwrap_or_default();
-        let process =
-            Process { variables: vec![("MESSAGE".to_owned(), message.clone())], ..Process::shell(SCRIPT, top) };
+        let Some(top) = &self.top else { return Ok(()) };
+        if !self.shared.options.commits {
+            return Ok(());
+        }
+        if let Some(name) = &self.branch {
+            run.note("on-branch", || branch::ensure_checked_out(top, name))?;
+        }
+
+        let mut message = text::clipped(&text::one_line(subject), 72);
+        if let Some(id) = self.includers.iter().chain([&self.checklist]).find_map(Checklist::ticket) {
+            message.push_str(&format!("\n\nTicket: {id}"));
+        }
+        let variables = vec![("MESSAGE".to_owned(), message.clone())];
+        let process = Process { variables, ..Process::shell(SCRIPT, top) };
         let effect = Effect { phase: "commit", what: "git commit", input: &message, is_repeatable: true };
+
         // The pre-commit hook records a worker's edits in this worktree's own folder.
         let outcome = self.guarding_ticks(run, || run.step(effect, |dispatch| process.run(dispatch)))?;
-        let message = format!("git commit {}. The work is ticked, but not committed.", outcome.ending());
-        if outcome.passed() { Ok(()) } else { Err(failed_with(message, &outcome)) }
+        if !outcome.passed() {
+            let message = format!("git commit {}. The work is ticked, but not committed.", outcome.ending());
+            return Err(failed_with(message, &outcome));
+        }
+        Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! A checklist's home, which is a ticket or a file: reading its tasks, and editing them.
+//! Where a checklist is kept, which is in a ticket or a file: reading it, and editing it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,15 +6,14 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use super::language::{self, Address, Task, TaskKind};
-use crate::error::{Code, Error, Result};
-use crate::format::markdown::outline::{Outline, Splice};
-use crate::format::markdown::{self, Document, text, yaml};
-use crate::format::section::{CRITERIA, NOTES, TASKS};
-use crate::format::{Id, Ticket};
+use super::snapshot::Snapshot;
+use crate::error::Result;
+use crate::format::Id;
+use crate::format::markdown::outline::Splice;
+use crate::format::markdown::{self, Document, text};
+use crate::format::section::NOTES;
 use crate::run::engine::files::{self, read_text};
 use crate::run::engine::{Environment, locked, replace_file, state};
-use crate::run::workers::Profiles;
 use crate::workspace::BodyEdit;
 
 pub const MEMORY_SUFFIX: &str = ".memory.md";
@@ -28,100 +27,6 @@ pub enum Checklist {
     Ticket(Id),
     /// With links followed.
     File(PathBuf),
-}
-
-/// A checklist as it was at one moment.
-pub struct Snapshot {
-    /// A file's whole text, or a ticket's body.
-    pub source: String,
-    pub outline: Outline,
-    pub tasks: Vec<Task>,
-    pub profiles: Profiles,
-    pub ticket: Option<Ticket>,
-}
-
-/// A file's front matter, and where its body starts. A rule with prose under it is not front matter.
-fn front_matter(source: &str) -> Result<(Profiles, usize)> {
-    let start = source.len() - source.trim_start_matches('\u{feff}').len();
-    let mut lines = text::lines_in(source, start..source.len()).skip_while(|(_, line)| line.trim().is_empty());
-    let is_fence = |(_, line): &(usize, &str)| line.trim_end() == "---";
-    let Some(((open, opening), (close, closing))) = lines.next().filter(is_fence).zip(lines.find(is_fence)) else {
-        return Ok((Profiles::default(), start));
-    };
-    let front = &source[open + opening.len()..close];
-    match yaml::parse(front) {
-        Ok(values) => Ok((Profiles::read(&values)?, close + closing.len())),
-        Err(error) if front.contains("profile") => Err(Error { line: error.line.map(|line| line + 1), ..error }),
-        Err(_) => Ok((Profiles::default(), start)),
-    }
-}
-
-impl Snapshot {
-    pub fn of_file(source: String) -> Result<Self> {
-        let (profiles, start) = front_matter(&source)?;
-        let outline = Outline::parse(&source, start)?;
-        Ok(Self { tasks: language::tasks(&source, &outline, |_| Some(false)), source, outline, profiles, ticket: None })
-    }
-
-    fn of_document(doc: &Document) -> Result<Self> {
-        let (body, source) = (doc.body(), doc.body().source().to_owned());
-        let is_under = |name, offset| body.named(name).any(|section| section.content.contains(&offset));
-        let outline = Outline::parse(&source, 0)?;
-        let section = |at| if is_under(CRITERIA, at) { Some(true) } else { is_under(TASKS, at).then_some(false) };
-        let (mut tasks, criteria, above) =
-            (language::tasks(&source, &outline, section), body.criteria(CRITERIA), doc.body_line(0) - 1);
-        for task in &mut tasks {
-            task.line += above;
-            // The rules' reading of a criterion is the only one.
-            let start = outline.items[task.item].whole.start;
-            let criterion = criteria.get(criteria.partition_point(|it| it.place.brackets.start < start));
-            let Some(criterion) = criterion.filter(|_| task.is_criterion()) else { continue };
-            task.is_closed = !criterion.is_open();
-            if let Some(command) = &criterion.command {
-                (task.kind, task.body) = (TaskKind::Proof, command.clone());
-            }
-        }
-        Ok(Self { tasks, source, outline, profiles: Profiles::read(doc.front().values())?, ticket: None })
-    }
-
-    /// A plain `parallel:` bullet is a task without one.
-    pub fn has_box(&self, task: &Task) -> bool {
-        self.outline.items[task.item].mark.is_some()
-    }
-
-    pub fn find(&self, address: &Address) -> Option<usize> {
-        self.tasks.iter().position(|task| task.address == *address)
-    }
-
-    /// For a task that a run is working on.
-    pub fn expect(&self, address: &Address) -> Result<usize> {
-        let message = format!("The task '{}' was reworded or removed while it ran.", address.0);
-        self.find(address)
-            .ok_or_else(|| Error::new(Code::EditConflict, message, "Look at the checklist, and run it again."))
-    }
-
-    /// Tasks come before criteria, wherever their sections stand.
-    pub fn next(&self, range: std::ops::Range<usize>) -> Option<usize> {
-        let mut outermost = Vec::from_iter(language::siblings(&self.tasks, range));
-        outermost.sort_by_key(|index| self.tasks[*index].is_criterion());
-        outermost.into_iter().find_map(|index| language::next(&self.tasks, index..self.tasks[index].end))
-    }
-
-    pub fn mark(&self, index: usize, done: bool) -> Vec<Splice> {
-        let (task, (skips, own_words)) = (&self.tasks[index], self.tasks[index].skips());
-        let mut splices = Vec::from_iter(self.outline.mark(task.item, done));
-        let stale: &[_] = if task.is_criterion() { &["waived"] } else { &["for-current"] };
-        if !done {
-            let stale = stale.iter().chain((task.kind == TaskKind::Proof).then_some(&"evidence"));
-            splices.extend(stale.flat_map(|label| self.notes(index, label, &[])));
-            splices.extend(skips.first().into_iter().flat_map(|_| self.notes(index, "skipped", &own_words)));
-        }
-        splices
-    }
-
-    pub fn notes(&self, index: usize, label: &str, values: &[String]) -> Vec<Splice> {
-        self.outline.set_notes(&self.source, self.tasks[index].item, label, values)
-    }
 }
 
 impl Checklist {
@@ -163,18 +68,24 @@ impl Checklist {
         edit_note: BodyEdit,
         edit: impl Fn(&Snapshot) -> Result<Vec<Splice>>,
     ) -> Result<()> {
-        let edited = |snapshot: &Snapshot| Ok(markdown::outline::spliced(&snapshot.source, edit(snapshot)?));
         match self {
             Self::Ticket(id) => {
-                let edit = |doc: &mut Document| doc.set_body(edited(&Snapshot::of_document(doc)?)?);
-                env.workspace(|workspace| workspace.edit_for_run(*id, edit_note, edit)).map(drop)
+                let edit_body = |doc: &mut Document| {
+                    let snapshot = Snapshot::of_document(doc)?;
+                    doc.set_body(markdown::outline::spliced(&snapshot.source, edit(&snapshot)?))
+                };
+                env.workspace(|workspace| workspace.edit_for_run(*id, edit_note, edit_body))?;
             }
             Self::File(path) => {
-                let (_editing, snapshot) = (locked(&EDITING), self.read(env)?);
-                edited(&snapshot)
-                    .and_then(|new: String| if new == snapshot.source { Ok(()) } else { replace_file(path, &new) })
+                let _editing = locked(&EDITING);
+                let snapshot = self.read(env)?;
+                let edited = markdown::outline::spliced(&snapshot.source, edit(&snapshot)?);
+                if edited != snapshot.source {
+                    replace_file(path, &edited)?;
+                }
             }
         }
+        Ok(())
     }
 
     fn memory_file(path: &Path) -> PathBuf {
@@ -199,7 +110,8 @@ impl Checklist {
                 env.workspace(|workspace| workspace.edit_for_run(*id, edit_note, edit)).map(drop)
             }
             Self::File(path) => {
-                let (_editing, file) = (locked(&EDITING), Self::memory_file(path));
+                let _editing = locked(&EDITING);
+                let file = Self::memory_file(path);
                 let kept = if file.exists() { read_text(&file)? } else { String::new() };
                 let gap = if kept.is_empty() { "" } else { "\n" };
                 if kept.contains(&entry) { Ok(()) } else { replace_file(&file, &format!("{kept}{gap}{entry}\n")) }

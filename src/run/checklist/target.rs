@@ -18,32 +18,39 @@ pub enum Target {
 
 /// By name, whatever the case, with 2 before 10.
 fn natural_order(path: &Path) -> (Vec<(usize, String)>, PathBuf) {
-    let name = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase().chars().collect::<Vec<_>>();
-    let part = |run: &[char]| match String::from_iter(run) {
-        digits if run[0].is_ascii_digit() => {
-            (digits.trim_start_matches('0').len(), digits.trim_start_matches('0').to_owned())
+    let name = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+    let characters: Vec<_> = name.chars().collect();
+
+    let mut parts = Vec::new();
+    for chunk in characters.chunk_by(|one, other| one.is_ascii_digit() == other.is_ascii_digit()) {
+        let part = String::from_iter(chunk);
+        if chunk[0].is_ascii_digit() {
+            let digits = part.trim_start_matches('0');
+            parts.push((digits.len(), digits.to_owned()));
+        } else {
+            parts.push((usize::MAX, part));
         }
-        letters => (usize::MAX, letters),
-    };
-    (name.chunk_by(|one, other| one.is_ascii_digit() == other.is_ascii_digit()).map(part).collect(), path.to_owned())
+    }
+    (parts, path.to_owned())
 }
 
 /// The markdown files below a folder. What is hidden, or is other people's code, is passed over.
 fn markdown_under(folder: &Path) -> Result<Vec<PathBuf>> {
-    let name = |entry: &walkdir::DirEntry| entry.file_name().to_string_lossy().to_lowercase();
+    let name_of = |entry: &walkdir::DirEntry| entry.file_name().to_string_lossy().to_lowercase();
     let is_ours = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !(name(entry).starts_with('.') || name(entry) == "node_modules")
+        let name = name_of(entry);
+        entry.depth() == 0 || !(name.starts_with('.') || name == "node_modules")
     };
-    let entries = walkdir::WalkDir::new(folder).into_iter().filter_entry(is_ours).collect::<Result<Vec<_>, _>>();
-    let is_checklist = |entry: &walkdir::DirEntry| {
-        entry.path().is_file() && name(entry).ends_with(".md") && !name(entry).ends_with(MEMORY_SUFFIX)
-    };
-    Ok(entries
-        .map_err(|cause| Error::io(folder, cause))?
-        .into_iter()
-        .filter(is_checklist)
-        .map(|it| it.into_path())
-        .collect())
+
+    let mut files = Vec::new();
+    for entry in walkdir::WalkDir::new(folder).into_iter().filter_entry(is_ours) {
+        let entry = entry.map_err(|cause| Error::io(folder, cause))?;
+        let name = name_of(&entry);
+        if entry.path().is_file() && name.ends_with(".md") && !name.ends_with(MEMORY_SUFFIX) {
+            files.push(entry.into_path());
+        }
+    }
+    Ok(files)
 }
 
 fn matching(env: &Environment, pattern: &str) -> Result<Vec<PathBuf>> {
@@ -86,7 +93,9 @@ impl Checklist {
                 return Err(Error::new(Code::NotFound, format!("No checklist is at '{name}'."), hint));
             }
             files.sort_by_cached_key(|file| natural_order(file));
-            checklists.extend(files.iter().map(|file| Self::at(file)).collect::<Result<Vec<_>>>()?);
+            for file in files {
+                checklists.push(Self::at(&file)?);
+            }
         }
         let mut seen = std::collections::HashSet::new();
         Ok(checklists.into_iter().filter(|checklist| seen.insert(checklist.clone())).collect())
@@ -99,7 +108,8 @@ impl Target {
         let path = env.directory.join(name);
         if path.is_file() {
             return Checklist::at(&path).map(Self::Checklist);
-        } else if ShortId::parse(name).is_some() {
+        }
+        if ShortId::parse(name).is_some() {
             let id = env.workspace(|workspace| workspace.entity(name, Kind::Ticket))?.id();
             return match id.kind {
                 Kind::Ticket => Ok(Self::Checklist(Checklist::Ticket(id))),
@@ -107,12 +117,15 @@ impl Target {
                 Kind::Adr => Err(id.is_not(Kind::Ticket)),
             };
         }
-        let place = path.parent().and_then(|folder| folder.canonicalize().ok()).zip(path.file_name());
+
+        if name.to_lowercase().ends_with(".md")
+            && let Some(file_name) = path.file_name()
+            && let Some(folder) = path.parent()
+            && let Ok(folder) = folder.canonicalize()
+        {
+            return Ok(Self::Checklist(Checklist::File(folder.join(file_name))));
+        }
         let hint = "Name a ticket, an epic, or a .md file in a folder that exists.";
-        let new = place
-            .filter(|_| name.to_lowercase().ends_with(".md"))
-            .map(|(folder, name)| Checklist::File(folder.join(name)));
-        new.map(Self::Checklist)
-            .ok_or_else(|| Error::new(Code::NotFound, format!("'{name}' is not one checklist."), hint))
+        Err(Error::new(Code::NotFound, format!("'{name}' is not one checklist."), hint))
     }
 }

@@ -4,7 +4,7 @@ use super::claim::{claim, renewing_lease};
 use super::job::ChecklistJob;
 use super::language::{Address, Task, TaskKind};
 use super::runner::{ChecklistRunner, ChosenTask, Progress, Scope, Within};
-use super::source::Snapshot;
+use super::snapshot::Snapshot;
 use super::task_runner::TaskRunner;
 use crate::error::{Code, Error, Result};
 use crate::format::{Id, Status};
@@ -14,6 +14,7 @@ use crate::run::prover::Prover;
 use crate::run::queue::branch;
 use crate::workspace::Move;
 
+/// A task that the run does though the ticket has no box for it.
 fn implicit_task(kind: TaskKind, text: String) -> Task {
     Task { address: Address(text.clone(), 0), line: 1, kind, body: text, attempts: 1, ..Task::default() }
 }
@@ -51,11 +52,19 @@ pub fn whole_task(env: &Environment, snapshot: &Snapshot, redo: bool) -> Result<
 
 fn implement(run: &Run, runner: &ChecklistRunner, id: Id, redo: bool) -> Result<()> {
     let due = run.note("whole", || whole_task(run.env, &runner.checklist.read(run.env)?, redo))?;
-    let Some(task) = due.filter(|_| !runner.shared.options.only_verify) else { return Ok(()) };
+    let Some(task) = due else { return Ok(()) };
+    if runner.shared.options.only_verify {
+        return Ok(());
+    }
     run_implicit_task(run, runner, task.clone())?;
     let entry = format!("A worker has worked on the whole ticket, in {}.", run.id);
     run.note("worked", || run.env.workspace(|workspace| workspace.record_work(id, &entry)))?;
     runner.commit(run, &task.body)
+}
+
+fn has_open_prose_criterion(env: &Environment, runner: &ChecklistRunner) -> Result<bool> {
+    let tasks = runner.checklist.read(env)?.tasks;
+    Ok(tasks.iter().any(|task| task.kind == TaskKind::Criterion && !task.is_closed))
 }
 
 fn tasks_then_criteria(
@@ -65,29 +74,32 @@ fn tasks_then_criteria(
     job: &ChecklistJob,
     redo: bool,
 ) -> Result<Progress> {
-    redo.then(|| runner.reset(run)).transpose()?;
-    match runner.run_tasks(run, &Scope { within: Some(Within::Tasks), ..Scope::default() }, job.all)? {
+    if redo {
+        runner.reset(run)?;
+    }
+    let only_tasks = Scope { within: Some(Within::Tasks), ..Scope::default() };
+    match runner.run_tasks(run, &only_tasks, job.all)? {
         Progress::End if job.is_queued => return Err(failed("An `end:` task stopped it before its criteria.")),
-        progress @ Progress::End => return Ok(progress),
-        progress @ Progress::Worked if !job.all => return Ok(progress),
-        _ => implement(run, runner, id, redo)?,
+        Progress::End => return Ok(Progress::End),
+        Progress::Worked if !job.all => return Ok(Progress::Worked),
+        Progress::Worked | Progress::Idle => implement(run, runner, id, redo)?,
     }
+
     // Without a verifier, a criterion in prose stays for a person to tick.
-    let is_prose_open =
-        || Ok(runner.checklist.read(run.env)?.tasks.iter().any(|it| it.kind == TaskKind::Criterion && !it.is_closed));
-    if job.options.no_verify && run.note("unverifiable", is_prose_open)? {
-        return if job.is_queued {
-            Err(failed("Its criteria wait for a person, because of --no-verify."))
-        } else {
-            Ok(Progress::Worked)
-        };
+    if job.options.no_verify && run.note("unverifiable", || has_open_prose_criterion(run.env, runner))? {
+        if job.is_queued {
+            return Err(failed("Its criteria wait for a person, because of --no-verify."));
+        }
+        return Ok(Progress::Worked);
     }
+
     runner.run_tasks(run, &Scope::default(), true)?;
     if job.is_queued {
         runner.commit(run, &format!("Finish {id}"))?;
         run.note("publish", || branch::publish(run.env, id))?;
     }
-    Prover::new(run, &runner.directory, job.options.timeout).finish(id, None).map(|()| Progress::Worked)
+    Prover::new(run, &runner.directory, job.options.timeout).finish(id, None)?;
+    Ok(Progress::Worked)
 }
 
 /// Has a worker merge what the queue cannot, and makes sure that it did.
@@ -123,7 +135,6 @@ fn own_worktree<'a>(run: &Run, runner: &ChecklistRunner<'a>, id: Id) -> Result<C
 
 /// Puts on the branch why the run ended. The queue also gives the ticket up.
 fn record_failure(run: &Run, id: Id, error: &Error, is_queued: bool) -> Result<()> {
-    let (name, why) = (id.to_string(), format!("{} failed. {}", run.id, error.message));
     if error.code == Code::AlreadyClaimed {
         return Ok(());
     }
@@ -131,20 +142,30 @@ fn record_failure(run: &Run, id: Id, error: &Error, is_queued: bool) -> Result<(
     if matches!(error.code, Code::TaskFailed | Code::Unproven) {
         run.ensure_replayed()?;
     }
+
+    let name = id.to_string();
     run.env.workspace(|workspace| {
         let ticket = workspace.ticket(&name)?;
         // Its worker has finished it, which we could not verify.
-        let how = Move { reason: Some("It was finished during a run that then failed."), lease: None };
-        (ticket.status == Status::Done && !ticket.is_cancelled()).then(|| workspace.start(&name, how)).transpose()
+        if ticket.status == Status::Done && !ticket.is_cancelled() {
+            let how = Move { reason: Some("It was finished during a run that then failed."), lease: None };
+            workspace.start(&name, how)?;
+        }
+        Ok(())
     })?;
-    run.env.workspace(|workspace| match error.code {
-        Code::NoWorker | Code::Cancelled if is_queued => workspace.release(&name, Move::default()).map(drop),
-        Code::NoWorker | Code::Cancelled => Ok(()),
-        _ if is_queued => workspace
-            .block(&name, &why, Move::default())
-            .and_then(|_| workspace.release(&name, Move::default()))
-            .map(drop),
-        _ => workspace.record_failed_run(id, &error.message, &why),
+
+    let why = format!("{} failed. {}", run.id, error.message);
+    let is_ticket_at_fault = !matches!(error.code, Code::NoWorker | Code::Cancelled);
+    run.env.workspace(|workspace| {
+        if is_queued {
+            if is_ticket_at_fault {
+                workspace.block(&name, &why, Move::default())?;
+            }
+            workspace.release(&name, Move::default())?;
+        } else if is_ticket_at_fault {
+            workspace.record_failed_run(id, &error.message, &why)?;
+        }
+        Ok(())
     })
 }
 
@@ -157,10 +178,14 @@ pub fn work(run: &Run, runner: &ChecklistRunner, id: Id, job: &ChecklistJob, red
         let runner = if job.is_queued { own_worktree(run, runner, id)? } else { runner.clone() };
         tasks_then_criteria(run, &runner, id, job, redo)
     });
-    if let Some(error) = outcome.as_ref().err().filter(|error| !error.code.waits_for_a_person()) {
+    if let Err(error) = &outcome
+        && !error.code.waits_for_a_person()
+    {
         let recorded = run.note("failure", || record_failure(run, id, error, job.is_queued));
         run.ensure_not_diverged()?;
-        recorded.unwrap_or_else(|failure| run.env.warn(failure));
+        if let Err(unrecorded) = recorded {
+            run.env.warn(unrecorded);
+        }
     }
     outcome
 }

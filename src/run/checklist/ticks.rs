@@ -5,8 +5,9 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use super::language::{Address, Task, TaskKind};
-use super::source::{Checklist, Snapshot};
+use super::language::{Address, TaskKind};
+use super::snapshot::Snapshot;
+use super::source::Checklist;
 use crate::error::Result;
 use crate::run::engine::{Environment, Run, SavedState, locked};
 use crate::workspace::BodyEdit;
@@ -25,33 +26,39 @@ pub struct TickChange {
     pub opened: Vec<Address>,
 }
 
+/// Whether the run has parked since a worker last worked.
+fn was_parked(saved: &SavedState) -> Result<bool> {
+    Ok(saved.notes(PARKED)?.pop() == Some(true))
+}
+
 impl TrustedTicks {
-    /// What a checkpoint holds, and whether its run has parked since a worker last worked.
-    fn saved_in(saved: &SavedState) -> Result<(Self, bool)> {
+    fn saved_in(saved: &SavedState) -> Result<Self> {
         let ticks = Self::default();
-        saved.notes(TICK_CHANGE)?.iter().for_each(|change| ticks.apply(change));
-        Ok((ticks, saved.notes(PARKED)?.pop() == Some(true)))
+        for change in saved.notes(TICK_CHANGE)? {
+            ticks.apply(&change);
+        }
+        Ok(ticks)
     }
 
     /// Branches are gone through again in any order, so these come from the checkpoint at once.
     pub fn resumed(run: &Run) -> Result<Self> {
-        let (ticks, was_parked) = run.with_saved(Self::saved_in)?;
-        if was_parked {
-            // Whoever ticked a box meanwhile is a person.
-            for checklist in ticks.checklists() {
-                // The run may be done with a checklist that has gone since.
-                let change = match ticks.changes_since(run.env, &checklist) {
-                    Ok(change) => change,
-                    Err(failure) => {
-                        run.env.warn(failure);
-                        continue;
-                    }
-                };
-                ticks.apply(&change);
-                run.note_aside(TICK_CHANGE, &change)?;
-            }
-            run.note_aside(PARKED, &false)?;
+        let ticks = run.with_saved(Self::saved_in)?;
+        if !run.with_saved(was_parked)? {
+            return Ok(ticks);
         }
+
+        // Whoever ticked a box meanwhile is a person.
+        for checklist in ticks.checklists() {
+            match ticks.changes_in(run.env, &checklist) {
+                Ok(change) => {
+                    ticks.apply(&change);
+                    run.note_aside(TICK_CHANGE, &change)?;
+                }
+                // The run may be done with a checklist that has gone since.
+                Err(error) => run.env.warn(error),
+            }
+        }
+        run.note_aside(PARKED, &false)?;
         Ok(ticks)
     }
 
@@ -61,12 +68,14 @@ impl TrustedTicks {
 
     /// For a run that will never go on.
     pub fn revert_abandoned(env: &Environment, saved: &SavedState) -> Result<()> {
-        let (ticks, was_parked) = Self::saved_in(saved)?;
-        ticks
-            .checklists()
-            .iter()
-            .filter(|_| !was_parked)
-            .try_for_each(|checklist| ticks.revert_untrusted(env, checklist))
+        let ticks = Self::saved_in(saved)?;
+        if was_parked(saved)? {
+            return Ok(());
+        }
+        for checklist in ticks.checklists() {
+            ticks.revert_untrusted(env, &checklist)?;
+        }
+        Ok(())
     }
 
     fn checklists(&self) -> Vec<Checklist> {
@@ -80,45 +89,62 @@ impl TrustedTicks {
     fn apply(&self, change: &TickChange) {
         let mut all = locked(&self.0);
         let trusted = all.entry(change.checklist.clone()).or_default();
-        change.opened.iter().for_each(|address| _ = trusted.remove(address));
+        for address in &change.opened {
+            trusted.remove(address);
+        }
         trusted.extend(change.closed.iter().cloned());
     }
 
-    fn changes_since(&self, env: &Environment, checklist: &Checklist) -> Result<TickChange> {
-        let closed = checklist.read(env)?.tasks.into_iter().filter(|task| task.is_closed).map(|task| task.address);
-        let (now, before) = (HashSet::from_iter(closed), self.of(checklist));
-        let [closed, opened] = [now.difference(&before), before.difference(&now)].map(|it| it.cloned().collect());
-        Ok(TickChange { checklist: checklist.clone(), closed, opened })
+    /// How the checklist's ticks differ from those that are trusted.
+    fn changes_in(&self, env: &Environment, checklist: &Checklist) -> Result<TickChange> {
+        let tasks = checklist.read(env)?.tasks;
+        let now: HashSet<_> = tasks.into_iter().filter(|task| task.is_closed).map(|task| task.address).collect();
+        let before = self.of(checklist);
+        Ok(TickChange {
+            checklist: checklist.clone(),
+            closed: now.difference(&before).cloned().collect(),
+            opened: before.difference(&now).cloned().collect(),
+        })
     }
 
-    pub fn record(&self, run: &Run, change: impl FnOnce() -> Result<TickChange>) -> Result<()> {
-        run.note(TICK_CHANGE, || change().inspect(|change| self.apply(change))).map(drop)
+    pub fn record(&self, run: &Run, find_change: impl FnOnce() -> Result<TickChange>) -> Result<()> {
+        run.note(TICK_CHANGE, || {
+            let change = find_change()?;
+            self.apply(&change);
+            Ok(change)
+        })?;
+        Ok(())
     }
 
     /// While no worker is at work, whoever ticks a box is a person.
     pub fn trust_current_ticks(&self, run: &Run, checklist: &Checklist) -> Result<()> {
-        self.record(run, || self.changes_since(run.env, checklist))
+        self.record(run, || self.changes_in(run.env, checklist))
     }
 
-    /// Reopens what was closed during a step. Evidence speaks for itself.
+    /// The tasks whose ticks nothing vouches for. Evidence speaks for itself.
+    fn untrusted(&self, checklist: &Checklist, snapshot: &Snapshot) -> Vec<usize> {
+        let trusted = self.of(checklist);
+        let mut indexes = Vec::new();
+        for (index, task) in snapshot.tasks.iter().enumerate() {
+            let is_proven = task.kind == TaskKind::Proof && task.note_values("waived").is_empty();
+            if task.is_closed && snapshot.has_box(task) && !is_proven && !trusted.contains(&task.address) {
+                indexes.push(index);
+            }
+        }
+        indexes
+    }
+
+    /// Reopens what was closed during a step.
     pub fn revert_untrusted(&self, env: &Environment, checklist: &Checklist) -> Result<()> {
-        let forged = |snapshot: &Snapshot| {
-            let trusted = self.of(checklist);
-            let is_proven = |task: &Task| task.kind == TaskKind::Proof && task.note_values("waived").is_empty();
-            let is_forged = |task: &Task| {
-                task.is_closed && snapshot.has_box(task) && !is_proven(task) && !trusted.contains(&task.address)
-            };
-            Vec::from_iter((0..snapshot.tasks.len()).filter(|index| is_forged(&snapshot.tasks[*index])))
-        };
         let snapshot = checklist.read(env)?;
-        let texts: Vec<_> = forged(&snapshot).into_iter().map(|index| snapshot.tasks[index].text()).collect();
-        if texts.is_empty() {
+        let untrusted = self.untrusted(checklist, &snapshot);
+        if untrusted.is_empty() {
             return Ok(());
         }
+
+        let texts: Vec<_> = untrusted.into_iter().map(|index| snapshot.tasks[index].text()).collect();
         let edit_note = BodyEdit { event: "a worker's tick taken back", about: &texts.join("; "), entry: None };
         env.say(&format!("{}: {}", edit_note.event, edit_note.about));
-        checklist.edit(env, edit_note, |snapshot| {
-            Ok(forged(snapshot).into_iter().flat_map(|index| snapshot.mark(index, false)).collect())
-        })
+        checklist.edit(env, edit_note, |now| Ok(now.mark_all(&self.untrusted(checklist, now), false)))
     }
 }

@@ -2,6 +2,20 @@
 
 use crate::format::markdown::text;
 
+#[derive(Debug, PartialEq)]
+pub enum Verdict {
+    Ok,
+    NotOk(String),
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Resolution {
+    /// With the diagnosis.
+    Resolved(String),
+    /// With why there is none.
+    Unresolved(String),
+}
+
 /// The lines that say anything, last first, without the marks that models put around them.
 fn last_lines(reply: &str) -> impl Iterator<Item = &str> {
     reply.lines().rev().map(|line| line.trim().trim_matches(['`', '*']).trim()).filter(|line| !line.is_empty())
@@ -14,19 +28,26 @@ fn after<'a>(line: &'a str, word: &str) -> Option<&'a str> {
 }
 
 /// The last line that is `OK` or `NOT_OK: reason`, unless later prose has second thoughts.
-pub fn verdict(reply: &str) -> Option<Result<(), String>> {
-    let mut lines = last_lines(reply).take_while(|line| !line.contains("NOT_OK") || after(line, "NOT_OK").is_some());
-    lines.find_map(|line| match after(line, "NOT_OK") {
-        Some(reason) => Some(Err(if reason.is_empty() { "no reason was given" } else { reason }.to_owned())),
-        None => line.eq_ignore_ascii_case("OK").then_some(Ok(())),
-    })
+pub fn verdict(reply: &str) -> Option<Verdict> {
+    for line in last_lines(reply) {
+        match after(line, "NOT_OK") {
+            Some("") => return Some(Verdict::NotOk("no reason was given".to_owned())),
+            Some(reason) => return Some(Verdict::NotOk(reason.to_owned())),
+            None if line.contains("NOT_OK") => return None,
+            None if line.eq_ignore_ascii_case("OK") => return Some(Verdict::Ok),
+            None => {}
+        }
+    }
+    None
 }
 
-/// The diagnosis, or why there is none.
-pub fn resolution(reply: &str) -> Result<String, String> {
+pub fn resolution(reply: &str) -> Resolution {
     let last = last_lines(reply).next().unwrap_or_default();
-    let unresolved = || after(last, "UNRESOLVED").unwrap_or("the reply ended with no diagnosis").to_owned();
-    after(last, "RESOLVED").map(str::to_owned).ok_or_else(unresolved)
+    if let Some(diagnosis) = after(last, "RESOLVED") {
+        return Resolution::Resolved(diagnosis.to_owned());
+    }
+    let why = after(last, "UNRESOLVED").unwrap_or("the reply ended with no diagnosis");
+    Resolution::Unresolved(why.to_owned())
 }
 
 /// Anything unclear is a no.
@@ -38,9 +59,13 @@ pub fn is_yes(reply: &str) -> bool {
 pub fn items(reply: &str) -> Vec<String> {
     let lines: Vec<_> = reply.lines().map(str::trim).filter(|line| !line.starts_with("```")).collect();
     let bullets: Vec<_> = lines.iter().filter_map(|line| line[text::bullet_len(line)?..].strip_prefix(' ')).collect();
-    let plain = || if bullets.is_empty() { &lines } else { &bullets }.iter().map(|line| (*line).to_owned()).collect();
-    let (all, mut seen): (Vec<String>, _) =
-        (serde_json::from_str(&lines.join("\n")).unwrap_or_else(|_| plain()), std::collections::HashSet::new());
+    let all: Vec<String> = match serde_json::from_str(&lines.join("\n")) {
+        Ok(list) => list,
+        Err(_) if bullets.is_empty() => lines.into_iter().map(str::to_owned).collect(),
+        Err(_) => bullets.into_iter().map(str::to_owned).collect(),
+    };
+
+    let mut seen = std::collections::HashSet::new();
     all.iter().map(|item| text::one_line(item)).filter(|item| !item.is_empty() && seen.insert(item.clone())).collect()
 }
 
@@ -50,11 +75,11 @@ mod tests {
 
     #[test]
     fn the_last_verdict_decides_and_prose_is_none() {
-        assert_eq!(verdict("NOT_OK: early\r\n`ok`\r\nBye"), Some(Ok(())));
-        assert_eq!(verdict("OK\n**not_ok:** no test"), Some(Err("no test".to_owned())));
+        assert_eq!(verdict("NOT_OK: early\r\n`ok`\r\nBye"), Some(Verdict::Ok));
+        assert_eq!(verdict("OK\n**not_ok:** no test"), Some(Verdict::NotOk("no test".to_owned())));
         assert_eq!(verdict("OK, I will look.\nOK: so\nIt is NOT_OK"), None);
         assert_eq!(verdict("OK\nOn reflection, NOT_OK."), None);
-        assert_eq!(resolution("RESOLVED: x\nmore").ok(), None);
+        assert!(matches!(resolution("RESOLVED: x\nmore"), Resolution::Unresolved(_)));
         assert!(is_yes("Thinking\nYes.") && !is_yes("yes\nor rather no") && !is_yes(""));
     }
 

@@ -1,0 +1,89 @@
+//! What a worker is told about its task.
+
+use std::collections::BTreeMap;
+
+use super::language::Task;
+use super::runner::ChecklistRunner;
+use crate::context::DEFAULT_BUDGET;
+use crate::error::Result;
+use crate::format::markdown::text;
+use crate::format::{Id, layout};
+use crate::run::engine::Environment;
+use crate::run::engine::substitution::in_text;
+use crate::run::prompts::titled;
+
+/// How much of the document, and of its memory, a prompt carries. A worker may get the prompt as one argument.
+pub(super) const QUOTED_BYTES: usize = 32 << 10;
+
+/// What a template can name.
+pub type PromptValues = BTreeMap<String, String>;
+
+/// The reason for reopening comes first, since a long log may be cut.
+fn ticket_context(env: &Environment, id: Id) -> Result<String> {
+    env.workspace(|workspace| {
+        let context = workspace.context(&id.to_string(), DEFAULT_BUDGET)?.markdown;
+        let Some(reopening) = workspace.attempt(id)?.reopening else { return Ok(context) };
+        let why = text::clipped(&reopening.why, QUOTED_BYTES / 8);
+        Ok(format!("## Why this ticket was reopened\n\n{}: {why}\n\n{context}", reopening.by))
+    })
+}
+
+fn bullets<'a>(lines: impl Iterator<Item = &'a str>) -> String {
+    lines.map(|line| format!("- {line}\n")).collect()
+}
+
+impl ChecklistRunner<'_> {
+    pub fn prompt_values(&self, env: &Environment, task: &Task, item: Option<&str>) -> Result<PromptValues> {
+        let snapshot = self.checklist.read(env)?;
+        let index = snapshot.find(&task.address);
+
+        let file = match &snapshot.ticket {
+            Some(ticket) => layout::in_folder(&ticket.path),
+            None => self.checklist.name(env),
+        };
+        let context = match &snapshot.ticket {
+            Some(ticket) => ticket_context(env, ticket.id)?,
+            None => {
+                let start = index.map_or(0, |index| snapshot.outline.items[snapshot.tasks[index].item].whole.start);
+                let above = snapshot.source[..start].trim_start_matches('\u{feff}').trim();
+                text::tail(above, QUOTED_BYTES)
+            }
+        };
+        let children = match index {
+            Some(index) => bullets(snapshot.tasks[index + 1..snapshot.tasks[index].end].iter().map(Task::text)),
+            None => String::new(),
+        };
+        let notes = bullets(task.notes.iter().map(String::as_str));
+        let memory = text::tail(&self.checklist.memory()?, QUOTED_BYTES);
+        let variables: String =
+            self.shared.options.variables.iter().map(|(name, value)| format!("- {name}: {value}\n")).collect();
+
+        let details = [
+            titled("Memory from earlier tasks", &memory),
+            titled("Variables", &variables),
+            titled("The item that the task is for", item.unwrap_or_default()),
+            titled("Notes on the task", &notes),
+            titled("Its parts, which are tasks of their own", &children),
+        ];
+        let values = [
+            ("task", in_text(&task.body, |name| self.value(name, item))),
+            ("file", file),
+            ("taskLine", task.line.to_string()),
+            ("context", context),
+            ("source", text::clipped(&snapshot.source, QUOTED_BYTES)),
+            ("children", children),
+            ("subItems", notes),
+            ("memory", memory),
+            ("details", details.concat()),
+        ];
+        Ok(values.into_iter().map(|(name, value)| (name.to_owned(), text::with_lf(&value).into_owned())).collect())
+    }
+
+    /// `{{item}}`, and what `--var` gave.
+    pub fn value(&self, name: &str, item: Option<&str>) -> Option<String> {
+        match item {
+            Some(item) if name == "item" => Some(item.to_owned()),
+            _ => self.shared.options.variables.get(name).cloned(),
+        }
+    }
+}
