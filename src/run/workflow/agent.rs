@@ -1,9 +1,11 @@
 //! `xmd agent`: from the goal to tasks, and from each task to its workflow.
 
+use std::collections::HashMap;
+
 use super::execution::Execution;
 use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::text;
-use crate::format::xmd::{self, Changes, Document, Scalar};
+use crate::format::xmd::{self, Changes, Document, Scalar, Section};
 use crate::run::failure::failed;
 use crate::run::model::NOT_SET_UP;
 use crate::run::prompts::replies;
@@ -12,35 +14,39 @@ const MOST_TASKS: usize = 8;
 
 impl Execution<'_> {
     fn goal_and_memory(&self, goal: &str) -> String {
-        let memory = String::from_iter(
-            self.memory.iter().map(|(key, value)| format!("{key}: {}\n", text::clipped(&value.written(), 500))),
-        );
+        let memory: String = self
+            .memory
+            .iter()
+            .map(|(key, value)| format!("{key}: {}\n", text::clipped(&value.written(), 500)))
+            .collect();
         format!("The goal:\n{goal}\n\nWhat is known:\n{memory}")
     }
 
-    /// `None` if there is no model to ask.
-    fn plan(&self, goal: &str, done: &[&str]) -> Result<Option<Vec<String>>> {
-        let workflows =
-            Vec::from_iter(self.document.workflows(None).filter_map(|section| section.name.as_deref())).join(", ");
+    /// It gives nothing if there is no model to ask.
+    fn plan(&self, goal: &str, done: &[&str]) -> Result<Vec<String>> {
         let prompt = format!(
-            "{}\nDone already: {}\nWorkflows: {workflows}\n\nReply with only the tasks that are left, at most {MOST_TASKS}, each on a \
-            line that starts with `- `. End a task with `-> NAME` if one of those workflows does it.",
+            "{}\nDone already: {}\nWorkflows: {}\n\n\
+            Reply with only the tasks that are left, at most {MOST_TASKS}, each on a line that starts with `- `. \
+            End a task with `-> NAME` if one of those workflows does it.",
             self.goal_and_memory(goal),
-            done.join("; ")
+            done.join("; "),
+            self.workflow_names(),
         );
         let outcome = self.conversation(&prompt).run(self.run)?;
-        let tasks =
-            replies::items(&outcome.stdout).into_iter().map(|task| task.trim_start_matches("[ ]").trim().to_owned());
-        match outcome.exit {
-            0 => Ok(Some(
-                tasks.filter(|task| !task.is_empty() && !done.contains(&task.as_str())).take(MOST_TASKS).collect(),
-            )),
-            NOT_SET_UP => {
-                self.run.env.warn(Error::new(Code::NoWorker, "No tasks were planned.", outcome.stderr));
-                Ok(None)
-            }
-            _ => Err(failed(format!("No tasks were planned: {}", outcome.stderr))),
+        if outcome.exit == NOT_SET_UP {
+            self.run.env.warn(Error::new(Code::NoWorker, "No tasks were planned.", outcome.stderr));
+            return Ok(Vec::new());
         }
+        if !outcome.passed() {
+            return Err(failed(format!("No tasks were planned: {}", outcome.stderr)));
+        }
+
+        Ok(replies::items(&outcome.stdout)
+            .into_iter()
+            .map(|task| task.trim_start_matches("[ ]").trim().to_owned())
+            .filter(|task| !task.is_empty() && !done.contains(&task.as_str()))
+            .take(MOST_TASKS)
+            .collect())
     }
 
     /// The model writes the steps, so each needs approval.
@@ -63,16 +69,29 @@ impl Execution<'_> {
     /// Each open task, with how many before it have the same text.
     fn open_tasks(&self, goal: &str, replans: bool, is_dry_run: bool) -> Result<Vec<(String, usize)>> {
         let known = self.document.first("tasks").map_or(&[][..], |section| &section.tasks);
-        let done = Vec::from_iter(known.iter().filter(|task| task.done).map(|task| task.text.as_str()));
-        let planned = (replans || known.is_empty()).then(|| self.plan(goal, &done)).transpose()?.flatten();
-        let Some(planned) = planned.filter(|planned| !planned.is_empty()) else {
-            let mut seen = std::collections::HashMap::new();
-            let numbered =
-                known.iter().map(|task| (task, *seen.entry(&task.text).and_modify(|count| *count += 1).or_default()));
-            return Ok(numbered.filter(|(task, _)| !task.done).map(|(task, nth)| (task.text.clone(), nth)).collect());
-        };
+        let mut times_seen = HashMap::new();
+        let mut done = Vec::new();
+        let mut open = Vec::new();
+        for task in known {
+            let earlier = times_seen.entry(&task.text).or_insert(0);
+            if task.done {
+                done.push(task.text.as_str());
+            } else {
+                open.push((task.text.clone(), *earlier));
+            }
+            *earlier += 1;
+        }
+
+        if !replans && !known.is_empty() {
+            return Ok(open);
+        }
+        let planned = self.plan(goal, &done)?;
+        if planned.is_empty() {
+            return Ok(open);
+        }
+
         self.run.print(&format!("\n◆ planned {}", text::counted(planned.len(), "task")));
-        let replaced = known.iter().filter(|task| !task.done).map(|task| task.text.clone()).collect();
+        let replaced = open.into_iter().map(|(task, _)| task).collect();
         let changes = Changes { planned: planned.clone(), replaced, ..Changes::default() };
         self.run.note("plan", || {
             if is_dry_run { Ok(()) } else { self.job.source.write(self.run.env, "tasks planned", &changes) }
@@ -80,47 +99,57 @@ impl Execution<'_> {
         Ok(planned.into_iter().map(|task| (task, 0)).collect())
     }
 
+    /// Whether the task was run, and all of its steps passed.
+    fn work_on_task(&mut self, goal: &str, task: &str, is_autonomous: bool, is_dry_run: bool) -> Result<bool> {
+        let link = xmd::link(task);
+        let mut linked = Vec::new();
+        if let Some(link) = link {
+            let is_linked =
+                |section: &&Section| section.name.as_ref().is_some_and(|name| xmd::is_same_name(link, name));
+            linked.extend(self.document.workflows(None).filter(is_linked));
+        }
+
+        if !is_autonomous && linked.iter().all(|section| section.steps.is_empty()) {
+            let why = match link {
+                Some(link) => format!("no workflow '{link}' has a step"),
+                None => "it links to no workflow (--autonomous has a model write its steps)".to_owned(),
+            };
+            self.run.print(&format!("\n○ task skipped, since {why}: {task}"));
+            return Ok(false);
+        }
+        if is_dry_run {
+            self.run.print(&format!("\n● would run: {task}"));
+            return Ok(false);
+        }
+
+        self.run.print(&format!("\n● task: {task}"));
+        if linked.is_empty() { self.run_model_steps(goal, task) } else { self.sections(&linked) }
+    }
+
     /// Returns the tasks that it ticked.
     pub(super) fn work_on_goal(&mut self, replans: bool, is_autonomous: bool, is_dry_run: bool) -> Result<Vec<String>> {
-        let (document, run) = (self.document, self.run);
-        let aimless = || Error::new(Code::Unreadable, "The document has no @goal.", RunHint::AddGoal);
-        let goal = &document.first("goal").filter(|goal| !goal.text.is_empty()).ok_or_else(aimless)?.text;
-        run.print(&format!("◆ goal: {goal}"));
+        let goal = match self.document.first("goal") {
+            Some(goal) if !goal.text.is_empty() => &goal.text,
+            _ => return Err(Error::new(Code::Unreadable, "The document has no @goal.", RunHint::AddGoal)),
+        };
+        self.run.print(&format!("◆ goal: {goal}"));
+
         for (task, nth) in self.open_tasks(goal, replans, is_dry_run)? {
-            let linked = Vec::from_iter(document.workflows(None).filter(|it| {
-                xmd::link(&task).zip(it.name.as_deref()).is_some_and(|(link, name)| xmd::is_same_name(link, name))
-            }));
-            if let Some(link) =
-                xmd::link(&task).filter(|_| !is_autonomous && linked.iter().all(|it| it.steps.is_empty()))
-            {
-                run.print(&format!("\n○ task skipped, since no workflow '{link}' has a step: {task}"));
-            } else if linked.is_empty() && !is_autonomous {
-                run.print(&format!(
-                    "\n○ task skipped, since it links to no workflow (--autonomous has a model write its steps): {task}"
-                ));
-            } else if is_dry_run {
-                run.print(&format!("\n● would run: {task}"));
-            } else {
-                run.print(&format!("\n● task: {task}"));
-                if if linked.is_empty() {
-                    self.run_model_steps(goal, &task)?
-                } else {
-                    self.sections(linked.into_iter())?
-                } {
-                    self.changes.ticked.push((task, nth));
-                    // A later task may park the run, or be denied.
-                    self.write_back()?;
-                }
+            if self.work_on_task(goal, &task, is_autonomous, is_dry_run)? {
+                self.changes.ticked.push((task, nth));
+                // A later task may park the run, or be denied.
+                self.write_back()?;
             }
         }
-        let ticked = Vec::from_iter(self.changes.ticked.iter().map(|(task, _)| task.clone()));
+
+        let ticked: Vec<_> = self.changes.ticked.iter().map(|(task, _)| task.clone()).collect();
         if !is_dry_run {
             let runs = self.memory.get("runtime.agent_runs").and_then(|count| count.value.as_u64()).unwrap_or(0);
             self.remember("runtime.agent_runs", Scalar::typed(&runs.saturating_add(1).to_string()));
             self.remember("runtime.tasks_done_last", Scalar::typed(&ticked.len().to_string()));
             self.apply_hooks();
             self.write_back()?;
-            run.print(&format!("\n· {} done, and memory written back", text::counted(ticked.len(), "task")));
+            self.run.print(&format!("\n· {} done, and memory written back", text::counted(ticked.len(), "task")));
         }
         Ok(ticked)
     }

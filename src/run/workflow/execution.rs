@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use super::job::{Mode, Workflow};
-use super::source::Source;
 use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::text::{self, counted};
 use crate::format::xmd::{self, Changes, Document, Scalar, Section, Step, Values};
@@ -35,39 +34,38 @@ pub(super) struct Execution<'a> {
 
 impl Workflow {
     pub fn run_in(&self, run: &Run, directory: &Path, top: Option<&Path>) -> Result<Finished> {
+        let name = self.source.name(run.env);
         let document = &Document::parse(&run.note("document", || self.source.text(run.env))?);
-        document.ignored().into_iter().for_each(|fault| run.env.warn(fault.in_file(self.source.name(run.env))));
-        let memory = document.first("memory").map(|section| section.memory.clone()).unwrap_or_default();
+        for fault in document.ignored() {
+            run.env.warn(fault.in_file(&name));
+        }
+
         let mut execution = Execution {
             run,
             job: self,
             document,
             directory,
             top,
-            memory,
+            memory: document.first("memory").map(|section| section.memory.clone()).unwrap_or_default(),
             changes: Changes::default(),
             results: Vec::new(),
         };
-        let tasks = match &self.mode {
-            Mode::Workflows(name) => execution.all(name.as_deref()).map(|()| Vec::new())?,
-            Mode::Trigger(header, _) => execution.trigger(header).map(|()| Vec::new())?,
+        let mut tasks = Vec::new();
+        match &self.mode {
+            Mode::Workflows(only) => execution.all(only.as_deref())?,
+            Mode::Trigger(header, _) => execution.trigger(header)?,
             Mode::Agent { replans, is_autonomous, is_dry_run } => {
-                execution.work_on_goal(*replans, *is_autonomous, *is_dry_run)?
-            }
-        };
-        let (steps, name) = (execution.results, self.source.name(run.env));
-        match steps.iter().filter(|step| !step.ok).count() {
-            0 => Ok(Finished {
-                summary: format!("{name}: {} ran, and none failed.", counted(steps.len(), "step")),
-                tasks,
-                steps,
-                ..Finished::default()
-            }),
-            failures => {
-                Err(failed(format!("{name}: {failures} of {} failed.", counted(steps.len(), "step")))
-                    .with("steps", steps))
+                tasks = execution.work_on_goal(*replans, *is_autonomous, *is_dry_run)?;
             }
         }
+
+        let steps = execution.results;
+        let total = counted(steps.len(), "step");
+        let failures = steps.iter().filter(|step| !step.ok).count();
+        if failures > 0 {
+            return Err(failed(format!("{name}: {failures} of {total} failed.")).with("steps", steps));
+        }
+        Ok(Finished { summary: format!("{name}: {total} ran, and none failed."), tasks, steps, ..Finished::default() })
     }
 }
 
@@ -84,11 +82,29 @@ impl Program for Workflow {
         vec![serde_json::json!(self.source).to_string()]
     }
 
-    /// The branch's documents run at the top of the worktree, and a file where the command was given.
     fn run(&self, run: &Run) -> Result<Finished> {
-        let (env, is_on_branch) = (run.env, matches!(self.source, Source::Branch(_)));
-        self.run_in(run, if is_on_branch { env.worktree()? } else { &env.directory }, env.top.as_deref())
+        self.run_in(run, self.source.directory(run.env)?, run.env.top.as_deref())
     }
+}
+
+/// What is shown of a step's outcome.
+fn shown_output(outcome: Outcome) -> String {
+    if matches!(outcome.cause, Some(Cause::TimedOut | Cause::Signalled)) {
+        return format!("{}\nIt {}.", outcome.printed(usize::MAX), outcome.ending()).trim().to_owned();
+    }
+    if outcome.passed() || outcome.stderr.trim().is_empty() { outcome.stdout } else { outcome.stderr }
+}
+
+fn step_lines(result: &StepResult) -> String {
+    let mark = if result.skipped {
+        "– skipped".to_owned()
+    } else if result.ok {
+        "✓".to_owned()
+    } else {
+        format!("✗ (exit {})", result.exit)
+    };
+    let output: String = result.output.trim_end().lines().map(|line| format!("\n      {line}")).collect();
+    format!("  step {} @{} {mark}{output}", result.step, result.plugin)
 }
 
 impl<'a> Execution<'a> {
@@ -107,11 +123,10 @@ impl<'a> Execution<'a> {
     }
 
     pub fn conversation<'c>(&'c self, prompt: &'c str) -> Conversation<'c> {
-        let (model, max_tokens) = (self.job.model.as_deref(), self.job.max_tokens);
         Conversation {
             has_tools: false,
-            model,
-            max_tokens,
+            model: self.job.model.as_deref(),
+            max_tokens: self.job.max_tokens,
             timeout: self.job.timeout,
             ..Conversation::new(self.run.env, prompt)
         }
@@ -121,20 +136,26 @@ impl<'a> Execution<'a> {
     fn outcome(&mut self, step: &Step, is_own: bool) -> Result<Option<Outcome>> {
         if let Some(fault) = step.fault() {
             return Ok(Some(Outcome::failure(2, fault)));
-        } else if step.text("if").is_some_and(|condition| xmd::holds(condition, |name| self.value(name)) != Ok(true)) {
+        }
+        if let Some(condition) = step.text("if")
+            && xmd::holds(condition, |name| self.value(name)) != Ok(true)
+        {
             return Ok(None);
         }
+
         let mut outcome = self.run_action(step, is_own)?;
-        let saved =
-            if step.plugin == "http" { outcome.stdout.split_once('\n').unwrap_or_default().1 } else { &outcome.stdout };
-        match step.saves().filter(|_| outcome.passed()) {
-            Some(key) if saved.len() > SAVED_BYTES => {
-                outcome = Outcome::failure(1, format!("The output is over 64 KiB, too much for {key}."))
+        let is_http = step.plugin == "http";
+        if outcome.passed()
+            && let Some(key) = step.saves()
+        {
+            // The first line of a response is its status.
+            let saved = if is_http { outcome.stdout.split_once('\n').unwrap_or_default().1 } else { &outcome.stdout };
+            if saved.len() > SAVED_BYTES {
+                return Ok(Some(Outcome::failure(1, format!("The output is over 64 KiB, too much for {key}."))));
             }
-            Some(key) => self.remember(key, Scalar::output(saved)),
-            None => {}
+            self.remember(key, Scalar::output(saved));
         }
-        if step.plugin == "http" {
+        if is_http {
             outcome.stdout = text::clipped(&outcome.stdout, SHOWN_RESPONSE);
         }
         Ok(Some(outcome))
@@ -143,80 +164,75 @@ impl<'a> Execution<'a> {
     /// Runs every step, even after one fails, and says whether all passed.
     pub fn workflow(&mut self, name: Option<&str>, steps: &[Step], is_own: bool) -> Result<bool> {
         self.run.print(&format!("\n▶ workflow: {}", name.unwrap_or("(unnamed)")));
-        let first = self.results.len();
+        let mut has_passed = true;
         for (number, step) in (1..).zip(steps) {
-            let (skipped, outcome) =
-                self.outcome(step, is_own)?.map_or((true, Outcome::default()), |outcome| (false, outcome));
-            let (ok, exit) = (outcome.passed(), outcome.exit);
-            let output = match outcome.cause {
-                Some(Cause::TimedOut | Cause::Signalled) => {
-                    format!("{}\nIt {}.", outcome.printed(usize::MAX), outcome.ending()).trim().to_owned()
-                }
-                _ if ok || outcome.stderr.trim().is_empty() => outcome.stdout,
-                _ => outcome.stderr,
-            };
-            let mark = if skipped {
-                "– skipped".to_owned()
-            } else if ok {
-                "✓".to_owned()
-            } else {
-                format!("✗ (exit {exit})")
-            };
-            let lines = output.trim_end().lines().map(|line| format!("\n      {line}"));
-            self.run.print(&format!("  step {number} @{} {mark}{}", step.plugin, String::from_iter(lines)));
-            self.results.push(StepResult {
+            let outcome = self.outcome(step, is_own)?;
+            let skipped = outcome.is_none();
+            let outcome = outcome.unwrap_or_default();
+            let result = StepResult {
                 workflow: name.map(str::to_owned),
                 step: number,
                 plugin: step.plugin.clone(),
-                ok,
+                ok: outcome.passed(),
                 skipped,
-                exit,
-                output,
-            });
+                exit: outcome.exit,
+                output: shown_output(outcome),
+            };
+
+            self.run.print(&step_lines(&result));
+            has_passed &= result.ok;
+            self.results.push(result);
         }
-        Ok(self.results[first..].iter().all(|result| result.ok))
+        Ok(has_passed)
     }
 
-    pub fn sections(&mut self, sections: impl Iterator<Item = &'a Section>) -> Result<bool> {
-        let (is_own, mut has_passed) = (self.job.source.is_own() && self.job.pinned.is_none(), true);
+    pub fn sections(&mut self, sections: &[&Section]) -> Result<bool> {
+        let is_own = self.job.source.is_own() && self.job.pinned.is_none();
+        let mut has_passed = true;
         for section in sections {
             has_passed &= self.workflow(section.name.as_deref(), &section.runnable_steps(), is_own)?;
         }
         Ok(has_passed)
     }
 
-    fn named(&self, name: Option<&'a str>) -> Result<impl Iterator<Item = &'a Section> + use<'a>> {
-        let known = Vec::from_iter(self.document.workflows(None).filter_map(|section| section.name.as_deref()));
-        match name.filter(|_| self.document.workflows(name).next().is_none()) {
-            Some(name) => Err(Error::new(
-                Code::NotFound,
-                format!("There is no workflow '{name}'."),
-                format!("It has: {}.", known.join(", ")),
-            )),
-            None => Ok(self.document.workflows(name)),
+    pub fn workflow_names(&self) -> String {
+        let names: Vec<_> = self.document.workflows(None).filter_map(|section| section.name.as_deref()).collect();
+        names.join(", ")
+    }
+
+    fn named(&self, name: Option<&'a str>) -> Result<Vec<&'a Section>> {
+        let sections: Vec<_> = self.document.workflows(name).collect();
+        if sections.is_empty()
+            && let Some(name) = name
+        {
+            let hint = format!("It has: {}.", self.workflow_names());
+            return Err(Error::new(Code::NotFound, format!("There is no workflow '{name}'."), hint));
         }
+        Ok(sections)
     }
 
     fn all(&mut self, name: Option<&'a str>) -> Result<()> {
-        let mut sections = self.named(name)?.peekable();
-        if sections.peek().is_none() {
+        let sections = self.named(name)?;
+        if sections.is_empty() {
             let has_triggers = self.document.triggers().next().is_some();
             let hint = if has_triggers { Some(RunHint::EnableTriggers) } else { None };
             self.run.print_with_hint("No workflow to run.", hint);
             return Ok(());
         }
-        self.sections(sections).and_then(|_| self.finish())
+        self.sections(&sections)?;
+        self.finish()
     }
 
     /// A trigger runs its own steps and the workflows that it links to, or with neither all of them.
     fn trigger(&mut self, header: &str) -> Result<()> {
         for section in self.document.triggers().filter(|section| section.header() == header) {
-            let links = Vec::from_iter(section.links().map(Some));
             if !section.steps.is_empty() {
                 self.workflow(Some(header), &section.steps, false)?;
+            } else if section.links().next().is_none() {
+                self.sections(&self.named(None)?)?;
             }
-            for name in if links.is_empty() && section.steps.is_empty() { vec![None] } else { links } {
-                self.sections(self.named(name)?)?;
+            for link in section.links() {
+                self.sections(&self.named(Some(link))?)?;
             }
         }
         self.finish()
@@ -224,27 +240,21 @@ impl<'a> Execution<'a> {
 
     pub fn apply_hooks(&mut self) {
         let has_failed = self.results.iter().any(|result| !result.ok);
-        for kind in ["on_done", if has_failed { "on_failure" } else { "on_success" }] {
-            for (key, value) in self
-                .document
-                .first(kind)
-                .into_iter()
-                .flat_map(|section| &section.hooks)
-                .filter_map(|hook| xmd::assignment(hook))
-            {
-                if !xmd::is_runtime_key(key) {
-                    self.run.print(&format!(
-                        "  ⚠ refused: @{kind} may only write runtime.* keys, so '{key}' stays as it is."
-                    ));
-                } else if has_failed
-                    && kind == "on_done"
-                    && CLAIMS_OF_SUCCESS.contains(&value.text.to_lowercase().as_str())
-                {
-                    self.run.print(&format!("  ⚠ a step failed, so {key} is \"failed\" and not \"{}\".", value.text));
-                    self.remember(key, Scalar::string("failed"));
-                } else {
-                    self.remember(key, value);
-                }
+        self.apply_hook("on_done", has_failed);
+        self.apply_hook(if has_failed { "on_failure" } else { "on_success" }, false);
+    }
+
+    fn apply_hook(&mut self, kind: &str, denies_success: bool) {
+        let Some(section) = self.document.first(kind) else { return };
+        for (key, value) in section.hooks.iter().filter_map(|hook| xmd::assignment(hook)) {
+            if !xmd::is_runtime_key(key) {
+                let refusal = format!("  ⚠ refused: @{kind} may only write runtime.* keys, so '{key}' stays as it is.");
+                self.run.print(&refusal);
+            } else if denies_success && CLAIMS_OF_SUCCESS.contains(&value.text.to_lowercase().as_str()) {
+                self.run.print(&format!("  ⚠ a step failed, so {key} is \"failed\" and not \"{}\".", value.text));
+                self.remember(key, Scalar::string("failed"));
+            } else {
+                self.remember(key, value);
             }
         }
     }

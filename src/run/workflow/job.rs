@@ -47,21 +47,28 @@ impl Workflow {
     /// What `-> name` calls: the branch's document of that name, or else the one workflow of that name in any.
     pub fn linked(env: &Environment, name: &str) -> Result<Option<Self>> {
         let all = source::on_branch(env)?;
-        let whole =
-            all.iter().filter(|(known, ..)| xmd::is_same_name(known, name)).map(|(_, source, _)| (source, None));
-        let parts = all.iter().filter(|(.., document)| document.workflows(Some(name)).next().is_some());
-        let found = Some(Vec::from_iter(whole)).filter(|whole| !whole.is_empty());
-        match &found.unwrap_or_else(|| parts.map(|(_, source, _)| (source, Some(name.to_owned()))).collect())[..] {
-            [] if all.is_empty() => Ok(None),
+        if all.is_empty() {
+            return Ok(None);
+        }
+
+        let mut found: Vec<_> = all.iter().filter(|known| xmd::is_same_name(&known.name, name)).collect();
+        let mut mode = Mode::Workflows(None);
+        if found.is_empty() {
+            found = all.iter().filter(|known| known.document.workflows(Some(name)).next().is_some()).collect();
+            mode = Mode::Workflows(Some(name.to_owned()));
+        }
+
+        match found.as_slice() {
             [] => {
                 let message = format!("There is no workflow '{name}', so `-> {name}` is only text.");
-                env.warn(Error::new(Code::Notice, message, "If you meant one, see its name in .runnrr/workflows."));
+                env.warn(Error::notice(message, "If you meant one, see its name in .runnrr/workflows."));
                 Ok(None)
             }
-            [(source, only)] => Self::new(env, (*source).clone(), Mode::Workflows(only.clone())).map(Some),
+            [only] => Ok(Some(Self::new(env, only.source.clone(), mode)?)),
             several => {
-                let names = several.iter().map(|(source, _)| source.name(env)).collect::<Vec<_>>().join(" and ");
-                Err(Error::new(Code::AmbiguousId, format!("`-> {name}` is in {names}."), "Rename one of them."))
+                let names: Vec<_> = several.iter().map(|known| known.source.name(env)).collect();
+                let message = format!("`-> {name}` is in {}.", names.join(" and "));
+                Err(Error::new(Code::AmbiguousId, message, "Rename one of them."))
             }
         }
     }

@@ -4,6 +4,7 @@ mod agent;
 mod approval;
 mod events;
 mod execution;
+mod interpreter;
 mod job;
 mod source;
 mod steps;

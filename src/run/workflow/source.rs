@@ -1,6 +1,6 @@
 //! Where an `.xmd` document is kept: in a file, or under `workflows/` on the branch.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -17,20 +17,25 @@ pub enum Source {
     Branch(String),
 }
 
-/// The branch's documents, each with its name: its path under `workflows/`, without `.xmd`.
-pub(super) fn on_branch(env: &Environment) -> Result<Vec<(String, Source, Document)>> {
-    let documents = match env.workspace(|workspace| workspace.documents(layout::WORKFLOWS)) {
+pub(super) struct BranchDocument {
+    /// Its path under `workflows/`, without `.xmd`.
+    pub name: String,
+    pub source: Source,
+    pub document: Document,
+}
+
+pub(super) fn on_branch(env: &Environment) -> Result<Vec<BranchDocument>> {
+    let files = match env.workspace(|workspace| workspace.documents(layout::WORKFLOWS)) {
         Err(error) if error.code == Code::NoRepository => Vec::new(),
-        documents => documents?,
+        files => files?,
     };
-    let named = |(path, text): (String, String)| {
-        (
-            path[layout::WORKFLOWS.len() + 1..path.len() - ".xmd".len()].to_owned(),
-            Source::Branch(path),
-            Document::parse(&text),
-        )
-    };
-    Ok(documents.into_iter().map(named).collect())
+
+    let mut documents = Vec::new();
+    for (path, text) in files {
+        let name = path[layout::WORKFLOWS.len() + 1..path.len() - ".xmd".len()].to_owned();
+        documents.push(BranchDocument { name, source: Source::Branch(path), document: Document::parse(&text) });
+    }
+    Ok(documents)
 }
 
 impl Source {
@@ -39,18 +44,31 @@ impl Source {
         let path = env.directory.join(name);
         if !path.exists() || path.is_dir() {
             let short = name.trim_start_matches("workflows/").trim_end_matches(".xmd");
-            let found = on_branch(env)?.into_iter().find(|(known, ..)| is_same_name(known, short));
-            let hint = "Name a file, or one under .runnrr/workflows.";
-            return found
-                .map(|(_, source, _)| source)
-                .ok_or_else(|| Error::new(Code::NotFound, format!("There is no document '{name}'."), hint));
+            let Some(found) = on_branch(env)?.into_iter().find(|known| is_same_name(&known.name, short)) else {
+                let hint = "Name a file, or one under .runnrr/workflows.";
+                return Err(Error::new(Code::NotFound, format!("There is no document '{name}'."), hint));
+            };
+            return Ok(found.source);
         }
+
         let path = path.canonicalize().at(&path)?;
-        let inside = env.top.as_ref().and_then(|top| path.strip_prefix(top.join(layout::FOLDER)).ok());
-        let inside = inside
-            .map(|inside| inside.to_string_lossy().replace('\\', "/"))
-            .filter(|inside| layout::is_document(inside));
-        Ok(inside.map_or(Self::File(path), Self::Branch))
+        if let Some(top) = &env.top
+            && let Ok(inside) = path.strip_prefix(top.join(layout::FOLDER))
+        {
+            let inside = inside.to_string_lossy().replace('\\', "/");
+            if layout::is_document(&inside) {
+                return Ok(Self::Branch(inside));
+            }
+        }
+        Ok(Self::File(path))
+    }
+
+    /// The branch's documents run at the top of the worktree, and a file where the command was given.
+    pub(super) fn directory<'a>(&self, env: &'a Environment) -> Result<&'a Path> {
+        match self {
+            Self::Branch(_) => env.worktree(),
+            Self::File(_) => Ok(&env.directory),
+        }
     }
 
     pub fn name(&self, env: &Environment) -> String {

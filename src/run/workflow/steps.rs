@@ -1,8 +1,9 @@
 //! Carrying out one step of a document.
 
-use super::approval::{INTERPRETERS, actions};
+use super::approval::actions;
 use super::events::REFLOG_MARK;
 use super::execution::Execution;
+use super::interpreter::{self, SHELL};
 use super::job::Mode;
 use crate::error::{AtPath, Result};
 use crate::format::Span;
@@ -11,15 +12,28 @@ use crate::format::xmd::Step;
 use crate::platform;
 use crate::run::engine::http::{Exchange, Request};
 use crate::run::engine::substitution::{in_code, in_shell, in_text};
-use crate::run::engine::{Cause, Dispatch, Effect, Outcome, Process, files};
-use crate::run::model::Conversation;
+use crate::run::engine::{Effect, Outcome, Process, files};
+
+/// The first version of a script whose interpreter is installed, with that program.
+fn first_installed(versions: &[(&str, String)]) -> Option<(usize, String)> {
+    for (index, (name, _)) in versions.iter().enumerate() {
+        let programs = interpreter::named(name).unwrap_or(&SHELL).programs;
+        if let Some(program) = programs.iter().find(|program| platform::is_on_path(program)) {
+            return Some((index, (*program).to_owned()));
+        }
+    }
+    None
+}
 
 impl Execution<'_> {
     pub(super) fn shown(&self, name: &str) -> Option<String> {
         let (space, key) = name.split_once('.')?;
         let is_ours = ["memory", "runtime", "trigger"].contains(&space)
             && key.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
-        is_ours.then(|| self.value(name).map(|value| value.shown()).unwrap_or_default())
+        if !is_ours {
+            return None;
+        }
+        Some(self.value(name).map(|value| value.shown()).unwrap_or_default())
     }
 
     fn filled(&self, step: &Step, keys: &[&str]) -> Option<String> {
@@ -28,59 +42,48 @@ impl Execution<'_> {
 
     fn script(&self, step: &Step, timeout: Option<Span>, is_own: bool) -> Result<Outcome> {
         let versions = actions(step);
-        let interpreter =
-            |name: &str| INTERPRETERS.iter().find(|(known, ..)| *known == name).copied().unwrap_or(INTERPRETERS[0]);
-        let installed = |(index, (name, _)): (usize, &(&str, String))| {
-            interpreter(name)
-                .1
-                .iter()
-                .find(|program| platform::is_on_path(program))
-                .map(|program| (index, (*program).to_owned()))
+        let Some((index, program)) = self.run.note("interpreter", || Ok(first_installed(&versions)))? else {
+            let names: Vec<_> = versions.iter().map(|(name, _)| *name).collect();
+            return Ok(Outcome::not_started(format!("No {} is installed, or on PATH.", names.join(" or "))));
         };
-        let Some((index, program)) =
-            self.run.note("interpreter", || Ok(versions.iter().enumerate().find_map(installed)))?
-        else {
-            let names = versions.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(" or ");
-            return Ok(Outcome {
-                cause: Some(Cause::NotStarted),
-                ..Outcome::failure(127, format!("No {names} is installed, or on PATH."))
-            });
-        };
-        let ((name, template), (_, _, extension, language)) = (&versions[index], interpreter(versions[index].0));
-        let (code, mut variables) = match language
-            .map(|language| (in_code(template, language, |name| self.shown(name)), Vec::new()))
-            .map_or_else(|| in_shell(template, |name| self.shown(name)), Ok)
-        {
-            Ok(prepared) => prepared,
-            Err(error) => return Ok(Outcome::failure(2, format!("{error} {}", error.hint))),
+        let (name, template) = &versions[index];
+        let interpreter = interpreter::named(name).unwrap_or(&SHELL);
+
+        let (code, mut variables) = match interpreter.language {
+            Some(language) => (in_code(template, language, |name| self.shown(name)), Vec::new()),
+            None => match in_shell(template, |name| self.shown(name)) {
+                Ok(prepared) => prepared,
+                Err(error) => return Ok(Outcome::failure(2, format!("{error} {}", error.hint))),
+            },
         };
         self.ensure_permitted(step, name, template, is_own)?;
-        let is_triggered = matches!(self.job.mode, Mode::Trigger(..));
-        variables.extend(is_triggered.then(|| ("GIT_REFLOG_ACTION".to_owned(), REFLOG_MARK.to_owned())));
-        // What a document on the branch saves is shared.
-        let hides_keys = !self.job.source.is_own();
-        self.run.step(Effect { phase: name, what: template, ..Effect::default() }, |dispatch: &Dispatch| {
-            let file = dispatch.file(&format!("script.{extension}"));
+        if matches!(self.job.mode, Mode::Trigger(..)) {
+            variables.push(("GIT_REFLOG_ACTION".to_owned(), REFLOG_MARK.to_owned()));
+        }
+
+        self.run.step(Effect { phase: name, what: template, ..Effect::default() }, |dispatch| {
+            let file = dispatch.file(&format!("script.{}", interpreter.extension));
             std::fs::write(&file, format!("{code}\n")).at(&file)?;
-            let (arguments, timeout) =
-                (vec![program, file.to_string_lossy().into_owned()], timeout.or(self.run.env.setting("timeout")?));
-            Process {
-                arguments,
+            let process = Process {
+                arguments: vec![program, file.to_string_lossy().into_owned()],
                 directory: self.directory.to_owned(),
                 variables,
-                timeout,
-                hides_keys,
+                timeout: timeout.or(self.run.env.setting("timeout")?),
+                // What a document on the branch saves is shared.
+                hides_keys: !self.job.source.is_own(),
                 ..Process::default()
-            }
-            .run(dispatch)
+            };
+            process.run(dispatch)
         })
     }
 
     fn request(&self, step: &Step, timeout: Option<Span>, is_own: bool) -> Result<Outcome> {
-        let (url, body) = (self.filled(step, &["url"]).unwrap_or_default(), self.filled(step, &["body"]));
+        let url = self.filled(step, &["url"]).unwrap_or_default();
+        let body = self.filled(step, &["body"]);
         let method = self.filled(step, &["method"]).map_or("GET".to_owned(), |method| method.to_uppercase());
         let headers = Vec::from_iter(self.filled(step, &["content_type"]).map(|kind| ("content-type", kind)));
-        let (what, input) = (format!("{method} {url}"), body.clone().unwrap_or_default());
+        let what = format!("{method} {url}");
+        let input = body.clone().unwrap_or_default();
         let request = Request {
             method,
             url,
@@ -101,44 +104,64 @@ impl Execution<'_> {
         })
     }
 
+    fn read_or_write(&self, step: &Step, is_own: bool) -> Result<Outcome> {
+        let path = self.filled(step, &["path"]).unwrap_or_default();
+        if path.is_empty() {
+            return Ok(Outcome::failure(2, "Its `path` is empty."));
+        }
+        self.ensure_step_permitted(step, is_own)?;
+
+        let inside = || files::within(self.directory, self.directory, &path);
+        if step.plugin == "read" {
+            let effect = Effect { phase: "read", what: &path, input: "", is_repeatable: true };
+            return self.run.step(effect, |_| {
+                let place = if is_own { Ok(self.directory.join(&path)) } else { inside() };
+                Ok(files::read(place))
+            });
+        }
+
+        let content = self.filled(step, &["content", "text"]).unwrap_or_default();
+        let effect = Effect { phase: "write", what: &path, input: &content, is_repeatable: false };
+        self.run.step(effect, |_| Ok(files::write(inside(), &path, &content)))
+    }
+
+    fn ask_model(&self, step: &Step, timeout: Option<Span>) -> Result<Outcome> {
+        let prompt = self.filled(step, &["prompt"]).unwrap_or_default();
+        let model = self.filled(step, &["model"]);
+        let mut conversation = self.conversation(&prompt);
+        conversation.model = model.as_deref().or(conversation.model);
+        conversation.timeout = timeout;
+
+        if let Some(count) = self.filled(step, &["max_tokens"]) {
+            let Ok(count) = count.parse() else {
+                return Ok(Outcome::failure(2, "`max_tokens` is not a whole number."));
+            };
+            conversation.max_tokens = Some(count);
+        }
+        conversation.run(self.run)
+    }
+
+    /// For a step that is no script, and so has one action.
+    fn ensure_step_permitted(&self, step: &Step, is_own: bool) -> Result<()> {
+        let (action, text) = &actions(step)[0];
+        self.ensure_permitted(step, action, text, is_own)
+    }
+
     /// `is_own` is whether the user's own file holds the step, so that it needs no approval.
     pub(super) fn run_action(&self, step: &Step, is_own: bool) -> Result<Outcome> {
-        let (run, timeout) = (self.run, step.params.get("timeout").and_then(|it| it.span().ok()).or(self.job.timeout));
-        let path = self.filled(step, &["path"]).unwrap_or_default();
-        let effect = |input, is_repeatable| Effect { phase: &step.plugin, what: &path, input, is_repeatable };
+        let timeout = step.params.get("timeout").and_then(|value| value.span().ok()).or(self.job.timeout);
         match step.plugin.as_str() {
-            "print" => return Ok(Outcome::success(self.filled(step, &["text", "run"]).unwrap_or_default())),
-            "read" | "write" if path.is_empty() => return Ok(Outcome::failure(2, "Its `path` is empty.")),
-            "read" | "write" | "http" | "llm" => {
-                self.ensure_permitted(step, &step.plugin, &actions(step)[0].1, is_own)?
+            "print" => Ok(Outcome::success(self.filled(step, &["text", "run"]).unwrap_or_default())),
+            "read" | "write" => self.read_or_write(step, is_own),
+            "http" => {
+                self.ensure_step_permitted(step, is_own)?;
+                self.request(step, timeout, is_own)
             }
-            _ => return self.script(step, timeout, is_own),
-        }
-        let inside = || files::within(self.directory, self.directory, &path);
-        match step.plugin.as_str() {
-            "read" => run.step(effect("", true), |_| {
-                Ok(files::read(if is_own { Ok(self.directory.join(&path)) } else { inside() }))
-            }),
-            "write" => {
-                let content = self.filled(step, &["content", "text"]).unwrap_or_default();
-                run.step(effect(&content, false), |_| Ok(files::write(inside(), &path, &content)))
+            "llm" => {
+                self.ensure_step_permitted(step, is_own)?;
+                self.ask_model(step, timeout)
             }
-            "http" => self.request(step, timeout, is_own),
-            _ => {
-                let (prompt, model) =
-                    (self.filled(step, &["prompt"]).unwrap_or_default(), self.filled(step, &["model"]));
-                let Ok(max_tokens) = self.filled(step, &["max_tokens"]).map(|count| count.parse()).transpose() else {
-                    return Ok(Outcome::failure(2, "`max_tokens` is not a whole number."));
-                };
-                let plain = self.conversation(&prompt);
-                Conversation {
-                    model: model.as_deref().or(plain.model),
-                    max_tokens: max_tokens.or(plain.max_tokens),
-                    timeout,
-                    ..plain
-                }
-                .run(run)
-            }
+            _ => self.script(step, timeout, is_own),
         }
     }
 }

@@ -89,26 +89,35 @@ fn serve(env: &Environment, source: &Source, outcomes: &mut Vec<Result<Finished>
 
 impl Enabled {
     fn save(&self, env: &Environment) -> Result<()> {
-        let (file, text) = (file(env, &self.source), serde_json::json!(self).to_string());
-        if fs::read_to_string(&file).is_ok_and(|old| old == text) { Ok(()) } else { replace_file(&file, &text) }
+        let file = file(env, &self.source);
+        let text = serde_json::json!(self).to_string();
+        if fs::read_to_string(&file).is_ok_and(|old| old == text) {
+            return Ok(());
+        }
+        replace_file(&file, &text)
     }
 
     /// Moves the marks on. Right after a run for changed files, more changed files are taken for that run's own.
     fn collect_events(&mut self, env: &Environment, is_after_files: bool) -> Result<()> {
-        let hint = RunHint::MendOrDisable { document: self.source.name(env) };
+        let name = self.source.name(env);
+        let hint = RunHint::MendOrDisable { document: name.clone() };
         let document = self.source.read(env).map_err(|error| error.with_hint(hint))?;
+
         // A day stays run while another branch's copy lacks its trigger.
-        self.marks
-            .retain(|header, _| header.starts_with("@daily") || document.triggers().any(|it| it.header() == *header));
+        let headers: Vec<_> = document.triggers().map(|trigger| trigger.header()).collect();
+        self.marks.retain(|header, _| header.starts_with("@daily") || headers.contains(header));
+
         for trigger in document.triggers() {
-            let named = |error: Error| error.in_file(self.source.name(env)).on_line(trigger.line);
-            let (mark, happened) =
-                poll(env, &self.source, trigger, self.marks.get(&trigger.header()).map(String::as_str))
-                    .map_err(named)?;
-            let is_from_triggers = is_after_files && trigger.kind == "on_file_change";
-            self.pending
-                .extend(happened.into_iter().filter(|_| !is_from_triggers).map(|values| (trigger.header(), values)));
-            self.marks.insert(trigger.header(), mark);
+            let header = trigger.header();
+            let last = self.marks.get(&header).map(String::as_str);
+            let polled =
+                poll(env, &self.source, trigger, last).map_err(|error| error.in_file(&name).on_line(trigger.line))?;
+
+            let is_from_that_run = is_after_files && trigger.kind == "on_file_change";
+            if !is_from_that_run {
+                self.pending.extend(polled.events.into_iter().map(|values| (header.clone(), values)));
+            }
+            self.marks.insert(header, polled.mark);
         }
         Ok(())
     }
@@ -135,44 +144,58 @@ impl Enabled {
 fn validated(env: &Environment, source: &Source) -> Result<(Document, PathBuf)> {
     trust::ensure_outside_run()?;
     let document = source.read(env)?;
-    document.faults().into_iter().next().map_or(Ok(()), |fault| Err(fault.in_file(source.name(env))))?;
-    Ok((document, if matches!(source, Source::Branch(_)) { env.worktree()? } else { &env.directory }.to_owned()))
+    if let Some(fault) = document.faults().into_iter().next() {
+        return Err(fault.in_file(source.name(env)));
+    }
+    Ok((document, source.directory(env)?.to_owned()))
 }
 
 /// Puts a document's present steps on the allow-list, with any values that runs and triggers give them.
 pub fn trust_steps(env: &Environment, source: &Source) -> Result<Vec<Grant>> {
     let (document, directory) = validated(env, source)?;
-    let grant = |(action, text): (String, String)| Grant::new(&action, &text, &directory, env.top.as_deref());
-    all_terms(&document).into_iter().map(grant).map(|grant| trust::add(env, &grant).map(|()| grant)).collect()
+    let mut grants = Vec::new();
+    for (action, text) in all_terms(&document) {
+        let grant = Grant::new(&action, &text, &directory, env.top.as_deref());
+        trust::add(env, &grant)?;
+        grants.push(grant);
+    }
+    Ok(grants)
 }
 
 pub fn enable(env: &Environment, source: Source) -> Result<()> {
     let (document, directory) = validated(env, &source)?;
     if document.triggers().next().is_none() {
-        let hint = RunHint::AddTrigger;
-        return Err(Error::new(Code::InvalidOption, format!("{} has no trigger.", source.name(env)), hint));
-    } else if env.trusts_all && !source.is_own() {
+        let message = format!("{} has no trigger.", source.name(env));
+        return Err(Error::new(Code::InvalidOption, message, RunHint::AddTrigger));
+    }
+    if env.trusts_all && !source.is_own() {
         trust_steps(env, &source)?;
     }
-    let pinned = if source.is_own() { all_terms(&document) } else { Vec::new() };
-    let _lock = lock(env)?;
-    let (marks, pending) = enabled(env)?
-        .into_iter()
-        .find(|old| old.source == source)
-        .map(|old| (old.marks, old.pending))
-        .unwrap_or_default();
+
     let there = env.moved_to(&directory, env.top.as_deref());
-    let mut record = Enabled { source, directory, top: env.top.clone(), marks, pending, pinned };
+    let pinned = if source.is_own() { all_terms(&document) } else { Vec::new() };
+    let mut record =
+        Enabled { source, directory, top: env.top.clone(), marks: BTreeMap::new(), pending: Vec::new(), pinned };
+
+    let _lock = lock(env)?;
+    if let Some(old) = enabled(env)?.into_iter().find(|old| old.source == record.source) {
+        record.marks = old.marks;
+        record.pending = old.pending;
+    }
     record.collect_events(&there, false)?;
     record.save(env)
 }
 
 pub fn disable(env: &Environment, name: &str) -> Result<()> {
-    let is_named =
-        |it: &Enabled| it.source.name(env) == name || Source::named(env, name).is_ok_and(|source| source == it.source);
-    let absent = Error::new(Code::NotFound, format!("'{name}' is not enabled."), RunHint::ListEnabled);
+    let is_named = |record: &Enabled| {
+        record.source.name(env) == name || Source::named(env, name).is_ok_and(|source| source == record.source)
+    };
     let _lock = lock(env)?;
-    let file = file(env, &enabled(env)?.into_iter().find(is_named).ok_or(absent)?.source);
+    let Some(record) = enabled(env)?.into_iter().find(is_named) else {
+        return Err(Error::new(Code::NotFound, format!("'{name}' is not enabled."), RunHint::ListEnabled));
+    };
+
+    let file = file(env, &record.source);
     fs::remove_file(&file).at(&file)
 }
 

@@ -18,24 +18,32 @@ pub struct Watch {
 }
 
 impl Watch {
+    /// Runs the document, unless its version is the one last `seen`.
+    fn run_if_changed(&self, env: &Environment, seen: &mut Option<String>) -> Option<Result<Finished>> {
+        let job = self.job.as_ref()?;
+        let version = match Workflow::new(env, job.source.clone(), job.mode.clone()) {
+            Ok(now) => now.version,
+            // An editor's save can leave the file missing for a moment.
+            Err(_) if matches!(&job.source, Source::File(path) if !path.exists()) => return None,
+            Err(error) => return Some(Err(error)),
+        };
+        if seen.as_ref() == Some(&version) {
+            return None;
+        }
+
+        *seen = Some(version.clone());
+        Some(Job::Workflow(Workflow { version, ..job.clone() }).start(env))
+    }
+
     /// Tells of each run, until there have been enough or someone presses Ctrl-C.
     pub fn serve(&self, env: &Environment, mut tell: impl FnMut(Result<Finished>)) {
-        let (mut seen, mut runs, mut told) = (None, 0, Vec::new());
+        let mut seen = None;
+        let mut runs = 0;
+        let mut told = Vec::new();
         loop {
-            let mut outcomes = Vec::new();
-            if let Some(job) = &self.job {
-                match Workflow::new(env, job.source.clone(), job.mode.clone()) {
-                    Ok(now) if seen.as_ref() == Some(&now.version) => {}
-                    Ok(now) => {
-                        seen = Some(now.version.clone());
-                        outcomes.push(Job::Workflow(Workflow { version: now.version, ..job.clone() }).start(env));
-                    }
-                    // An editor's save can leave the file missing for a moment.
-                    Err(_) if matches!(&job.source, Source::File(path) if !path.exists()) => {}
-                    Err(error) => outcomes.push(Err(error)),
-                }
-            }
-            for outcome in outcomes.into_iter().chain(catch_up(env, self.job.as_ref().map(|job| &job.source))) {
+            let own = self.run_if_changed(env, &mut seen);
+            let triggered = catch_up(env, self.job.as_ref().map(|job| &job.source));
+            for outcome in own.into_iter().chain(triggered) {
                 // A fault that began no run is told once, and not at every look.
                 match &outcome {
                     Err(error) if told.contains(error) => continue,
@@ -44,7 +52,9 @@ impl Watch {
                 }
                 tell(outcome);
             }
-            if (self.max_runs > 0 && runs >= self.max_runs) || engine::pause(self.interval.duration()).is_err() {
+
+            let has_run_enough = self.max_runs > 0 && runs >= self.max_runs;
+            if has_run_enough || engine::pause(self.interval.duration()).is_err() {
                 return;
             }
         }
