@@ -17,6 +17,8 @@ pub const NOT_SET_UP: i32 = 3;
 /// That of one whose server may do better later.
 pub const UNAVAILABLE: i32 = 75;
 
+/// For one attempt.
+const USUAL_TIMEOUT: Duration = Duration::from_secs(600);
 /// A server that asks for a longer wait is out of reach for now.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 /// A 429 that says the money has run out is not retried.
@@ -50,14 +52,24 @@ fn asked_wait(response: &Response) -> Option<Duration> {
         .or_else(|| header("retry-after").and_then(|text| seconds(text, 1.0).or(until(text))))
 }
 
-/// The failure, and whether to try again.
-fn refusal(response: &Response, url: &str) -> (Outcome, bool) {
-    let (status, body) = (response.status, serde_json::from_str::<Value>(&response.body).unwrap_or_default());
+/// A request that got no reply.
+struct Failure {
+    outcome: Outcome,
+    /// Whether to try again.
+    is_transient: bool,
+    asked_wait: Option<Duration>,
+}
+
+fn refusal(response: &Response, url: &str) -> Failure {
+    let status = response.status;
+    let body: Value = serde_json::from_str(&response.body).unwrap_or_default();
     let said = without_keys(text::one_line(body["error"]["message"].as_str().unwrap_or(&response.body)));
     let said = text::clipped(&said, 250);
+
     let is_out_of_credit = OUT_OF_CREDIT.iter().any(|code| body["error"].to_string().contains(code));
     let advice = response.headers.get("x-should-retry").and_then(|value| value.to_str().ok()?.parse::<bool>().ok());
     let is_transient = advice.unwrap_or(matches!(status, 408 | 409 | 429 | 500..) && !is_out_of_credit);
+
     let (exit, what) = match status {
         402 | 429 => (UNAVAILABLE, "Usage limit reached"),
         408 | 409 | 500.. => (UNAVAILABLE, "Service unavailable"),
@@ -68,7 +80,13 @@ fn refusal(response: &Response, url: &str) -> (Outcome, bool) {
         404 => format!(" It went to {url}; see runnrr.model.baseUrl, api and name."),
         _ => String::new(),
     };
-    (Outcome::failure(exit, format!("{what} (HTTP {status}): {said}{remedy}")), is_transient)
+    let outcome = Outcome::failure(exit, format!("{what} (HTTP {status}): {said}{remedy}"));
+    Failure { outcome, is_transient, asked_wait: asked_wait(response) }
+}
+
+/// Twice as long each time, and not in step with other runs.
+fn backoff(attempt: u32) -> Duration {
+    Duration::from_millis(500 << attempt.min(4)).mul_f64(1.0 - fastrand::f64() / 4.0)
 }
 
 impl Model {
@@ -106,31 +124,45 @@ impl Model {
 
     /// The outcome's output is the body of the reply. `limit` is for all attempts together.
     pub fn ask(&self, env: &Environment, body: &Value, limit: Option<Span>) -> Result<Outcome> {
-        let (url, timeout) = (self.api.url(self.base_url.as_deref()), limit.unwrap_or(Span::seconds(600)).duration());
+        let url = self.api.url(self.base_url.as_deref());
         let began = Instant::now();
-        let left = || limit.map_or(timeout, |_| timeout.saturating_sub(began.elapsed()));
-        let (headers, body) = (self.api.headers(self.key()), Some(body.to_string()));
-        let request = Request { method: "POST".to_owned(), url, headers, body, timeout, follows_redirects: false };
-        for attempt in 0.. {
-            let ((failure, is_transient), asked) = match (Request { timeout: left(), ..request.clone() }).send()? {
-                Exchange::Answered(response) if response.status == 200 => return Ok(Outcome::success(response.body)),
-                Exchange::Answered(response) => (refusal(&response, &request.url), asked_wait(&response)),
-                Exchange::Failed(cause) => (
-                    (Outcome::failure(UNAVAILABLE, format!("Unable to connect to {}: {cause}", request.url)), true),
-                    None,
-                ),
+        let time_left = || match limit {
+            Some(limit) => limit.duration().saturating_sub(began.elapsed()),
+            None => USUAL_TIMEOUT,
+        };
+
+        let mut attempt = 0;
+        loop {
+            let request = Request {
+                method: "POST".to_owned(),
+                url: url.clone(),
+                headers: self.api.headers(self.key()),
+                body: Some(body.to_string()),
+                timeout: time_left(),
+                follows_redirects: false,
             };
-            // Twice as long each time, and not in step with other runs.
-            let wait = asked
-                .unwrap_or_else(|| Duration::from_millis(500 << attempt.min(4)).mul_f64(1.0 - fastrand::f64() / 4.0));
-            if is_transient && limit.is_some() && wait >= left() {
-                return Ok(Outcome { exit: 124, cause: Some(Cause::TimedOut), ..failure });
-            } else if !is_transient || attempt >= self.retries || wait > LONGEST_WAIT {
-                return Ok(failure);
+            let failure = match request.send()? {
+                Exchange::Answered(response) if response.status == 200 => return Ok(Outcome::success(response.body)),
+                Exchange::Answered(response) => refusal(&response, &url),
+                Exchange::Failed(cause) => {
+                    let outcome = Outcome::failure(UNAVAILABLE, format!("Unable to connect to {url}: {cause}"));
+                    Failure { outcome, is_transient: true, asked_wait: None }
+                }
+            };
+            if !failure.is_transient {
+                return Ok(failure.outcome);
+            }
+
+            let wait = failure.asked_wait.unwrap_or_else(|| backoff(attempt));
+            if limit.is_some() && wait >= time_left() {
+                return Ok(Outcome::timed_out(failure.outcome.stderr));
+            }
+            if attempt >= self.retries || wait > LONGEST_WAIT {
+                return Ok(failure.outcome);
             }
             env.say(&format!("The model's server did not answer. Trying again in {:.1} s.", wait.as_secs_f64()));
             pause(wait)?;
+            attempt += 1;
         }
-        unreachable!("the last attempt returns")
     }
 }

@@ -30,6 +30,12 @@ pub struct ToolCall {
     pub arguments: Result<Map<String, Value>, String>,
 }
 
+/// What goes back to the model for a call. Neither an error nor a denial ends the run.
+pub enum ToolResult {
+    Output(String),
+    Error(String),
+}
+
 pub struct Reply {
     /// To send back as it came, since it may hold signed reasoning.
     pub message: Value,
@@ -74,13 +80,18 @@ impl Api {
     }
 
     pub fn headers(self, key: Option<String>) -> Vec<(&'static str, String)> {
-        let own = match self {
-            Self::Anthropic => {
-                [Some(("anthropic-version", "2023-06-01".to_owned())), key.map(|key| ("x-api-key", key))]
-            }
-            Self::OpenAi => [key.map(|key| ("authorization", format!("Bearer {key}"))), None],
-        };
-        own.into_iter().flatten().chain([("content-type", "application/json".to_owned())]).collect()
+        let mut headers = Vec::new();
+        if self == Self::Anthropic {
+            headers.push(("anthropic-version", "2023-06-01".to_owned()));
+        }
+        if let Some(key) = key {
+            headers.push(match self {
+                Self::Anthropic => ("x-api-key", key),
+                Self::OpenAi => ("authorization", format!("Bearer {key}")),
+            });
+        }
+        headers.push(("content-type", "application/json".to_owned()));
+        headers
     }
 
     pub fn tool(self, name: &str, Description { about, input }: Description) -> Value {
@@ -102,72 +113,115 @@ impl Api {
     }
 
     /// Every call of a reply is answered, in its order, before anything else is said.
-    pub fn results(self, results: Vec<(String, Result<String, String>)>) -> Vec<Value> {
-        let each = results.into_iter().map(|(id, result)| match (self, result) {
-            (Self::OpenAi, result) => json!({"role": "tool", "tool_call_id": id, "content": result.unwrap_or_else(|error| format!("Error: {error}"))}),
-            (Self::Anthropic, Ok(content)) => json!({"type": "tool_result", "tool_use_id": id, "content": content}),
-            (Self::Anthropic, Err(content)) => json!({"type": "tool_result", "tool_use_id": id, "content": content, "is_error": true}),
-        });
-        if self == Self::OpenAi {
-            each.collect()
-        } else {
-            vec![json!({"role": "user", "content": Vec::from_iter(each)})]
+    pub fn results(self, results: Vec<(String, ToolResult)>) -> Vec<Value> {
+        let results = results.into_iter();
+        match self {
+            Self::OpenAi => results.map(|(id, result)| openai_result(&id, result)).collect(),
+            Self::Anthropic => {
+                let blocks: Vec<_> = results.map(|(id, result)| anthropic_result(&id, result)).collect();
+                vec![json!({"role": "user", "content": blocks})]
+            }
         }
     }
 
     /// `None` if the body is not this API's reply.
     pub fn reply(self, body: &str) -> Option<Reply> {
         let body: Value = serde_json::from_str(body).ok()?;
-        let counts = [
-            "input_tokens",
-            "cache_creation_input_tokens",
-            "cache_read_input_tokens",
-            "output_tokens",
-            "prompt_tokens",
-            "completion_tokens",
-        ];
-        let tokens = counts.iter().filter_map(|key| body["usage"][key].as_u64()).fold(0, u64::saturating_add);
-        let (message, text, calls, reason) =
-            if self == Self::OpenAi { openai_reply(&body["choices"][0])? } else { anthropic_reply(&body)? };
-        let stop = match reason.as_str() {
-            "length" | "max_tokens" | "model_context_window_exceeded" => Stop::OutOfTokens,
-            "content_filter" | "refusal" => Stop::Refused,
-            "pause_turn" => Stop::Paused,
-            _ => Stop::Finished,
+        let reply = match self {
+            Self::OpenAi => openai_reply(&body)?,
+            Self::Anthropic => anthropic_reply(&body)?,
         };
-        let ids = std::collections::HashSet::<&str>::from_iter(
-            calls.iter().map(|call| call.id.as_str()).filter(|id| !id.is_empty()),
-        );
-        (ids.len() == calls.len()).then_some(()).map(|()| Reply { message, text, calls, stop, tokens })
+
+        // A result names its call by the id.
+        let mut ids = std::collections::HashSet::new();
+        let has_distinct_ids = reply.calls.iter().all(|call| !call.id.is_empty() && ids.insert(call.id.clone()));
+        if has_distinct_ids { Some(reply) } else { None }
     }
 }
 
-fn anthropic_reply(body: &Value) -> Option<(Value, String, Vec<ToolCall>, String)> {
-    let blocks = body["content"].as_array()?;
-    let of_type = |name: &'static str| blocks.iter().filter(move |block| block["type"] == name);
-    let calls =
-        of_type("tool_use").map(|block| call(&block["id"], &block["name"], Ok(block["input"].clone()))).collect();
-    let text = of_type("text").map(|block| text_of(&block["text"])).collect();
-    Some((json!({"role": "assistant", "content": blocks}), text, calls, text_of(&body["stop_reason"])))
+fn tokens_used(body: &Value) -> u64 {
+    const COUNTS: [&str; 6] = [
+        "input_tokens",
+        "cache_creation_input_tokens",
+        "cache_read_input_tokens",
+        "output_tokens",
+        "prompt_tokens",
+        "completion_tokens",
+    ];
+    COUNTS.iter().filter_map(|key| body["usage"][key].as_u64()).fold(0, u64::saturating_add)
 }
 
-fn openai_reply(choice: &Value) -> Option<(Value, String, Vec<ToolCall>, String)> {
-    let (mut message, mut calls) = (Value::from(choice["message"].as_object()?.clone()), Vec::new());
-    for listed in message.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten() {
-        let typed = listed["function"]["arguments"]
-            .as_str()
-            .map_or_else(|| listed["function"]["arguments"].to_string(), str::to_owned);
-        let arguments = serde_json::from_str(if typed.trim().is_empty() { "{}" } else { &typed })
-            .map_err(|cause| format!("{cause}, in {typed}"));
-        calls.push(call(&listed["id"], &listed["function"]["name"], arguments));
-        // Some servers refuse a history whose arguments are not JSON. The result quotes them.
-        if calls.last()?.arguments.is_err() {
-            *listed.get_mut("function")?.get_mut("arguments")? = "{}".into();
+fn stop_for(reason: &Value) -> Stop {
+    match reason.as_str().unwrap_or_default() {
+        "length" | "max_tokens" | "model_context_window_exceeded" => Stop::OutOfTokens,
+        "content_filter" | "refusal" => Stop::Refused,
+        "pause_turn" => Stop::Paused,
+        _ => Stop::Finished,
+    }
+}
+
+fn anthropic_result(id: &str, result: ToolResult) -> Value {
+    match result {
+        ToolResult::Output(content) => json!({"type": "tool_result", "tool_use_id": id, "content": content}),
+        ToolResult::Error(content) => {
+            json!({"type": "tool_result", "tool_use_id": id, "content": content, "is_error": true})
         }
     }
-    let refusal = message["refusal"].as_str().filter(|refusal| !refusal.is_empty());
-    let (text, reason) = refusal.map_or((text_of(&message["content"]), text_of(&choice["finish_reason"])), |it| {
-        (it.to_owned(), "refusal".to_owned())
-    });
-    Some((message, text, calls, reason))
+}
+
+fn anthropic_reply(body: &Value) -> Option<Reply> {
+    let blocks = body["content"].as_array()?;
+    let mut text = String::new();
+    let mut calls = Vec::new();
+    for block in blocks {
+        if block["type"] == "tool_use" {
+            calls.push(call(&block["id"], &block["name"], Ok(block["input"].clone())));
+        } else if block["type"] == "text" {
+            text.push_str(&text_of(&block["text"]));
+        }
+    }
+
+    let message = json!({"role": "assistant", "content": blocks});
+    Some(Reply { message, text, calls, stop: stop_for(&body["stop_reason"]), tokens: tokens_used(body) })
+}
+
+fn openai_result(id: &str, result: ToolResult) -> Value {
+    let content = match result {
+        ToolResult::Output(output) => output,
+        ToolResult::Error(error) => format!("Error: {error}"),
+    };
+    json!({"role": "tool", "tool_call_id": id, "content": content})
+}
+
+fn openai_call(listed: &Value) -> ToolCall {
+    let typed = match &listed["function"]["arguments"] {
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    };
+    let json = if typed.trim().is_empty() { "{}" } else { &typed };
+    let arguments = serde_json::from_str(json).map_err(|cause| format!("{cause}, in {typed}"));
+    call(&listed["id"], &listed["function"]["name"], arguments)
+}
+
+fn openai_reply(body: &Value) -> Option<Reply> {
+    let choice = &body["choices"][0];
+    let mut message = Value::from(choice["message"].as_object()?.clone());
+
+    let mut calls = Vec::new();
+    for listed in message.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten() {
+        let call = openai_call(listed);
+        // Some servers refuse a history whose arguments are not JSON. The result quotes them.
+        if call.arguments.is_err() {
+            *listed.get_mut("function")?.get_mut("arguments")? = "{}".into();
+        }
+        calls.push(call);
+    }
+
+    let tokens = tokens_used(body);
+    let refusal = text_of(&message["refusal"]);
+    if !refusal.is_empty() {
+        return Some(Reply { message, text: refusal, calls, stop: Stop::Refused, tokens });
+    }
+    let text = text_of(&message["content"]);
+    Some(Reply { message, text, calls, stop: stop_for(&choice["finish_reason"]), tokens })
 }
