@@ -10,6 +10,8 @@ use crate::error::{AtPath, Code, Error, Result, RunHint};
 use crate::git::git_in;
 use crate::workspace::Workspace;
 
+/// Keys and values, in the order of git's files.
+type Settings = Vec<(String, String)>;
 type Listener = Arc<dyn Fn(&str) + Send + Sync>;
 /// Gets a line, and any hint that is to end it.
 type Printer = Arc<dyn Fn(&str, Option<RunHint>) + Send + Sync>;
@@ -31,7 +33,7 @@ pub struct Environment {
     /// Who hears of progress, and who gets results as they come.
     pub listener: Option<Listener>,
     pub printer: Option<Printer>,
-    settings: Arc<OnceLock<Result<Vec<(String, String)>>>>,
+    settings: Arc<OnceLock<Result<Settings>>>,
     warnings: Arc<Mutex<Vec<Error>>>,
 }
 
@@ -152,7 +154,7 @@ impl Environment {
     }
 }
 
-fn read_settings(directory: &Path) -> Result<Vec<(String, String)>> {
+fn read_settings(directory: &Path) -> Result<Settings> {
     let listed = answer(git_in(directory, ["config", "-z", "--get-regexp", r"^runnrr\."]))?.unwrap_or_default();
     let entries = listed.split('\0').filter_map(|entry| entry.strip_prefix("runnrr.")?.split_once('\n'));
     Ok(entries.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())

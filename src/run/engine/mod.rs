@@ -20,6 +20,7 @@ mod mutex;
 mod outcome;
 mod process;
 mod question;
+mod quoting;
 mod replay;
 mod request;
 mod run;

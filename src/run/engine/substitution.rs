@@ -2,18 +2,27 @@
 
 use std::collections::BTreeMap;
 
+pub use super::quoting::Language;
+use super::quoting::{CodeQuoting, Literal, ShellQuoting};
 use crate::error::{Code, Error, Result};
 
 /// Calls `replace` with the text so far and each name. Where it gives nothing, the braces stay.
 fn rewrite(template: &str, mut replace: impl FnMut(&str, &str) -> Option<String>) -> String {
     const LONGEST_NAME: usize = 200;
-    let (mut out, mut rest) = (String::new(), template);
+    let mut out = String::new();
+    let mut rest = template;
     while let Some((before, after)) = rest.split_once("{{") {
         out.push_str(before);
-        let name = after[..after.floor_char_boundary(LONGEST_NAME)].split_once("}}").map(|(name, _)| name);
-        match name.and_then(|name| Some((name.len(), replace(&out, name.trim())?))) {
-            Some((length, value)) => (_, rest) = (out.push_str(&value), &after[length + 2..]),
-            None => (_, rest) = (out.push('{'), &rest[before.len() + 1..]),
+        let near = &after[..after.floor_char_boundary(LONGEST_NAME)];
+        if let Some((name, _)) = near.split_once("}}")
+            && let Some(value) = replace(&out, name.trim())
+        {
+            out.push_str(&value);
+            rest = &after[name.len() + 2..];
+        } else {
+            // The second brace may open a name.
+            out.push('{');
+            rest = &rest[before.len() + 1..];
         }
     }
     out + rest
@@ -26,55 +35,11 @@ pub fn in_text(template: &str, value_of: impl Fn(&str) -> Option<String>) -> Str
 /// The values that a template names.
 pub fn values_in(template: &str, value_of: impl Fn(&str) -> Option<String>) -> BTreeMap<String, String> {
     let mut values = BTreeMap::new();
-    rewrite(template, |_, name| values.insert(name.to_owned(), value_of(name)?).and(None));
+    rewrite(template, |_, name| {
+        values.insert(name.to_owned(), value_of(name)?);
+        None
+    });
     values
-}
-
-/// Follows a script's quoting. A wrong guess gives the wrong text, but since values stay in variables, runs none.
-#[derive(Default)]
-struct ShellQuoting {
-    read: usize,
-    /// The open quotes and brackets, innermost last. `a` is arithmetic.
-    open: Vec<char>,
-    /// The word that ends a here-document, whether it was quoted, and whether the document has begun.
-    here: Option<(String, bool, bool)>,
-}
-
-impl ShellQuoting {
-    fn catch_up(&mut self, script: &str) {
-        while let Some(c) = script[self.read..].chars().next() {
-            let (before, rest) = script.split_at(self.read);
-            let line = || rest.split('\n').next().unwrap_or_default();
-            let mut length = c.len_utf8();
-            match (self.open.last(), c, &mut self.here) {
-                (_, '\n', Some((end, _, true))) if before.rsplit('\n').next().map(str::trim) == Some(end) => {
-                    self.here = None
-                }
-                (_, _, Some((_, _, true))) => {}
-                (Some('\''), '\'', _) | (Some('"'), '"', _) | (Some('(' | 'a'), ')', _) => _ = self.open.pop(),
-                (Some('\''), ..) => {}
-                (_, '\\', _) => length += rest[1..].chars().next().map_or(0, char::len_utf8),
-                (_, '$', _) if rest.starts_with("$((") => (length, _) = (3, self.open.extend(['a', 'a'])),
-                (_, '$', _) if rest.starts_with("$(") => (length, _) = (2, self.open.push('(')),
-                (Some('"'), ..) => {}
-                (_, '(', _) if rest.starts_with("((") => (length, _) = (2, self.open.extend(['a', 'a'])),
-                (_, '\'' | '"' | '(', _) => self.open.push(c),
-                (_, '#', _) if before.is_empty() || before.ends_with(char::is_whitespace) => length = line().len(),
-                (_, '<', _) if rest.starts_with("<<<") => length = 3,
-                (None | Some('('), '<', here) if rest.starts_with("<<") => {
-                    let word = line()[2..]
-                        .trim_start_matches(['-', ' '])
-                        .split([' ', ';', '|', '>'])
-                        .next()
-                        .unwrap_or_default();
-                    *here = Some((word.replace(['\'', '"', '\\'], ""), word.contains(['\'', '"', '\\']), false));
-                }
-                (_, '\n', Some((_, _, has_begun))) => *has_begun = true,
-                _ => {}
-            }
-            self.read += length;
-        }
-    }
 }
 
 fn is_number(value: &str) -> bool {
@@ -88,107 +53,121 @@ fn could_run_as_a_subscript(value: &str, script: &str) -> bool {
     has_command && evaluators.iter().any(|evaluator| script.contains(evaluator))
 }
 
-/// The script, and the environment variables that hold its values.
-pub fn in_shell(template: &str, value_of: impl Fn(&str) -> Option<String>) -> Result<(String, Vec<(String, String)>)> {
-    let (mut quoting, mut variables, mut refused) = (ShellQuoting::default(), Vec::new(), None);
-    let script = rewrite(template, |so_far, name| {
-        let (value, variable) = (value_of(name)?, format!("RUNNRR_VALUE_{}", variables.len() + 1));
-        quoting.catch_up(so_far);
+/// How a value can stand at a place in a script.
+enum Insertion {
+    /// As it is, since it can mean nothing else there.
+    Verbatim,
+    /// As a variable, with these quotes before and after it.
+    Variable(&'static str, &'static str),
+    /// Not at all, in this kind of place.
+    Refused(&'static str),
+}
+
+fn insertion(quoting: &ShellQuoting, value: &str, template: &str) -> Insertion {
+    if is_number(value) {
+        return Insertion::Verbatim;
+    }
+
+    // A quoted here-document expands nothing, and bash runs commands that it finds in arithmetic.
+    let here = quoting.here_document();
+    if let Some(here) = here
+        && here.is_quoted
+    {
         let is_word = !value.is_empty() && value.chars().all(|c| c.is_alphanumeric() || "._-/+:@,".contains(c));
-        let reference = match (&quoting.here, quoting.open.last()) {
-            _ if is_number(&value) => return Some(value),
-            (Some((_, true, true)), _) if is_word && quoting.here.as_ref().is_some_and(|here| here.0 != value) => {
-                return Some(value);
-            }
-            // A quoted here-document expands nothing, and bash runs commands that it finds in arithmetic.
-            (Some((_, true, true)), _) => refused.insert((name.to_owned(), "a quoted here-document")).0.clone(),
-            _ if quoting.open.contains(&'a') => refused.insert((name.to_owned(), "arithmetic")).0.clone(),
-            _ if could_run_as_a_subscript(&value, template) => {
-                refused.insert((name.to_owned(), "a script that bash could make evaluate it")).0.clone()
-            }
-            (Some((_, _, true)), _) | (_, Some('"')) => format!("${{{variable}}}"),
-            (_, Some('\'')) => format!("'\"${{{variable}}}\"'"),
-            _ => format!("\"${{{variable}}}\""),
-        };
-        variables.push((variable, value));
-        Some(reference)
-    });
-    match refused {
-        Some((name, place)) => {
-            let message = format!("The value of {name} cannot stand in {place} as data.");
-            Err(Error::new(Code::InvalidOption, message, "Change the value, or use it in another language."))
+        if is_word && value != here.end {
+            return Insertion::Verbatim;
         }
-        None => Ok((script, variables)),
+        return Insertion::Refused("a quoted here-document");
+    }
+    if quoting.is_in_arithmetic() {
+        return Insertion::Refused("arithmetic");
+    }
+    if could_run_as_a_subscript(value, template) {
+        return Insertion::Refused("a script that bash could make evaluate it");
+    }
+
+    match quoting.innermost() {
+        _ if here.is_some() => Insertion::Variable("", ""),
+        Some('"') => Insertion::Variable("", ""),
+        Some('\'') => Insertion::Variable("'\"", "\"'"),
+        _ => Insertion::Variable("\"", "\""),
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Language {
-    Python,
-    Node,
-    Ruby,
-}
+/// The script, and the environment variables that hold its values.
+pub fn in_shell(template: &str, value_of: impl Fn(&str) -> Option<String>) -> Result<(String, Vec<(String, String)>)> {
+    let mut quoting = ShellQuoting::default();
+    let mut variables = Vec::new();
+    let mut refusal = None;
 
-/// Follows a program's string literals.
-struct CodeQuoting {
-    language: Language,
-    read: usize,
-    /// What closes the open literal, and whether escapes mean nothing in it.
-    open: Option<(&'static str, bool)>,
-}
-
-impl CodeQuoting {
-    fn catch_up(&mut self, code: &str) {
-        let (quotes, comment): (&[&'static str], _) = match self.language {
-            Language::Python => (&["\"\"\"", "'''", "\"", "'"], "#"),
-            Language::Node => (&["\"", "'", "`"], "//"),
-            Language::Ruby => (&["\"", "'"], "#"),
-        };
-        while let Some(c) = code[self.read..].chars().next() {
-            let (before, rest) = code.split_at(self.read);
-            self.read += match (self.open, quotes.iter().find(|quote| rest.starts_with(**quote))) {
-                (Some(_), _) if c == '\\' => rest.chars().take(2).map(char::len_utf8).sum(),
-                (Some((quote, _)), _) if rest.starts_with(quote) => self.open.take().map_or(1, |_| quote.len()),
-                (None, Some(quote)) => {
-                    let is_raw = match self.language {
-                        Language::Python => before.ends_with(['r', 'R']),
-                        language => language == Language::Ruby && c == '\'',
-                    };
-                    self.open.insert((quote, is_raw)).0.len()
-                }
-                (None, None) if rest.starts_with(comment) => rest.find('\n').unwrap_or(rest.len()),
-                _ => c.len_utf8(),
-            };
+    let script = rewrite(template, |so_far, name| {
+        let value = value_of(name)?;
+        quoting.catch_up(so_far);
+        match insertion(&quoting, &value, template) {
+            Insertion::Verbatim => Some(value),
+            Insertion::Variable(before, after) => {
+                let variable = format!("RUNNRR_VALUE_{}", variables.len() + 1);
+                let reference = format!("{before}${{{variable}}}{after}");
+                variables.push((variable, value));
+                Some(reference)
+            }
+            Insertion::Refused(place) => {
+                refusal = Some(format!("The value of {name} cannot stand in {place} as data."));
+                Some(name.to_owned())
+            }
         }
+    });
+
+    if let Some(message) = refusal {
+        return Err(Error::new(Code::InvalidOption, message, "Change the value, or use it in another language."));
+    }
+    Ok((script, variables))
+}
+
+fn escaped(value: &str, language: Language) -> String {
+    let escape = |c: char| match language {
+        _ if c.is_alphanumeric() => c.to_string(),
+        Language::Python => format!("\\U{:08x}", u32::from(c)),
+        Language::Node | Language::Ruby => c.escape_unicode().to_string(),
+    };
+    value.chars().map(escape).collect()
+}
+
+/// A language's own word for `True`, `False` or `None`.
+fn constant(value: &str, language: Language) -> Option<&str> {
+    match (value, language) {
+        ("True" | "False" | "None", Language::Python) => Some(value),
+        ("True", _) => Some("true"),
+        ("False", _) => Some("false"),
+        ("None", Language::Node) => Some("null"),
+        ("None", Language::Ruby) => Some("nil"),
+        _ => None,
     }
 }
 
 /// A value joins the literal that it stands in, or else becomes one. All but its letters and digits are escaped, so
 /// even where the quoting is misjudged it is at most a name.
 pub fn in_code(template: &str, language: Language, value_of: impl Fn(&str) -> Option<String>) -> String {
-    let mut quoting = CodeQuoting { language, read: 0, open: None };
+    let mut quoting = CodeQuoting::new(language);
     rewrite(template, |so_far, name| {
-        let escape = |c: char| match language {
-            _ if c.is_alphanumeric() => c.to_string(),
-            Language::Python => format!("\\U{:08x}", u32::from(c)),
-            _ => c.escape_unicode().to_string(),
-        };
         let value = value_of(name)?;
-        let (escaped, constant) = (
-            String::from_iter(value.chars().map(escape)),
-            ["True", "False", "None"].iter().position(|it| *it == value),
-        );
+        if is_number(&value) {
+            return Some(value);
+        }
+
+        let escaped = escaped(&value, language);
         quoting.catch_up(so_far);
-        Some(match (quoting.open, constant) {
-            _ if is_number(&value) => value,
-            (Some((_, false)), _) => escaped,
-            (Some((quote, true)), _) => {
-                format!("{quote} \"{escaped}\" {}{quote}", if language == Language::Python { "r" } else { "" })
+        Some(match quoting.open {
+            Some(Literal { is_raw: false, .. }) => escaped,
+            // A raw literal is closed, and opened again after the value.
+            Some(Literal { quote, is_raw: true }) => {
+                let prefix = if language == Language::Python { "r" } else { "" };
+                format!("{quote} \"{escaped}\" {prefix}{quote}")
             }
-            (None, Some(constant)) => [["True", "False", "None"], ["true", "false", "null"], ["true", "false", "nil"]]
-                [language as usize][constant]
-                .to_owned(),
-            (None, None) => format!("\"{escaped}\""),
+            None => match constant(&value, language) {
+                Some(word) => word.to_owned(),
+                None => format!("\"{escaped}\""),
+            },
         })
     })
 }
