@@ -53,26 +53,39 @@ impl Job {
         if env.trusts_all {
             trust::ensure_outside_run()?;
         }
-        let (run_store, subjects, job) = (RunStore::at(env), self.program().subjects(), serde_json::json!(self));
-        let guard = run_store.guard()?;
+        advance(env, self.take_up_or_begin(env)?)
+    }
+
+    fn take_up_or_begin(&self, env: &Environment) -> Result<LockedRun> {
+        let store = RunStore::at(env);
+        let subjects = self.program().subjects();
+        let job = serde_json::json!(self);
+        let guard = store.guard()?;
+
         let mut same = None;
-        for open in run_store.open().iter().filter(|open| open.header.subjects.iter().any(|it| subjects.contains(it))) {
-            let locked = run_store.take_up(&open.header.id)?;
+        for open in store.open() {
+            let header = open.header;
+            if !header.subjects.iter().any(|subject| subjects.contains(subject)) {
+                continue;
+            }
+
+            let locked = store.take_up(&header.id)?;
             locked.ensure_reconciled()?;
-            if (&open.header.job, &open.header.agent, &open.header.top) == (&job, &env.agent, &env.top) {
+            if header.job == job && header.agent == env.agent && header.top == env.top {
                 same = Some(locked);
-            } else if open.header.agent != env.agent && open.header.job["kind"] == "checklist" {
-                let (id, agent) = (&open.header.id, &open.header.agent);
-                let hint = RunHint::SeeInboxOrCancel { run: id.clone() };
-                return Err(Error::new(Code::Busy, format!("{agent} has left {id} open on the same thing."), hint));
+            } else if header.agent != env.agent && header.job["kind"] == "checklist" {
+                let message = format!("{} has left {} open on the same thing.", header.agent, header.id);
+                return Err(Error::new(Code::Busy, message, RunHint::SeeInboxOrCancel { run: header.id }));
             } else {
                 drop(locked);
-                run_store.cancel(&open.header.id, "Another run of the same thing replaced it.")?;
+                store.cancel(&header.id, "Another run of the same thing replaced it.")?;
             }
         }
-        let locked = same.map_or_else(|| run_store.begin(&guard, self.program().title(env), subjects, job), Ok)?;
-        drop(guard);
-        advance(env, locked)
+
+        match same {
+            Some(locked) => Ok(locked),
+            None => store.begin(&guard, self.program().title(env), subjects, job),
+        }
     }
 }
 
@@ -85,7 +98,9 @@ pub(super) fn advance(env: &Environment, locked: LockedRun) -> Result<Finished> 
     let newer =
         |cause| Error::new(Code::NewerFormat, format!("{id} is not understood: {cause}"), "Upgrade git-runnrr.");
     let job = Job::deserialize(&locked.header.job).map_err(newer)?;
-    let finished =
-        locked.advance(env, |run| Ok(serde_json::json!(Finished { run: id.clone(), ..job.program().run(run)? })))?;
+    let finished = locked.advance(env, |run| {
+        let finished = job.program().run(run)?;
+        Ok(serde_json::json!(Finished { run: id.clone(), ..finished }))
+    })?;
     Finished::deserialize(finished).map_err(newer)
 }

@@ -88,11 +88,10 @@ fn summary(stored: &StoredRun) -> RunSummary {
 
 /// The newest `limit` runs, newest first, and how many there are.
 pub fn runs(env: &Environment, limit: usize) -> (Vec<RunSummary>, usize) {
-    let (run_store, ids) = (RunStore::at(env), RunStore::at(env).ids());
-    (
-        ids.iter().rev().filter_map(|id| run_store.find_or_warn(id)).take(limit).map(|it| summary(&it)).collect(),
-        ids.len(),
-    )
+    let store = RunStore::at(env);
+    let ids = store.ids();
+    let newest = ids.iter().rev().filter_map(|id| store.find_or_warn(id)).take(limit);
+    (newest.map(|stored| summary(&stored)).collect(), ids.len())
 }
 
 /// A step that has not ended shows what it has printed so far.
@@ -125,29 +124,45 @@ pub fn cancel(env: &Environment, run: &str) -> Result<()> {
 
 /// Deletes the runs that ended at least this long ago, with their transcripts, and says how many.
 pub fn prune(env: &Environment, age: Span) -> Result<usize> {
-    let run_store = RunStore::at(env);
-    let is_old =
-        |stored: &StoredRun| stored.header.ending.as_ref().is_some_and(|ending| Time::now().since(ending.at) >= age);
-    let old: Vec<_> = run_store.ids().iter().filter_map(|id| run_store.find_or_warn(id)).filter(is_old).collect();
-    old.iter().try_for_each(|stored| run_store.remove(stored)).map(|()| old.len())
+    let store = RunStore::at(env);
+    let mut count = 0;
+    for id in store.ids() {
+        if let Some(stored) = store.find_or_warn(&id)
+            && let Some(ending) = &stored.header.ending
+            && Time::now().since(ending.at) >= age
+        {
+            store.remove(&stored)?;
+            count += 1;
+        }
+    }
+    Ok(count)
 }
 
 /// A run's own id will do only while it has asked one thing, so that nobody decides what they have not seen.
 fn request(env: &Environment, name: &str, seen: Option<&str>) -> Result<(LockedRun, SavedRequest)> {
-    let (run, number) = name.split_once('.').map_or((name, None), |(run, number)| (run, Some(number)));
+    let (run, number) = match name.split_once('.') {
+        Some((run, number)) => (run, Some(number.trim())),
+        None => (name, None),
+    };
     let locked = RunStore::at(env).take_up(run)?;
     let mut requests = locked.requests();
-    requests.retain(|request| number.is_none_or(|number| request.id.ends_with(&format!(".{}", number.trim()))));
-    let hint = RunHint::ListRequestIds;
-    match requests.len() {
-        0 => Err(Error::new(Code::NotFound, format!("Nothing was asked as '{name}'."), hint)),
-        1 if seen.is_some_and(|seen| seen.trim() != requests[0].version) => {
-            let message = format!("{} does not ask what you saw.", requests[0].id);
-            Err(Error::new(Code::EditConflict, message, hint))
-        }
-        1 => Ok((locked, requests.remove(0))),
-        count => Err(Error::new(Code::AmbiguousId, format!("{} has asked {count} things.", locked.header.id), hint)),
+    if let Some(number) = number {
+        requests.retain(|request| request.id.ends_with(&format!(".{number}")));
     }
+
+    let hint = RunHint::ListRequestIds;
+    if requests.len() > 1 {
+        let message = format!("{} has asked {} things.", locked.header.id, requests.len());
+        return Err(Error::new(Code::AmbiguousId, message, hint));
+    }
+    let Some(request) = requests.pop() else {
+        return Err(Error::new(Code::NotFound, format!("Nothing was asked as '{name}'."), hint));
+    };
+    if seen.is_some_and(|seen| seen.trim() != request.version) {
+        let message = format!("{} does not ask what you saw.", request.id);
+        return Err(Error::new(Code::EditConflict, message, hint));
+    }
+    Ok((locked, request))
 }
 
 fn decide(
@@ -183,7 +198,9 @@ pub fn resume(env: &Environment, run: &str) -> Result<Decided> {
 pub fn answer(env: &Environment, name: &str, typed: &str, seen: Option<&str>) -> Result<Decided> {
     let (locked, request) = request(env, name, seen)?;
     let Request::Question(question) = &request.request else { return Err(other_kind(&request)) };
-    decide(env, &locked, &request, question.read_answer(typed, &request.id)?, None).map(|()| Decided(locked))
+    let answer = question.read_answer(typed, &request.id)?;
+    decide(env, &locked, &request, answer, None)?;
+    Ok(Decided(locked))
 }
 
 /// Unless it is for `once`, the command joins the allow-list.
@@ -201,28 +218,39 @@ pub fn approve(env: &Environment, name: &str, is_once: bool, seen: Option<&str>)
 pub fn deny(env: &Environment, name: &str, reason: Option<&str>, seen: Option<&str>) -> Result<Decided> {
     let (locked, request) = request(env, name, seen)?;
     let Request::Approval { .. } = &request.request else { return Err(other_kind(&request)) };
-    decide(env, &locked, &request, false.into(), reason).map(|()| Decided(locked))
+    decide(env, &locked, &request, false.into(), reason)?;
+    Ok(Decided(locked))
 }
 
 pub fn reconcile(env: &Environment, run: &str, how: Reconciliation) -> Result<Decided> {
     let locked = RunStore::at(env).take_up(run)?;
-    locked.reconcile(how, &env.agent).map(|()| Decided(locked))
+    locked.reconcile(how, &env.agent)?;
+    Ok(Decided(locked))
 }
 
 /// Allows a shell command in a folder, which is the top of the worktree unless it is given.
 pub fn trust_command(env: &Environment, command: &str, directory: Option<&std::path::Path>) -> Result<Grant> {
-    let named =
-        directory.map(|folder| env.directory.join(folder).canonicalize().map_err(|cause| Error::io(folder, cause)));
-    let directory = named.transpose()?.or(env.top.clone()).unwrap_or(env.directory.clone());
+    let directory = match directory {
+        Some(folder) => env.directory.join(folder).canonicalize().map_err(|cause| Error::io(folder, cause))?,
+        None => env.top.as_ref().unwrap_or(&env.directory).clone(),
+    };
     let grant = Grant::new("shell", command.trim(), &directory, env.top.as_deref());
-    trust::add(env, &grant).map(|()| grant)
+    trust::add(env, &grant)?;
+    Ok(grant)
 }
 
 /// Takes every entry with this text off the allow-list.
 pub fn distrust(env: &Environment, text: &str) -> Result<Vec<Grant>> {
-    let grants: Vec<_> =
-        trust::list(env)?.into_iter().map(|entry| entry.grant).filter(|it| it.text == text.trim()).collect();
-    grants.iter().try_for_each(|grant| trust::remove(env, grant))?;
-    let absent = Error::new(Code::NotFound, format!("'{text}' is not trusted."), RunHint::ListTrusted);
-    if grants.is_empty() { Err(absent) } else { Ok(grants) }
+    let mut removed = Vec::new();
+    for entry in trust::list(env)? {
+        if entry.grant.text == text.trim() {
+            trust::remove(env, &entry.grant)?;
+            removed.push(entry.grant);
+        }
+    }
+
+    if removed.is_empty() {
+        return Err(Error::new(Code::NotFound, format!("'{text}' is not trusted."), RunHint::ListTrusted));
+    }
+    Ok(removed)
 }

@@ -1,6 +1,7 @@
 //! `plan`: a worker adds tasks to a checklist, or tickets to an epic.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +11,7 @@ use super::program::{Finished, Program};
 use super::prompts::{Phase, Templates};
 use super::workers::{Call, Profiles, WorkerChoice};
 use crate::error::{Code, Error, Result, RunHint};
+use crate::format::markdown::Document;
 use crate::format::markdown::text::{self, counted};
 use crate::format::section::{GOAL, TASKS};
 use crate::format::{Id, Kind};
@@ -57,24 +59,87 @@ impl Program for Plan {
     }
 }
 
-/// Each task's text, and whether it is ticked.
-fn marks(snapshot: &Snapshot) -> Vec<(String, bool)> {
+/// A task's text, and whether it is ticked.
+type Mark = (String, bool);
+
+fn marks(snapshot: &Snapshot) -> Vec<Mark> {
     snapshot.tasks.iter().map(|task| (task.text().to_owned(), task.is_closed)).collect()
+}
+
+/// Whether `these` have a ticked task that `those` lack.
+fn has_other_tick(these: &[Mark], those: &[Mark]) -> bool {
+    unmatched(these, those, Clone::clone).iter().any(|(_, is_ticked)| *is_ticked)
+}
+
+/// A file gets its old text back. A ticket may have other news meanwhile, so only its new ticks go.
+fn restore(env: &Environment, checklist: &Checklist, source: &str, before: &[Mark]) -> Result<()> {
+    let edit_note = BodyEdit { event: "plan taken back", about: "it changed a tick", entry: None };
+    checklist.edit(env, edit_note, |snapshot| {
+        if checklist.ticket().is_none() {
+            return Ok(vec![(0..snapshot.source.len(), source.to_owned())]);
+        }
+
+        let mut ticked = Vec::new();
+        for (index, mark) in marks(snapshot).iter().enumerate() {
+            if snapshot.tasks[index].is_closed && !before.contains(mark) {
+                ticked.push(index);
+            }
+        }
+        Ok(snapshot.mark_all(&ticked, false))
+    })
 }
 
 /// The open tasks in a reply that are not there yet, as lines of a list.
 fn proposed(reply: &str, known: &Snapshot) -> Result<Vec<String>> {
     let unfenced: Vec<_> = reply.lines().filter(|line| !line.trim_start().starts_with("```")).collect();
     let snapshot = Snapshot::of_file(format!(".\n\n{}", unfenced.join("\n")))?;
-    let (mut depths, mut lines) = (Vec::new(), Vec::new());
+
+    // For each task, how far its children are indented.
+    let mut depths = Vec::new();
+    let mut lines = Vec::new();
     for task in &snapshot.tasks {
-        let is_new =
-            !task.is_closed && snapshot.has_box(task) && known.tasks.iter().all(|old| old.text() != task.text());
         let depth = task.parent.map_or(0, |parent| depths[parent]);
-        lines.extend(is_new.then(|| format!("{}- [ ] {}", "  ".repeat(depth), task.text())));
-        depths.push(depth + usize::from(is_new));
+        let is_known = known.tasks.iter().any(|old| old.text() == task.text());
+        if task.is_closed || !snapshot.has_box(task) || is_known {
+            depths.push(depth);
+        } else {
+            lines.push(format!("{}- [ ] {}", "  ".repeat(depth), task.text()));
+            depths.push(depth + 1);
+        }
     }
     Ok(lines)
+}
+
+/// The tickets in a reply: its lines from the first `## Title`, without a fence around them all.
+fn proposed_tickets(reply: &str) -> Vec<&str> {
+    let is_fenced = reply.matches("```").count() == 2 && reply.find("```") < reply.find("## ");
+    reply
+        .lines()
+        .skip_while(|line| !line.starts_with("## "))
+        .take_while(|line| !(is_fenced && line.trim() == "```"))
+        .collect()
+}
+
+fn append_to_file(path: &Path, old: &str, section: &str, lines: &str) -> Result<()> {
+    let eol = text::eol_of(old);
+    let lines = text::with_lf(lines).replace('\n', eol);
+    let content = old.trim_end();
+    if content.ends_with(&lines) || (section == GOAL && old.contains(&format!("{lines}{eol}"))) {
+        return Ok(());
+    }
+
+    let last_line = content.lines().next_back().unwrap_or_default();
+    let continues_list = section == TASKS && last_line.trim_start().starts_with("- [");
+    let wanted_breaks: usize = if content.is_empty() {
+        0
+    } else if continues_list {
+        1
+    } else {
+        2
+    };
+    let present_breaks = old[content.len()..].matches(eol).count();
+    let gap = eol.repeat(wanted_breaks.saturating_sub(present_breaks));
+    replace_file(path, &format!("{old}{gap}{lines}{eol}"))
 }
 
 /// Adds a paragraph or a list to a file, which is made if it is missing, or to a section of a ticket.
@@ -82,24 +147,16 @@ fn append(env: &Environment, checklist: &Checklist, section: &str, lines: &str) 
     match checklist {
         Checklist::File(path) => {
             let old = if path.exists() { checklist.read(env)?.source } else { String::new() };
-            let (eol, last) = (text::eol_of(&old), old.trim_end().lines().next_back().unwrap_or_default().trim_start());
-            let breaks =
-                if old.trim().is_empty() { 0 } else { 2 - usize::from(section == TASKS && last.starts_with("- [")) };
-            let gap = eol.repeat(breaks.saturating_sub(old[old.trim_end().len()..].matches(eol).count()));
-            let lines = text::with_lf(lines).replace('\n', eol);
-            if old.trim_end().ends_with(&lines) || (section == GOAL && old.contains(&format!("{lines}{eol}"))) {
-                Ok(())
-            } else {
-                replace_file(path, &format!("{old}{gap}{lines}{eol}"))
-            }
+            append_to_file(path, &old, section, lines)
         }
         Checklist::Ticket(id) => {
-            let has_it = |doc: &crate::format::markdown::Document| {
-                doc.body().prose(section).is_some_and(|old| old.ends_with(lines))
+            let edit = |doc: &mut Document| {
+                let is_there = doc.body().prose(section).is_some_and(|old| old.ends_with(lines));
+                if is_there { Ok(()) } else { doc.append_prose(section, lines) }
             };
             let edit_note = BodyEdit { event: "planned", about: lines, entry: None };
-            let edit = |doc: &mut _| if has_it(doc) { Ok(()) } else { doc.append_prose(section, lines) };
-            env.workspace(|workspace| workspace.edit_for_run(*id, edit_note, edit)).map(drop)
+            env.workspace(|workspace| workspace.edit_for_run(*id, edit_note, edit))?;
+            Ok(())
         }
     }
 }
@@ -113,126 +170,129 @@ impl Plan {
         profiles: &Profiles,
         own: &OwnCommands,
     ) -> Result<String> {
-        let values = BTreeMap::from_iter(
-            values.iter().copied().chain(self.options.variables.iter().map(|(name, it)| (&name[..], &it[..]))),
-        );
+        let mut values: BTreeMap<_, _> = values.iter().copied().collect();
+        for (name, value) in &self.options.variables {
+            values.insert(name, value);
+        }
         let template = run.note("template", || Ok(Templates::read(run.env)?.of(phase, "")))?;
         let prompt = in_text(&template, |name| values.get(name).map(|value| (*value).to_owned()));
+
+        let mut variables = Vec::new();
+        if let Target::Checklist(Checklist::File(path)) = &self.target {
+            variables.push(("RUNNRR_FILE".to_owned(), path.display().to_string()));
+        }
         let choice = WorkerChoice { phase, flags: &self.options.workers, profile: None, document: profiles };
-        let file = if let Target::Checklist(Checklist::File(path)) = &self.target {
-            Some(path.display().to_string())
-        } else {
-            None
-        };
-        let variables = Vec::from_iter(file.map(|file| ("RUNNRR_FILE".to_owned(), file)));
-        run.say(&self.title(run.env));
         let call = Call {
             timeout: self.options.timeout,
             variables,
             is_own: &|line| own.has(line),
             ..Call::plain(run.env, choice, &prompt)
         };
+
+        run.say(&self.title(run.env));
         let outcome = call.make(run)?;
-        if outcome.passed() {
-            Ok(outcome.stdout)
-        } else {
-            Err(failed_with(format!("The planner {}.", outcome.ending()), &outcome))
+        if !outcome.passed() {
+            return Err(failed_with(format!("The planner {}.", outcome.ending()), &outcome));
         }
+        Ok(outcome.stdout)
     }
 
     /// One call of the planner. Returns the tasks that it added.
     fn scan(&self, run: &Run, checklist: &Checklist, own: &OwnCommands) -> Result<Vec<String>> {
         let env = run.env;
         let (source, before, profiles) = run.note("before", || {
-            checklist.read(env).map(|snapshot| (snapshot.source.clone(), marks(&snapshot), snapshot.profiles))
+            let snapshot = checklist.read(env)?;
+            Ok((snapshot.source.clone(), marks(&snapshot), snapshot.profiles))
         })?;
         let reply = self.ask(run, Phase::Plan, &[("file", &checklist.name(env)), ("source", &source)], &profiles, own);
+
         // The rejected text is in this note, so nothing that was written is lost.
-        let (after, _) =
-            run.note("after", || checklist.read(env).map(|snapshot| (marks(&snapshot), snapshot.source)))?;
-        let is_tick_changed =
-            |these, those| unmatched::<(String, bool), _>(these, those, Clone::clone).iter().any(|(_, done)| *done);
-        if is_tick_changed(&after, &before) || is_tick_changed(&before, &after) {
-            let edit_note = BodyEdit { event: "plan taken back", about: "it changed a tick", entry: None };
-            let restore = |snapshot: &Snapshot| {
-                let forged = (0..snapshot.tasks.len())
-                    .filter(|index| snapshot.tasks[*index].is_closed && !before.contains(&marks(snapshot)[*index]));
-                Ok(match snapshot.ticket.is_some() || checklist.ticket().is_some() {
-                    true => snapshot.mark_all(&forged.collect::<Vec<_>>(), false),
-                    false => vec![(0..snapshot.source.len(), source.clone())],
-                })
-            };
-            run.note("restore", || checklist.edit(env, edit_note, restore))?;
+        let (after, _) = run.note("after", || {
+            let snapshot = checklist.read(env)?;
+            Ok((marks(&snapshot), snapshot.source))
+        })?;
+        if has_other_tick(&after, &before) || has_other_tick(&before, &after) {
+            run.note("restore", || restore(env, checklist, &source, &before))?;
             return Err(failed("The planner ticked a task or removed a ticked one, so its edit was taken back."));
         }
+
         let reply = reply?;
         if after == before {
             let lines = run.note("proposed", || proposed(&reply, &checklist.read(env)?))?;
             run.note("append", || {
-                if lines.is_empty() { Ok(()) } else { append(env, checklist, TASKS, &lines.join("\n")) }
+                if lines.is_empty() {
+                    return Ok(());
+                }
+                append(env, checklist, TASKS, &lines.join("\n"))
             })?;
         }
-        let now = run.note("now", || checklist.read(env).map(|snapshot| marks(&snapshot)))?;
+
+        let now = run.note("now", || Ok(marks(&checklist.read(env)?)))?;
         Ok(unmatched(&now, &before, Clone::clone).into_iter().map(|(text, _)| text.clone()).collect())
     }
 
     fn checklist(&self, run: &Run, checklist: &Checklist) -> Result<Finished> {
         let env = run.env;
-        self.wish.iter().try_for_each(|wish| run.note("wish", || append(env, checklist, GOAL, wish.trim())))?;
-        let (own, mut tasks, mut was_small) =
-            (run.note("own", || OwnCommands::read(env, checklist, &self.options))?, Vec::new(), false);
+        if let Some(wish) = &self.wish {
+            run.note("wish", || append(env, checklist, GOAL, wish.trim()))?;
+        }
+        let own = run.note("own", || OwnCommands::read(env, checklist, &self.options))?;
+
+        let mut tasks = Vec::new();
+        let mut last_count = 0;
         for _ in 0..self.scans.unwrap_or(USUAL_SCANS) {
             let added = self.scan(run, checklist, &own)?;
-            // A planner can always think of one more thing.
-            let has_settled =
-                added.is_empty() || (std::mem::replace(&mut was_small, added.len() == 1) && added.len() == 1);
+            let count = added.len();
             tasks.extend(added);
-            if has_settled {
+            // A planner can always think of one more thing.
+            if count == 0 || (count == 1 && last_count == 1) {
                 break;
             }
+            last_count = count;
         }
+
         let summary = format!("Added {} to {}.", counted(tasks.len(), "task"), checklist.name(env));
         if !self.then_runs {
             return Ok(Finished { summary, tasks, ..Finished::default() });
         }
-        let job = ChecklistJob {
-            checklists: vec![checklist.clone()],
-            options: self.options.clone(),
-            all: true,
-            ..ChecklistJob::default()
-        };
-        job.run_with(run, &[own]).map(|ran| Finished { summary: format!("{summary} {}", ran.summary), ..ran })
+        let checklists = vec![checklist.clone()];
+        let job = ChecklistJob { checklists, options: self.options.clone(), all: true, ..ChecklistJob::default() };
+        let ran = job.run_with(run, &[own])?;
+        Ok(Finished { summary: format!("{summary} {}", ran.summary), ..ran })
+    }
+
+    /// The epic's text with the wish, and the list of its tickets.
+    fn read_epic(&self, env: &Environment, name: &str) -> Result<(String, String)> {
+        env.workspace(|workspace| {
+            let tickets = workspace.list(&Selection { epic: Some(name.to_owned()), ..Selection::default() })?;
+            let children = tickets.iter().map(|ticket| format!("- {}: {}\n", ticket.id, ticket.title)).collect();
+
+            let epic = workspace.entity(name, Kind::Epic)?;
+            let wish = self.wish.as_deref().unwrap_or_default();
+            let source = format!("{}\n{}\n{wish}", epic.title(), epic.doc().body().source());
+            Ok((source, children))
+        })
     }
 
     fn epic(&self, run: &Run, id: Id) -> Result<Finished> {
-        let (env, name) = (run.env, id.to_string());
-        let (source, children) = run.note("epic", || {
-            env.workspace(|workspace| {
-                let tickets = workspace.list(&Selection { epic: Some(name.clone()), ..Selection::default() })?;
-                let epic = workspace.entity(&name, Kind::Epic)?;
-                let source = format!(
-                    "{}\n{}\n{}",
-                    epic.title(),
-                    epic.doc().body().source(),
-                    self.wish.as_deref().unwrap_or_default()
-                );
-                Ok((source, tickets.iter().map(|it| format!("- {}: {}\n", it.id, it.title)).collect::<String>()))
-            })
-        })?;
-        let values = [("file", &name[..]), ("source", &source), ("children", &children)];
+        let name = id.to_string();
+        let (source, children) = run.note("epic", || self.read_epic(run.env, &name))?;
+        let values = [("file", name.as_str()), ("source", &source), ("children", &children)];
         let reply = self.ask(run, Phase::Tickets, &values, &Profiles::default(), &OwnCommands::default())?;
-        let plan = Vec::from_iter(reply.lines().skip_while(|line| !line.starts_with("## ")).take_while(|line| {
-            // The end of a fence around the whole reply.
-            !(line.trim() == "```" && reply.matches("```").count() == 2 && reply.find("```") < reply.find("## "))
-        }));
-        if plan.is_empty() && !reply.contains("NONE") {
+
+        let lines = proposed_tickets(&reply);
+        if lines.is_empty() {
+            if reply.contains("NONE") {
+                return Ok(Finished::saying(format!("The planner found no ticket to add to {id}.")));
+            }
             return Err(failed("The planner's reply has no `## Title` line, and is not `NONE`."));
-        } else if plan.is_empty() {
-            return Ok(Finished::saying(format!("The planner found no ticket to add to {id}.")));
         }
-        let import =
-            || env.workspace(|workspace| workspace.import_plan(&format!("# {id}\n\n{}\n", plan.join("\n")), false));
-        let (summary, ids) = run.note("import", || import().map(|report| (report.summary(), report.ids)))?;
+
+        let plan = format!("# {id}\n\n{}\n", lines.join("\n"));
+        let (summary, ids) = run.note("import", || {
+            let report = run.env.workspace(|workspace| workspace.import_plan(&plan, false))?;
+            Ok((report.summary(), report.ids))
+        })?;
         let tasks = ids
             .into_iter()
             .filter(|(_, id)| id.kind == Kind::Ticket)

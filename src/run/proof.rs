@@ -9,7 +9,8 @@ use crate::workspace::{Boxes, Move, Moved, Workspace};
 
 impl Proof {
     fn start(self, workspace: &Workspace, env: impl FnOnce() -> Result<Environment>) -> Result<Ticket> {
-        let (env, name) = (env()?, self.ticket.to_string());
+        let env = env()?;
+        let name = self.ticket.to_string();
         let outcome = Job::Proof(self).start(&env);
         env.take_warnings().into_iter().for_each(|warning| workspace.warn(warning));
         outcome.and_then(|_| workspace.ticket(&name))

@@ -8,10 +8,10 @@ use super::failure::failed_with;
 use super::program::{Finished, Program};
 use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::Evidence;
-use crate::format::{Id, Span, Ticket, Time};
+use crate::format::{Id, Span, Time};
 use crate::git::tree_of_worktree;
 use crate::run::engine::trust::Grant;
-use crate::run::engine::{Effect, Environment, Outcome, Process, Run};
+use crate::run::engine::{Effect, Environment, Outcome, Process, Run, ensure_not_stopped};
 use crate::workspace::Move;
 
 /// How often `finish` runs one command. An earlier time may only make files, such as a lock file.
@@ -31,59 +31,82 @@ impl<'a> Prover<'a> {
 
     /// Runs a command that these tickets have, and gives them the evidence. `None` means that none has it any more.
     pub fn prove(&self, tickets: &[Id], command: &str, is_asked: bool) -> Result<Option<Outcome>> {
-        let (run, env) = (self.run, self.run.env);
-        let has_it =
-            |ticket: Ticket| ticket.acceptance_criteria.iter().any(|it| it.command.as_deref() == Some(command));
-        let is_current = || {
-            env.workspace(|workspace| {
-                tickets.iter().try_fold(false, |found, id| Ok(found || has_it(workspace.ticket(&id.to_string())?)))
-            })
-        };
+        let env = self.run.env;
+        let grant = Grant::new("shell", command, self.top, Some(self.top));
         let why = format!("a criterion of {}", tickets[0]);
-        if !run.permit(&Grant::new("shell", command, self.top, Some(self.top)), &why, is_current)?.allows(command)? {
+        let verdict = self.run.permit(&grant, &why, || has_criterion(env, tickets, command))?;
+        if !verdict.allows(command)? {
             return Ok(None);
         }
-        run.say(&format!("prove: {command}"));
+
+        self.run.say(&format!("prove: {command}"));
         // A check is made to be run again, as `done` and `reverify` do.
-        let outcome = run.step(Effect { phase: "prove", what: command, input: "", is_repeatable: true }, |dispatch| {
-            let (tree, timeout) = (tree_of_worktree(self.top)?, self.timeout.or(env.setting("timeout")?));
+        let effect = Effect { phase: "prove", what: command, input: "", is_repeatable: true };
+        let outcome = self.run.step(effect, |dispatch| {
+            let tree = tree_of_worktree(self.top)?;
+            let timeout = self.timeout.or(env.setting("timeout")?);
             let outcome = Process { timeout, ..Process::shell(command, self.top) }.run(dispatch)?;
             // A command that someone stopped says nothing about the code.
-            crate::run::engine::ensure_not_stopped()?;
+            ensure_not_stopped()?;
+
             let evidence = Evidence { exit: outcome.exit, tree, at: Time::now().whole().to_string() };
             env.workspace(|workspace| {
-                tickets.iter().try_for_each(|id| workspace.record_proof(*id, command, &evidence, is_asked).map(drop))
+                for id in tickets {
+                    workspace.record_proof(*id, command, &evidence, is_asked)?;
+                }
+                Ok(())
             })?;
             Ok(outcome)
-        });
-        outcome.map(Some)
+        })?;
+        Ok(Some(outcome))
+    }
+
+    /// Finishes the ticket, or else gives the first command that has not passed on this code.
+    fn try_to_finish(&self, id: Id, reason: Option<&str>) -> Result<Option<String>> {
+        let env = self.run.env;
+        let name = id.to_string();
+        let ticket = env.workspace(|workspace| workspace.ticket(&name))?;
+
+        let has_commands = ticket.executable_criteria().next().is_some();
+        let tree = if has_commands { Some(tree_of_worktree(self.top)?) } else { None };
+        if let Some((_, criterion)) = ticket.unproven_criteria(tree.as_deref().unwrap_or_default()).next() {
+            return Ok(criterion.command.clone());
+        }
+
+        env.workspace_on(tree.as_deref(), |workspace| workspace.finish(&name, Move { reason, lease: None }))?;
+        Ok(None)
     }
 
     /// Proves what has not passed on this code, and finishes the ticket.
     pub fn finish(&self, id: Id, reason: Option<&str>) -> Result<()> {
-        let (env, name) = (self.run.env, id.to_string());
-        let unproven_or_finish = || {
-            let ticket = env.workspace(|workspace| workspace.ticket(&name))?;
-            let tree = ticket.executable_criteria().next().map(|_| tree_of_worktree(self.top)).transpose()?;
-            match ticket.unproven_criteria(tree.as_deref().unwrap_or_default()).next() {
-                Some((_, criterion)) => Ok(criterion.command.clone()),
-                None => env
-                    .workspace_on(tree.as_deref(), |workspace| workspace.finish(&name, Move { reason, lease: None }))
-                    .map(|_| None),
-            }
-        };
         let mut proven = Vec::new();
-        while let Some(command) = self.run.note("finish", unproven_or_finish)? {
+        while let Some(command) = self.run.note("finish", || self.try_to_finish(id, reason))? {
             if proven.iter().filter(|earlier| **earlier == command).count() == MOST_PROOFS {
                 let message = format!("The code of {id} keeps changing, so evidence for `{command}` is never current.");
                 let hint = "`git status` shows what changes. Put a command's own output in .gitignore.";
                 return Err(Error::new(Code::Unproven, message, hint));
             }
-            proven.push(command.clone());
-            self.prove(&[id], &command, false)?.map_or(Ok(()), |outcome| ensure_passed(id, &command, &outcome))?;
+
+            if let Some(outcome) = self.prove(&[id], &command, false)? {
+                ensure_passed(id, &command, &outcome)?;
+            }
+            proven.push(command);
         }
         Ok(())
     }
+}
+
+/// Whether any of these tickets still has a criterion with this command.
+fn has_criterion(env: &Environment, tickets: &[Id], command: &str) -> Result<bool> {
+    env.workspace(|workspace| {
+        for id in tickets {
+            let criteria = workspace.ticket(&id.to_string())?.acceptance_criteria;
+            if criteria.iter().any(|criterion| criterion.command.as_deref() == Some(command)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    })
 }
 
 fn ensure_passed(id: Id, command: &str, outcome: &Outcome) -> Result<()> {
@@ -114,21 +137,27 @@ impl Program for Proof {
     }
 
     fn run(&self, run: &Run) -> Result<Finished> {
-        let (id, prover) = (self.ticket, Prover::new(run, run.env.worktree()?, None));
+        let id = self.ticket;
+        let prover = Prover::new(run, run.env.worktree()?, None);
         if self.commands.is_empty() {
-            return prover.finish(id, self.reason.as_deref()).map(|()| Finished::saying(format!("{id} is done.")));
+            prover.finish(id, self.reason.as_deref())?;
+            return Ok(Finished::saying(format!("{id} is done.")));
         }
-        let mut verdicts = Vec::new();
+
+        // Every command is run, and the first failure is told.
+        let mut results = Vec::new();
         for command in &self.commands {
-            let message = format!("{id} no longer has the criterion `{command}`.");
-            let changed = Error::new(Code::Unproven, message, RunHint::ShowCriteria { ticket: id.to_string() });
-            verdicts.push(
-                prover
-                    .prove(&[id], command, true)?
-                    .map_or(Err(changed), |outcome| ensure_passed(id, command, &outcome)),
-            );
+            results.push(match prover.prove(&[id], command, true)? {
+                Some(outcome) => ensure_passed(id, command, &outcome),
+                None => {
+                    let message = format!("{id} no longer has the criterion `{command}`.");
+                    Err(Error::new(Code::Unproven, message, RunHint::ShowCriteria { ticket: id.to_string() }))
+                }
+            });
         }
-        verdicts.into_iter().collect::<Result<()>>()?;
+        for result in results {
+            result?;
+        }
         Ok(Finished { tasks: self.commands.clone(), ..Finished::saying(format!("{id}: each command passed.")) })
     }
 }

@@ -8,7 +8,6 @@ use super::source::Checklist;
 use super::task_runner::TaskRunner;
 use crate::error::Result;
 use crate::run::engine::Run;
-use crate::run::program::Program;
 use crate::workspace::BodyEdit;
 
 /// The ticked tasks that had an effect of their own.

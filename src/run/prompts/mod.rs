@@ -77,10 +77,16 @@ impl Templates {
 
     /// A task that reads `NAME: …` is executed with `prompts/tools/NAME.md`, if there is one.
     pub fn of(&self, phase: Phase, task: &str) -> String {
-        let tool =
-            task.split_once(':').filter(|_| phase == Phase::Execute).map(|(name, _)| format!("tools/{}", name.trim()));
-        let own = tool.into_iter().chain([phase.name()]).find_map(|name| self.0.get(&name.to_lowercase()));
-        own.map_or_else(|| phase.built_in(), String::clone)
+        if phase == Phase::Execute
+            && let Some((name, _)) = task.split_once(':')
+            && let Some(tool) = self.0.get(&format!("tools/{}", name.trim()).to_lowercase())
+        {
+            return tool.clone();
+        }
+        match self.0.get(&phase.name()) {
+            Some(template) => template.clone(),
+            None => phase.built_in(),
+        }
     }
 }
 
@@ -96,7 +102,8 @@ pub fn titled(title: &str, content: &str) -> String {
 /// The fences tagged `cli`: where each stands, and its script.
 pub fn cli_fences(source: &str) -> Vec<(std::ops::Range<usize>, String)> {
     use pulldown_cmark::{CodeBlockKind::Fenced, Event, Parser, Tag, TagEnd};
-    let (mut fences, mut is_inside) = (Vec::<(_, String)>::new(), false);
+    let mut fences: Vec<(_, String)> = Vec::new();
+    let mut is_inside = false;
     for (event, range) in Parser::new(source).into_offset_iter() {
         match (event, fences.last_mut()) {
             (Event::Start(Tag::CodeBlock(Fenced(tag))), _) if tag.trim() == "cli" => {

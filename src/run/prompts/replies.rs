@@ -24,7 +24,10 @@ fn last_lines(reply: &str) -> impl Iterator<Item = &str> {
 /// What follows `WORD:`, or nothing after the word alone.
 fn after<'a>(line: &'a str, word: &str) -> Option<&'a str> {
     let (first, rest) = line.split_once(':').unwrap_or((line, ""));
-    first.trim_end_matches(['*', '`', ' ']).eq_ignore_ascii_case(word).then(|| rest.trim_start_matches('*').trim())
+    if !first.trim_end_matches(['*', '`', ' ']).eq_ignore_ascii_case(word) {
+        return None;
+    }
+    Some(rest.trim_start_matches('*').trim())
 }
 
 /// The last line that is `OK` or `NOT_OK: reason`, unless later prose has second thoughts.

@@ -27,12 +27,14 @@ pub struct Call<'a> {
 impl<'a> Call<'a> {
     /// A call that is about no task.
     pub fn plain(env: &'a Environment, choice: WorkerChoice<'a>, prompt: &'a str) -> Self {
-        let (directory, top) = (&env.directory, env.top.as_deref());
+        let directory = &env.directory;
+        let top = env.top.as_deref();
         Self { choice, prompt, directory, top, variables: Vec::new(), timeout: None, is_own: &|_| false }
     }
 
     fn start(&self, run: &Run, worker: &Worker, dispatch: &Dispatch) -> Result<Outcome> {
-        let (file, phase) = (dispatch.file("prompt.md"), self.choice.phase);
+        let phase = self.choice.phase;
+        let file = dispatch.file("prompt.md");
         std::fs::write(&file, self.prompt).at(&file)?;
         let process = Process {
             arguments: worker.filled(&file.to_string_lossy(), self.prompt),
@@ -54,45 +56,63 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
+    /// The first worker that has not been tried and is not cooling down. `troubles` is why the others would not do.
+    fn choose(&self, env: &Environment, tried: &[Worker], troubles: &[String]) -> Result<Worker> {
+        let workers = self.choice.workers(env)?;
+        if workers.is_empty() {
+            return Err(choice::none_is_set());
+        }
+
+        let mut reasons = troubles.to_vec();
+        for worker in workers.into_iter().filter(|worker| !tried.contains(worker)) {
+            match health::cooling(env, &worker.line()) {
+                Some(cooldown) => reasons.push(cooldown.to_string()),
+                None => return Ok(worker),
+            }
+        }
+        Err(Error::new(Code::NoWorker, "No worker is available.", RunHint::ExplainCooldowns).with("why", reasons))
+    }
+
+    fn ask(&self, run: &Run, worker: &Worker) -> Result<Outcome> {
+        let phase = self.choice.phase;
+        let is_interactive = phase == Phase::Discuss;
+        if worker.arguments != [BUILT_IN] {
+            let effect = Effect {
+                phase: &phase.name(),
+                what: &worker.line(),
+                input: self.prompt,
+                is_repeatable: is_interactive,
+            };
+            return run.step(effect, |dispatch| self.start(run, worker, dispatch));
+        }
+
+        if is_interactive {
+            return Err(choice::none_is_set().with_hint("Set runnrr.interactiveWorker."));
+        }
+        let conversation = Conversation {
+            directory: self.directory,
+            top: self.top,
+            timeout: self.timeout,
+            ..Conversation::new(run.env, self.prompt)
+        };
+        conversation.run(run)
+    }
+
     /// The outcome of the first worker that is not cooling down and does not turn out to be out of reach.
     pub fn make(&self, run: &Run) -> Result<Outcome> {
-        let (env, phase, mut tried, mut troubles) = (run.env, self.choice.phase.name(), Vec::new(), Vec::new());
+        let mut tried = Vec::new();
+        let mut troubles = Vec::new();
         loop {
-            let worker = run.note("worker", || {
-                let mut left = self.choice.workers(env)?;
-                if left.is_empty() {
-                    return Err(choice::none_is_set());
-                }
-                left.retain(|worker| !tried.contains(worker));
-                let cooling = |worker: &Worker| health::cooling(env, &worker.line());
-                let reasons = troubles.iter().cloned().chain(left.iter().filter_map(cooling).map(|it| it.to_string()));
-                let hint = RunHint::ExplainCooldowns;
-                let none =
-                    Error::new(Code::NoWorker, "No worker is available.", hint).with("why", Vec::from_iter(reasons));
-                left.iter().find(|worker| cooling(worker).is_none()).cloned().ok_or(none)
-            })?;
+            let worker = run.note("worker", || self.choose(run.env, &tried, &troubles))?;
             self.ensure_permitted(run, &worker)?;
-            let line = worker.line();
-            let is_interactive = self.choice.phase == Phase::Discuss;
-            let outcome = match worker.arguments == [BUILT_IN] {
-                true if is_interactive => return Err(choice::none_is_set().with_hint("Set runnrr.interactiveWorker.")),
-                true => Conversation {
-                    directory: self.directory,
-                    top: self.top,
-                    timeout: self.timeout,
-                    ..Conversation::new(env, self.prompt)
-                }
-                .run(run)?,
-                false => {
-                    let effect =
-                        Effect { phase: &phase, what: &line, input: self.prompt, is_repeatable: is_interactive };
-                    run.step(effect, |dispatch| self.start(run, &worker, dispatch))?
-                }
-            };
-            let trouble = match health::trouble(&outcome, self.prompt) {
-                _ if outcome.cause == Some(Cause::NotStarted) => outcome.stderr,
-                Some(trouble) => run.note("cooldown", || health::cool(env, &line, trouble, &outcome))?.to_string(),
-                None => return Ok(outcome),
+            let outcome = self.ask(run, &worker)?;
+
+            let trouble = if outcome.cause == Some(Cause::NotStarted) {
+                outcome.stderr
+            } else if let Some(trouble) = health::trouble(&outcome, self.prompt) {
+                run.note("cooldown", || health::cool(run.env, &worker.line(), trouble, &outcome))?.to_string()
+            } else {
+                return Ok(outcome);
             };
             run.say(&trouble);
             troubles.push(trouble);

@@ -117,13 +117,22 @@ impl WorkerChoice<'_> {
         };
         let own = env.settings(&format!("profile.{name}.fallback"))?;
         let fallbacks = if own.is_empty() { env.settings("fallback")? } else { own };
-        [Ok(first)].into_iter().chain(fallbacks.into_iter().map(|typed| named(env, typed, self.phase))).collect()
+        let mut workers = vec![first];
+        for typed in fallbacks {
+            workers.push(named(env, typed, self.phase)?);
+        }
+        Ok(workers)
     }
 }
 
 /// Each setting that names a worker, with that worker's command.
 pub fn configured(env: &Environment) -> Result<Vec<(String, String)>> {
-    let settings = env.all_settings()?.iter().filter(|(key, _)| key.ends_with("worker") || key.ends_with("fallback"));
-    let phase = |key: &str| if key == "interactiveworker" { Phase::Discuss } else { Phase::Execute };
-    settings.map(|(key, typed)| Ok((format!("runnrr.{key}"), named(env, typed, phase(key))?.line()))).collect()
+    let mut workers = Vec::new();
+    for (key, typed) in env.all_settings()? {
+        if key.ends_with("worker") || key.ends_with("fallback") {
+            let phase = if key == "interactiveworker" { Phase::Discuss } else { Phase::Execute };
+            workers.push((format!("runnrr.{key}"), named(env, typed, phase)?.line()));
+        }
+    }
+    Ok(workers)
 }

@@ -97,7 +97,8 @@ impl fmt::Display for Cooldown {
 
 /// Only the end of the output counts, and no words that the prompt has too: a task may well be about rate limits.
 pub fn trouble(outcome: &Outcome, prompt: &str) -> Option<Trouble> {
-    let (said, prompt) = (outcome.printed(400).to_lowercase(), std::cell::LazyCell::new(|| prompt.to_lowercase()));
+    let said = outcome.printed(400).to_lowercase();
+    let prompt = std::cell::LazyCell::new(|| prompt.to_lowercase());
     let has = |phrases: &[&str]| phrases.iter().any(|phrase| said.contains(phrase) && !prompt.contains(phrase));
     let is_brief = said.len() < 200 && said.lines().count() <= 2;
     match &outcome.cause {
@@ -107,7 +108,8 @@ pub fn trouble(outcome: &Outcome, prompt: &str) -> Option<Trouble> {
         None if has(&OUT_OF_QUOTA) || (has(&LIMITED) && is_brief) => Some(Trouble::UsageLimit),
         None if outcome.passed() => None,
         None if has(&LIMITED) || has(&LIMIT_WORDS) => Some(Trouble::UsageLimit),
-        None => has(&UNREACHABLE).then_some(Trouble::Connection),
+        None if has(&UNREACHABLE) => Some(Trouble::Connection),
+        None => None,
     }
 }
 
@@ -127,24 +129,34 @@ pub fn cooling(env: &Environment, worker: &str) -> Option<Cooldown> {
 }
 
 pub fn cool(env: &Environment, worker: &str, trouble: Trouble, outcome: &Outcome) -> Result<Cooldown> {
-    let (key, usual) =
-        if trouble == Trouble::UsageLimit { ("usageCooldown", 900) } else { ("connectionCooldown", 300) };
-    let said =
-        Some(text::one_line(&outcome.printed(200))).filter(|said| !said.is_empty()).unwrap_or_else(|| outcome.ending());
-    let until = Time::now().plus(env.setting(key)?.unwrap_or(Span::seconds(usual)));
-    let cooldown = Cooldown { worker: worker.to_owned(), trouble, said, until };
-    replace_file(&file(env, worker), &serde_json::json!(cooldown).to_string()).map(|()| cooldown)
+    let length = match trouble {
+        Trouble::UsageLimit => env.setting("usageCooldown")?.unwrap_or(Span::seconds(900)),
+        Trouble::Connection => env.setting("connectionCooldown")?.unwrap_or(Span::seconds(300)),
+    };
+    let mut said = text::one_line(&outcome.printed(200));
+    if said.is_empty() {
+        said = outcome.ending();
+    }
+
+    let cooldown = Cooldown { worker: worker.to_owned(), trouble, said, until: Time::now().plus(length) };
+    replace_file(&file(env, worker), &serde_json::json!(cooldown).to_string())?;
+    Ok(cooldown)
 }
 
 /// The workers that are set, and any other that is cooling down.
 pub fn status(env: &Environment) -> Result<Vec<WorkerStatus>> {
-    let recorded: Vec<Cooldown> = state::read_all(env, &env.state.join("cooldowns"))?;
-    let others = recorded.into_iter().filter(|it| it.until > Time::now()).map(|cooldown| (None, cooldown.worker));
+    let cooldowns: Vec<Cooldown> = state::read_all(env, &env.state.join("cooldowns"))?;
     let mut all: Vec<WorkerStatus> = Vec::new();
-    for (role, worker) in configured(env)?.into_iter().map(|(role, worker)| (Some(role), worker)).chain(others) {
+
+    for (role, worker) in configured(env)? {
         match all.iter_mut().find(|known| known.worker == worker) {
-            Some(known) => known.roles.extend(role),
-            None => all.push(WorkerStatus { cooldown: cooling(env, &worker), roles: Vec::from_iter(role), worker }),
+            Some(known) => known.roles.push(role),
+            None => all.push(WorkerStatus { cooldown: cooling(env, &worker), roles: vec![role], worker }),
+        }
+    }
+    for Cooldown { worker, until, .. } in cooldowns {
+        if until > Time::now() && all.iter().all(|known| known.worker != worker) {
+            all.push(WorkerStatus { cooldown: cooling(env, &worker), roles: Vec::new(), worker });
         }
     }
     Ok(all)
@@ -153,12 +165,19 @@ pub fn status(env: &Environment) -> Result<Vec<WorkerStatus>> {
 /// Ends the cooldown of each worker whose command or setting holds this text, and returns those.
 pub fn reset(env: &Environment, part: &str) -> Result<Vec<String>> {
     let mut named = status(env)?;
-    named.retain(|it| it.worker.contains(part) || it.roles.iter().any(|role| role.contains(part)));
+    named.retain(|status| status.worker.contains(part) || status.roles.iter().any(|role| role.contains(part)));
     if named.is_empty() && !part.is_empty() {
         return Err(Error::new(Code::NotFound, format!("No worker is '{part}'."), RunHint::ListWorkers));
     }
-    let cooling: Vec<_> = named.into_iter().filter(|it| it.cooldown.is_some()).map(|it| it.worker).collect();
-    cooling.iter().try_for_each(|worker| fs::remove_file(file(env, worker)).at(&env.state)).map(|()| cooling)
+
+    let mut ended = Vec::new();
+    for status in named {
+        if status.cooldown.is_some() {
+            fs::remove_file(file(env, &status.worker)).at(&env.state)?;
+            ended.push(status.worker);
+        }
+    }
+    Ok(ended)
 }
 
 #[cfg(test)]
@@ -167,7 +186,8 @@ mod tests {
 
     #[test]
     fn a_limit_is_told_from_talk_of_limits() {
-        let (limit, connection) = (Some(Trouble::UsageLimit), Some(Trouble::Connection));
+        let limit = Some(Trouble::UsageLimit);
+        let connection = Some(Trouble::Connection);
         for (exit, said, prompt, expected) in [
             (0, "You've hit your session limit · resets 3pm", "", limit),
             (1, "API Error: 429 Too Many Requests", "Rate limit the route", limit),

@@ -12,29 +12,44 @@ pub struct Worker {
     pub(super) is_from_document: bool,
 }
 
+fn quoted(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "$-_./=".contains(c));
+    if is_plain {
+        return word.to_owned();
+    }
+    match shlex::try_quote(word) {
+        Ok(quoted) => quoted.into_owned(),
+        Err(_) => format!("{word:?}"),
+    }
+}
+
+/// Replaces each `$name`, and never looks into a value.
+fn with_values(argument: &str, values: &[(&str, &str)]) -> String {
+    let mut parts = argument.split('$');
+    let mut filled = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        match values.iter().find(|(name, _)| part.starts_with(name)) {
+            Some((name, value)) => filled.push_str(&format!("{value}{}", &part[name.len()..])),
+            None => filled.push_str(&format!("${part}")),
+        }
+    }
+    filled
+}
+
 impl Worker {
     pub fn line(&self) -> String {
-        let quoted = |word: &String| match word.chars().all(|c| c.is_alphanumeric() || "$-_./=".contains(c)) {
-            true if !word.is_empty() => word.clone(),
-            _ => shlex::try_quote(word).map_or_else(|_| format!("{word:?}"), Into::into),
-        };
-        self.arguments.iter().map(quoted).collect::<Vec<_>>().join(" ")
+        let words: Vec<_> = self.arguments.iter().map(|word| quoted(word)).collect();
+        words.join(" ")
     }
 
     /// With no placeholder, the prompt's path is the last argument.
     pub(super) fn filled(&self, file: &str, prompt: &str) -> Vec<String> {
         let bootstrap = format!("Read the file {file} and follow the instructions in it.");
-        let places = [("file", file), ("bootstrap", &bootstrap), ("prompt", prompt)];
-        let fill = |argument: &String| {
-            let mut parts = argument.split('$');
-            let filled = |part: &str| {
-                let known =
-                    places.iter().find_map(|(name, value)| Some(format!("{value}{}", part.strip_prefix(name)?)));
-                known.unwrap_or_else(|| format!("${part}"))
-            };
-            parts.next().unwrap_or_default().to_owned() + &parts.map(filled).collect::<String>()
-        };
-        let filled: Vec<_> = self.arguments.iter().map(fill).collect();
-        if filled == self.arguments { [filled, vec![file.to_owned()]].concat() } else { filled }
+        let values = [("file", file), ("bootstrap", &bootstrap), ("prompt", prompt)];
+        let mut filled: Vec<_> = self.arguments.iter().map(|argument| with_values(argument, &values)).collect();
+        if filled == self.arguments {
+            filled.push(file.to_owned());
+        }
+        filled
     }
 }
