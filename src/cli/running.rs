@@ -9,6 +9,7 @@ use super::input::{Filters, text, word};
 use super::output::{Output, Reply};
 use super::style::{DIM, GOOD, ID, PLAIN, cell, plain, table};
 use crate::error::{Code, Error, Result};
+use crate::format::markdown::text::counted;
 use crate::run::engine::Environment;
 use crate::run::{
     self, Checklist, ChecklistJob, Discuss, Finished, Job, ListedTask, Options, Plan, Queue, Reverify, Target, Undo,
@@ -187,8 +188,10 @@ struct Repeating {
 }
 
 fn variable(typed: &str) -> Result<(String, String), &'static str> {
-    let pair = typed.split_once('=').filter(|(name, _)| !name.trim().is_empty());
-    pair.map(|(name, value)| (name.trim().to_owned(), value.to_owned())).ok_or("write it as NAME=VALUE")
+    match typed.split_once('=') {
+        Some((name, value)) if !name.trim().is_empty() => Ok((name.trim().to_owned(), value.to_owned())),
+        _ => Err("write it as NAME=VALUE"),
+    }
 }
 
 impl Working {
@@ -224,8 +227,39 @@ fn rows(tasks: &[ListedTask]) -> String {
 }
 
 fn only(mut checklists: Vec<Checklist>) -> Result<Checklist> {
-    let several = Error::new(Code::InvalidOption, "This takes one checklist.", "Name one ticket or one file.");
-    checklists.pop().filter(|_| checklists.is_empty()).ok_or(several)
+    if checklists.len() != 1 {
+        return Err(Error::new(Code::InvalidOption, "This takes one checklist.", "Name one ticket or one file."));
+    }
+    Ok(checklists.remove(0))
+}
+
+fn remark_if_none(tasks: &[ListedTask]) -> Option<String> {
+    if tasks.is_empty() { Some("No task is open.".to_owned()) } else { None }
+}
+
+fn work_queue(env: &Environment, out: &Output, queue: &Queue) -> Result<Reply> {
+    let tickets = queue.work(env)?;
+    let text = format!("Finished {}.\n", counted(tickets.len(), "ticket"));
+    let remark = if tickets.is_empty() {
+        "`git runnrr next` says why none is ready."
+    } else {
+        "Their code is on the branches ticket/ID, for you to merge."
+    };
+    Ok(out.reply(Ran::Queue { tickets }, || text)?.remark(Some(remark.to_owned())))
+}
+
+fn prompt_text(task: &ListedTask) -> String {
+    match &task.prompt {
+        Some(prompt) => plain(prompt),
+        None => plain(format!("No worker is asked first for: {}\n", task.text)),
+    }
+}
+
+fn preview(env: &Environment, out: &Output, job: &ChecklistJob, prints_prompts: bool) -> Result<Reply> {
+    let tasks = run::preview(env, job, prints_prompts)?;
+    let text = if prints_prompts { tasks.iter().map(prompt_text).collect::<Vec<_>>().join("\n") } else { rows(&tasks) };
+    let remark = remark_if_none(&tasks);
+    Ok(out.reply(Ran::Preview { would_run: tasks }, || text)?.remark(remark))
 }
 
 impl Run {
@@ -244,23 +278,18 @@ impl Run {
         };
         let by_phase =
             [("verify", self.verify_worker), ("repair", self.repair_worker), ("resolve", self.resolve_worker)];
-        options.workers.extend(by_phase.into_iter().filter_map(|(phase, worker)| Some((phase.to_owned(), worker?))));
-        let (Repeating { redo, reset_after, rounds, pause, time_limit, keep_going }, selection) =
-            (self.repeating, self.filters.selection()?);
+        for (phase, worker) in by_phase {
+            if let Some(worker) = worker {
+                options.workers.insert(phase.to_owned(), worker);
+            }
+        }
+
+        let selection = self.filters.selection()?;
         let is_preview = self.dry_run || self.print_prompt;
         let queue = Queue { selection, jobs: self.jobs.into(), options: options.clone() };
         let checklists = match &self.targets[..] {
             [] if is_preview => queue.ready(env)?.into_iter().map(Checklist::Ticket).collect(),
-            [] => {
-                let tickets = queue.work(env)?;
-                let text = format!("Finished {}.\n", crate::format::markdown::text::counted(tickets.len(), "ticket"));
-                let remark = if tickets.is_empty() {
-                    "`git runnrr next` says why none is ready."
-                } else {
-                    "Their code is on the branches ticket/ID, for you to merge."
-                };
-                return Ok(out.reply(Ran::Queue { tickets }, || text)?.remark(Some(remark.to_owned())));
-            }
+            [] => return work_queue(env, out, &queue),
             [run] if run.to_uppercase().starts_with("RUN-") && !env.directory.join(run).exists() && !is_preview => {
                 return finished(out, run::take_up(env, run)?);
             }
@@ -269,31 +298,24 @@ impl Run {
         if let Some(line) = self.undo {
             return finished(out, Job::Undo(Undo { checklist: only(checklists)?, line, options }).start(env)?);
         }
-        let (all, pause, time_limit) =
-            (self.all || self.queue || redo || rounds.is_some(), word(&pause)?, word(&time_limit)?);
+
+        let Repeating { redo, reset_after, rounds, pause, time_limit, keep_going } = self.repeating;
         let job = ChecklistJob {
             checklists,
             options,
-            all,
+            all: self.all || self.queue || redo || rounds.is_some(),
             redo,
             reset_after,
             rounds,
-            pause,
-            time_limit,
+            pause: word(&pause)?,
+            time_limit: word(&time_limit)?,
             keeps_going: keep_going,
             is_queued: false,
         };
-        if !is_preview {
-            return finished(out, Job::Checklist(job).start(env)?);
+        if is_preview {
+            return preview(env, out, &job, self.print_prompt);
         }
-        let tasks = run::preview(env, &job, self.print_prompt)?;
-        let prompt = |task: &ListedTask| {
-            plain(task.prompt.clone().unwrap_or_else(|| format!("No worker is asked first for: {}\n", task.text)))
-        };
-        let text =
-            if self.print_prompt { tasks.iter().map(prompt).collect::<Vec<_>>().join("\n") } else { rows(&tasks) };
-        let remark = tasks.is_empty().then(|| "No task is open.".to_owned());
-        Ok(out.reply(Ran::Preview { would_run: tasks }, || text)?.remark(remark))
+        finished(out, Job::Checklist(job).start(env)?)
     }
 }
 
@@ -304,9 +326,11 @@ impl Command {
             Self::Tasks { targets, all, next } => {
                 let mut tasks = run::list_tasks(env, &Checklist::named(env, &targets)?, all)?;
                 let total = tasks.len();
-                tasks.truncate(if next { 1 } else { total });
+                if next {
+                    tasks.truncate(1);
+                }
                 let reply = out.reply(Tasks { count: tasks.len(), total, tasks: &tasks }, || rows(&tasks))?;
-                return Ok(reply.remark(tasks.is_empty().then(|| "No task is open.".to_owned())));
+                return Ok(reply.remark(remark_if_none(&tasks)));
             }
             Self::Plan { target, wish, scans, run, working } => Job::Plan(Plan {
                 target: Target::named(env, &target)?,
@@ -330,7 +354,10 @@ impl Command {
                 ));
             }
             Self::Discuss { target, working } => {
-                let checklist = target.map(|name| Checklist::named(env, &[name]).and_then(only)).transpose()?;
+                let checklist = match target {
+                    Some(name) => Some(only(Checklist::named(env, &[name])?)?),
+                    None => None,
+                };
                 Job::Discuss(Discuss { checklist, options: working.options(env)? })
             }
         };

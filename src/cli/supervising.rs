@@ -5,16 +5,17 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Subcommand};
 
 use super::answers::{Document, Inbox, Runs, Trust, Workers};
-use super::describing::minute;
 use super::input::{entry, word as parsed};
 use super::output::{Output, Reply};
 use super::reading::shortened;
+use super::run_text::{needs, report_text, run_row, step_text};
 use super::running::finished;
-use super::style::{BAD, Cell, DIM, GOOD, ID, NOTE, PLAIN, cell, indented, line, paint, plain, section, table};
-use crate::error::{Code, Error, Result};
-use crate::format::markdown::text::{clipped, counted, one_line};
-use crate::run::engine::{Environment, RunStatus, Step, trust};
-use crate::run::people::{self, Reconciliation, RunReport, RunSummary};
+use super::style::{BAD, DIM, GOOD, indented, line, paint, plain, table};
+use crate::error::{Code, Error, Result, RunHint};
+use crate::format::markdown::text::counted;
+use crate::run::engine::trust::Trusted;
+use crate::run::engine::{Environment, trust};
+use crate::run::people::{self, Reconciliation};
 use crate::run::workers::health;
 use crate::run::{self, Finished, Phase};
 use crate::wording::{self, Reader};
@@ -116,86 +117,77 @@ pub enum WorkerCommand {
     Template { phase: Phase },
 }
 
-fn state(run: &RunSummary) -> Cell {
-    let name = serde_json::json!(run.state).as_str().unwrap_or_default().to_owned();
-    match run.state {
-        RunStatus::Ready | RunStatus::Dispatching if run.live => cell(NOTE, "running"),
-        RunStatus::Ready => cell(BAD, "stopped"),
-        RunStatus::Dispatching => cell(BAD, "killed"),
-        RunStatus::Completed => cell(GOOD, name),
-        RunStatus::Failed => cell(BAD, name),
-        RunStatus::Cancelled => cell(DIM, name),
-        RunStatus::InputRequired | RunStatus::ApprovalRequired => cell(NOTE, name),
+fn for_the_shell(summary: &str, next_steps: &[RunHint]) -> String {
+    wording::with_next_steps(summary, next_steps, Reader::Shell)
+}
+
+fn show_run(env: &Environment, out: &Output, run: &str, step: Option<usize>) -> Result<Reply> {
+    let mut report = people::report(env, run)?;
+    report.summary.word_summary(for_the_shell);
+
+    let Some(number) = step else {
+        let reply = out.reply(Runs::One { run: &report }, || report_text(&report))?;
+        if report.steps.is_empty() {
+            return Ok(reply);
+        }
+        let remark = format!("`git runnrr runs {} --step N` prints a step whole.", report.summary.id);
+        return Ok(reply.remark(Some(remark)));
+    };
+
+    let count = report.steps.len();
+    report.steps.retain(|step| step.number == number);
+    let Some(step) = report.steps.first() else {
+        let message = format!("It has {}.", counted(count, "step"));
+        return Err(Error::new(Code::NotFound, message, "They are numbered from 1."));
+    };
+    out.reply(Runs::One { run: &report }, || step_text(step))
+}
+
+/// `pruned` is how many runs have just been deleted, which the text then tells in place of the list.
+fn list_runs(env: &Environment, out: &Output, limit: usize, pruned: Option<usize>) -> Result<Reply> {
+    let (mut runs, total) = people::runs(env, limit);
+    for run in &mut runs {
+        run.word_summary(for_the_shell);
+    }
+
+    let answer = Runs::All { count: runs.len(), total, runs: &runs };
+    if let Some(count) = pruned {
+        return out.reply(answer, || format!("Deleted {}.\n", counted(count, "run")));
+    }
+    let reply = out.reply(answer, || table(runs.iter().map(run_row)))?;
+    Ok(reply.remark(shortened(runs.len(), total, "No runs.")))
+}
+
+fn inbox(env: &Environment, out: &Output) -> Result<Reply> {
+    let runs = people::inbox(env);
+    let entries: Vec<_> = runs.iter().map(|run| table([run_row(run)]) + &indented(&needs(run))).collect();
+    let reply = out.reply(Inbox { count: runs.len(), runs: &runs }, || entries.join("\n"))?;
+    Ok(reply.remark(shortened(runs.len(), runs.len(), "Nothing is waiting.")))
+}
+
+/// That a run fails on its denial is what was asked for.
+fn after_denial(outcome: Result<Finished>) -> Result<Finished> {
+    match outcome {
+        Err(denied) if denied.code == Code::Denied => {
+            let run = denied.details.get("run").and_then(|id| id.as_str()).unwrap_or_default().to_owned();
+            Ok(Finished { summary: format!("{denied} {run} has ended."), run, ..Finished::default() })
+        }
+        outcome => outcome,
     }
 }
 
-fn run_row(run: &RunSummary) -> [Cell; 5] {
-    [cell(ID, &run.id), state(run), cell(DIM, minute(run.started_at)), cell(DIM, &run.agent), cell(PLAIN, &run.title)]
+fn trusted_text(entry: &Trusted) -> String {
+    let by = format!(", by {} on {}\n", entry.by, entry.at.day());
+    plain(entry.grant.lines().join("\n  ")) + &paint(DIM, by)
 }
 
-fn needs(run: &RunSummary) -> String {
-    run.needs.iter().map(|need| super::output::described(&paint(NOTE, "waits:"), need)).collect()
-}
-
-fn output(step: &Step, limit: usize) -> String {
-    step.outcome.as_ref().map(|outcome| outcome.printed(limit)).or(step.output_so_far.clone()).unwrap_or_default()
-}
-
-fn step_row(step: &Step) -> [Cell; 5] {
-    let ending = match (&step.outcome, &step.retried_by) {
-        (Some(outcome), _) => cell(if outcome.passed() { GOOD } else { BAD }, outcome.ending()),
-        (None, Some(who)) => cell(NOTE, format!("was interrupted, and {who} had it retried")),
-        (None, None) => cell(NOTE, "has not ended"),
+fn worker_text(status: &health::WorkerStatus) -> String {
+    let health = match &status.cooldown {
+        Some(cooldown) => paint(BAD, cooldown),
+        None => paint(GOOD, "healthy"),
     };
-    let last = clipped(output(step, 2000).lines().next_back().unwrap_or_default(), 60);
-    [
-        cell(DIM, step.number),
-        cell(PLAIN, &step.phase),
-        cell(PLAIN, clipped(&one_line(&step.what), 40)),
-        ending,
-        cell(DIM, last),
-    ]
-}
-
-fn report_text(RunReport { summary: run, steps, requests }: &RunReport) -> String {
-    let decided = requests.iter().filter_map(|request| {
-        let decision = request.decision.as_ref()?;
-        Some([
-            cell(ID, &request.id),
-            cell(PLAIN, request.subject()),
-            cell(NOTE, format!("{}: {}", decision.by, request.decided_as()?)),
-        ])
-    });
-    let ending = run.summary.iter().map(|summary| plain(format!("{summary}\n"))).collect::<String>();
-    [
-        table([run_row(run)]),
-        ending,
-        needs(run),
-        section("Steps", &table(steps.iter().map(step_row))),
-        section("Decisions", &table(decided)),
-    ]
-    .concat()
-}
-
-fn runs(env: &Environment, out: &Output, run: &str, step: Option<usize>) -> Result<Reply> {
-    let mut report = people::report(env, run)?;
-    report.summary.word_summary(|summary, next_steps| wording::with_next_steps(summary, next_steps, Reader::Shell));
-    let Some(number) = step else {
-        let remark = (!report.steps.is_empty())
-            .then(|| format!("`git runnrr runs {} --step N` prints a step whole.", report.summary.id));
-        return Ok(out.reply(Runs::One { run: &report }, || report_text(&report))?.remark(remark));
-    };
-    let missing = Error::new(
-        Code::NotFound,
-        format!("It has {}.", counted(report.steps.len(), "step")),
-        "They are numbered from 1.",
-    );
-    report.steps.retain(|step| step.number == number);
-    let step = report.steps.first().ok_or(missing)?;
-    let parts = [("Command", step.what.clone()), ("Input", step.input.clone()), ("Output", output(step, usize::MAX))];
-    out.reply(Runs::One { run: &report }, || {
-        table([step_row(step)]) + &parts.map(|(title, text)| section(title, &plain(text))).concat()
-    })
+    let details = format!("{}\n{health}", paint(DIM, status.roles.join(", ")));
+    line("", &status.worker, "") + &indented(&details).replace("  \n", "")
 }
 
 fn trust(
@@ -210,16 +202,15 @@ fn trust(
         Some(command) => vec![people::trust_command(env, &command, folder.as_deref())?],
         None => Vec::new(),
     };
-    let (trusted, verb) = (trust::list(env)?, if remove { "No longer trusted" } else { "Trusted" });
-    let entry = |it: &trust::Trusted| {
-        plain(it.grant.lines().join("\n  ")) + &paint(DIM, format!(", by {} on {}\n", it.by, it.at.day()))
-    };
-    let text = || match changed.is_empty() {
-        true => trusted.iter().map(entry).collect(),
-        false => changed.iter().map(|grant| plain(format!("{verb}: {}\n", grant.lines().join(", ")))).collect(),
-    };
-    let remark = (trusted.is_empty() && changed.is_empty()).then(|| "Nothing is trusted yet.".to_owned());
-    Ok(out.reply(Trust { trusted: &trusted }, text)?.remark(remark))
+    let trusted = trust::list(env)?;
+    let answer = Trust { trusted: &trusted };
+
+    if changed.is_empty() {
+        let reply = out.reply(answer, || trusted.iter().map(trusted_text).collect())?;
+        return Ok(reply.remark(shortened(trusted.len(), trusted.len(), "Nothing is trusted yet.")));
+    }
+    let verb = if remove { "No longer trusted" } else { "Trusted" };
+    out.reply(answer, || changed.iter().map(|grant| plain(format!("{verb}: {}\n", grant.lines().join(", ")))).collect())
 }
 
 impl WorkerCommand {
@@ -232,20 +223,17 @@ impl WorkerCommand {
             Self::Reset { worker } => Some(health::reset(env, &worker.unwrap_or_default())?),
             Self::Status => None,
         };
+
         let workers = health::status(env)?;
-        let entry = |it: &health::WorkerStatus| {
-            let health = it.cooldown.as_ref().map_or(paint(GOOD, "healthy"), |cooldown| paint(BAD, cooldown));
-            line("", &it.worker, "")
-                + &indented(&format!("{}\n{health}", paint(DIM, it.roles.join(", ")))).replace("  \n", "")
-        };
-        let text = || {
-            reset.map_or_else(
-                || workers.iter().map(entry).collect(),
-                |reset| format!("Ended {}.\n", counted(reset.len(), "cooldown")),
-            )
-        };
-        let none = workers.is_empty().then(run::workers::none_is_set).map(|none| super::output::with_its_hint(&none));
-        Ok(out.reply(Workers { workers: &workers }, text)?.remark(none))
+        let reply = out.reply(Workers { workers: &workers }, || match reset {
+            Some(reset) => format!("Ended {}.\n", counted(reset.len(), "cooldown")),
+            None => workers.iter().map(worker_text).collect(),
+        })?;
+        if workers.is_empty() {
+            let remark = super::output::with_its_hint(&run::workers::none_is_set());
+            return Ok(reply.remark(Some(remark)));
+        }
+        Ok(reply)
     }
 }
 
@@ -253,63 +241,30 @@ impl Command {
     pub fn run(self, env: &Environment, out: &Output) -> Result<Reply> {
         let decided = match self {
             Self::Runs { run: Some(run), step, cancel, .. } => {
-                return cancel.then(|| people::cancel(env, &run)).transpose().and_then(|_| runs(env, out, &run, step));
+                if cancel {
+                    people::cancel(env, &run)?;
+                }
+                return show_run(env, out, &run, step);
             }
             Self::Runs { prune, limit, .. } => {
-                let pruned = parsed(&prune)?.map(|age| people::prune(env, age)).transpose()?;
-                let (mut runs, total) = people::runs(env, limit);
-                for run in &mut runs {
-                    run.word_summary(|summary, next_steps| {
-                        wording::with_next_steps(summary, next_steps, Reader::Shell)
-                    });
-                }
-                let text = || {
-                    pruned.map_or_else(
-                        || table(runs.iter().map(run_row)),
-                        |count| format!("Deleted {}.\n", counted(count, "run")),
-                    )
+                let pruned = match parsed(&prune)? {
+                    Some(age) => Some(people::prune(env, age)?),
+                    None => None,
                 };
-                let remark = shortened(runs.len(), total, "No runs.").filter(|_| pruned.is_none());
-                return Ok(out.reply(Runs::All { count: runs.len(), total, runs: &runs }, text)?.remark(remark));
+                return list_runs(env, out, limit, pruned);
             }
-            Self::Inbox => {
-                let runs = people::inbox(env);
-                let text = || {
-                    runs.iter().map(|run| table([run_row(run)]) + &indented(&needs(run))).collect::<Vec<_>>().join("\n")
-                };
-                return Ok(out.reply(Inbox { count: runs.len(), runs: &runs }, text)?.remark(shortened(
-                    runs.len(),
-                    runs.len(),
-                    "Nothing is waiting.",
-                )));
-            }
+            Self::Inbox => return inbox(env, out),
             Self::Trust { command, folder, remove } => return trust(env, out, command, folder, remove),
             Self::Worker(command) => return command.run(env, out),
             Self::Answer { request, answer, seen } => people::answer(env, &request, &answer, seen.as_deref())?,
             Self::Approve { request, once, seen } => people::approve(env, &request, once, seen.as_deref())?,
             Self::Deny { request, reason, seen } => {
-                // That the run then fails is what was asked for.
-                return match people::deny(env, &request, reason.as_deref(), seen.as_deref())?.go_on(env) {
-                    Err(denied) if denied.code == Code::Denied => {
-                        let run = denied.details.get("run").and_then(|id| id.as_str()).unwrap_or_default().to_owned();
-                        finished(
-                            out,
-                            Finished { summary: format!("{denied} {run} has ended."), run, ..Finished::default() },
-                        )
-                    }
-                    outcome => finished(out, outcome?),
-                };
+                let decided = people::deny(env, &request, reason.as_deref(), seen.as_deref())?;
+                return finished(out, after_denial(decided.go_on(env))?);
             }
-            Self::Reconcile { run, done, retry, .. } => {
-                let how = if done {
-                    Reconciliation::Done
-                } else if retry {
-                    Reconciliation::Retry
-                } else {
-                    Reconciliation::Fail
-                };
-                people::reconcile(env, &run, how)?
-            }
+            Self::Reconcile { run, done: true, .. } => people::reconcile(env, &run, Reconciliation::Done)?,
+            Self::Reconcile { run, retry: true, .. } => people::reconcile(env, &run, Reconciliation::Retry)?,
+            Self::Reconcile { run, .. } => people::reconcile(env, &run, Reconciliation::Fail)?,
         };
         finished(out, decided.go_on(env)?)
     }

@@ -126,17 +126,65 @@ impl Common {
     fn job(self, env: &mut Environment, file: &str, mode: Mode, writes: bool) -> Result<Workflow> {
         env.trusts_all = self.trust;
         let mut job = Workflow::new(env, Source::named(env, file)?, mode)?;
-        (job.writes, job.timeout, job.model, job.max_tokens) = (writes, self.timeout, self.model, self.max_tokens);
+        job.writes = writes;
+        job.timeout = self.timeout;
+        job.model = self.model;
+        job.max_tokens = self.max_tokens;
         Ok(job)
     }
 }
 
 /// The last failure is the command's own.
 fn served(out: &Output, env: &Environment, outcomes: Vec<Result<Finished>>) -> Result<Reply> {
-    let (runs, mut failures): (Vec<_>, Vec<_>) = outcomes.into_iter().partition(Result::is_ok);
-    let (runs, last) = (Vec::from_iter(runs.into_iter().flatten()), failures.pop());
-    failures.into_iter().filter_map(Result::err).for_each(|failure| env.warn(failure));
-    last.transpose().and_then(|_| out.reply(Served { runs: &runs }, String::new))
+    let mut runs = Vec::new();
+    let mut failures = Vec::new();
+    for outcome in outcomes {
+        match outcome {
+            Ok(finished) => runs.push(finished),
+            Err(failure) => failures.push(failure),
+        }
+    }
+
+    let Some(last) = failures.pop() else { return out.reply(Served { runs: &runs }, String::new) };
+    for earlier in failures {
+        env.warn(earlier);
+    }
+    Err(last)
+}
+
+fn watch(env: &Environment, out: &Output, watch: &Watch) -> Result<Reply> {
+    if watch.job.is_none() && workflow::enabled(env)?.is_empty() {
+        env.say(NONE_ENABLED);
+    }
+
+    let mut last = Vec::new();
+    watch.serve(env, |outcome| {
+        for warning in env.take_warnings() {
+            print_error(&warning);
+        }
+        if let Err(error) = &outcome {
+            print_error(error);
+        }
+        // Only a watch that ends by itself answers with its last run.
+        if watch.max_runs > 0 {
+            last = vec![outcome];
+        }
+    });
+    served(out, env, last)
+}
+
+fn validate(env: &Environment, out: &Output, file: &str) -> Result<Reply> {
+    let document = Source::named(env, file)?.read(env)?;
+    let faults: Vec<_> = document.faults().into_iter().map(|fault| fault.in_file(file).to_string()).collect();
+    if !faults.is_empty() {
+        let message = format!("{file} has {}.", counted(faults.len(), "fault"));
+        return Err(Error::new(Code::Unreadable, message, "Correct the file.").with("why", faults));
+    }
+
+    let sections: Vec<_> = document.sections.iter().map(Section::header).collect();
+    let heading = if document.title.is_empty() { file } else { &document.title };
+    let text = || plain(format!("{heading}\n{}", indented(&sections.join("\n"))));
+    out.reply(Validated { title: &document.title, sections: &sections }, text)
 }
 
 fn listing(env: &Environment, out: &Output) -> Result<Reply> {
@@ -158,54 +206,24 @@ impl Command {
             Self::Run { file, choice, common } => {
                 common.job(env, &file, Mode::Workflows(choice.workflow), !choice.no_write)?
             }
-            Self::Agent { file, replan, autonomous, dry_run, common } => common.job(
-                env,
-                &file,
-                Mode::Agent { replans: replan, is_autonomous: autonomous, is_dry_run: dry_run },
-                true,
-            )?,
+            Self::Agent { file, replan, autonomous, dry_run, common } => {
+                let mode = Mode::Agent { replans: replan, is_autonomous: autonomous, is_dry_run: dry_run };
+                common.job(env, &file, mode, true)?
+            }
             Self::Watch { file, interval, max_runs, choice, common } => {
                 env.trusts_all = common.trust;
-                let job = file
-                    .map(|file| common.job(env, &file, Mode::Workflows(choice.workflow), !choice.no_write))
-                    .transpose()?;
-                if job.is_none() && workflow::enabled(env)?.is_empty() {
-                    env.say(NONE_ENABLED);
-                }
-                let mut last = None;
-                Watch { job, interval, max_runs }.serve(env, |outcome| {
-                    env.take_warnings().iter().chain(outcome.as_ref().err()).for_each(print_error);
-                    last = Some(outcome);
-                });
-                return served(out, env, Vec::from_iter(last.filter(|_| max_runs > 0)));
+                let job = match file {
+                    Some(file) => Some(common.job(env, &file, Mode::Workflows(choice.workflow), !choice.no_write)?),
+                    None => None,
+                };
+                return watch(env, out, &Watch { job, interval, max_runs });
             }
             Self::Parse { file } => {
                 let document = Source::named(env, &file)?.read(env)?;
-                return out
-                    .reply(&document, || super::output::harmless_json(format!("{:#}\n", serde_json::json!(document))));
+                let text = || super::output::harmless_json(format!("{:#}\n", serde_json::json!(document)));
+                return out.reply(&document, text);
             }
-            Self::Validate { file } => {
-                let document = Source::named(env, &file)?.read(env)?;
-                let (sections, faults) =
-                    (Vec::from_iter(document.sections.iter().map(Section::header)), document.faults());
-                let why = Vec::from_iter(faults.into_iter().map(|fault| fault.in_file(&file).to_string()));
-                if !why.is_empty() {
-                    return Err(Error::new(
-                        Code::Unreadable,
-                        format!("{file} has {}.", counted(why.len(), "fault")),
-                        "Correct the file.",
-                    )
-                    .with("why", why));
-                }
-                let text = || {
-                    plain(format!(
-                        "{}\n{}",
-                        Some(&document.title).filter(|it| !it.is_empty()).unwrap_or(&file),
-                        indented(&sections.join("\n"))
-                    ))
-                };
-                return out.reply(Validated { title: &document.title, sections: &sections }, text);
-            }
+            Self::Validate { file } => return validate(env, out, &file),
             Self::Trust { file } => {
                 let grants = workflow::trust_steps(env, &Source::named(env, &file)?)?;
                 let text =
@@ -214,10 +232,15 @@ impl Command {
             }
             Self::Enable { file, trust } => {
                 env.trusts_all = trust;
-                file.map(|file| workflow::enable(env, Source::named(env, &file)?)).transpose()?;
+                if let Some(file) = file {
+                    workflow::enable(env, Source::named(env, &file)?)?;
+                }
                 return listing(env, out);
             }
-            Self::Disable { file } => return workflow::disable(env, &file).and_then(|()| listing(env, out)),
+            Self::Disable { file } => {
+                workflow::disable(env, &file)?;
+                return listing(env, out);
+            }
             Self::CatchUp if workflow::enabled(env)?.is_empty() => {
                 return Ok(served(out, env, Vec::new())?.remark(Some(NONE_ENABLED.to_owned())));
             }

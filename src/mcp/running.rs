@@ -28,7 +28,10 @@ impl Outcome {
     fn of(workspace: &Workspace, work: impl FnOnce(&Environment) -> Result<Finished>) -> Result<Self> {
         let env = Environment::of(workspace)?;
         let finished = work(&env);
-        env.take_warnings().into_iter().for_each(|warning| workspace.warn(warning));
+        for warning in env.take_warnings() {
+            workspace.warn(warning);
+        }
+
         let finished = finished?;
         let summary = wording::with_next_steps(&finished.summary, &finished.next_steps, Reader::Tools);
         Ok(Self::new(&format!("{}: {summary}", finished.run), finished.tasks.iter().map(|task| line(task))))
@@ -113,7 +116,9 @@ impl Call for Inbox {
     type Answer = Outcome;
 
     fn run(self, workspace: &Workspace) -> Result<Outcome> {
-        if let Some(question) = self.question.filter(|_| !workspace.is_dry_run()) {
+        if let Some(question) = self.question
+            && !workspace.is_dry_run()
+        {
             return Outcome::of(workspace, |env| people::answer(env, &question, &self.answer, None)?.go_on(env));
         }
         let needs: Vec<_> = people::inbox(&Environment::of(workspace)?).into_iter().flat_map(|run| run.needs).collect();
