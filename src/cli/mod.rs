@@ -16,6 +16,7 @@ mod manual;
 mod output;
 mod overview;
 mod reading;
+mod run_command;
 mod run_text;
 mod running;
 mod schemas;

@@ -1,10 +1,15 @@
-//! How runs and their steps are shown as text.
+//! How runs, their steps and their tasks are shown.
 
+use super::answers::Ran;
 use super::describing::minute;
+use super::output::{Output, Reply};
 use super::style::{BAD, Cell, DIM, GOOD, ID, NOTE, PLAIN, cell, paint, plain, section, table};
+use crate::error::Result;
 use crate::format::markdown::text::{clipped, one_line};
 use crate::run::engine::{RunStatus, Step};
 use crate::run::people::{RunReport, RunSummary};
+use crate::run::{Finished, ListedTask};
+use crate::wording::{self, Reader};
 
 fn state(run: &RunSummary) -> Cell {
     let name = serde_json::json!(run.state).as_str().unwrap_or_default().to_owned();
@@ -79,4 +84,27 @@ pub(super) fn step_text(step: &Step) -> String {
         section("Output", &plain(output(step, usize::MAX))),
     ]
     .concat()
+}
+
+pub fn finished(out: &Output, mut finished: Finished) -> Result<Reply> {
+    let next_steps = std::mem::take(&mut finished.next_steps);
+    finished.summary = wording::with_next_steps(&finished.summary, &next_steps, Reader::Shell);
+    let text = plain(format!("{}\n", finished.summary.trim_end()));
+    out.reply(Ran::Finished(finished), || text)
+}
+
+pub(super) fn rows(tasks: &[ListedTask]) -> String {
+    table(tasks.iter().map(|task| {
+        let mark = if task.done { cell(GOOD, "[x]") } else { cell(PLAIN, "[ ]") };
+        [
+            cell(ID, format!("{}:{}", task.source, task.line)),
+            mark,
+            cell(PLAIN, &task.text),
+            cell(DIM, task.worker.as_deref().unwrap_or_default()),
+        ]
+    }))
+}
+
+pub(super) fn remark_if_none(tasks: &[ListedTask]) -> Option<String> {
+    if tasks.is_empty() { Some("No task is open.".to_owned()) } else { None }
 }

@@ -8,8 +8,8 @@ use super::answers::{Document, Inbox, Runs, Trust, Workers};
 use super::input::{entry, word as parsed};
 use super::output::{Output, Reply};
 use super::reading::shortened;
-use super::run_text::{needs, report_text, run_row, step_text};
-use super::running::finished;
+use super::run_text::{finished, needs, report_text, run_row, step_text};
+
 use super::style::{BAD, DIM, GOOD, indented, line, paint, plain, table};
 use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::text::counted;

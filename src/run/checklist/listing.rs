@@ -4,11 +4,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::job::ChecklistJob;
-use super::language::{self, Task, TaskKind};
+use super::language::{Task, TaskKind};
 use super::own_commands::OwnCommands;
 use super::runner::{ChecklistRunner, SharedState};
 use super::snapshot::Snapshot;
 use super::source::Checklist;
+use super::task_list;
 use super::ticket::whole_task;
 use crate::error::Result;
 use crate::run::engine::Environment;
@@ -47,7 +48,7 @@ fn row(env: &Environment, checklist: &Checklist, task: &Task) -> ListedTask {
 
 /// The open tasks in the order in which they would run, with children before their parent unless it leads them.
 fn in_order(snapshot: &mut Snapshot) -> Vec<Task> {
-    let outermost: Vec<_> = language::siblings(&snapshot.tasks, 0..snapshot.tasks.len()).collect();
+    let outermost: Vec<_> = task_list::siblings(&snapshot.tasks, 0..snapshot.tasks.len()).collect();
     let mut order = Vec::new();
     for start in outermost {
         while let Some(index) = snapshot.next(start..snapshot.tasks[start].end) {

@@ -17,6 +17,7 @@ mod runner;
 mod snapshot;
 mod source;
 mod target;
+mod task_list;
 mod task_runner;
 mod ticket;
 mod ticks;

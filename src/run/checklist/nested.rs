@@ -2,11 +2,12 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::language::{self, Address};
+use super::language::Address;
 use super::own_commands::OwnCommands;
 use super::runner::{ChecklistRunner, Progress, Scope, Within};
 use super::snapshot::Snapshot;
 use super::source::Checklist;
+use super::task_list;
 use super::task_runner::TaskRunner;
 use crate::error::Result;
 use crate::format::markdown::text;
@@ -23,7 +24,7 @@ impl TaskRunner<'_> {
     fn children(&self) -> Result<Vec<Address>> {
         self.run.note("children", || {
             let snapshot = self.runner.checklist.read(self.run.env)?;
-            let children = language::siblings(&snapshot.tasks, snapshot.under(&self.task.address)?);
+            let children = task_list::siblings(&snapshot.tasks, snapshot.under(&self.task.address)?);
             Ok(children.map(|child| snapshot.tasks[child].address.clone()).collect())
         })
     }

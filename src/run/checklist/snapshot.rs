@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::language::{self, Address, Role, Task, TaskKind};
+use super::language::{Address, Task, TaskKind};
+use super::task_list::{self, Role};
 use crate::error::{Code, Error, Result};
 use crate::format::Ticket;
 use crate::format::markdown::outline::{Outline, Splice};
@@ -41,7 +42,7 @@ impl Snapshot {
     pub fn of_file(source: String) -> Result<Self> {
         let (profiles, start) = front_matter(&source)?;
         let outline = Outline::parse(&source, start)?;
-        let tasks = language::tasks(&source, &outline, |_| Some(Role::Task));
+        let tasks = task_list::tasks(&source, &outline, |_| Some(Role::Task));
         Ok(Self { source, outline, tasks, profiles, ticket: None })
     }
 
@@ -51,7 +52,7 @@ impl Snapshot {
         let outline = Outline::parse(&source, 0)?;
 
         let is_under = |name, offset| body.named(name).any(|section| section.content.contains(&offset));
-        let mut tasks = language::tasks(&source, &outline, |offset| {
+        let mut tasks = task_list::tasks(&source, &outline, |offset| {
             if is_under(CRITERIA, offset) {
                 Some(Role::Criterion)
             } else if is_under(TASKS, offset) {
@@ -129,9 +130,9 @@ impl Snapshot {
 
     /// Tasks come before criteria, wherever their sections stand.
     pub fn next(&self, range: Range<usize>) -> Option<usize> {
-        let mut outermost: Vec<_> = language::siblings(&self.tasks, range).collect();
+        let mut outermost: Vec<_> = task_list::siblings(&self.tasks, range).collect();
         outermost.sort_by_key(|index| self.tasks[*index].is_criterion());
-        outermost.into_iter().find_map(|index| language::next(&self.tasks, index..self.tasks[index].end))
+        outermost.into_iter().find_map(|index| task_list::next(&self.tasks, index..self.tasks[index].end))
     }
 
     /// Unticking a task also removes the notes that said why it was closed, or how far it was.

@@ -1,24 +1,25 @@
 //! `plan`: a worker adds tasks to a checklist, or tickets to an epic.
 
+mod edits;
+
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::checklist::{Checklist, ChecklistJob, Options, OwnCommands, Snapshot, Target};
+use self::edits::{append, has_other_tick, marks, proposed, restore};
+use super::checklist::{Checklist, ChecklistJob, Options, OwnCommands, Target};
 use super::failure::{failed, failed_with};
 use super::program::{Finished, Program};
 use super::prompts::{Phase, Templates};
 use super::workers::{Call, Profiles, WorkerChoice};
 use crate::error::{Code, Error, Result, RunHint};
-use crate::format::markdown::Document;
-use crate::format::markdown::text::{self, counted};
+use crate::format::markdown::text::counted;
 use crate::format::section::{GOAL, TASKS};
 use crate::format::{Id, Kind};
 use crate::rules::unmatched;
 use crate::run::engine::substitution::in_text;
-use crate::run::engine::{Environment, Run, replace_file};
-use crate::workspace::{BodyEdit, Selection};
+use crate::run::engine::{Environment, Run};
+use crate::workspace::Selection;
 
 const USUAL_SCANS: usize = 15;
 
@@ -59,57 +60,6 @@ impl Program for Plan {
     }
 }
 
-/// A task's text, and whether it is ticked.
-type Mark = (String, bool);
-
-fn marks(snapshot: &Snapshot) -> Vec<Mark> {
-    snapshot.tasks.iter().map(|task| (task.text().to_owned(), task.is_closed)).collect()
-}
-
-/// Whether `these` have a ticked task that `those` lack.
-fn has_other_tick(these: &[Mark], those: &[Mark]) -> bool {
-    unmatched(these, those, Clone::clone).iter().any(|(_, is_ticked)| *is_ticked)
-}
-
-/// A file gets its old text back. A ticket may have other news meanwhile, so only its new ticks go.
-fn restore(env: &Environment, checklist: &Checklist, source: &str, before: &[Mark]) -> Result<()> {
-    let edit_note = BodyEdit { event: "plan taken back", about: "it changed a tick", entry: None };
-    checklist.edit(env, edit_note, |snapshot| {
-        if checklist.ticket().is_none() {
-            return Ok(vec![(0..snapshot.source.len(), source.to_owned())]);
-        }
-
-        let mut ticked = Vec::new();
-        for (index, mark) in marks(snapshot).iter().enumerate() {
-            if snapshot.tasks[index].is_closed && !before.contains(mark) {
-                ticked.push(index);
-            }
-        }
-        Ok(snapshot.mark_all(&ticked, false))
-    })
-}
-
-/// The open tasks in a reply that are not there yet, as lines of a list.
-fn proposed(reply: &str, known: &Snapshot) -> Result<Vec<String>> {
-    let unfenced: Vec<_> = reply.lines().filter(|line| !line.trim_start().starts_with("```")).collect();
-    let snapshot = Snapshot::of_file(format!(".\n\n{}", unfenced.join("\n")))?;
-
-    // For each task, how far its children are indented.
-    let mut depths = Vec::new();
-    let mut lines = Vec::new();
-    for task in &snapshot.tasks {
-        let depth = task.parent.map_or(0, |parent| depths[parent]);
-        let is_known = known.tasks.iter().any(|old| old.text() == task.text());
-        if task.is_closed || !snapshot.has_box(task) || is_known {
-            depths.push(depth);
-        } else {
-            lines.push(format!("{}- [ ] {}", "  ".repeat(depth), task.text()));
-            depths.push(depth + 1);
-        }
-    }
-    Ok(lines)
-}
-
 /// The tickets in a reply: its lines from the first `## Title`, without a fence around them all.
 fn proposed_tickets(reply: &str) -> Vec<&str> {
     let is_fenced = reply.matches("```").count() == 2 && reply.find("```") < reply.find("## ");
@@ -118,47 +68,6 @@ fn proposed_tickets(reply: &str) -> Vec<&str> {
         .skip_while(|line| !line.starts_with("## "))
         .take_while(|line| !(is_fenced && line.trim() == "```"))
         .collect()
-}
-
-fn append_to_file(path: &Path, old: &str, section: &str, lines: &str) -> Result<()> {
-    let eol = text::eol_of(old);
-    let lines = text::with_lf(lines).replace('\n', eol);
-    let content = old.trim_end();
-    if content.ends_with(&lines) || (section == GOAL && old.contains(&format!("{lines}{eol}"))) {
-        return Ok(());
-    }
-
-    let last_line = content.lines().next_back().unwrap_or_default();
-    let continues_list = section == TASKS && last_line.trim_start().starts_with("- [");
-    let wanted_breaks: usize = if content.is_empty() {
-        0
-    } else if continues_list {
-        1
-    } else {
-        2
-    };
-    let present_breaks = old[content.len()..].matches(eol).count();
-    let gap = eol.repeat(wanted_breaks.saturating_sub(present_breaks));
-    replace_file(path, &format!("{old}{gap}{lines}{eol}"))
-}
-
-/// Adds a paragraph or a list to a file, which is made if it is missing, or to a section of a ticket.
-fn append(env: &Environment, checklist: &Checklist, section: &str, lines: &str) -> Result<()> {
-    match checklist {
-        Checklist::File(path) => {
-            let old = if path.exists() { checklist.read(env)?.source } else { String::new() };
-            append_to_file(path, &old, section, lines)
-        }
-        Checklist::Ticket(id) => {
-            let edit = |doc: &mut Document| {
-                let is_there = doc.body().prose(section).is_some_and(|old| old.ends_with(lines));
-                if is_there { Ok(()) } else { doc.append_prose(section, lines) }
-            };
-            let edit_note = BodyEdit { event: "planned", about: lines, entry: None };
-            env.workspace(|workspace| workspace.edit_for_run(*id, edit_note, edit))?;
-            Ok(())
-        }
-    }
 }
 
 impl Plan {
