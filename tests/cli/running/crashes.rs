@@ -35,7 +35,8 @@ fn a_kill_before_each_entry_of_the_checkpoint_repeats_and_loses_nothing() {
     template.replace(".runnrr/tickets/todo/TICKET-001.md", "## Tasks\n", &format!("## Tasks\n\n{TASKS}"));
     template.run("save").ok();
     for (target, result) in [("todo.md", "cat todo.md todo.memory.md"), ("1", "git log --format=%s runnrr")] {
-        let (repo, mut expected) = (template.beside("copy"), None);
+        let repo = template.beside("copy");
+        let mut expected = None;
         // 0 is the run that nothing disturbs. Every entry takes minutes, so that is left to CI.
         for entry in (0..).step_by(if std::env::var_os("RUNNRR_EVERY_KILL").is_some() { 1 } else { 9 }) {
             template.sh("rm -rf ../copy ~/calls && cp -a . ../copy").ok();

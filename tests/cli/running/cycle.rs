@@ -6,10 +6,8 @@ const FAILING: &str = "verify:*) echo 'NOT_OK: no test' ;;";
 
 #[test]
 fn every_path_of_the_loop_makes_the_calls_that_rundown_does() {
-    let (resolved, unresolved) = (
-        format!("{FAILING} resolve:*) echo 'RESOLVED: add one' ;;"),
-        format!("{FAILING} resolve:*) echo 'UNRESOLVED: no' ;;"),
-    );
+    let resolved = format!("{FAILING} resolve:*) echo 'RESOLVED: add one' ;;");
+    let unresolved = format!("{FAILING} resolve:*) echo 'UNRESOLVED: no' ;;");
     let mended = "verify:*) [ -e mended ] && echo OK ;; repair:*) touch mended ;;";
     let twice = "execute verify repair verify repair verify resolve";
     for (arms, flags, expected, is_ticked) in [

@@ -150,10 +150,8 @@ fn a_busy_server_is_asked_again_when_it_says_and_a_broken_request_is_not() {
 #[test]
 fn steps_and_tokens_have_limits_and_a_call_that_was_cut_off_never_runs() {
     for api in APIS {
-        let (look, cut) = (
-            reply(api, "", &[("read", json!({"path": "."}))]),
-            stopped(shell(api, "touch half"), "length", "max_tokens"),
-        );
+        let look = reply(api, "", &[("read", json!({"path": "."}))]);
+        let cut = stopped(shell(api, "touch half"), "length", "max_tokens");
         for (setting, response, complaint, requests) in [
             ("maxSteps 3", &look, "after 3 steps", 3),
             ("tokenBudget 150", &look, "used 200 tokens", 2),

@@ -18,8 +18,8 @@ fn a_planner_may_edit_the_file_but_not_its_ticks() {
     assert_eq!(repo.run("plan todo.md").ok(), "Added 2 tasks to todo.md.\n");
     assert_eq!(repo.json("plan todo.md --scans 1")["tasks"], json!(["New 3"]));
     for cheat in ["s/ ] New 1/x] New 1/", "/Old/d"] {
-        let (before, cheat) =
-            (repo.read("todo.md"), worker(&repo, "cheat", &format!("*) sed -i '{cheat}' todo.md ;;")));
+        let before = repo.read("todo.md");
+        let cheat = worker(&repo, "cheat", &format!("*) sed -i '{cheat}' todo.md ;;"));
         assert_has(&repo.run(&format!("plan todo.md --worker '{cheat}'")).refused(), &["taken back"]);
         assert_eq!(repo.read("todo.md"), before);
     }

@@ -25,7 +25,8 @@ pub struct Server {
 impl Server {
     /// Gives these responses in order, and then 418.
     pub fn start(responses: Vec<Response>) -> Self {
-        let (listener, received) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<Mutex<Vec<_>>>::default());
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let received = Arc::<Mutex<Vec<_>>>::default();
         let server = Self { url: format!("http://{}", listener.local_addr().unwrap()), received: received.clone() };
         let responses = responses.into_iter().chain(std::iter::repeat(("418 Unscripted", Value::Null)));
         std::thread::spawn(move || {
@@ -33,7 +34,8 @@ impl Server {
                 let mut reader = BufReader::new(&stream);
                 let head: Vec<_> =
                     (&mut reader).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
-                let (head, mut sent) = (head.join("\n").to_lowercase(), String::new());
+                let head = head.join("\n").to_lowercase();
+                let mut sent = String::new();
                 let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
                 reader.take(length.unwrap_or(0)).read_to_string(&mut sent).unwrap();
                 let sent = serde_json::from_str(&sent).unwrap_or(sent.into());

@@ -208,7 +208,8 @@ fn the_agent_plans_and_a_models_steps_need_approval() {
 
 #[test]
 fn a_document_on_the_branch_needs_approval_keeps_a_history_and_serves_a_tickets_task() {
-    let (repo, file) = (with_worker(""), ".runnrr/workflows/release.xmd");
+    let repo = with_worker("");
+    let file = ".runnrr/workflows/release.xmd";
     repo.write(file, "@memory\nword: tide\n@workflow stamp\n- @shell\n  run: echo {{ memory.word }} >>~/ran; wc -l <~/ran\n  save: runtime.count\n");
     for name in ["release", file] {
         assert_has(
@@ -289,7 +290,8 @@ fn a_value_never_reaches_a_place_where_bash_evaluates_it() {
 
 #[test]
 fn trust_covers_values_from_runs_but_not_the_authors_nor_a_new_save() {
-    let (repo, file) = (Repo::new().with_env("RUNNRR_API_KEY", "sk-0123456789"), ".runnrr/workflows/w.xmd");
+    let repo = Repo::new().with_env("RUNNRR_API_KEY", "sk-0123456789");
+    let file = ".runnrr/workflows/w.xmd";
     let steps = "- @shell\n  run: echo $$ ${#RUNNRR_API_KEY}\n  save: runtime.pid\n- @shell\n  run: echo {{ runtime.pid }} {{ memory.word }}\n";
     let document = format!("@memory\nword: tide\n@workflow\n{steps}");
     repo.write(file, &document);
