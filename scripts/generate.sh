@@ -7,3 +7,5 @@ rm -rf packaging/data/share/man
 runnrr man --install packaging/data/share/man
 runnrr man --markdown >docs/commands.md
 runnrr schema >docs/schema.json
+operations=$(runnrr call | python3 python/generate.py)
+printf '%s\n' "$operations" >python/runnrr/_operations.py

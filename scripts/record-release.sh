@@ -7,7 +7,7 @@ RUNNRR_RECORD_FROM=$(cd "$1" && pwd)
 export RUNNRR_RECORD_FROM
 cd "$(dirname "$0")/.."
 
-cargo test --locked --test cli release::recording -- --ignored
+cargo test --locked --test cli release::recording
 
 if [ ! -e fixtures/release-1/python.json ]; then
     surface=$(python3 python/tests/test_release.py)

@@ -1,13 +1,17 @@
 //! The Rust API. It has types of its own, so that the rest of the crate stays free to change.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::error::{Error, Result};
+use serde_json::Value;
+
+use crate::error::{Code, Error, Result};
 use crate::format::markdown::LogEntry;
-use crate::format::{self, AdrStatus, Kind, Priority, Status};
-use crate::run;
-use crate::run::engine::Environment;
-use crate::workspace::{self, Move, NewAdr, Selection, SyncOptions};
+use crate::format::{self, AdrStatus, Priority, Status};
+use crate::ops::{self, Door, Operation};
+use crate::service::Service;
+use crate::wording::{self, Reader};
+use crate::workspace::{self, Statuses};
 
 /// The workspace of one git repository.
 ///
@@ -37,6 +41,8 @@ pub struct Ticket {
     pub claimed_by: Option<String>,
     /// Oldest first.
     pub log: Vec<LogEntry>,
+    /// The optional fields that it has, such as `due`, by key.
+    pub fields: BTreeMap<String, String>,
 }
 
 /// An acceptance criterion.
@@ -66,12 +72,12 @@ pub struct Adr {
 /// A ticket to create.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct NewTicket(workspace::NewTicket);
+pub struct NewTicket(ops::Create);
 
 impl NewTicket {
     /// A ticket of medium priority, with no criteria yet.
     pub fn new(title: &str) -> Self {
-        Self(workspace::NewTicket { title: title.to_owned(), ..Default::default() })
+        Self(ops::Create { title: title.to_owned(), ..Default::default() })
     }
 
     /// Says what is to be achieved.
@@ -82,7 +88,7 @@ impl NewTicket {
 
     /// Sets the priority.
     pub fn priority(mut self, priority: Priority) -> Self {
-        self.0.priority = Some(priority);
+        self.0.fields.set("priority", priority);
         self
     }
 
@@ -94,7 +100,13 @@ impl NewTicket {
 
     /// Adds a ticket that must be done first.
     pub fn blocked_by(mut self, id: &str) -> Self {
-        self.0.blocked_by.push(id.to_owned());
+        self.0.fields.push("blocked_by", id);
+        self
+    }
+
+    /// Sets any field that holds one value, such as `due` or `owner`. A wrong key or value is refused at `create`.
+    pub fn field(mut self, key: &str, value: &str) -> Self {
+        self.0.fields.set(key, value);
         self
     }
 }
@@ -105,6 +117,7 @@ fn ticket(read: format::Ticket) -> Ticket {
         id: read.id.into(),
         is_cancelled: read.is_cancelled(),
         criteria: criteria.collect(),
+        fields: read.extra.texts().map(|(field, text)| (field.key.to_owned(), text)).collect(),
         title: read.title,
         status: read.status,
         priority: read.priority,
@@ -118,82 +131,114 @@ fn adr(read: format::Adr) -> Adr {
     Adr { id: read.id.into(), title: read.title, status: read.status, decision: read.decision_text.unwrap_or_default() }
 }
 
+fn worded(error: Error) -> Error {
+    wording::worded(&error, Reader::Shell)
+}
+
 impl Workspace {
+    fn run<O: Operation>(&self, operation: O) -> Result<O::Output> {
+        Service::new(&self.0, Door::Program).call(operation).map_err(worded)
+    }
+
     /// Finds the repository from a folder in it, as git does, so `GIT_DIR` counts. The first write makes the workspace.
     ///
     /// `agent` is the name in claims and logs. Without one it is `runnrr.agent`, or git's user and the worktree.
     pub fn open(directory: impl AsRef<Path>, agent: Option<&str>) -> Result<Self> {
-        workspace::Workspace::open(directory.as_ref(), agent, None).map(Self)
+        workspace::Workspace::open(directory.as_ref(), agent, None).map(Self).map_err(worded)
     }
 
     /// Creates a ticket in `todo`.
     pub fn create(&self, new: &NewTicket) -> Result<Ticket> {
-        self.0.create_ticket(&new.0).map(ticket)
+        self.run(new.0.clone())?.entity.into_ticket().map(ticket)
     }
 
     /// Reads a ticket.
     pub fn ticket(&self, id: &str) -> Result<Ticket> {
-        self.0.entity(id, Kind::Ticket)?.into_ticket().map(ticket)
+        self.0.ticket(id).map(ticket).map_err(worded)
     }
 
     /// The tickets in one status, or all, by status and then id.
     pub fn tickets(&self, status: Option<Status>) -> Result<Vec<Ticket>> {
-        let ids: Vec<_> = self.0.list(&Selection { status, ..Selection::default() })?.iter().map(|it| it.id).collect();
-        self.0.entities(&ids)?.into_iter().map(|entity| entity.into_ticket().map(ticket)).collect()
+        let status = status.map_or(Statuses::All, Statuses::Only);
+        let entities = self.run(ops::List { status, full: true, ..ops::List::default() })?.tickets.full;
+        entities.into_iter().flatten().map(|entity| entity.into_ticket().map(ticket).map_err(worded)).collect()
     }
 
     /// Starts the most important ticket that is ready, so that no other agent gets it.
     ///
     /// With none ready, the error is [`Code::NothingReady`](crate::Code::NothingReady).
     pub fn claim_next(&self) -> Result<Ticket> {
-        self.0.claim_next(&Selection::default(), Move::default()).map(|moved| ticket(moved.ticket))
+        Ok(ticket(self.run(ops::Next { claim: true, ..ops::Next::default() })?.whole))
     }
 
     /// The ticket and what bears on it, as markdown of at most `budget` tokens. Its open criteria are never cut.
     pub fn context(&self, id: &str, budget: usize) -> Result<String> {
-        self.0.context(id, budget).map(|context| context.markdown)
+        Ok(self.run(ops::GatherContext { id: id.to_owned(), budget: Some(budget) })?.markdown)
     }
 
     /// Adds an entry to a ticket's log.
     pub fn log(&self, id: &str, message: &str) -> Result<Ticket> {
-        self.0.log(id, message).map(ticket)
+        Ok(ticket(self.run(ops::Log { id: id.to_owned(), message: message.to_owned() })?.ticket))
     }
 
     /// Ticks criteria, by their numbers from 1. An executable one is run, once a person has approved its command.
     pub fn check(&self, id: &str, numbers: &[usize]) -> Result<Ticket> {
-        run::check(&self.0, id, numbers, || Environment::of(&self.0)).map(ticket)
+        if numbers.is_empty() {
+            return self.ticket(id);
+        }
+        let check = ops::Check { id: id.to_owned(), numbers: numbers.to_vec(), ..ops::Check::default() };
+        Ok(ticket(self.run(check)?.ticket))
     }
 
     /// Finishes a ticket. With a criterion open, the error is [`Code::IncompleteCriteria`](crate::Code::IncompleteCriteria).
     pub fn done(&self, id: &str) -> Result<Ticket> {
-        run::finish(&self.0, id, Move::default(), || Environment::of(&self.0)).map(|moved| ticket(moved.ticket))
+        Ok(ticket(self.run(ops::Done { id: id.to_owned(), ..ops::Done::default() })?.ticket))
     }
 
     /// Moves a ticket. A reason overrides an open blocker or another's claim, and explains dropped criteria.
     pub fn move_to(&self, id: &str, status: Status, reason: Option<&str>) -> Result<Ticket> {
-        let how = Move { reason, lease: None };
-        let moved = if status == Status::InProgress { self.0.start(id, how) } else { self.0.move_to(id, status, how) };
-        moved.map(|moved| ticket(moved.ticket))
+        let id = id.to_owned();
+        let reason = reason.map(str::to_owned);
+        let moved = match status {
+            Status::InProgress => self.run(ops::Start { id, reason, ..ops::Start::default() })?,
+            status => self.run(ops::Move { id, status, reason, seen: None })?,
+        };
+        Ok(ticket(moved.ticket))
     }
 
     /// Proposes a decision.
     pub fn propose_adr(&self, title: &str, context: &str, decision: &str) -> Result<Adr> {
         let [title, context, decision] = [title, context, decision].map(str::to_owned);
-        self.0.create_adr(&NewAdr { title, context, decision, ..NewAdr::default() }).map(adr)
+        self.run(ops::CreateAdr { title, context, decision, ..ops::CreateAdr::default() })?.entity.into_adr().map(adr)
     }
 
     /// Accepts a proposed decision, which freezes it.
     pub fn accept_adr(&self, id: &str) -> Result<Adr> {
-        self.0.accept(id).map(adr)
+        Ok(adr(self.run(ops::AcceptAdr { id: id.to_owned(), seen: None })?.adr))
     }
 
     /// Fetches, merges and pushes. Each clash becomes a warning.
     pub fn sync(&self) -> Result<()> {
-        self.0.sync(SyncOptions::default()).map(|synced| self.0.warn_of_clashes(&synced))
+        self.0.warn_of_clashes(&self.run(ops::Sync::default())?);
+        Ok(())
+    }
+
+    /// Calls any operation by its command's name, such as `adr list`. The answer is what `--json` prints.
+    pub fn call(&self, name: &str, input: Value) -> Result<Value> {
+        let Value::Object(input) = input else {
+            return Err(Error::new(
+                Code::InvalidOption,
+                "The input is not an object.",
+                "Give one, even if it is empty.",
+            ));
+        };
+        let mut output = Service::new(&self.0, Door::Program).call_by_name(name, input).map_err(worded)?;
+        wording::word_json(&mut output, Reader::Shell);
+        Ok(output)
     }
 
     /// What went amiss since this was last called, without stopping anything: a file that cannot be read, say.
     pub fn take_warnings(&self) -> Vec<Error> {
-        self.0.take_warnings()
+        self.0.take_warnings().into_iter().map(worded).collect()
     }
 }

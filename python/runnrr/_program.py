@@ -24,9 +24,9 @@ _BY_CAUSE: dict[str, type[exceptions.RunnrrError]] = {
     "USAGE": exceptions.ValidationError,
 }
 _BY_MISSING_KIND: dict[str, type[exceptions.RunnrrError]] = {
-    "Ticket": exceptions.TicketNotFoundError,
-    "Epic": exceptions.EpicNotFoundError,
-    "ADR": exceptions.ADRNotFoundError,
+    "ticket": exceptions.TicketNotFoundError,
+    "epic": exceptions.EpicNotFoundError,
+    "adr": exceptions.ADRNotFoundError,
 }
 
 
@@ -40,8 +40,8 @@ def _path() -> str:
 
 
 def _error(answer: dict[str, Any]) -> exceptions.RunnrrError:
-    cause, message = answer["cause"], answer["message"]
-    kind = _BY_MISSING_KIND.get(message.partition(" ")[0]) if cause == "NOT_FOUND" else _BY_CAUSE.get(cause)
+    cause = answer["cause"]
+    kind = _BY_MISSING_KIND.get(answer.get("kind", "")) if cause == "NOT_FOUND" else _BY_CAUSE.get(cause)
     return (kind or exceptions.RunnrrError)(_located(answer), answer)
 
 
@@ -68,7 +68,8 @@ def _arguments(values: Sequence[object], options: Mapping[str, object]) -> list[
 
 
 def run(root: Path, command: str, values: Sequence[object], options: Mapping[str, object]) -> dict[str, Any]:
-    arguments, piped = [], ""
+    arguments = []
+    piped = ""
     for lead, text in _arguments(values, options):
         # Systems limit a command line, so long text goes through stdin. The program trims the space off again.
         if len(text) > 8000 and not piped:
@@ -76,7 +77,22 @@ def run(root: Path, command: str, values: Sequence[object], options: Mapping[str
         elif text == "-" or (not lead and text.startswith("--")):
             text = f" {text}"
         arguments.append(lead + text)
-    line = [_path(), "--json", "-C", str(root), *command.split(), *arguments]
+    return _answer(root, [*command.split(), *arguments], piped)
+
+
+def as_json(value: object) -> str:
+    """Any collection becomes a list, and what else JSON lacks, such as a date, becomes text."""
+    return json.dumps(value, default=lambda other: list(other) if isinstance(other, Iterable) else str(other))
+
+
+def call(root: Path, agent: str | None, operation: str, arguments: Mapping[str, object]) -> dict[str, Any]:
+    given = {name: value for name, value in arguments.items() if value is not None}
+    as_agent = [] if agent is None else [f"--agent={agent}"]
+    return _answer(root, ["call", *as_agent, "--", operation], as_json(given))
+
+
+def _answer(root: Path, arguments: Sequence[str], piped: str) -> dict[str, Any]:
+    line = [_path(), "--json", "-C", str(root), *arguments]
     try:
         ran = subprocess.run(line, input=piped.encode(), capture_output=True, check=False)
     except ValueError as cause:
@@ -87,7 +103,7 @@ def run(root: Path, command: str, values: Sequence[object], options: Mapping[str
         raise exceptions.RunnrrError(f"git-runnrr ended with {ran.returncode}: {ran.stderr.decode(errors='replace')}")
     answer: dict[str, Any] = json.loads(ran.stdout)
     for warning in answer.pop("warnings", []):
-        warnings.warn(f"{_located(warning)} {warning['hint']}", exceptions.RunnrrWarning, stacklevel=4)
+        warnings.warn(f"{_located(warning)} {warning['hint']}", exceptions.RunnrrWarning, stacklevel=5)
     if answer.pop("status") == "error":
         raise _error(answer)
     return answer

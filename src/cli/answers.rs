@@ -1,4 +1,4 @@
-//! The objects that `--json` prints, where no type of the workspace is the answer as it is.
+//! The objects that `--json` prints, for the commands that are no operation.
 
 use std::path::PathBuf;
 
@@ -7,229 +7,25 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::agents::Change;
-use crate::format::markdown::Checkbox;
-use crate::format::{Adr, AdrStatus, Claim, Entity, Epic, Id, Resolution, Status, Ticket};
 use crate::hooks::Hooks;
-use crate::import::Report;
 use crate::run::engine::trust::Trusted;
 use crate::run::people::{RunReport, RunSummary};
 use crate::run::workers::health::WorkerStatus;
 use crate::run::{Finished, ListedTask, TicketOutcome};
-use crate::workspace::index::{AdrSummary, EpicSummary, Related, TicketSummary};
-use crate::workspace::sync::StoredClash;
-use crate::workspace::{Action, Began, Digest, EpicReport, Event, Explanation, Finding, Hit, Unrecorded};
+use crate::workspace::{Began, Digest};
 
 #[derive(Serialize, JsonSchema)]
-pub struct Next {
-    pub ticket: TicketSummary,
-    pub claimed: bool,
-    /// For a claim made with sync: whether the remote took it.
-    pub confirmed: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub explanation: Option<Explanation>,
-}
-
-/// Summaries, or with `--full` all that `describe` reads from each file.
-#[derive(Serialize, JsonSchema)]
-#[serde(untagged)]
-#[schemars(inline)]
-pub enum Rows<T> {
-    Summaries(Vec<T>),
-    Full(Vec<Entity>),
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Tickets {
-    pub count: usize,
-    pub total: usize,
-    pub tickets: Rows<TicketSummary>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Epics {
-    pub count: usize,
-    pub epics: Rows<EpicReport<EpicSummary>>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Adrs {
-    pub count: usize,
-    pub adrs: Rows<AdrSummary>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Actions<'a> {
-    pub ticket_id: Id,
-    pub state: Status,
-    pub available: &'a [Action],
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Hits<'a> {
-    pub count: usize,
-    pub total: usize,
-    pub results: &'a [Hit],
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Relatives<'a> {
-    pub count: usize,
-    pub results: &'a [Related],
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Events<'a> {
-    pub count: usize,
-    pub total: usize,
-    pub events: &'a [Event],
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Logged {
-    pub ticket_id: Id,
-    pub message: &'static str,
-    pub entry_count: usize,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct NewTicket<'a> {
-    pub id: Id,
-    pub title: &'a str,
-    pub status: Status,
-    pub path: String,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct NewEpic<'a> {
-    pub id: Id,
-    pub title: &'a str,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct NewAdr<'a> {
-    pub id: Id,
-    pub title: &'a str,
-    pub status: AdrStatus,
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Created<'a> {
-    Ticket(NewTicket<'a>),
-    Epic(NewEpic<'a>),
-    Adr(NewAdr<'a>),
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Keyed<'a> {
-    Ticket(&'a Ticket),
-    Epic(&'a Epic),
-    Adr(&'a Adr),
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Updated<'a> {
-    #[serde(flatten)]
-    pub entity: Keyed<'a>,
+pub struct Edited {
+    pub id: String,
     pub changed: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Marked<'a> {
-    pub ticket_id: Id,
-    pub acceptance_criteria: &'a [Checkbox],
-    pub tasks: &'a [Checkbox],
-    /// The criteria that are neither ticked nor waived.
-    pub unchecked: Vec<&'a str>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Moved<'a> {
-    pub ticket_id: Id,
-    pub previous_state: Status,
-    pub new_state: Status,
-    pub reason: Option<&'a str>,
-    pub resolution: Option<Resolution>,
-    pub claim: Option<&'a Claim>,
-    /// For a claim made with sync: whether the remote took it.
-    pub confirmed: Option<bool>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Linked {
-    pub source: Id,
-    pub target: Id,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Unlinked<'a> {
-    pub source: Id,
-    pub target: &'a str,
-    pub changed: bool,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Accepted {
-    /// As in runnrr 0.1.0, `accepted` and not `ok`.
-    pub status: AdrStatus,
-    pub adr_id: Id,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Decided<'a> {
-    pub adr_id: Id,
-    pub adr: &'a Adr,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub successor: Option<&'a Adr>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Edited<'a> {
-    pub id: &'a str,
-    pub changed: bool,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Edits<'a> {
-    pub count: usize,
-    pub edits: &'a [Unrecorded],
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Saved<'a> {
-    pub recorded: &'a [String],
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Restored<'a> {
-    pub id: &'a str,
-    /// Where the replaced versions are kept.
-    pub kept: &'a [String],
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Removed<'a> {
-    pub path: &'a str,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Undone<'a> {
-    pub undone: &'a Event,
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(untagged)]
-pub enum Clashes<'a> {
-    Listed { count: usize, clashes: &'a [StoredClash] },
-    Settled { resolved: &'a [StoredClash] },
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Imported<'a> {
-    #[serde(flatten)]
-    pub report: &'a Report,
-    pub dry_run: bool,
+pub struct Finding {
+    pub check: &'static str,
+    pub ok: bool,
+    pub message: String,
+    pub hint: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -330,16 +126,6 @@ pub struct Validated<'a> {
 #[derive(Serialize, JsonSchema)]
 pub struct EnabledDocuments<'a> {
     pub enabled: &'a [crate::run::workflow::Enabled],
-}
-
-impl<'a> From<&'a Entity> for Keyed<'a> {
-    fn from(entity: &'a Entity) -> Self {
-        match entity {
-            Entity::Ticket(ticket) => Self::Ticket(ticket),
-            Entity::Epic(epic) => Self::Epic(epic),
-            Entity::Adr(adr) => Self::Adr(adr),
-        }
-    }
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -2,15 +2,16 @@
 
 use clap::{Args, Subcommand};
 
-use super::answers::{self, Created, Decided};
-use super::input::{Detail, entry, text, word as parsed};
+use super::input::{Detail, Seen, entry, text, word};
+use super::listing;
 use super::output::{Output, Reply};
 use super::reading::{describe, shortened};
-use super::style::{DIM, ID, PLAIN, cell, line, table, word};
-use super::tickets::Revision;
+use super::style::line;
+use super::tickets::{Revision, new, updated};
 use crate::error::Result;
 use crate::format::{Adr, Kind};
-use crate::workspace::{NewAdr, NewEpic, Update, Workspace};
+use crate::ops;
+use crate::service::Service;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -66,7 +67,11 @@ pub enum AdrCommand {
         supersedes: Option<String>,
     },
     /// Accept a proposed decision, which freezes it
-    Accept { id: String },
+    Accept {
+        id: String,
+        #[command(flatten)]
+        seen: Seen,
+    },
     /// Replace a decision with another, as soon as that one is accepted
     Supersede {
         old: String,
@@ -84,6 +89,8 @@ pub enum AdrCommand {
         /// The same as WHY
         #[arg(long, value_name = "TEXT", value_parser = text)]
         reason: Option<String>,
+        #[command(flatten)]
+        seen: Seen,
     },
     /// Append a dated correction, leaving the text as it was
     Amend {
@@ -169,10 +176,10 @@ pub enum EpicCommand {
 }
 
 impl Command {
-    pub fn run(self, workspace: &Workspace, out: &Output) -> Result<Reply> {
+    pub fn run(self, service: &Service, out: &Output) -> Result<Reply> {
         match self {
-            Self::Adr(command) => command.run(workspace, out),
-            Self::Epic(command) => command.run(workspace, out),
+            Self::Adr(command) => command.run(service, out),
+            Self::Epic(command) => command.run(service, out),
         }
     }
 }
@@ -182,136 +189,104 @@ fn standing(adr: &Adr) -> String {
 }
 
 impl AdrCommand {
-    fn run(self, workspace: &Workspace, out: &Output) -> Result<Reply> {
-        let changed = |adr: Adr| out.reply(Decided { adr_id: adr.id, adr: &adr, successor: None }, || standing(&adr));
+    fn run(self, service: &Service, out: &Output) -> Result<Reply> {
         match self {
             Self::Create { title, fields, ticket, epic, supersedes } => {
-                let texts = [fields.context, fields.decision, fields.consequences, fields.alternatives];
-                let [context, decision, consequences, alternatives] = texts.map(Option::unwrap_or_default);
-                let (tickets, epics, tags, paths) = (ticket, epic, fields.tag, fields.path);
-                let adr = workspace.create_adr(&NewAdr {
+                let created = service.call(ops::CreateAdr {
                     title,
-                    context,
-                    decision,
-                    consequences,
-                    alternatives,
-                    tickets,
-                    epics,
-                    tags,
-                    paths,
+                    context: fields.context.unwrap_or_default(),
+                    decision: fields.decision.unwrap_or_default(),
+                    consequences: fields.consequences.unwrap_or_default(),
+                    alternatives: fields.alternatives.unwrap_or_default(),
+                    tickets: ticket,
+                    epics: epic,
+                    tags: fields.tag,
+                    paths: fields.path,
                     supersedes,
                 })?;
-                let reply = out.reply(
-                    Created::Adr(answers::NewAdr { id: adr.id, title: &adr.title, status: adr.status }),
-                    || standing(&adr),
-                )?;
-                Ok(reply.remark(Some(format!("`git runnrr adr accept {}` accepts and freezes it.", adr.id))))
+                let remark = format!("`git runnrr adr accept {}` accepts and freezes it.", created.entity.id());
+                Ok(out.reply(&created, || created.entity.adr().map(standing).unwrap_or_default())?.remark(Some(remark)))
             }
-            Self::Accept { id } => workspace
-                .accept(&id)
-                .and_then(|adr| out.reply(answers::Accepted { status: adr.status, adr_id: adr.id }, || standing(&adr))),
+            Self::Accept { id, seen } => {
+                let accepted = service.call(ops::AcceptAdr { id, seen: seen.version })?;
+                out.reply(&accepted, || standing(&accepted.adr))
+            }
             Self::Supersede { old, new, by } => {
-                let (old, new) = workspace.supersede(&old, &new.or(by).unwrap_or_default())?;
+                let decided = service.call(ops::SupersedeAdr { old, new: new.or(by).unwrap_or_default() })?;
+                let proposed = decided.successor.as_ref().filter(|new| !new.is_frozen());
                 let remark =
-                    (!new.is_frozen()).then(|| format!("{} is retired by `git runnrr adr accept {}`.", old.id, new.id));
-                Ok(out
-                    .reply(Decided { adr_id: old.id, adr: &old, successor: Some(&new) }, || {
-                        standing(&old) + &standing(&new)
-                    })?
-                    .remark(remark))
+                    proposed.map(|new| format!("{} is retired by `git runnrr adr accept {}`.", decided.adr_id, new.id));
+                let text = || standing(&decided.adr) + &String::from_iter(decided.successor.iter().map(standing));
+                Ok(out.reply(&decided, text)?.remark(remark))
             }
-            Self::Deprecate { id, why, reason } => changed(workspace.deprecate(&id, why.or(reason).as_deref())?),
+            Self::Deprecate { id, why, reason, seen } => {
+                let decided = service.call(ops::DeprecateAdr { id, why: why.or(reason), seen: seen.version })?;
+                out.reply(&decided, || standing(&decided.adr))
+            }
             Self::Amend { id, erratum } => {
-                let adr = workspace.amend(&id, &erratum)?;
-                out.reply(Decided { adr_id: adr.id, adr: &adr, successor: None }, || {
-                    line("Amended ", adr.id, format!(" (erratum {})", adr.errata.len()))
+                let decided = service.call(ops::AmendAdr { id, erratum })?;
+                out.reply(&decided, || {
+                    line("Amended ", decided.adr_id, format!(" (erratum {})", decided.adr.errata.len()))
                 })
             }
             Self::Update { id, common, fields } => {
-                let AdrFields { context, decision, consequences, alternatives, tag, path } = *fields;
-                common.apply(
-                    workspace,
-                    out,
-                    &id,
-                    Kind::Adr,
-                    Update {
-                        context,
-                        decision,
-                        consequences,
-                        alternatives,
-                        tags: tag,
-                        paths: path,
-                        ..Update::default()
-                    },
-                )
+                let update = ops::UpdateAdr {
+                    id,
+                    title: common.title,
+                    context: fields.context,
+                    decision: fields.decision,
+                    consequences: fields.consequences,
+                    alternatives: fields.alternatives,
+                    add_tags: fields.tag,
+                    remove_tags: common.untag,
+                    add_paths: fields.path,
+                };
+                updated(out, service.call(update)?)
             }
             Self::List { status, tag, detail } => {
-                let adrs = workspace.list_adrs(status.as_deref(), tag.as_deref())?;
-                let text = || {
-                    table(adrs.iter().map(|adr| {
-                        [
-                            cell(ID, adr.id),
-                            word(adr.status),
-                            cell(DIM, adr.date.as_deref().unwrap_or_default()),
-                            cell(PLAIN, &adr.title),
-                        ]
-                    }))
-                };
-                let (count, text) = (adrs.len(), out.unless_json(text));
-                let adrs = detail.rows(workspace, adrs, |adr| adr.id)?;
-                Ok(out.reply(answers::Adrs { count, adrs }, || text)?.remark(shortened(count, count, "No ADRs.")))
+                let listed = service.call(ops::ListAdrs { status, tag, full: detail.full })?;
+                let reply = out.reply(&listed, || listing::adrs(&listed.adrs.summaries))?;
+                Ok(reply.remark(shortened(listed.count, listed.count, "No ADRs.")))
             }
-            Self::Describe { id } => describe(workspace, out, &id, Kind::Adr),
+            Self::Describe { id } => describe(service, out, id, Kind::Adr),
         }
     }
 }
 
 impl EpicCommand {
-    fn run(self, workspace: &Workspace, out: &Output) -> Result<Reply> {
+    fn run(self, service: &Service, out: &Output) -> Result<Reply> {
         match self {
-            Self::Create { title, fields: EpicFields { goal, r#type, priority, tag, metric } } => {
-                let new = NewEpic {
+            Self::Create { title, fields } => {
+                let created = service.call(ops::CreateEpic {
                     title,
-                    goal: goal.unwrap_or_default(),
-                    r#type: parsed(&r#type)?,
-                    priority: parsed(&priority)?,
-                    tags: tag,
-                    metrics: metric,
-                };
-                let epic = workspace.create_epic(&new)?;
-                out.reply(Created::Epic(answers::NewEpic { id: epic.id, title: &epic.title }), || {
-                    line("Created ", epic.id, format!(": {}", epic.title))
-                })
+                    goal: fields.goal.unwrap_or_default(),
+                    r#type: word(&fields.r#type)?,
+                    priority: word(&fields.priority)?,
+                    tags: fields.tag,
+                    metrics: fields.metric,
+                })?;
+                new(out, created)
             }
-            Self::Update { id, common, fields: EpicFields { goal, r#type, priority, tag, metric }, notes } => {
-                let update = Update {
-                    goal,
-                    r#type,
-                    priority: parsed(&priority)?,
-                    tags: tag,
-                    metrics: metric,
+            Self::Update { id, common, fields, notes } => {
+                let update = ops::UpdateEpic {
+                    id,
+                    title: common.title,
+                    goal: fields.goal,
                     notes,
-                    ..Update::default()
+                    r#type: word(&fields.r#type)?,
+                    priority: word(&fields.priority)?,
+                    add_tags: fields.tag,
+                    remove_tags: common.untag,
+                    add_metrics: fields.metric,
                 };
-                common.apply(workspace, out, &id, Kind::Epic, update)
+                updated(out, service.call(update)?)
             }
             Self::List { tag, detail } => {
-                let epics = workspace.list_epics(tag.as_deref())?;
-                let rows = epics.iter().map(|report| {
-                    let (epic, done) = (&report.epic, format!("{}/{}", report.progress.done, report.progress.total));
-                    [
-                        cell(ID, epic.id),
-                        word(report.status),
-                        word(epic.priority),
-                        cell(DIM, done),
-                        cell(PLAIN, &epic.title),
-                    ]
-                });
-                let (count, text) = (epics.len(), out.unless_json(|| table(rows)));
-                let epics = detail.rows(workspace, epics, |report| report.epic.id)?;
-                Ok(out.reply(answers::Epics { count, epics }, || text)?.remark(shortened(count, count, "No epics.")))
+                let listed = service.call(ops::ListEpics { tag, full: detail.full })?;
+                let reply = out.reply(&listed, || listing::epics(&listed.epics.summaries))?;
+                Ok(reply.remark(shortened(listed.count, listed.count, "No epics.")))
             }
-            Self::Describe { id } => describe(workspace, out, &id, Kind::Epic),
+            Self::Describe { id } => describe(service, out, id, Kind::Epic),
         }
     }
 }

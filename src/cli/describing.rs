@@ -2,9 +2,10 @@
 
 use super::style::{BAD, BOLD, Cell, DIM, GOOD, ID, NOTE, PLAIN, cell, indented, paint, plain, section, table, word};
 use crate::format::markdown::{Checkbox, LogEntry};
-use crate::format::{Adr, Claim, Id, OtherSection, Time, layout};
+use crate::format::{Adr, Claim, DropNote, Id, OtherSection, Ticket, Time, layout};
+use crate::ops::{Described, Origins, TicketReport};
+use crate::workspace::EpicReport;
 use crate::workspace::index::{LinkedCommit, TicketSummary};
-use crate::workspace::{Described, EpicReport, Origins, TicketReport};
 
 pub fn claim(claim: &Claim, now: Time) -> String {
     let lease = claim.until.map(|until| {
@@ -105,7 +106,7 @@ fn ticket(TicketReport { ticket, waiting_for, commits, files }: &TicketReport, n
     let blocker = |id: &String| {
         waiting_for.iter().find(|wait| wait.id == *id).map_or_else(|| format!("{id} is done"), ToString::to_string)
     };
-    let facts = [
+    let mut facts = vec![
         ("Status", ticket.standing().to_owned()),
         ("Priority", ticket.priority.to_string()),
         ("Type", format!("{}, effort {}", ticket.r#type, ticket.estimated_effort)),
@@ -118,13 +119,14 @@ fn ticket(TicketReport { ticket, waiting_for, commits, files }: &TicketReport, n
         ("Related", ticket.related.join(", ")),
         ("ADRs", ticket.linked_adrs.join(", ")),
         ("Source", text(&ticket.source_id)),
-        ("Updated", text(&ticket.updated_at.map(minute))),
     ];
+    facts.extend(ticket.extra.shown());
+    facts.push(("Updated", text(&ticket.updated_at.map(minute))));
     [
         head(ticket.id, &ticket.title, &ticket.path, &facts),
         prose("Goal", &ticket.goal_text),
         section("Acceptance criteria", &boxes(&ticket.acceptance_criteria)),
-        section("Dropped criteria", &plain(ticket.dropped.join("\n"))),
+        section("Dropped criteria", &dropped(ticket)),
         section("Tasks", &boxes(&ticket.tasks)),
         prose("Notes", &ticket.notes_text),
         others(&ticket.other_sections),
@@ -133,6 +135,14 @@ fn ticket(TicketReport { ticket, waiting_for, commits, files }: &TicketReport, n
         section("Files", &table(files.iter().map(|path| [cell(PLAIN, path)]))),
     ]
     .concat()
+}
+
+fn dropped(ticket: &Ticket) -> String {
+    let line = |criterion: &String| match ticket.drop_note(criterion) {
+        Some(DropNote { by, reason: Some(reason), .. }) => format!("{criterion} ({by}: {reason})"),
+        _ => criterion.clone(),
+    };
+    plain(Vec::from_iter(ticket.lost_criteria().map(line)).join("\n"))
 }
 
 fn epic(EpicReport { epic, progress, status, tickets }: &EpicReport) -> String {

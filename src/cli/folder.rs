@@ -8,10 +8,12 @@ use clap::Subcommand;
 use super::answers;
 use super::input::text;
 use super::output::{Output, Reply};
+use super::reading::shortened;
 use super::style::{diff, line, plain};
 use crate::error::{Code, Error, Result};
 use crate::git::Store;
-use crate::workspace::Workspace;
+use crate::ops;
+use crate::service::Service;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -38,48 +40,43 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, workspace: &Workspace, out: &Output) -> Result<Reply> {
+    pub fn run(self, service: &Service, out: &Output) -> Result<Reply> {
         match self {
             Self::Edit { id } => {
+                let workspace = service.workspace();
                 let editor = editor(workspace.store())?;
-                let (id, changed) = workspace.edit(&id, |file| open(&editor, file))?;
-                out.reply(answers::Edited { id: &id, changed }, || {
-                    line(if changed { "Recorded " } else { "Nothing changed in " }, &id, "")
-                })
+                let (key, changed) = workspace.edit(&id, |file| open(&editor, file))?;
+                let verb = if changed { "Recorded " } else { "Nothing changed in " };
+                out.reply(answers::Edited { id: key.to_string(), changed }, || line(verb, &key, ""))
             }
             Self::Diff { id } => {
-                let edits = workspace.diff(id.as_deref())?;
-                let reply = out.reply(answers::Edits { count: edits.len(), edits: &edits }, || {
-                    edits.iter().map(|edit| diff(&edit.diff)).collect()
-                })?;
-                Ok(reply.remark(edits.is_empty().then(|| "Every edit is recorded.".to_owned())))
+                let found = service.call(ops::Diff { id })?;
+                let reply = out.reply(&found, || found.edits.iter().map(|edit| diff(&edit.diff)).collect())?;
+                Ok(reply.remark(shortened(found.count, found.count, "Every edit is recorded.")))
             }
             Self::Save { reason } => {
-                let recorded = workspace.save(reason.as_deref())?;
-                let text = || {
-                    if recorded.is_empty() {
-                        "Nothing to record.\n".to_owned()
-                    } else {
-                        line("Recorded ", recorded.join(", "), "")
-                    }
-                };
-                out.reply(answers::Saved { recorded: &recorded }, text)
-            }
-            Self::Restore { id } => {
-                let (id, kept) = workspace.restore(&id)?;
-                let kept: Vec<_> = kept.iter().map(|place| place.display().to_string()).collect();
-                let copies =
-                    || kept.iter().map(|place| plain(format!("Your version is kept in {place}\n"))).collect::<String>();
-                out.reply(answers::Restored { id: &id, kept: &kept }, || {
-                    line("", &id, " is as the branch has it") + &copies()
+                let saved = service.call(ops::Save { reason })?;
+                out.reply(&saved, || match saved.recorded.as_slice() {
+                    [] => "Nothing to record.\n".to_owned(),
+                    recorded => line("Recorded ", recorded.join(", "), ""),
                 })
             }
-            Self::Rm { path } => workspace
-                .remove(&path)
-                .and_then(|path| out.reply(answers::Removed { path: &path }, || line("Removed ", &path, ""))),
-            Self::Undo => workspace.undo().and_then(|event| {
-                out.reply(answers::Undone { undone: &event }, || plain(format!("Undid \"{}\"\n", event.subject)))
-            }),
+            Self::Restore { id } => {
+                let restored = service.call(ops::Restore { id })?;
+                let mut text = line("", &restored.id, " is as the branch has it");
+                for place in &restored.kept {
+                    text += &plain(format!("Your version is kept in {place}\n"));
+                }
+                out.reply(&restored, || text)
+            }
+            Self::Rm { path } => {
+                let removed = service.call(ops::Remove { path })?;
+                out.reply(&removed, || line("Removed ", &removed.path, ""))
+            }
+            Self::Undo => {
+                let answer = service.call(ops::Undo {})?;
+                out.reply(&answer, || plain(format!("Undid \"{}\"\n", answer.undone.subject)))
+            }
         }
     }
 }
@@ -99,14 +96,11 @@ fn editor(store: &Store) -> Result<String> {
 
 /// The editor is shell text, as in git. The file's name reaches it as an argument.
 fn open(editor: &str, file: &Path) -> Result<()> {
-    let status =
-        std::process::Command::new("sh").arg("-c").arg(format!("{editor} \"$@\"")).arg(editor).arg(file).status();
-    let failed = || {
-        Error::new(
-            Code::Io,
-            format!("The editor '{editor}' failed."),
-            "Check `git var GIT_EDITOR`. `git runnrr diff` shows what it saved.",
-        )
+    let script = format!("{editor} \"$@\"");
+    let cause = match std::process::Command::new("sh").arg("-c").arg(script).arg(editor).arg(file).status() {
+        Ok(ending) if ending.success() => return Ok(()),
+        Ok(_) => format!("The editor '{editor}' failed."),
+        Err(cause) => format!("The editor '{editor}' could not be started: {cause}"),
     };
-    status.is_ok_and(|status| status.success()).then_some(()).ok_or_else(failed)
+    Err(Error::new(Code::Io, cause, "Check `git var GIT_EDITOR`. `git runnrr diff` shows what it saved."))
 }

@@ -6,11 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Args;
 
-use super::answers::Rows;
 use crate::error::{Error, Result};
-use crate::format::Id;
 use crate::format::markdown::MAX_FILE_BYTES;
-use crate::workspace::{Move, Selection, Workspace};
+use crate::workspace::Workspace;
 
 /// Long text, where `-` stands for stdin.
 pub fn text(typed: &str) -> Result<String, String> {
@@ -41,34 +39,6 @@ pub fn word<T: FromStr<Err = Error>>(typed: &Option<String>) -> Result<Option<T>
 }
 
 #[derive(Args)]
-pub struct Filters {
-    /// Only tickets of this epic
-    #[arg(long, value_name = "ID")]
-    epic: Option<String>,
-    /// Only those with this tag
-    #[arg(long)]
-    tag: Option<String>,
-    /// Only tickets assigned to this owner
-    #[arg(long, value_name = "NAME")]
-    owner: Option<String>,
-    /// Only tickets of this priority
-    #[arg(long)]
-    priority: Option<String>,
-}
-
-impl Filters {
-    pub fn selection(self) -> Result<Selection> {
-        Ok(Selection {
-            priority: word(&self.priority)?,
-            epic: self.epic,
-            tag: self.tag,
-            owner: self.owner,
-            ..Selection::default()
-        })
-    }
-}
-
-#[derive(Args)]
 pub struct At {
     /// As it was at a commit, on a date, or a time ago such as 2d
     #[arg(long, value_name = "REV|DATE")]
@@ -81,7 +51,10 @@ impl At {
     }
 
     pub fn apply(&self, workspace: &Workspace) -> Result<()> {
-        self.at.iter().try_for_each(|typed| workspace.look_back(typed))
+        match &self.at {
+            Some(typed) => workspace.look_back(typed),
+            None => Ok(()),
+        }
     }
 }
 
@@ -89,27 +62,19 @@ impl At {
 pub struct Detail {
     /// With --json, give each one whole instead of a summary
     #[arg(long)]
-    full: bool,
-}
-
-impl Detail {
-    pub fn rows<T>(&self, workspace: &Workspace, summaries: Vec<T>, id: fn(&T) -> Id) -> Result<Rows<T>> {
-        if !self.full {
-            return Ok(Rows::Summaries(summaries));
-        }
-        workspace.entities(&Vec::from_iter(summaries.iter().map(id))).map(Rows::Full)
-    }
+    pub full: bool,
 }
 
 #[derive(Args)]
 pub struct Reason {
     /// Why a blocker, another's claim or a dropped criterion should not stand in the way
     #[arg(long = "reason", id = "override", value_name = "TEXT", value_parser = text, allow_hyphen_values = true)]
-    text: Option<String>,
+    pub text: Option<String>,
 }
 
-impl Reason {
-    pub fn how(&self) -> Move<'_> {
-        Move { reason: self.text.as_deref(), lease: None }
-    }
+#[derive(Args)]
+pub struct Seen {
+    /// Refuse if it has changed since `describe --json` gave this version
+    #[arg(long = "seen", id = "seen", value_name = "VERSION")]
+    pub version: Option<String>,
 }

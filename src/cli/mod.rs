@@ -1,17 +1,21 @@
-//! The command line. It parses, calls the workspace and prints; it holds no rules.
+//! The command line. It parses, calls an operation and prints; it holds no rules.
 //!
 //! Subcommands are `defer`red, so that a command pays only for building its own arguments.
 
 mod answers;
+mod briefing;
+mod calling;
 mod completing;
 mod decisions;
 mod describing;
 mod drawing;
+mod fields;
 mod folder;
 mod guarding;
 mod help_groups;
 mod helping;
 mod input;
+mod listing;
 mod manual;
 mod output;
 mod overview;
@@ -36,7 +40,9 @@ use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::output::{Output, Reply};
 use crate::error::{AtPath, Code, Result};
+use crate::ops::Door;
 use crate::run::engine::Environment;
+use crate::service::Service;
 use crate::workspace::Workspace;
 
 const OVERVIEW: &str = "The five that matter:
@@ -132,6 +138,9 @@ enum InRepository {
     /// Run one of git's hooks; the installed scripts call this
     #[command(subcommand, hide = true)]
     Hook(guarding::Hook),
+    /// Call an operation with JSON on stdin, or list them; the Python package calls this
+    #[command(hide = true)]
+    Call { name: Option<String> },
 }
 
 /// Runs the command line of `git runnrr` on this process's arguments.
@@ -154,7 +163,8 @@ pub fn main() -> ExitCode {
     };
     terminal::choose_colour(cli.color, None, false);
     let entered = cli.directory.as_ref().map_or(Ok(()), |directory| std::env::set_current_dir(directory).at(directory));
-    let (agent, syncs) = (cli.agent.clone(), (cli.sync || cli.no_sync).then_some(cli.sync));
+    let agent = cli.agent.clone();
+    let syncs = if cli.sync || cli.no_sync { Some(cli.sync) } else { None };
     let open = move || Workspace::open(Path::new("."), agent.as_deref(), syncs);
     let mut warnings = Vec::new();
     let outcome = entered.and_then(|()| match cli.command {
@@ -192,15 +202,23 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: InRepository, workspace: &Workspace, output: &Output) -> Result<Reply> {
+    let trusts_all = matches!(&command, InRepository::Tickets(command) if command.trusts_commands());
+    let service = Service::new(workspace, Door::Program).preparing(|env| {
+        let mut env = output.attend(env);
+        env.trusts_all = trusts_all;
+        env
+    });
+
     match command {
-        InRepository::Reading(command) => command.run(workspace, output),
-        InRepository::Overview(command) => command.run(workspace, output),
-        InRepository::Tickets(command) => command.run(workspace, output),
-        InRepository::Decisions(command) => command.run(workspace, output),
-        InRepository::Folder(command) => command.run(workspace, output),
-        InRepository::Sharing(command) => command.run(workspace, output),
-        InRepository::Transfer(command) => command.run(workspace, output),
+        InRepository::Reading(command) => command.run(&service, output),
+        InRepository::Overview(command) => command.run(&service, output),
+        InRepository::Tickets(command) => command.run(&service, output),
+        InRepository::Decisions(command) => command.run(&service, output),
+        InRepository::Folder(command) => command.run(&service, output),
+        InRepository::Sharing(command) => command.run(&service, output),
+        InRepository::Transfer(command) => command.run(&service, output),
         InRepository::Setup(command) => command.run(workspace, output),
         InRepository::Hook(hook) => hook.run(workspace),
+        InRepository::Call { name } => calling::call(&service, name.as_deref()),
     }
 }

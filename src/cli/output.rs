@@ -43,6 +43,11 @@ impl Reply {
         Self { text, ..Self::default() }
     }
 
+    /// For a command that has no text.
+    pub fn json(answer: Value) -> Self {
+        Self { json: Some(answer), ..Self::default() }
+    }
+
     pub fn data(text: String) -> Self {
         Self { text, is_data: true, ..Self::default() }
     }
@@ -88,17 +93,15 @@ impl Output {
         std::io::stdout().flush().ok().filter(|()| is_shown).ok_or_else(|| Error::io(Path::new("stdout"), "closed"))
     }
 
-    pub fn unless_json(&self, text: impl FnOnce() -> String) -> String {
-        if self.is_json { String::new() } else { text() }
-    }
-
     pub fn finish(&self, outcome: Result<Reply>, mut warnings: Vec<Error>) -> ExitCode {
         warnings.retain(|warning| outcome.as_ref().err() != Some(warning));
         let outcome = outcome.map_err(|error| wording::worded(&error, Reader::Shell));
         let mut remarks: String = warnings.iter().map(|warning| described(&paint(NOTE, "warning:"), warning)).collect();
         let printed = match &outcome {
             Ok(reply) if reply.is_data => std::io::stdout().write_all(reply.text.as_bytes()),
-            Ok(reply) if self.is_json => print_json("ok", reply.json.clone().unwrap_or_default(), &warnings),
+            Ok(reply) if self.is_json || reply.json.is_some() => {
+                print_json("ok", reply.json.clone().unwrap_or_default(), &warnings)
+            }
             Ok(reply) => {
                 let advice = reply.remark.iter().filter(|_| terminal::wants_advice());
                 remarks.extend(advice.map(|remark| format!("{}\n", paint(DIM, self.as_agent(remark)))));
@@ -144,7 +147,8 @@ impl Output {
             (_, code) => json!(code),
         };
         let mut fields = json!(error);
-        (fields["code"], fields["cause"]) = (code, json!(error.code));
+        fields["code"] = code;
+        fields["cause"] = json!(error.code);
         fields
     }
 }

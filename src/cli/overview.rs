@@ -8,16 +8,19 @@ use clap::{Subcommand, ValueEnum};
 
 use super::answers::{Digested, Page};
 use super::describing::minute;
-use super::input::{At, Filters};
+use super::fields::Filters;
+use super::input::At;
 use super::output::{Output, Reply};
 use super::style::plain;
 use super::{drawing, terminal};
 use crate::error::{Code, Error, Result};
 use crate::format::markdown::text::counted;
+use crate::ops;
 use crate::run::engine::{self, Environment};
 use crate::run::people;
+use crate::service::Service;
 use crate::web;
-use crate::workspace::{Selection, Workspace, instant};
+use crate::workspace::{Selection, instant};
 
 const USUAL_CARDS: usize = 8;
 const WATCH_INTERVAL: Duration = Duration::from_millis(400);
@@ -79,29 +82,38 @@ pub enum Format {
     Dot,
 }
 
-fn watch(workspace: &Workspace, out: &Output, selection: &Selection, limit: usize) -> Result<Reply> {
+/// What a drawing of the board depends on.
+#[derive(PartialEq)]
+struct Circumstances {
+    version: String,
+    size: (usize, usize),
+    /// Ages are in minutes.
+    minute: i64,
+}
+
+fn watch(service: &Service, out: &Output, selection: Selection, limit: usize) -> Result<Reply> {
     const CLEAR: &str = "\x1b[H\x1b[2J";
     if out.is_json {
         return Err(Error::new(Code::Usage, "--watch does not print JSON.", "Leave out one of them."));
     }
     engine::catch_signals();
-    let (is_terminal, mut seen, mut shown) = (std::io::stdout().is_terminal(), None, String::new());
+    let workspace = service.workspace();
+    let separator = if std::io::stdout().is_terminal() { CLEAR } else { "\n" };
+
+    let mut seen = None;
+    let mut shown = String::new();
     loop {
-        // Ages are in minutes, so a minute's passing is a change too.
-        let now = (workspace.version()?, terminal::size(), workspace.now().micros() / 60_000_000);
-        let (width, height) = now.1;
-        if seen.replace(now.clone()) != Some(now) {
-            let board = workspace.board(selection, limit)?;
-            let draw = |cards| drawing::board(&board, width, cards);
-            let text = (1..=limit.min(height))
-                .rev()
-                .map(draw)
-                .find(|text| text.lines().count() < height)
-                .unwrap_or_else(|| draw(0));
-            if text != std::mem::replace(&mut shown, text.clone()) {
-                out.show(Reply::data(if is_terminal { CLEAR } else { "\n" }.to_owned()), Vec::new())?;
-                out.show(Reply::text(text), workspace.take_warnings())?;
+        let minute = workspace.now().micros() / 60_000_000;
+        let now = Circumstances { version: workspace.version()?, size: terminal::size(), minute };
+        if seen.as_ref() != Some(&now) {
+            let board = service.call(ops::ShowBoard { limit: Some(limit), selection: selection.clone() })?;
+            let text = fitted(&board, now.size, limit);
+            if text != shown {
+                out.show(Reply::data(separator.to_owned()), Vec::new())?;
+                out.show(Reply::text(text.clone()), workspace.take_warnings())?;
             }
+            shown = text;
+            seen = Some(now);
         }
         if engine::pause(WATCH_INTERVAL).is_err() {
             return Ok(Reply::data(String::new()));
@@ -109,26 +121,42 @@ fn watch(workspace: &Workspace, out: &Output, selection: &Selection, limit: usiz
     }
 }
 
+/// The board with as many cards as fit the screen.
+fn fitted(board: &ops::Board, (width, height): (usize, usize), limit: usize) -> String {
+    for cards in (1..=limit.min(height)).rev() {
+        let text = drawing::board(board, width, cards);
+        if text.lines().count() < height {
+            return text;
+        }
+    }
+    drawing::board(board, width, 0)
+}
+
 impl Command {
-    pub fn run(self, workspace: &Workspace, out: &Output) -> Result<Reply> {
+    pub fn run(self, service: &Service, out: &Output) -> Result<Reply> {
+        let workspace = service.workspace();
         match self {
             Self::Board { filters, limit, watch: true, .. } => {
-                watch(workspace, out, &filters.selection()?, limit.unwrap_or(USUAL_CARDS))
+                watch(service, out, filters.selection()?, limit.unwrap_or(USUAL_CARDS))
             }
             Self::Board { filters, limit, at, .. } => {
                 at.apply(workspace)?;
                 let limit = limit.unwrap_or(if out.is_json { usize::MAX } else { USUAL_CARDS });
-                let board = workspace.board(&filters.selection()?, limit)?;
+                let board = service.call(ops::ShowBoard { limit: Some(limit), selection: filters.selection()? })?;
                 let past =
                     at.typed().map(|_| format!("As it was at {} UTC, at {:.8}.", minute(board.time), board.commit));
                 Ok(out.reply(&board, || drawing::board(&board, terminal::size().0, limit))?.remark(past))
             }
             Self::Graph { id, all, format, filters, at } => {
                 at.apply(workspace)?;
-                let graph = workspace.graph(id.as_deref(), &Selection { open: !all, ..filters.selection()? })?;
-                let draw = [drawing::tree, drawing::mermaid, drawing::dot][format as usize];
+                let graph = service.call(ops::ShowGraph { id, all, selection: filters.selection()? })?;
+                let reply = out.reply(&graph, || match format {
+                    Format::Tree => drawing::tree(&graph),
+                    Format::Mermaid => drawing::mermaid(&graph),
+                    Format::Dot => drawing::dot(&graph),
+                })?;
                 let hint = "No open ticket waits for another. `git runnrr link ID --blocked-by ID` makes one wait.";
-                Ok(out.reply(&graph, || draw(&graph))?.remark(graph.nodes.is_empty().then(|| hint.to_owned())))
+                Ok(reply.remark(graph.nodes.is_empty().then(|| hint.to_owned())))
             }
             Self::Report { since } => {
                 let report = Digested {

@@ -3,7 +3,8 @@
 use clap::Args;
 
 use super::answers::Ran;
-use super::input::{Filters, word};
+use super::fields::Filters;
+use super::input::word;
 use super::output::{Output, Reply};
 use super::run_text::{finished, remark_if_none, rows};
 use super::style::plain;

@@ -3,7 +3,7 @@
 use clap::{Subcommand, ValueEnum};
 
 use super::answers;
-use super::output::{Output, Reply};
+use super::output::{Output, Reply, with_its_hint};
 use super::style::{BAD, DIM, GOOD, PLAIN, cell, diff, plain, table};
 use super::transfer::imported;
 use crate::agents::{self, Agent};
@@ -11,7 +11,7 @@ use crate::error::{Code, Error, Result};
 use crate::format::layout;
 use crate::hooks::{self, Hooks};
 use crate::wording::{self, Reader};
-use crate::workspace::{Began, Workspace};
+use crate::workspace::{Began, Finding, Workspace};
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -56,7 +56,12 @@ pub enum AgentName {
 
 impl AgentName {
     pub fn agent(self) -> Agent {
-        [Agent::Claude, Agent::Codex, Agent::Gemini, Agent::Cursor][self as usize]
+        match self {
+            Self::Claude => Agent::Claude,
+            Self::Codex => Agent::Codex,
+            Self::Gemini => Agent::Gemini,
+            Self::Cursor => Agent::Cursor,
+        }
     }
 }
 
@@ -84,7 +89,7 @@ impl Command {
         match self {
             Self::Init { no_hooks, local } => {
                 let began = workspace.init(local)?;
-                let hooks = (!no_hooks).then(|| hooks::install(store)).transpose()?;
+                let hooks = if no_hooks { None } else { Some(hooks::install(store)?) };
                 let fields = answers::Initialized {
                     path: layout::FOLDER,
                     initialized: true,
@@ -129,36 +134,39 @@ impl Command {
                 };
                 out.reply(&hooks, || hooks_text(&hooks))
             }
-            Self::Doctor => {
-                let findings = workspace.doctor();
-                let lines = findings.iter().filter(|finding| !finding.ok).map(|finding| {
-                    let hint = finding.next_step.as_ref().map(|hint| wording::hint(hint, Reader::Shell));
-                    format!("{}: {} {}", finding.check, finding.message, hint.unwrap_or_default())
-                });
-                let problems: Vec<_> = lines.collect();
-                if !problems.is_empty() {
-                    let message = format!("{} of {} checks failed.", problems.len(), findings.len());
-                    return Err(Error::new(
-                        Code::Unhealthy,
-                        message,
-                        "Follow each line, then run `git runnrr doctor` again.",
-                    )
-                    .with("why", problems)
-                    .with("checks", findings));
-                }
-                out.reply(answers::Checks { checks: &findings }, || {
-                    table(
-                        findings
-                            .iter()
-                            .map(|finding| [cell(GOOD, "ok"), cell(PLAIN, finding.check), cell(DIM, &finding.message)]),
-                    )
-                })
-            }
-            Self::Index(IndexCommand::Rebuild) => workspace.rebuild_index().and_then(|()| {
+            Self::Doctor => doctor(workspace, out),
+            Self::Index(IndexCommand::Rebuild) => {
+                workspace.rebuild_index()?;
                 out.reply(answers::Message { message: "Index rebuilt" }, || "Index rebuilt.\n".to_owned())
-            }),
+            }
         }
     }
+}
+
+fn doctor(workspace: &Workspace, out: &Output) -> Result<Reply> {
+    let mut checks = Vec::new();
+    let mut problems = Vec::new();
+    for Finding { check, outcome } in workspace.doctor() {
+        checks.push(match outcome {
+            Ok(notice) => {
+                let message = with_its_hint(&notice).trim_end().to_owned();
+                answers::Finding { check, ok: true, message, hint: None }
+            }
+            Err(problem) => {
+                problems.push(format!("{check}: {}", with_its_hint(&problem)));
+                let hint = wording::hint(&problem.next_step(), Reader::Shell);
+                answers::Finding { check, ok: false, message: problem.to_string(), hint: Some(hint) }
+            }
+        });
+    }
+
+    if !problems.is_empty() {
+        let message = format!("{} of {} checks failed.", problems.len(), checks.len());
+        let error = Error::new(Code::Unhealthy, message, "Follow each line, then run `git runnrr doctor` again.");
+        return Err(error.with("why", problems).with("checks", checks));
+    }
+    let row = |finding: &answers::Finding| [cell(GOOD, "ok"), cell(PLAIN, finding.check), cell(DIM, &finding.message)];
+    out.reply(answers::Checks { checks: &checks }, || table(checks.iter().map(row)))
 }
 
 fn hooks_text(hooks: &Hooks) -> String {

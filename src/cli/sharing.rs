@@ -2,13 +2,15 @@
 
 use clap::Subcommand;
 
-use super::answers::Clashes;
 use super::output::{Output, Reply};
 use super::style::{indented, line, plain, section};
 use crate::error::Result;
 use crate::format::markdown::text::counted;
+use crate::ops::{self, Choice, Clashes};
+use crate::service::Service;
+use crate::workspace::Synced;
 use crate::workspace::audit::Violation;
-use crate::workspace::{Choice, SyncOptions, Synced, VerifyOptions, Workspace};
+use crate::workspace::sync::StoredClash;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -53,45 +55,45 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, workspace: &Workspace, out: &Output) -> Result<Reply> {
+    pub fn run(self, service: &Service, out: &Output) -> Result<Reply> {
         match self {
             Self::Sync { remote, repair, adopt } => {
-                let synced = workspace.sync(SyncOptions { remote: remote.as_deref(), repair, adopt })?;
+                let synced = service.call(ops::Sync { remote, repair, adopt })?;
                 out.reply(&synced, || summary(&synced))
             }
-            Self::Resolve { id: Some(id), keep, take, field } if keep || take => {
-                let settled =
-                    workspace.resolve(&id, field.as_deref(), if keep { Choice::Keep } else { Choice::Take })?;
-                out.reply(Clashes::Settled { resolved: &settled }, || {
-                    settled.iter().map(|clash| line("Resolved ", &clash.id, format!(": {}", clash.field))).collect()
-                })
-            }
-            Self::Resolve { id, .. } => {
-                let clashes = workspace.clashes(id.as_deref())?;
-                let text = || {
-                    clashes
-                        .iter()
-                        .map(|clash| {
-                            line("", &clash.id, format!(": this {}, from {}, gave way", clash.field, clash.agent))
-                                + &indented(&plain(&clash.other))
-                        })
-                        .collect()
+            Self::Resolve { id, keep, take, field } => {
+                let choice = match (keep, take) {
+                    (true, _) => Some(Choice::Keep),
+                    (_, true) => Some(Choice::Take),
+                    _ => None,
                 };
-                let how = clashes.first().map(|clash| {
-                    format!("`git runnrr resolve {} --take` takes it, and --keep keeps what stands.", clash.id)
-                });
-                Ok(out
-                    .reply(Clashes::Listed { count: clashes.len(), clashes: &clashes }, text)?
-                    .remark(how.or(Some("There are no clashes.".to_owned()))))
+                let answer = service.call(ops::Resolve { id, choice, field })?;
+                if let Clashes::Settled { resolved } = &answer {
+                    let told = |clash: &StoredClash| line("Resolved ", &clash.id, format!(": {}", clash.field));
+                    return out.reply(&answer, || resolved.iter().map(told).collect());
+                }
+
+                let remark = match answer.all().first() {
+                    Some(clash) => {
+                        format!("`git runnrr resolve {} --take` takes it, and --keep keeps what stands.", clash.id)
+                    }
+                    None => "There are no clashes.".to_owned(),
+                };
+                Ok(out.reply(&answer, || answer.all().iter().map(gave_way).collect())?.remark(Some(remark)))
             }
             Self::Verify { range, resume, repair } => {
-                let verified = workspace.verify(VerifyOptions { range: range.as_deref(), resume, repair })?;
+                let verified = service.call(ops::Verify { range, resume, repair })?;
                 out.reply(&verified, || {
                     format!("Verified {}.\n{}", counted(verified.commits, "commit"), repairs(&verified.repaired))
                 })
             }
         }
     }
+}
+
+fn gave_way(clash: &StoredClash) -> String {
+    let heading = line("", &clash.id, format!(": this {}, from {}, gave way", clash.field, clash.agent));
+    heading + &indented(&plain(&clash.other))
 }
 
 fn repairs(repaired: &[Violation]) -> String {

@@ -2,15 +2,15 @@
 
 use clap::{Args, Subcommand};
 
-use super::input::{Reason, entry, text, word};
+use super::describing;
+use super::fields::FieldOptions;
+use super::input::{Reason, Seen, entry, text, word};
 use super::output::{Output, Reply};
 use super::style::{indented, line};
-use super::{answers, describing};
 use crate::error::Result;
-use crate::format::{Kind, Status, Ticket};
-use crate::run;
-use crate::run::engine::Environment;
-use crate::workspace::{Boxes, Move, Moved, NewTicket, Update, Workspace};
+use crate::format::Status;
+use crate::ops::{self, Created, Marked, Moved, Updated};
+use crate::service::Service;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -28,6 +28,8 @@ pub enum Command {
         reason: Reason,
         #[command(flatten)]
         trust: Trust,
+        #[command(flatten)]
+        seen: Seen,
     },
     /// Create a ticket
     Create {
@@ -37,7 +39,9 @@ pub enum Command {
         #[arg(long)]
         status: Option<String>,
         #[command(flatten)]
-        fields: Box<Fields>,
+        contents: Box<Contents>,
+        #[command(flatten)]
+        fields: FieldOptions,
     },
     /// Claim a ticket and put it in progress
     Start {
@@ -47,6 +51,8 @@ pub enum Command {
         lease: Option<String>,
         #[command(flatten)]
         reason: Reason,
+        #[command(flatten)]
+        seen: Seen,
     },
     /// Tick acceptance criteria; an executable one is run
     Check {
@@ -72,6 +78,8 @@ pub enum Command {
         reason: String,
         #[command(flatten)]
         overriding: Reason,
+        #[command(flatten)]
+        seen: Seen,
     },
     /// Move a ticket to another status
     Move {
@@ -80,18 +88,24 @@ pub enum Command {
         status: String,
         #[command(flatten)]
         reason: Reason,
+        #[command(flatten)]
+        seen: Seen,
     },
     /// Give up a claim, so that the ticket is offered again
     Release {
         id: String,
         #[command(flatten)]
         reason: Reason,
+        #[command(flatten)]
+        seen: Seen,
     },
     /// Close a ticket that is not going to be done
     Cancel {
         id: String,
         #[arg(value_parser = entry, allow_hyphen_values = true)]
         reason: String,
+        #[command(flatten)]
+        seen: Seen,
     },
     /// Change a ticket's fields, or add to its lists
     Update {
@@ -99,15 +113,20 @@ pub enum Command {
         #[command(flatten)]
         common: Box<Revision>,
         #[command(flatten)]
-        fields: Box<Fields>,
+        contents: Box<Contents>,
+        #[command(flatten)]
+        fields: FieldOptions,
         /// Replace the notes
         #[arg(long, value_name = "TEXT", value_parser = text, allow_hyphen_values = true)]
         notes: Option<String>,
         /// Remove a criterion; an open one is noted under `dropped`
         #[arg(long, value_name = "NUMBER")]
         drop_criterion: Vec<usize>,
+        /// Why criteria are dropped, so that finishing the ticket does not ask
+        #[arg(long, value_name = "TEXT", value_parser = text, allow_hyphen_values = true)]
+        reason: Option<String>,
         /// Replace fields, whole lists too, with a JSON object that has the keys of `describe --json`
-        #[arg(long, value_name = "JSON", value_parser = text, conflicts_with_all = ["Fields", "Revision", "notes", "drop_criterion"])]
+        #[arg(long, value_name = "JSON", value_parser = text, conflicts_with_all = ["Contents", "Revision", "notes", "drop_criterion"])]
         set: Option<String>,
     },
     /// Link a ticket to an epic or ADR, or make the first ticket wait for the second
@@ -127,7 +146,7 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct Fields {
+pub struct Contents {
     /// What is to be achieved
     #[arg(long, value_name = "TEXT", value_parser = text, allow_hyphen_values = true)]
     goal: Option<String>,
@@ -140,21 +159,6 @@ pub struct Fields {
     /// Add a ticket that must be done first
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     blocked_by: Vec<String>,
-    /// feature, bug, chore, spike or infra
-    #[arg(long)]
-    r#type: Option<String>,
-    /// critical, high, medium or low
-    #[arg(long)]
-    priority: Option<String>,
-    /// From 1 to 5
-    #[arg(long, allow_negative_numbers = true)]
-    effort: Option<i64>,
-    /// The epic that it belongs to
-    #[arg(long, value_name = "ID")]
-    epic: Option<String>,
-    /// Whom it is assigned to
-    #[arg(long, value_name = "NAME")]
-    owner: Option<String>,
     /// Add a tag
     #[arg(long)]
     tag: Vec<String>,
@@ -165,21 +169,10 @@ pub struct Fields {
 pub struct Revision {
     /// Replace the title
     #[arg(long, value_parser = text)]
-    title: Option<String>,
+    pub title: Option<String>,
     /// Remove a tag
     #[arg(long, value_name = "TAG")]
-    untag: Vec<String>,
-}
-
-impl Revision {
-    pub fn apply(self, workspace: &Workspace, out: &Output, name: &str, kind: Kind, rest: Update) -> Result<Reply> {
-        let (entity, changed) =
-            workspace.update(name, kind, &Update { title: self.title.or(rest.title), untags: self.untag, ..rest })?;
-        let verb = if changed { "Updated " } else { "Nothing to change in " };
-        out.reply(answers::Updated { entity: (&entity).into(), changed }, || {
-            line(verb, entity.id(), format!(": {}", entity.title()))
-        })
-    }
+    pub untag: Vec<String>,
 }
 
 #[derive(Args)]
@@ -193,152 +186,136 @@ pub struct Numbers {
     task: bool,
 }
 
-#[derive(Args, Default)]
+#[derive(Args)]
 pub struct Trust {
     /// Approve the commands of its criteria, now and from now on
     #[arg(long)]
     trust: bool,
 }
 
-impl Trust {
-    fn env(&self, workspace: &Workspace, out: &Output) -> Result<Environment> {
-        let mut env = out.attend(Environment::of(workspace)?);
-        env.trusts_all = self.trust;
-        Ok(env)
-    }
-
-    fn finish(&self, workspace: &Workspace, out: &Output, name: &str, how: Move) -> Result<Reply> {
-        moved(out, run::finish(workspace, name, how, || self.env(workspace, out))?, how.reason)
-    }
-}
-
-impl Numbers {
-    fn mark(self, workspace: &Workspace, out: &Output, done: bool) -> Result<Reply> {
-        let boxes = if self.task { Boxes::Tasks } else { Boxes::Criteria };
-        marked(out, &workspace.mark(&self.id, boxes, &self.numbers, done)?, boxes)
-    }
-}
-
-fn marked(out: &Output, ticket: &Ticket, boxes: Boxes) -> Result<Reply> {
-    let unchecked: Vec<_> = ticket.open_criteria().map(|(_, criterion)| criterion.text.as_str()).collect();
-    let can_finish = boxes == Boxes::Criteria && unchecked.is_empty() && ticket.status == Status::InProgress;
-    let fields = answers::Marked {
-        ticket_id: ticket.id,
-        acceptance_criteria: &ticket.acceptance_criteria,
-        tasks: &ticket.tasks,
-        unchecked,
-    };
-    let shown = if boxes == Boxes::Tasks { &ticket.tasks } else { &ticket.acceptance_criteria };
-    let reply = out
-        .reply(fields, || line("", ticket.id, format!(": {}", ticket.title)) + &indented(&describing::boxes(shown)))?;
-    Ok(reply.remark(can_finish.then(|| format!("No criterion is open. Finish with `git runnrr done {}`.", ticket.id))))
-}
-
-fn moved(out: &Output, Moved { ticket, previous, confirmed }: Moved, reason: Option<&str>) -> Result<Reply> {
-    let fields = answers::Moved {
-        ticket_id: ticket.id,
-        previous_state: previous,
-        new_state: ticket.status,
-        reason,
-        resolution: ticket.resolution,
-        claim: ticket.claim.as_ref(),
-        confirmed,
-    };
-    let now = ticket.standing();
-    let event = if previous == ticket.status { format!(" is {now}") } else { format!(": {previous} -> {now}") };
-    out.reply(fields, || line("", ticket.id, format!("{event}: {}", ticket.title)))
-}
-
 impl Command {
-    pub fn run(self, workspace: &Workspace, out: &Output) -> Result<Reply> {
+    pub fn trusts_commands(&self) -> bool {
+        matches!(self, Self::Done { trust, .. } | Self::Check { trust, .. } if trust.trust)
+    }
+
+    pub fn run(self, service: &Service, out: &Output) -> Result<Reply> {
         match self {
             Self::Log { id, message } => {
-                let ticket = workspace.log(&id, &message)?;
-                let count = ticket.execution_log.len();
-                out.reply(answers::Logged { ticket_id: ticket.id, message: "logged", entry_count: count }, || {
-                    line("Logged on ", ticket.id, format!(" (entry {count})"))
-                })
+                let logged = service.call(ops::Log { id, message })?;
+                out.reply(&logged, || line("Logged on ", logged.ticket_id, format!(" (entry {})", logged.entry_count)))
             }
-            Self::Create { title, status, fields } => {
-                let Fields { goal, criterion, task, blocked_by, r#type, priority, effort, epic, owner, tag } = *fields;
-                let (r#type, priority, status, goal) =
-                    (word(&r#type)?, word(&priority)?, word(&status)?, goal.unwrap_or_default());
-                let new = NewTicket {
+            Self::Create { title, status, contents, fields: FieldOptions(mut fields) } => {
+                fields.set("tags", contents.tag);
+                fields.set("blocked_by", contents.blocked_by);
+                let created = service.call(ops::Create {
                     title,
-                    goal,
-                    r#type,
-                    priority,
-                    status,
-                    effort,
-                    epic,
-                    owner,
-                    tags: tag,
-                    criteria: criterion,
-                    tasks: task,
-                    blocked_by,
+                    goal: contents.goal.unwrap_or_default(),
+                    criteria: contents.criterion,
+                    tasks: contents.task,
+                    status: word(&status)?,
+                    fields,
+                })?;
+                new(out, created)
+            }
+            Self::Update { id, set: Some(json), reason, .. } => {
+                let fields = serde_json::from_str(&json).map_err(|cause| ops::not_replaceable(cause.to_string()))?;
+                updated(out, service.call(ops::Replace { id, fields, reason })?)
+            }
+            Self::Update { id, common, contents, fields, notes, drop_criterion, reason, set: None } => {
+                let update = ops::Update {
+                    id,
+                    title: common.title,
+                    goal: contents.goal,
+                    notes,
+                    add_criteria: contents.criterion,
+                    add_tasks: contents.task,
+                    add_blocked_by: contents.blocked_by,
+                    add_tags: contents.tag,
+                    remove_tags: common.untag,
+                    drop_criteria: drop_criterion,
+                    reason,
+                    fields: fields.0,
                 };
-                let Ticket { id, title, status, path, .. } = workspace.create_ticket(&new)?;
-                let path = crate::format::layout::in_folder(&path);
-                let fields = answers::Created::Ticket(answers::NewTicket { id, title: &title, status, path });
-                out.reply(fields, || line("Created ", id, format!(": {title}")))
+                updated(out, service.call(update)?)
             }
-            Self::Update { id, common, set: Some(json), .. } => {
-                common.apply(workspace, out, &id, Kind::Ticket, Update::from_json(&json)?)
+            Self::Start { id, lease, reason, seen } => {
+                let start = ops::Start { id, lease: word(&lease)?, reason: reason.text, seen: seen.version };
+                moved(out, service.call(start)?)
             }
-            Self::Update { id, common, fields, notes, drop_criterion, set: None } => {
-                let Fields { goal, criterion, task, blocked_by, r#type, priority, effort, epic, owner, tag } = *fields;
-                let lists = Update {
-                    tags: tag,
-                    criteria: criterion,
-                    dropped_criteria: drop_criterion,
-                    tasks: task,
-                    blocked_by,
-                    ..Update::default()
-                };
-                common.apply(
-                    workspace,
-                    out,
-                    &id,
-                    Kind::Ticket,
-                    Update { r#type, priority: word(&priority)?, effort, owner, epic, goal, notes, ..lists },
-                )
+            Self::Done { id, reason, seen, .. } => {
+                let done = ops::Done { id, reason: reason.text, seen: seen.version, ..ops::Done::default() };
+                moved(out, service.call(done)?)
             }
-            Self::Start { id, lease, reason } => {
-                moved(out, workspace.start(&id, Move { lease: word(&lease)?, ..reason.how() })?, reason.how().reason)
+            Self::Block { id, reason, overriding, seen } => {
+                moved(out, service.call(ops::Block { id, why: reason, reason: overriding.text, seen: seen.version })?)
             }
-            Self::Done { id, reason, trust } => trust.finish(workspace, out, &id, reason.how()),
-            Self::Move { id, status, reason } if status.parse() == Ok(Status::Done) => {
-                Trust::default().finish(workspace, out, &id, reason.how())
+            Self::Move { id, status, reason, seen } => {
+                let status = status.parse()?;
+                moved(out, service.call(ops::Move { id, status, reason: reason.text, seen: seen.version })?)
             }
-            Self::Block { id, reason, overriding } => {
-                moved(out, workspace.block(&id, &reason, overriding.how())?, Some(&reason))
+            Self::Release { id, reason, seen } => {
+                moved(out, service.call(ops::Release { id, reason: reason.text, seen: seen.version })?)
             }
-            Self::Move { id, status, reason } => {
-                moved(out, workspace.move_to(&id, status.parse()?, reason.how())?, reason.how().reason)
+            Self::Cancel { id, reason, seen } => {
+                moved(out, service.call(ops::Cancel { id, why: reason, seen: seen.version })?)
             }
-            Self::Release { id, reason } => moved(out, workspace.release(&id, reason.how())?, reason.how().reason),
-            Self::Cancel { id, reason } => moved(out, workspace.cancel(&id, &reason)?, Some(&reason)),
-            Self::Check { numbers: Numbers { id, numbers, task: false }, trust } => {
-                marked(out, &run::check(workspace, &id, &numbers, || trust.env(workspace, out))?, Boxes::Criteria)
+            Self::Check { numbers: Numbers { id, numbers, task }, .. } => {
+                marked(out, service.call(ops::Check { id, numbers, tasks: task, texts: Vec::new() })?, task)
             }
-            Self::Check { numbers, .. } => numbers.mark(workspace, out, true),
-            Self::Uncheck(numbers) => numbers.mark(workspace, out, false),
-            Self::Waive { id, number, reason } => marked(out, &workspace.waive(&id, number, &reason)?, Boxes::Criteria),
+            Self::Uncheck(Numbers { id, numbers, task }) => {
+                marked(out, service.call(ops::Uncheck { id, numbers, tasks: task, texts: Vec::new() })?, task)
+            }
+            Self::Waive { id, number, reason } => {
+                marked(out, service.call(ops::Waive { id, number, why: reason, text: None })?, false)
+            }
             Self::Link { source, target, blocked_by, blocks } => {
-                let (source, target) = match blocks {
-                    Some(waiter) => workspace.link(&waiter, &source)?,
-                    None => workspace.link(&source, &target.or(blocked_by).unwrap_or_default())?,
+                let link = match blocks {
+                    Some(waiter) => ops::Link { source: waiter, target: source },
+                    None => ops::Link { source, target: target.or(blocked_by).unwrap_or_default() },
                 };
-                let relation = if source.kind == target.kind { "waits for" } else { "is linked to" };
-                out.reply(answers::Linked { source, target }, || line("", source, format!(" {relation} {target}")))
+                let linked = service.call(link)?;
+                let relation = if linked.source.kind == linked.target.kind { "waits for" } else { "is linked to" };
+                out.reply(&linked, || line("", linked.source, format!(" {relation} {}", linked.target)))
             }
             Self::Unlink { source, target } => {
-                let (source, target, changed) = workspace.unlink(&source, &target)?;
-                let relation = if changed { "is no longer" } else { "was not" };
-                out.reply(answers::Unlinked { source, target: &target, changed }, || {
-                    line("", source, format!(" {relation} linked to {target}"))
-                })
+                let unlinked = service.call(ops::Unlink { source, target })?;
+                let relation = if unlinked.changed { "is no longer" } else { "was not" };
+                out.reply(&unlinked, || line("", unlinked.source, format!(" {relation} linked to {}", unlinked.target)))
             }
         }
     }
+}
+
+pub fn new(out: &Output, created: Created) -> Result<Reply> {
+    let entity = &created.entity;
+    out.reply(&created, || line("Created ", entity.id(), format!(": {}", entity.title())))
+}
+
+pub fn updated(out: &Output, updated: Updated) -> Result<Reply> {
+    let verb = if updated.changed { "Updated " } else { "Nothing to change in " };
+    out.reply(&updated, || {
+        let entity = updated.entity();
+        line(verb, entity.id(), format!(": {}", entity.title()))
+    })
+}
+
+fn marked(out: &Output, marked: Marked, are_tasks: bool) -> Result<Reply> {
+    let ticket = &marked.ticket;
+    let boxes = if are_tasks { &marked.tasks } else { &marked.acceptance_criteria };
+    let text = || line("", ticket.id, format!(": {}", ticket.title)) + &indented(&describing::boxes(boxes));
+    let reply = out.reply(&marked, text)?;
+
+    if are_tasks || !marked.unchecked.is_empty() || ticket.status != Status::InProgress {
+        return Ok(reply);
+    }
+    Ok(reply.remark(Some(format!("No criterion is open. Finish with `git runnrr done {}`.", ticket.id))))
+}
+
+fn moved(out: &Output, moved: Moved) -> Result<Reply> {
+    let ticket = &moved.ticket;
+    let event = match moved.previous_state {
+        previous if previous == ticket.status => format!(" is {}", ticket.standing()),
+        previous => format!(": {previous} -> {}", ticket.standing()),
+    };
+    out.reply(&moved, || line("", ticket.id, format!("{event}: {}", ticket.title)))
 }

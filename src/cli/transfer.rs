@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use clap::{Subcommand, ValueEnum};
 
-use super::answers::{Exported, Imported};
+use super::answers::Exported;
 use super::output::{Output, Reply};
 use super::style::{plain, section};
 use crate::error::{AtPath, Result};
 use crate::format::markdown::text::counted;
 use crate::import::{Report, Source};
-use crate::workspace::Workspace;
+use crate::ops;
+use crate::service::Service;
 
 /// How many names are spelled out for each reason that something was left out.
 const NAMED: usize = 5;
@@ -63,21 +64,26 @@ pub enum Format {
 }
 
 impl Command {
-    pub fn run(self, workspace: &Workspace, output: &Output) -> Result<Reply> {
+    pub fn run(self, service: &Service, output: &Output) -> Result<Reply> {
         match self {
             Self::Import { source, path, dry_run } => {
-                let source =
-                    [Source::Runnrr, Source::Backlog, Source::Beads, Source::Adr, Source::Plan][source as usize];
-                let report = if source == Source::Plan && path.as_os_str() == "-" {
-                    workspace.import_plan(&std::io::read_to_string(std::io::stdin()).at(&path)?, dry_run)?
-                } else {
-                    workspace.import(source, &path, dry_run)?
+                let source = match source {
+                    Origin::Runnrr => Source::Runnrr,
+                    Origin::Backlog => Source::Backlog,
+                    Origin::Beads => Source::Beads,
+                    Origin::Adr => Source::Adr,
+                    Origin::Plan => Source::Plan,
                 };
-                let fields = Imported { report: &report, dry_run };
-                output.reply(fields, || imported(if dry_run { "Would import" } else { "Imported" }, &report))
+                let mut text = None;
+                if source == Source::Plan && path.as_os_str() == "-" {
+                    text = Some(std::io::read_to_string(std::io::stdin()).at(&path)?);
+                }
+                let answer = service.call(ops::Import { source, path, text, dry_run })?;
+                let verb = if dry_run { "Would import" } else { "Imported" };
+                output.reply(&answer, || imported(verb, &answer.report))
             }
             Self::Export { format, out } => {
-                let export = workspace.export()?;
+                let export = service.workspace().export()?;
                 let text = || if matches!(format, Format::Csv) { export.csv() } else { Ok(export.json_lines()) };
                 match (format, &out) {
                     (Format::Csv, None) if output.is_json => {
@@ -103,7 +109,8 @@ impl Command {
 }
 
 pub fn imported(verb: &str, report: &Report) -> String {
-    let (mut reasons, mut places) = (Vec::<(&str, Vec<&str>)>::new(), HashMap::new());
+    let mut reasons: Vec<(&str, Vec<&str>)> = Vec::new();
+    let mut places = HashMap::new();
     for item in &report.left_out {
         let place = *places.entry(&item.why).or_insert_with(|| {
             reasons.push((&item.why, Vec::new()));

@@ -106,9 +106,9 @@ fn state(ticket: &Ticket) -> String {
     if let Some(claim) = &ticket.claim {
         facts.push(format!("claimed by {}", claim.agent));
     }
-    for (label, items) in
-        [("tags:", &ticket.tags), ("blocked by", &ticket.blocked_by), ("dropped criteria:", &ticket.dropped)]
-    {
+    facts.extend(ticket.extra.shown().map(|(label, value)| format!("{} {value}", label.to_lowercase())));
+    let lost = Vec::from_iter(ticket.lost_criteria().cloned());
+    for (label, items) in [("tags:", &ticket.tags), ("blocked by", &ticket.blocked_by), ("dropped criteria:", &lost)] {
         if !items.is_empty() {
             facts.push(format!("{label} {}", items.join(", ")));
         }

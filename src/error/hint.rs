@@ -2,13 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{RunHint, StorageHint, TicketHint};
+use super::{RunHint, StorageHint, TicketHint, WorkspaceHint};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Hint {
     /// A sentence that names no command or tool, and so reads the same at every door.
     Plain(String),
     Ticket(TicketHint),
+    Workspace(WorkspaceHint),
     Run(RunHint),
     Storage(StorageHint),
     /// One hint, and then another.
@@ -54,5 +55,11 @@ impl From<RunHint> for Hint {
 impl From<StorageHint> for Hint {
     fn from(hint: StorageHint) -> Self {
         Self::Storage(hint)
+    }
+}
+
+impl From<WorkspaceHint> for Hint {
+    fn from(hint: WorkspaceHint) -> Self {
+        Self::Workspace(hint)
     }
 }

@@ -5,6 +5,7 @@ mod hint;
 mod run_hint;
 mod storage_hint;
 mod ticket_hint;
+mod workspace_hint;
 
 pub(crate) use cause::AtPath;
 pub use cause::{Code, Error, Result};
@@ -12,3 +13,4 @@ pub(crate) use hint::Hint;
 pub(crate) use run_hint::RunHint;
 pub(crate) use storage_hint::StorageHint;
 pub(crate) use ticket_hint::TicketHint;
+pub(crate) use workspace_hint::WorkspaceHint;

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::entity::{OtherSection, other_sections};
 use super::section::{ALTERNATIVES, CONSEQUENCES, CONTEXT, DECISION, ERRATA};
+use super::sections::{OtherSection, other_sections};
 use super::{AdrStatus, Fields, Id, Time, layout};
 use crate::error::{Code, Error, Result};
 use crate::format::markdown::{Document, LogEntry, log, text};
@@ -44,7 +44,8 @@ impl Adr {
     pub(crate) const LIFECYCLE_KEYS: [&str; 4] = ["status", "supersedes", "superseded_by", "updated_at"];
 
     pub(super) fn read(id: Id, path: String, doc: Document) -> Result<Self> {
-        let (fields, body) = (Fields(&doc), doc.body());
+        let fields = Fields(&doc);
+        let body = doc.body();
         Ok(Self {
             id,
             title: fields.title()?,
@@ -88,7 +89,8 @@ impl Adr {
             let lines = text::lines_in(body.source(), range).filter(|(_, line)| !line.trim_end().is_empty());
             lines.map(move |(offset, line)| (offset, (line.trim_end(), is_under_errata)))
         };
-        let (mut decided, mut next) = (Vec::new(), 0);
+        let mut decided = Vec::new();
+        let mut next = 0;
         for section in body.named(ERRATA) {
             decided.extend(lines(next..section.start, false));
             next = section.content.start;

@@ -3,23 +3,10 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Adr, Epic, Fields, Id, Kind, Status, Ticket, Time, layout};
-use crate::error::{Code, Error, Result};
-use crate::format::markdown::{self, Body, Document, LogEntry, text};
-
-/// The keys whose values are ids.
-pub const REFERENCE_KEYS: [&str; 10] = [
-    "epic",
-    "parent",
-    "blocked_by",
-    "dependencies",
-    "related",
-    "linked_adrs",
-    "linked_tickets",
-    "linked_epics",
-    "supersedes",
-    "superseded_by",
-];
+use super::field_table::reference_keys;
+use super::markdown::{self, Document, LogEntry};
+use super::{Adr, Epic, Fields, Id, Kind, Status, Ticket, Time, layout, section};
+use crate::error::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(untagged)]
@@ -48,21 +35,25 @@ impl Entity {
 
     /// The path gives the id and a ticket's status.
     pub fn read(path: &str, doc: Document) -> Result<Self> {
-        let read = || {
-            let id = layout::id_at(path).ok_or_else(|| Error::unreadable(1, "The file is not named by an id."))?;
-            let fields = Fields(&doc);
-            if let Some(other) = fields.text("id")?.filter(|text| Id::parse(text) != Some(id)) {
-                let error = fields.error("id", &format!("the file is named {id} but says {other}."));
-                return Err(error.with_hint("Ids never change: make the key and the file name agree."));
-            }
-            let path = path.to_owned();
-            Ok(match (layout::status_at(&path), id.kind) {
-                (Some(status), _) => Self::Ticket(Ticket::read(id, status, path, doc)?.into()),
-                (None, Kind::Epic) => Self::Epic(Epic::read(id, path, doc)?.into()),
-                (None, _) => Self::Adr(Adr::read(id, path, doc)?.into()),
-            })
-        };
-        read().map_err(|error: Error| error.in_file(path))
+        Self::read_unlocated(path, doc).map_err(|error| error.in_file(path))
+    }
+
+    fn read_unlocated(path: &str, doc: Document) -> Result<Self> {
+        let id = layout::id_at(path).ok_or_else(|| Error::unreadable(1, "The file is not named by an id."))?;
+        let fields = Fields(&doc);
+        if let Some(other) = fields.text("id")?
+            && Id::parse(&other) != Some(id)
+        {
+            let error = fields.error("id", &format!("the file is named {id} but says {other}."));
+            return Err(error.with_hint("Ids never change: make the key and the file name agree."));
+        }
+
+        let path = path.to_owned();
+        Ok(match (layout::status_at(&path), id.kind) {
+            (Some(status), _) => Self::Ticket(Ticket::read(id, status, path, doc)?.into()),
+            (None, Kind::Epic) => Self::Epic(Epic::read(id, path, doc)?.into()),
+            (None, _) => Self::Adr(Adr::read(id, path, doc)?.into()),
+        })
     }
 
     /// The document where we would put this id and status.
@@ -81,7 +72,7 @@ impl Entity {
         if doc.front().scalar("id") != Some(id.to_string()) {
             keys.push(("id", Some(id.into())));
         }
-        for key in REFERENCE_KEYS {
+        for key in reference_keys() {
             let old = Fields(&doc).list(key)?;
             let mut new: Vec<_> =
                 old.iter().map(|name| new_id(name).map_or_else(|| name.clone(), String::from)).collect();
@@ -148,13 +139,22 @@ impl Entity {
 
     /// Every id that the front matter refers to, with the key that holds it.
     pub fn links(&self) -> Vec<(&'static str, Id)> {
-        let references =
-            |key| Fields(self.doc()).list(key).unwrap_or_default().into_iter().map(move |text| (key, text));
-        REFERENCE_KEYS
-            .into_iter()
-            .flat_map(references)
-            .filter_map(|(key, text)| Some((key, Id::parse(&text)?)))
-            .collect()
+        let mut links = Vec::new();
+        for key in reference_keys() {
+            // A key that this kind does not use may hold anything.
+            let names = Fields(self.doc()).list(key).unwrap_or_default();
+            links.extend(names.iter().filter_map(|name| Some((key, Id::parse(name)?))));
+        }
+        links
+    }
+
+    /// The section that holds its [`log`](Self::log).
+    pub fn log_section(&self) -> &'static str {
+        if self.adr().is_some() { section::ERRATA } else { section::LOG }
+    }
+
+    pub fn is_frozen(&self) -> bool {
+        self.adr().is_some_and(Adr::is_frozen)
     }
 
     /// A ticket's status.
@@ -174,49 +174,7 @@ impl Entity {
         if let Self::Ticket(ticket) = self { Ok(*ticket) } else { Err(self.id().is_not(Kind::Ticket)) }
     }
 
-    pub fn into_epic(self) -> Result<Epic> {
-        if let Self::Epic(epic) = self { Ok(*epic) } else { Err(self.id().is_not(Kind::Epic)) }
-    }
-
     pub fn into_adr(self) -> Result<Adr> {
         if let Self::Adr(adr) = self { Ok(*adr) } else { Err(self.id().is_not(Kind::Adr)) }
     }
-}
-
-impl Id {
-    /// The error for a command that needs another kind.
-    pub(crate) fn is_not(self, wanted: Kind) -> Error {
-        let message = format!("{} '{self}' not found.", wanted.noun());
-        let hint =
-            format!("This command is for {}s. Try `git runnrr {}describe {self}`.", wanted.noun(), self.kind.command());
-        Error::new(Code::NotFound, message, hint)
-    }
-}
-
-/// A section that has no key of its own in JSON. Text above the first section has an empty title.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
-pub struct OtherSection {
-    pub title: String,
-    pub text: String,
-}
-
-pub(super) fn other_sections(body: &Body, known: &[&str]) -> Vec<OtherSection> {
-    let others = body.sections().iter().filter(|section| !known.iter().any(|name| section.is(name)));
-    let parts = [("", body.preamble())]
-        .into_iter()
-        .chain(others.map(|section| (section.title.as_str(), body.content(section))));
-    let section = |(title, content): (&str, &str)| OtherSection {
-        title: title.to_owned(),
-        text: text::with_lf(content.trim()).into_owned(),
-    };
-    parts.map(section).filter(|section| !section.text.is_empty()).collect()
-}
-
-/// A new body from section names and their markdown.
-pub fn body_of(sections: &[(&str, &str)]) -> String {
-    let section = |(name, content): &(&str, &str)| match text::contained(content) {
-        content if content.is_empty() => format!("\n## {name}\n"),
-        content => format!("\n## {name}\n\n{content}\n"),
-    };
-    sections.iter().map(section).collect()
 }

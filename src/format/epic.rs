@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::entity::{OtherSection, other_sections};
 use super::section::{GOAL, METRICS, NOTES};
+use super::sections::{OtherSection, other_sections};
 use super::{EpicStatus, EpicType, Fields, Id, Priority, Status, Time, layout};
 use crate::error::Result;
 use crate::format::markdown::Document;
@@ -33,7 +33,8 @@ pub struct Epic {
 
 impl Epic {
     pub(super) fn read(id: Id, path: String, doc: Document) -> Result<Self> {
-        let (fields, body) = (Fields(&doc), doc.body());
+        let fields = Fields(&doc);
+        let body = doc.body();
         Ok(Self {
             id,
             title: fields.title()?,
@@ -66,7 +67,8 @@ impl Progress {
     pub(crate) fn of(counts: &[(Status, usize)]) -> (Self, EpicStatus) {
         let count =
             |wanted: Status| counts.iter().filter(|(status, _)| *status == wanted).map(|(_, n)| n).sum::<usize>();
-        let (done, total) = (count(Status::Done), counts.iter().map(|(_, n)| n).sum());
+        let done = count(Status::Done);
+        let total = counts.iter().map(|(_, n)| n).sum();
         let status = match done + count(Status::InProgress) {
             0 => EpicStatus::Planned,
             _ if done == total => EpicStatus::Done,

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Code, Error};
+use crate::error::{Code, Error, TicketHint};
 
 /// What an id names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -31,16 +31,25 @@ impl Kind {
     pub const ALL: [Self; 3] = [Self::Ticket, Self::Epic, Self::Adr];
 
     pub fn prefix(self) -> &'static str {
-        ["TICKET", "EPIC", "ADR"][self as usize]
+        match self {
+            Self::Ticket => "TICKET",
+            Self::Epic => "EPIC",
+            Self::Adr => "ADR",
+        }
     }
 
     pub fn noun(self) -> &'static str {
-        ["Ticket", "Epic", "ADR"][self as usize]
+        match self {
+            Self::Ticket => "Ticket",
+            Self::Epic => "Epic",
+            Self::Adr => "ADR",
+        }
     }
 
-    /// What comes between `git runnrr` and a verb such as `list`.
-    pub fn command(self) -> &'static str {
-        ["", "epic ", "adr "][self as usize]
+    /// The error for a name that no entity of this kind has.
+    pub fn not_found(self, name: &str) -> Error {
+        let message = format!("{} '{name}' not found.", self.noun());
+        Error::new(Code::NotFound, message, TicketHint::List { noun: self.noun().to_owned() }).with("kind", self)
     }
 }
 
@@ -62,7 +71,10 @@ const SUFFIXES: u32 = 36_u32.pow(4);
 impl Suffix {
     fn parse(text: &str) -> Option<Self> {
         let fits = text.len() == 4 && text.bytes().all(|byte| byte.is_ascii_alphanumeric());
-        u32::from_str_radix(text, 36).ok().filter(|_| fits).map(Self)
+        if !fits {
+            return None;
+        }
+        u32::from_str_radix(text, 36).ok().map(Self)
     }
 }
 
@@ -71,10 +83,18 @@ impl Id {
         Self { kind, number, suffix: None }
     }
 
+    /// The error for an operation that needs another kind.
+    pub(crate) fn is_not(self, wanted: Kind) -> Error {
+        let hint = TicketHint::DescribeOtherKind { id: self.into(), wanted: wanted.noun().to_owned() };
+        wanted.not_found(&self.to_string()).with_hint(hint)
+    }
+
     /// Refuses a number too long to be read back.
     pub(crate) fn checked(self) -> Result<Self, Error> {
-        let error = || Error::new(Code::InvalidOption, "Numbers end at 999,999,999.", "Begin a new workspace.");
-        Some(self).filter(|id| id.number < 1_000_000_000).ok_or_else(error)
+        if self.number >= 1_000_000_000 {
+            return Err(Error::new(Code::InvalidOption, "Numbers end at 999,999,999.", "Begin a new workspace."));
+        }
+        Ok(self)
     }
 
     /// With a suffix drawn from `random`. It starts with a letter, so that alone it never reads as a number.

@@ -43,7 +43,11 @@ impl fmt::Display for Key {
 }
 
 pub fn top_folder(kind: Kind) -> &'static str {
-    ["tickets", "epics", "adrs"][kind as usize]
+    match kind {
+        Kind::Ticket => "tickets",
+        Kind::Epic => "epics",
+        Kind::Adr => "adrs",
+    }
 }
 
 fn folder(kind: Kind, status: Option<Status>) -> String {
@@ -80,7 +84,7 @@ pub fn id_of_name(name: &str) -> Option<Id> {
     let (stem, extension) = name.rsplit_once('.')?;
     let is_entity =
         extension.eq_ignore_ascii_case("md") && stem.starts_with(char::is_alphabetic) && !stem.ends_with(' ');
-    is_entity.then(|| Id::parse(stem)).flatten()
+    if is_entity { Id::parse(stem) } else { None }
 }
 
 /// The entity that a path holds: a file named by its id, anywhere under its kind's or status's folder.

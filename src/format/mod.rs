@@ -28,10 +28,15 @@ macro_rules! stored_as_text {
 mod adr;
 mod entity;
 mod epic;
+mod field;
+pub mod field_table;
+mod field_values;
 mod fields;
 mod id;
 pub mod layout;
 pub mod markdown;
+mod required;
+mod sections;
 mod settings;
 mod ticket;
 mod time;
@@ -39,13 +44,17 @@ mod vocabulary;
 pub mod xmd;
 
 pub use adr::{Adr, globs};
-pub use entity::{Entity, OtherSection, REFERENCE_KEYS, body_of};
+pub use entity::Entity;
 pub use epic::{Epic, Progress};
+pub use field::{Field, Filtering, Merging, ValueType};
+pub use field_values::{Assignments, Condition, Extra, ExtraFilters};
 pub use fields::{Fields, canonical, tag, tags};
 pub use id::{Id, Kind, ShortId};
 pub use layout::Key;
+pub use required::{optional_reason, required};
+pub use sections::{OtherSection, body_of};
 pub use settings::Settings;
-pub use ticket::{Claim, Ticket};
+pub use ticket::{Claim, DropNote, Ticket};
 pub use time::{Span, Time};
 pub use vocabulary::{AdrStatus, EpicStatus, EpicType, Priority, Resolution, Status, TicketType};
 
@@ -53,7 +62,7 @@ pub use vocabulary::{AdrStatus, EpicStatus, EpicType, Priority, Resolution, Stat
 pub mod section {
     pub const GOAL: &str = "Goal";
     pub const TASKS: &str = "Tasks";
-    pub const CRITERIA: &str = "Acceptance Criteria";
+    pub use super::markdown::criteria_heading::CRITERIA;
     pub const LOG: &str = "Log";
     pub const NOTES: &str = "Notes";
     pub const METRICS: &str = "Success Metrics";

@@ -28,24 +28,29 @@ impl Settings {
         # idle_after: 4h   # `status` points out claims that have been quiet for this long\n";
 
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let parse = || {
-            let front = Front::parse(markdown::decode(bytes)?.trim_start_matches('\u{feff}').to_owned())?;
-            let error =
-                |key, problem: &str| Error::unreadable(front.line_of(key).unwrap_or(1), format!("`{key}`: {problem}."));
-            let format = front.scalar("format").and_then(|text| text.parse().ok()).filter(|format| *format > 0);
-            let format = format.ok_or_else(|| error("format", "expected a version number, such as 1"))?;
-            if format > FORMAT {
-                // A newer format may give the other keys new meanings.
-                return Ok(Self { format, ..Self::default() });
-            }
-            let span = |key| {
-                let parsed = front.scalar(key).map(|text| text.parse::<Span>()).transpose();
-                parsed.map_err(|cause| error(key, &cause.message).with_hint(cause.next_step()))
-            };
-            let idle_after = span("idle_after")?.unwrap_or(Self::default().idle_after);
-            Ok(Self { format, lease: span("lease")?, idle_after })
+        Self::parse_unlocated(bytes).map_err(|error| error.in_file(layout::SETTINGS))
+    }
+
+    fn parse_unlocated(bytes: &[u8]) -> Result<Self> {
+        let front = Front::parse(markdown::decode(bytes)?.trim_start_matches('\u{feff}').to_owned())?;
+        let error =
+            |key, problem: &str| Error::unreadable(front.line_of(key).unwrap_or(1), format!("`{key}`: {problem}."));
+
+        let format = match front.scalar("format").map(|text| text.parse()) {
+            Some(Ok(format @ 1..)) => format,
+            _ => return Err(error("format", "expected a version number, such as 1")),
         };
-        parse().map_err(|error: Error| error.in_file(layout::SETTINGS))
+        if format > FORMAT {
+            // A newer format may give the other keys new meanings.
+            return Ok(Self { format, ..Self::default() });
+        }
+
+        let span = |key| {
+            let parsed = front.scalar(key).map(|text| text.parse::<Span>()).transpose();
+            parsed.map_err(|cause| error(key, &cause.message).with_hint(cause.next_step()))
+        };
+        let idle_after = span("idle_after")?.unwrap_or(Self::default().idle_after);
+        Ok(Self { format, lease: span("lease")?, idle_after })
     }
 
     pub fn ensure_writable(&self) -> Result<()> {

@@ -3,10 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::entity::{OtherSection, other_sections};
 use super::section::{CRITERIA, GOAL, LOG, NOTES, TASKS};
-use super::{Fields, Id, Priority, Resolution, Span, Status, TicketType, Time, layout};
-use crate::error::{Code, Error, Result};
+use super::sections::{OtherSection, other_sections};
+use super::{Extra, Fields, Id, Priority, Resolution, Span, Status, TicketType, Time, layout};
+use crate::error::Result;
 use crate::format::markdown::{Checkbox, Document, LogEntry};
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -41,6 +41,12 @@ pub struct Ticket {
     pub related: Vec<String>,
     pub source_id: Option<String>,
     pub other_sections: Vec<OtherSection>,
+    /// Why it is blocked, if it is and that was said.
+    pub blocked_reason: Option<String>,
+    /// What is known of the criteria under `dropped`.
+    pub drop_notes: Vec<DropNote>,
+    #[serde(flatten)]
+    pub extra: Extra,
     #[serde(skip)]
     pub(crate) doc: Document,
 }
@@ -58,6 +64,15 @@ pub struct Claim {
     pub until: Option<Time>,
 }
 
+/// Who removed a criterion, and why.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct DropNote {
+    pub criterion: String,
+    pub by: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
 impl Claim {
     pub fn has_lapsed(&self, now: Time) -> bool {
         self.until.is_some_and(|until| until <= now)
@@ -68,10 +83,12 @@ impl Ticket {
     pub(crate) const SECTIONS: [&str; 5] = [GOAL, TASKS, CRITERIA, LOG, NOTES];
 
     pub(super) fn read(id: Id, status: Status, path: String, doc: Document) -> Result<Self> {
-        let (fields, body) = (Fields(&doc), doc.body());
-        let effort = fields.text("estimated_effort")?.map_or(Some(1), |text| text.trim_end_matches(".0").parse().ok());
+        let fields = Fields(&doc);
+        let body = doc.body();
         let claim = doc.front().get("claim").map(Claim::deserialize).transpose();
         let claim = claim.map_err(|cause| fields.error("claim", &format!("{cause}.")))?;
+        let resolution = fields.parsed("resolution")?;
+
         Ok(Self {
             id,
             title: fields.title()?,
@@ -85,9 +102,7 @@ impl Ticket {
             tags: fields.tags()?,
             dependencies: fields.references("dependencies")?,
             blocked_by: fields.references("blocked_by")?,
-            estimated_effort: effort
-                .filter(|effort| (1..=5).contains(effort))
-                .ok_or_else(|| fields.error("estimated_effort", "expected a whole number from 1 to 5."))?,
+            estimated_effort: effort(fields)?,
             linked_adrs: fields.references("linked_adrs")?,
             goal_text: body.prose(GOAL),
             tasks: body.boxes(TASKS),
@@ -95,20 +110,28 @@ impl Ticket {
             execution_log: body.entries(LOG),
             notes_text: body.prose(NOTES),
             path,
-            claim: claim.filter(|_| status.is_active()),
+            claim: if status.is_active() { claim } else { None },
             started_at: fields.parsed("started_at")?,
             dropped: fields.list("dropped")?,
-            resolution: fields.parsed("resolution")?.filter(|_| status == Status::Done),
+            resolution: if status == Status::Done { resolution } else { None },
             parent: fields.reference("parent")?,
             related: fields.references("related")?,
             source_id: fields.text("source_id")?,
             other_sections: other_sections(body, &Self::SECTIONS),
+            blocked_reason: if status == Status::Blocked { doc.front().scalar("blocked_reason") } else { None },
+            drop_notes: drop_notes(&doc),
+            extra: Extra::read(&doc),
             doc,
         })
     }
 
     pub fn is_cancelled(&self) -> bool {
         self.resolution == Some(Resolution::Cancelled)
+    }
+
+    /// Whether it is done in the ordinary way, on its criteria.
+    pub fn is_finished(&self) -> bool {
+        self.status == Status::Done && self.resolution.is_none()
     }
 
     /// Its status, or `cancelled`.
@@ -127,14 +150,36 @@ impl Ticket {
         self.executable_criteria().filter(move |(_, criterion)| !is_fresh(criterion))
     }
 
-    /// Whether running its commands could lift a refusal to finish it.
-    pub(crate) fn may_yet_be_proven(&self, refusal: &Error) -> bool {
-        matches!(refusal.code, Code::Unproven | Code::IncompleteCriteria)
-            && self.open_criteria().all(|(_, criterion)| criterion.command.is_some())
+    pub fn drop_note(&self, criterion: &str) -> Option<&DropNote> {
+        self.drop_notes.iter().rfind(|note| note.criterion == criterion)
+    }
+
+    /// Those under `dropped` that are gone. The rest are under a heading that format 1 does not read.
+    pub fn lost_criteria(&self) -> impl Iterator<Item = &String> {
+        self.dropped.iter().filter(|text| self.acceptance_criteria.iter().all(|present| present.text != **text))
+    }
+
+    /// The lost criteria for which no reason has been given.
+    pub fn unexplained_drops(&self) -> impl Iterator<Item = &String> {
+        self.lost_criteria().filter(|criterion| self.drop_note(criterion).is_none_or(|note| note.reason.is_none()))
     }
 
     /// The criteria that are neither ticked nor waived, with their 1-based numbers.
     pub fn open_criteria(&self) -> impl Iterator<Item = (usize, &Checkbox)> {
         (1..).zip(&self.acceptance_criteria).filter(|(_, criterion)| criterion.is_open())
     }
+}
+
+fn effort(fields: Fields) -> Result<u8> {
+    let Some(typed) = fields.text("estimated_effort")? else { return Ok(1) };
+    match typed.trim_end_matches(".0").parse() {
+        Ok(effort @ 1..=5) => Ok(effort),
+        _ => Err(fields.error("estimated_effort", "expected a whole number from 1 to 5.")),
+    }
+}
+
+/// A note that cannot be read explains nothing, so finishing the ticket asks for a reason.
+fn drop_notes(doc: &Document) -> Vec<DropNote> {
+    let Some(serde_json::Value::Array(notes)) = doc.front().get("drop_notes") else { return Vec::new() };
+    notes.iter().filter_map(|note| DropNote::deserialize(note).ok()).collect()
 }

@@ -69,6 +69,13 @@ impl Time {
         format!("{:.6}", self.timestamp())
     }
 
+    /// The day that was typed, whatever time of day and zone follow it.
+    pub fn day_of(typed: &str) -> Result<String, Error> {
+        typed.parse::<Self>()?;
+        let date = typed.trim().split(['T', 't', ' ']).next().unwrap_or_default();
+        date.parse().map(Self::day)
+    }
+
     /// The day in UTC.
     pub fn day(self) -> String {
         Offset::UTC.to_datetime(self.timestamp()).date().to_string()

@@ -4,20 +4,22 @@ use std::fmt;
 use std::str::FromStr;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::error::{Code, Error};
 
 macro_rules! vocabulary {
     ($(#[$doc:meta])* $name:ident, $label:literal, { $($variant:ident = $word:literal),+ $(,)? }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
         pub enum $name {
             $(#[serde(rename = $word)] #[allow(missing_docs)] $variant),+
         }
 
         impl $name {
             pub(crate) const ALL: &[Self] = &[$(Self::$variant),+];
+
+            pub(crate) const WORDS: &[&str] = &[$($word),+];
 
             /// The word in files and in JSON.
             pub fn as_str(self) -> &'static str {
@@ -33,9 +35,16 @@ macro_rules! vocabulary {
             fn from_str(typed: &str) -> Result<Self, Error> {
                 let found = Self::ALL.iter().find(|value| letters(value.as_str()).eq(letters(typed)));
                 found.copied().ok_or_else(|| {
-                    let hint = format!("Use one of: {}.", [$($word),+].join(", "));
+                    let hint = format!("Use one of: {}.", Self::WORDS.join(", "));
                     Error::new(Code::InvalidOption, format!("'{typed}' is not a valid {}", $label), hint)
                 })
+            }
+        }
+
+        /// JSON takes the same spellings as a command does.
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
             }
         }
 
@@ -89,6 +98,23 @@ vocabulary!(
     /// Why a ticket is done although its criteria may be open.
     Resolution, "Resolution", { Cancelled = "cancelled", Imported = "imported" }
 );
+
+impl AdrStatus {
+    /// Whether the decision is no longer in force.
+    pub(crate) fn is_retired(self) -> bool {
+        matches!(self, Self::Deprecated | Self::Superseded)
+    }
+
+    /// Whether an ADR can come to this status from `earlier`. It never goes back.
+    pub(crate) fn follows(self, earlier: Self) -> bool {
+        match self {
+            Self::Proposed => false,
+            Self::Accepted => earlier == Self::Proposed,
+            Self::Deprecated => !earlier.is_retired(),
+            Self::Superseded => earlier != Self::Superseded,
+        }
+    }
+}
 
 impl Status {
     /// The status as people see it, where a cancelled ticket does not pass for done.

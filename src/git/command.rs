@@ -114,6 +114,10 @@ impl Git {
         self.command.output().map_err(not_started)
     }
 
+    pub(super) fn spawn(mut self) -> Result<Child> {
+        self.command.stderr(Stdio::null()).spawn().map_err(not_started)
+    }
+
     /// Starts a command that answers on its output what is written to its input.
     pub(super) fn spawn_piped(mut self) -> Result<Child> {
         self.command.stdin(Stdio::piped()).stderr(Stdio::null()).spawn().map_err(not_started)

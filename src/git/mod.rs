@@ -7,12 +7,13 @@ mod commit;
 mod lock;
 mod objects;
 mod refs;
+mod status;
 mod store;
 mod tree;
 mod tree_object;
 mod worktree;
 
-pub use code::only_in;
+pub use code::{CodeCommit, only_in};
 pub use command::{Git, REPOSITORY_VARIABLES};
 pub use commit::{Commit, Message};
 pub use gix::ObjectId;

@@ -21,7 +21,7 @@ pub use self::source::{Source, read};
 use crate::error::Result;
 use crate::format::markdown::{Document, LogEntry};
 use crate::format::section::{CRITERIA, GOAL, LOG, METRICS, NOTES, TASKS};
-use crate::format::{Kind, REFERENCE_KEYS, Ticket, Time, body_of};
+use crate::format::{Kind, Ticket, Time, body_of, field_table};
 
 /// The text of a new ticket's or epic's sections.
 #[derive(Default)]
@@ -70,7 +70,8 @@ fn defused(source: &str) -> String {
 fn carried(foreign: &Map<String, Value>, mapped: &[&str]) -> Value {
     const OURS: &str = "claim created_at date dropped estimated_effort owner paths priority resolution source_id \
         started_at status tags title type updated_at";
-    let is_ours = |key: &str| REFERENCE_KEYS.contains(&key) || OURS.split(' ').any(|ours| ours == key);
+    let is_ours =
+        |key: &str| field_table::reference_keys().any(|ours| ours == key) || OURS.split(' ').any(|ours| ours == key);
     let name = |key: &String| if is_ours(key) { format!("source_{key}") } else { key.clone() };
     let unmapped = foreign.iter().filter(|(key, _)| !mapped.iter().any(|known| known.eq_ignore_ascii_case(key)));
     Value::Object(unmapped.map(|(key, value)| (name(key), value.clone())).collect())

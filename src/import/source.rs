@@ -3,11 +3,15 @@
 use std::fs;
 use std::path::Path;
 
+use schemars::JsonSchema;
+use serde::Deserialize;
+
 use super::files::read_export;
 use super::{Batch, adr, backlog, beads, plan, runnrr};
 use crate::error::{Code, Error, Result, StorageHint};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
 pub enum Source {
     Runnrr,
     Backlog,

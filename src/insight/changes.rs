@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::format::field_table;
 use crate::format::markdown::{Checkbox, LogEntry};
 use crate::format::section::{CRITERIA, ERRATA, LOG, TASKS};
 use crate::format::{Entity, Status, Ticket};
@@ -105,11 +106,9 @@ fn marks(before: &[Checkbox], after: &[Checkbox]) -> Vec<EntityChange> {
 
 /// An entity's keys and sections, each with its text, apart from what other kinds of change report.
 fn editable_parts(entity: &Entity) -> Vec<(String, String)> {
-    const REPORTED: [&str; 7] =
-        ["updated_at", "status", "claim", "started_at", "resolution", "dropped", "superseded_by"];
     let mut parts = Vec::new();
     for (key, value) in entity.doc().front().values() {
-        if !REPORTED.contains(&key.as_str()) {
+        if !field_table::field(key).is_some_and(|field| field.is_bookkeeping) {
             parts.push((key.clone(), value.to_string()));
         }
     }

@@ -15,15 +15,15 @@ use rmcp::model::{
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
-use crate::context::DEFAULT_BUDGET;
 use crate::error::{AtPath, Code, Error, Result};
+use crate::ops::{self, Door};
+use crate::service::Service;
 use crate::tools::{TOOLS, Tool, answers, tool};
 use crate::workspace::Workspace;
 
 const INSTRUCTIONS: &str = "Tickets, epics and decisions (ADRs) of this git repository. Take work with next, read it \
-    with context, log progress, check each criterion that you have seen met, then call done. An id may be short: 42. \
-    A refusal's hint names a `git runnrr` command: the tool of that name does the same; for start, block, cancel and \
-    release use move, for waive use check, and for describe use show.";
+    with context, log progress, check each criterion that you have seen met, commit, then call done. An id may be \
+    short: 42. A refusal's hint says what to do next.";
 const PROMPT: &str = "work_on_next_ticket";
 
 /// With `--allow-run`. Each replaces any other of its name.
@@ -41,19 +41,26 @@ type Reply<T> = Result<T, ErrorData>;
 struct Server {
     open: Arc<dyn Fn() -> Result<Workspace> + Send + Sync>,
     tools: Vec<&'static Tool>,
+    may_run: bool,
 }
 
 impl Server {
     /// Each request opens the workspace afresh, as a command does, and so sees every other process's writes.
-    async fn call<T: Send + 'static>(&self, work: impl FnOnce(Result<Workspace>) -> T + Send + 'static) -> Reply<T> {
+    async fn call<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Service) -> Result<T> + Send + 'static,
+    ) -> Reply<Result<T>> {
         let open = self.open.clone();
-        let outcome = tokio::task::spawn_blocking(move || work(open())).await;
-        outcome.map_err(|cause| ErrorData::internal_error(cause.to_string(), None))
+        let may_run = self.may_run;
+        let task =
+            tokio::task::spawn_blocking(move || work(&Service::new(&open()?, Door::Tool).running_commands(may_run)));
+        task.await.map_err(|cause| ErrorData::internal_error(cause.to_string(), None))
     }
 }
 
 fn describe(tool: &Tool) -> rmcp::model::Tool {
-    let (description, hints) = ((tool.describe)(), ToolAnnotations::new().read_only(!tool.writes));
+    let description = (tool.describe)();
+    let hints = ToolAnnotations::new().read_only(!tool.writes);
     // Whatever a write to the workspace replaces stays in the branch's history. A worker or a command may do anything.
     let hints =
         if tool.writes { hints.destructive(RUNNING_TOOLS.iter().any(|it| std::ptr::eq(it, tool))) } else { hints };
@@ -78,8 +85,8 @@ fn protocol_error(error: Error) -> ErrorData {
     }
 }
 
-fn next_ticket_prompt(workspace: Result<Workspace>) -> String {
-    let exec = match workspace.and_then(|workspace| workspace.exec(None, DEFAULT_BUDGET)) {
+fn next_ticket_prompt(exec: Result<ops::Briefing>) -> String {
+    let exec = match exec {
         Ok(exec) => exec,
         Err(error) => {
             return format!("There is no ticket to work on. Tell the user why:\n\n{}", answers::refusal(&error));
@@ -88,8 +95,8 @@ fn next_ticket_prompt(workspace: Result<Workspace>) -> String {
     let claim = format!("First claim it: call move with id {} and status in-progress. ", exec.ticket.id);
     format!(
         "Work on this ticket. {}Note progress with log, tick each criterion with check once you have seen it met, \
-        and finish with done.\n\n{}",
-        if exec.valid_actions[0].available { &claim } else { "" },
+        commit your work, and finish with done.\n\n{}",
+        if exec.may_start() { &claim } else { "" },
         answers::briefing(&exec.context)
     )
 }
@@ -108,15 +115,14 @@ impl ServerHandler for Server {
     async fn call_tool(&self, request: CallToolRequestParams, _: Context) -> Reply<CallToolResponse> {
         let unknown = || ErrorData::invalid_params(format!("There is no tool '{}'.", request.name), None);
         let tool = *self.tools.iter().find(|tool| tool.name == request.name).ok_or_else(unknown)?;
-        self.call(|workspace| {
-            result(workspace.and_then(|it| (tool.call)(it, request.arguments.unwrap_or_default()))).into()
-        })
-        .await
+        let arguments = request.arguments.unwrap_or_default();
+        let outcome = self.call(|service| (tool.call)(&service.caller(), arguments)).await?;
+        Ok(result(outcome).into())
     }
 
     async fn list_resources(&self, page: Option<PaginatedRequestParams>, _: Context) -> Reply<ListResourcesResult> {
         let cursor = page.and_then(|page| page.cursor);
-        self.call(|workspace| resources::list(&workspace?, cursor)).await?.map_err(protocol_error)
+        self.call(|service| resources::list(service, cursor)).await?.map_err(protocol_error)
     }
 
     async fn list_resource_templates(
@@ -128,7 +134,7 @@ impl ServerHandler for Server {
     }
 
     async fn read_resource(&self, request: ReadResourceRequestParams, _: Context) -> Reply<ReadResourceResponse> {
-        let read = self.call(move |workspace| resources::read(&workspace?, &request.uri)).await?;
+        let read = self.call(move |service| resources::read(service.workspace(), &request.uri)).await?;
         read.map(Into::into).map_err(protocol_error)
     }
 
@@ -143,7 +149,7 @@ impl ServerHandler for Server {
         if request.name != PROMPT {
             return Err(ErrorData::invalid_params(format!("The only prompt is {PROMPT}."), None));
         }
-        let text = self.call(next_ticket_prompt).await?;
+        let text = next_ticket_prompt(self.call(|service| service.call(ops::Exec::default())).await?);
         Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)]).into())
     }
 }
@@ -157,7 +163,7 @@ pub fn serve(open: impl Fn() -> Result<Workspace> + Send + Sync + 'static, may_r
     let failed =
         |cause: String| Error::new(Code::Usage, cause, "An MCP client starts this. See `git runnrr help setup`.");
     runtime.block_on(async {
-        match (Server { open: Arc::new(open), tools }).serve(rmcp::transport::stdio()).await {
+        match (Server { open: Arc::new(open), tools, may_run }).serve(rmcp::transport::stdio()).await {
             Ok(running) => running.waiting().await.map(drop).map_err(|cause| failed(cause.to_string())),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(cause) => Err(failed(cause.to_string())),

@@ -5,8 +5,10 @@ use rmcp::model::{ListResourcesResult, MetaObject, ReadResourceResult, Resource,
 use crate::error::{Code, Error, Result};
 use crate::format::markdown::text;
 use crate::format::{Id, Kind, layout};
+use crate::ops;
+use crate::service::Service;
 use crate::tools::answers::{REST, line};
-use crate::workspace::{Selection, Workspace};
+use crate::workspace::{Statuses, Workspace};
 
 const SCHEME: &str = "runnrr://";
 const MARKDOWN: &str = "text/markdown";
@@ -25,7 +27,7 @@ pub fn templates() -> Vec<ResourceTemplate> {
 }
 
 /// Conventions, ADRs, epics and then open tickets. A closed ticket is read by its template.
-pub fn list(workspace: &Workspace, cursor: Option<String>) -> Result<ListResourcesResult> {
+pub fn list(service: &Service, cursor: Option<String>) -> Result<ListResourcesResult> {
     let unknown = |_| Error::new(Code::InvalidOption, "The cursor is not one of ours.", "List again from the start.");
     let start: usize = cursor.map_or(Ok(0), |cursor| cursor.parse().map_err(unknown))?;
     let entity = |id: Id, title: &str| {
@@ -34,11 +36,15 @@ pub fn list(workspace: &Workspace, cursor: Option<String>) -> Result<ListResourc
     let guide = |path: &String| {
         Resource::new(format!("{SCHEME}{}", percent_encoding::utf8_percent_encode(path, ESCAPED)), path)
     };
-    let mut all: Vec<_> = workspace.guides()?.iter().map(guide).collect();
-    all.extend(workspace.list_adrs(None, None)?.iter().map(|adr| entity(adr.id, &adr.title)));
-    all.extend(workspace.list_epics(None)?.iter().map(|report| entity(report.epic.id, &report.epic.title)));
-    let open = workspace.list(&Selection { open: true, ..Selection::default() })?;
+
+    let adrs = service.call(ops::ListAdrs::default())?.adrs.summaries;
+    let epics = service.call(ops::ListEpics::default())?.epics.summaries;
+    let open = service.call(ops::List { status: Statuses::Open, ..ops::List::default() })?.tickets.summaries;
+    let mut all: Vec<_> = service.workspace().guides()?.iter().map(guide).collect();
+    all.extend(adrs.iter().map(|adr| entity(adr.id, &adr.title)));
+    all.extend(epics.iter().map(|report| entity(report.epic.id, &report.epic.title)));
     all.extend(open.iter().map(|ticket| entity(ticket.id, &ticket.title)));
+
     let total = all.len();
     let page = all.into_iter().skip(start).take(PAGE).map(|resource| resource.with_mime_type(MARKDOWN));
     Ok(ListResourcesResult {

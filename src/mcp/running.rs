@@ -5,12 +5,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::format::markdown::text::clipped;
+use crate::ops::Caller;
 use crate::run::engine::Environment;
 use crate::run::{self, Checklist, ChecklistJob, Finished, Job, Options, Target, people};
 use crate::tools::answers::{Standing, bounded, line};
 use crate::tools::{Call, writing};
 use crate::wording::{self, Reader};
-use crate::workspace::{Move, Workspace};
+use crate::workspace::Workspace;
 
 const ITEMS: usize = 20;
 
@@ -58,7 +59,8 @@ impl Call for Run {
     const WRITES: bool = true;
     type Answer = Outcome;
 
-    fn run(self, workspace: &Workspace) -> Result<Outcome> {
+    fn run(self, caller: &Caller) -> Result<Outcome> {
+        let workspace = caller.workspace;
         let env = Environment::of(workspace)?;
         let job = ChecklistJob {
             checklists: Checklist::named(&env, &[self.target])?,
@@ -90,7 +92,8 @@ impl Call for Plan {
     const WRITES: bool = true;
     type Answer = Outcome;
 
-    fn run(self, workspace: &Workspace) -> Result<Outcome> {
+    fn run(self, caller: &Caller) -> Result<Outcome> {
+        let workspace = caller.workspace;
         let target = Target::named(&Environment::of(workspace)?, &self.target)?;
         if workspace.is_dry_run() {
             return Ok(Outcome::new("A worker would be asked for a plan.", std::iter::empty()));
@@ -115,7 +118,8 @@ impl Call for Inbox {
     const WRITES: bool = true;
     type Answer = Outcome;
 
-    fn run(self, workspace: &Workspace) -> Result<Outcome> {
+    fn run(self, caller: &Caller) -> Result<Outcome> {
+        let workspace = caller.workspace;
         if let Some(question) = self.question
             && !workspace.is_dry_run()
         {
@@ -140,11 +144,8 @@ impl Call for Check {
     const WRITES: bool = true;
     type Answer = Standing;
 
-    fn run(self, workspace: &Workspace) -> Result<Self::Answer> {
-        match self.0.criteria_to_tick() {
-            Some((id, numbers)) => run::check(workspace, id, numbers, || Environment::of(workspace)).map(Into::into),
-            None => self.0.run(workspace),
-        }
+    fn run(self, caller: &Caller) -> Result<Standing> {
+        self.0.run(caller)
     }
 }
 
@@ -156,10 +157,10 @@ pub struct Done(writing::Done);
 impl Call for Done {
     const NAME: &str = writing::Done::NAME;
     const WRITES: bool = true;
+    const OFFERS: Option<&[&str]> = writing::Done::OFFERS;
     type Answer = Standing;
 
-    fn run(self, workspace: &Workspace) -> Result<Self::Answer> {
-        let how = Move { reason: self.0.reason.as_deref(), lease: None };
-        run::finish(workspace, &self.0.id, how, || Environment::of(workspace)).map(|moved| moved.ticket.into())
+    fn run(self, caller: &Caller) -> Result<Standing> {
+        self.0.run(caller)
     }
 }

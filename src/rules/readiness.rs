@@ -106,7 +106,9 @@ pub fn cyclic<T: Copy + Ord>(mut edges: Vec<(T, T)>) -> Vec<T> {
             for waiter in waiters {
                 waits.entry(waiter).and_modify(|(count, _)| {
                     *count -= 1;
-                    free.extend((*count == 0).then_some(waiter));
+                    if *count == 0 {
+                        free.push(waiter);
+                    }
                 });
             }
         }

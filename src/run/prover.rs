@@ -10,9 +10,9 @@ use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::Evidence;
 use crate::format::{Id, Span, Time};
 use crate::git::tree_of_worktree;
+use crate::ops::{self, Caller};
 use crate::run::engine::trust::Grant;
 use crate::run::engine::{Effect, Environment, Outcome, Process, Run, ensure_not_stopped};
-use crate::workspace::Move;
 
 /// How often `finish` runs one command. An earlier time may only make files, such as a lock file.
 const MOST_PROOFS: usize = 3;
@@ -62,7 +62,7 @@ impl<'a> Prover<'a> {
     }
 
     /// Finishes the ticket, or else gives the first command that has not passed on this code.
-    fn try_to_finish(&self, id: Id, reason: Option<&str>) -> Result<Option<String>> {
+    fn try_to_finish(&self, id: Id, reason: Option<&str>, is_unattended: bool) -> Result<Option<String>> {
         let env = self.run.env;
         let name = id.to_string();
         let ticket = env.workspace(|workspace| workspace.ticket(&name))?;
@@ -73,14 +73,15 @@ impl<'a> Prover<'a> {
             return Ok(criterion.command.clone());
         }
 
-        env.workspace_on(tree.as_deref(), |workspace| workspace.finish(&name, Move { reason, lease: None }))?;
+        let done = ops::Done { id: name, reason: reason.map(str::to_owned), seen: None, is_unattended };
+        env.workspace_on(tree.as_deref(), |workspace| Caller::engine(workspace).call(done))?;
         Ok(None)
     }
 
-    /// Proves what has not passed on this code, and finishes the ticket.
-    pub fn finish(&self, id: Id, reason: Option<&str>) -> Result<()> {
+    /// Proves what has not passed on this code, and finishes the ticket. The queue's runs are unattended.
+    pub fn finish(&self, id: Id, reason: Option<&str>, is_unattended: bool) -> Result<()> {
         let mut proven = Vec::new();
-        while let Some(command) = self.run.note("finish", || self.try_to_finish(id, reason))? {
+        while let Some(command) = self.run.note("finish", || self.try_to_finish(id, reason, is_unattended))? {
             if proven.iter().filter(|earlier| **earlier == command).count() == MOST_PROOFS {
                 let message = format!("The code of {id} keeps changing, so evidence for `{command}` is never current.");
                 let hint = "`git status` shows what changes. Put a command's own output in .gitignore.";
@@ -123,8 +124,18 @@ fn ensure_passed(id: Id, command: &str, outcome: &Outcome) -> Result<()> {
 pub struct Proof {
     pub(super) ticket: Id,
     /// With none, it proves all that is due and finishes the ticket.
-    pub(super) commands: Vec<String>,
-    pub(super) reason: Option<String>,
+    commands: Vec<String>,
+    reason: Option<String>,
+}
+
+impl Proof {
+    pub fn of_commands(ticket: Id, commands: Vec<String>) -> Self {
+        Self { ticket, commands, reason: None }
+    }
+
+    pub fn to_finish(ticket: Id, reason: Option<&str>) -> Self {
+        Self { ticket, commands: Vec::new(), reason: reason.map(str::to_owned) }
+    }
 }
 
 impl Program for Proof {
@@ -140,7 +151,7 @@ impl Program for Proof {
         let id = self.ticket;
         let prover = Prover::new(run, run.env.worktree()?, None);
         if self.commands.is_empty() {
-            prover.finish(id, self.reason.as_deref())?;
+            prover.finish(id, self.reason.as_deref(), false)?;
             return Ok(Finished::saying(format!("{id} is done.")));
         }
 

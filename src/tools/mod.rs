@@ -6,16 +6,17 @@ mod tool;
 pub mod writing;
 
 pub use self::tool::{Call, Description, Tool, described, tool};
+use crate::ops;
 
 pub const TOOLS: &[Tool] = &[
     tool::<writing::Next>(),
     tool::<reading::Context>(),
-    tool::<writing::Log>(),
+    tool::<ops::Log>(),
     tool::<writing::Check>(),
     tool::<writing::Done>(),
     tool::<writing::Adr>(),
     tool::<writing::Create>(),
-    tool::<writing::Update>(),
+    tool::<ops::Update>(),
     tool::<writing::Move>(),
     tool::<reading::List>(),
     tool::<reading::Show>(),

@@ -5,23 +5,19 @@ use serde::{Deserialize, Serialize};
 
 use super::answers::{self, line};
 use super::tool::Call;
-use crate::context::DEFAULT_BUDGET;
 use crate::error::{Code, Error, Result};
-use crate::format::{AdrStatus, EpicStatus, Id, Kind};
-use crate::workspace::{Selection, Workspace};
+use crate::format::{AdrStatus, EpicStatus, ExtraFilters, Id, Kind};
+use crate::ops::{self, Caller};
+use crate::workspace::index::TicketSummary;
+use crate::workspace::{Selection, Statuses};
 
 const PAGE_OF_ITEMS: usize = 20;
 const PAGE_OF_CHARACTERS: usize = 8000;
 
 /// Read a ticket before working on it: its numbered open criteria, log, blockers, decisions and conventions.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Context {
-    /// Default: your ticket in progress, else the next
-    id: Option<String>,
-    /// Tokens, default 4000
-    budget: Option<usize>,
-}
+#[serde(transparent)]
+pub struct Context(ops::Exec);
 
 #[derive(Serialize, JsonSchema)]
 pub struct Briefing {
@@ -35,8 +31,8 @@ impl Call for Context {
     const WRITES: bool = false;
     type Answer = Briefing;
 
-    fn run(self, workspace: &Workspace) -> Result<Briefing> {
-        let context = workspace.exec(self.id.as_deref(), self.budget.unwrap_or(DEFAULT_BUDGET))?.context;
+    fn run(self, caller: &Caller) -> Result<Briefing> {
+        let context = caller.call(self.0)?.context;
         Ok(Briefing {
             id: context.ticket_id.into(),
             markdown: answers::briefing(&context),
@@ -47,7 +43,6 @@ impl Call for Context {
 
 /// List open tickets, or with query search all tickets, epics, ADRs and logs. Gives 20 at a time.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct List {
     query: Option<String>,
     #[schemars(with = "Option<Kind>")]
@@ -59,6 +54,8 @@ pub struct List {
     limit: Option<usize>,
     #[serde(default)]
     offset: usize,
+    #[serde(flatten)]
+    extra: ExtraFilters,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -81,62 +78,89 @@ fn item(id: Id, title: &str, status: impl ToString, note: &str) -> Item {
     Item { id: id.into(), title: line(title), status: status.to_string(), note: line(note) }
 }
 
+fn ticket_item(ticket: &TicketSummary) -> Item {
+    let mut note = ticket.priority.to_string();
+    if let Some(claim) = &ticket.claim {
+        note += &format!(", claimed by {}", claim.agent);
+    }
+    for (field, value) in ticket.extra.texts() {
+        note += &format!(", {} {value}", field.key);
+    }
+    item(ticket.id, &ticket.title, ticket.standing(), &note)
+}
+
+fn mismatched() -> Error {
+    let hint = "epic narrows only tickets. With query, so does status, and it cannot be ready.";
+    Error::new(Code::InvalidOption, "These arguments do not go together.", hint)
+}
+
 impl List {
-    /// At least the first `end` items, and how many there are.
-    fn items(self, workspace: &Workspace, end: usize) -> Result<(Vec<Item>, usize)> {
-        let (kind, tag) = (self.kind.as_deref().map(str::parse).transpose()?, self.tag.as_deref());
-        let status = self.status.as_deref().filter(|status| *status != "all");
-        let is_search = self.query.as_ref().is_some_and(|query| !query.trim().is_empty());
+    /// The status, unless that is `all`.
+    fn status(&self) -> Option<&str> {
+        self.status.as_deref().filter(|status| *status != "all")
+    }
+
+    fn selection(&self) -> Selection {
+        Selection { epic: self.epic.clone(), tag: self.tag.clone(), extra: self.extra.clone(), ..Selection::default() }
+    }
+
+    /// At least the first `end` items.
+    fn listing(&self, caller: &Caller, end: usize) -> Result<Listing> {
+        let kind: Option<Kind> = self.kind.as_deref().map(str::parse).transpose()?;
         let is_other_kind = kind.is_some_and(|kind| kind != Kind::Ticket);
-        if (is_other_kind && (self.epic.is_some() || (is_search && status.is_some())))
-            || (is_search && status == Some("ready"))
-        {
-            let hint = "epic narrows only tickets. With query, so does status, and it cannot be ready.";
-            return Err(Error::new(Code::InvalidOption, "These arguments do not go together.", hint));
+        if is_other_kind && self.epic.is_some() {
+            return Err(mismatched());
         }
-        let selection = Selection { epic: self.epic, tag: self.tag.clone(), ..Selection::default() };
-        if let Some(query) = self.query.filter(|query| !query.trim().is_empty()) {
-            let (hits, total) = workspace.search(&query, kind, &selection.with_status(self.status)?, end)?;
-            return Ok((hits.iter().map(|hit| item(hit.id, &hit.title, &hit.status, &hit.snippet)).collect(), total));
+        if let Some(query) = self.query.as_ref().filter(|query| !query.trim().is_empty()) {
+            if self.status().is_some_and(|status| is_other_kind || status == "ready") {
+                return Err(mismatched());
+            }
+            return self.hits(caller, query, kind, end);
         }
-        let items: Vec<_> = match kind.unwrap_or(Kind::Ticket) {
-            Kind::Ticket => {
-                let selection = match self.status.as_deref().unwrap_or("open") {
-                    "ready" => Selection { ready: true, ..selection },
-                    status => selection.with_status(Some(status.to_owned()))?,
-                };
-                let tickets = workspace.list(&selection)?.into_iter().map(|ticket| {
-                    let holder = ticket.claim.as_ref().map(|claim| format!(", claimed by {}", claim.agent));
-                    item(
-                        ticket.id,
-                        &ticket.title,
-                        ticket.standing(),
-                        &format!("{}{}", ticket.priority, holder.unwrap_or_default()),
-                    )
-                });
-                tickets.collect()
-            }
-            Kind::Epic => {
-                let wanted: Option<EpicStatus> = status.map(str::parse).transpose()?;
-                let epics = workspace.list_epics(tag)?.into_iter();
-                let epics = epics.filter(|it| wanted.is_none_or(|wanted| wanted == it.status)).map(|it| {
-                    item(
-                        it.epic.id,
-                        &it.epic.title,
-                        it.status,
-                        &format!("{} of {} done", it.progress.done, it.progress.total),
-                    )
-                });
-                epics.collect()
-            }
-            Kind::Adr => {
-                status.map(str::parse::<AdrStatus>).transpose()?;
-                let adrs = workspace.list_adrs(status, tag)?;
-                adrs.iter().map(|adr| item(adr.id, &adr.title, adr.status, "")).collect()
-            }
+
+        let items = match kind.unwrap_or(Kind::Ticket) {
+            Kind::Ticket => self.tickets(caller)?,
+            Kind::Epic => self.epics(caller)?,
+            Kind::Adr => self.adrs(caller)?,
         };
-        let total = items.len();
-        Ok((items, total))
+        Ok(Listing { total: items.len(), items })
+    }
+
+    fn hits(&self, caller: &Caller, query: &str, kind: Option<Kind>, end: usize) -> Result<Listing> {
+        let status = self.status().map_or(Ok(Statuses::All), str::parse)?;
+        let search =
+            ops::Search { query: query.to_owned(), kind, status, limit: Some(end), selection: self.selection() };
+        let hits = caller.call(search)?;
+        let items = hits.results.iter().map(|hit| item(hit.id, &hit.title, &hit.status, &hit.snippet));
+        Ok(Listing { total: hits.total, items: items.collect() })
+    }
+
+    fn tickets(&self, caller: &Caller) -> Result<Vec<Item>> {
+        let mut list = ops::List { selection: self.selection(), ..ops::List::default() };
+        match self.status.as_deref().unwrap_or("open") {
+            "ready" => list.ready = true,
+            status => list.status = status.parse()?,
+        }
+        Ok(caller.call(list)?.tickets.summaries.iter().map(ticket_item).collect())
+    }
+
+    fn epics(&self, caller: &Caller) -> Result<Vec<Item>> {
+        let wanted: Option<EpicStatus> = self.status().map(str::parse).transpose()?;
+        let mut items = Vec::new();
+        for report in caller.call(ops::ListEpics { tag: self.tag.clone(), full: false })?.epics.summaries {
+            if wanted.is_none_or(|wanted| wanted == report.status) {
+                let note = format!("{} of {} done", report.progress.done, report.progress.total);
+                items.push(item(report.epic.id, &report.epic.title, report.status, &note));
+            }
+        }
+        Ok(items)
+    }
+
+    fn adrs(&self, caller: &Caller) -> Result<Vec<Item>> {
+        let status: Option<AdrStatus> = self.status().map(str::parse).transpose()?;
+        let list =
+            ops::ListAdrs { status: status.map(|status| status.to_string()), tag: self.tag.clone(), full: false };
+        Ok(caller.call(list)?.adrs.summaries.iter().map(|adr| item(adr.id, &adr.title, adr.status, "")).collect())
     }
 }
 
@@ -145,10 +169,10 @@ impl Call for List {
     const WRITES: bool = false;
     type Answer = Listing;
 
-    fn run(self, workspace: &Workspace) -> Result<Listing> {
-        let (start, end) = (self.offset, self.offset.saturating_add(self.limit.unwrap_or(PAGE_OF_ITEMS)));
-        let (items, total) = self.items(workspace, end)?;
-        Ok(Listing { total, items: items.into_iter().take(end).skip(start).collect() })
+    fn run(self, caller: &Caller) -> Result<Listing> {
+        let end = self.offset.saturating_add(self.limit.unwrap_or(PAGE_OF_ITEMS));
+        let Listing { total, items } = self.listing(caller, end)?;
+        Ok(Listing { total, items: items.into_iter().take(end).skip(self.offset).collect() })
     }
 }
 
@@ -174,8 +198,8 @@ impl Call for Show {
     const WRITES: bool = false;
     type Answer = Page;
 
-    fn run(self, workspace: &Workspace) -> Result<Page> {
-        let (path, text) = workspace.source(&self.id)?;
+    fn run(self, caller: &Caller) -> Result<Page> {
+        let (path, text) = caller.workspace.source(&self.id)?;
         let markdown = text.chars().skip(self.offset).take(PAGE_OF_CHARACTERS).collect();
         Ok(Page { path, markdown, total_characters: text.chars().count() })
     }

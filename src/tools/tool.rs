@@ -9,16 +9,20 @@ use serde_json::{Value, json};
 
 use super::answers;
 use crate::error::{Code, Error, Result};
-use crate::workspace::Workspace;
+use crate::format::field_table;
+use crate::ops::Caller;
 
 /// A tool's arguments. The type's doc comment is the tool's description.
 pub trait Call: DeserializeOwned + JsonSchema {
     const NAME: &str;
     /// One that writes also takes `dry_run`.
     const WRITES: bool;
+    /// Every argument costs tokens in each conversation, so a tool that takes an operation's input offers only these
+    /// parts of it, and a ticket's extra fields.
+    const OFFERS: Option<&[&str]> = None;
     type Answer: Serialize + JsonSchema;
 
-    fn run(self, workspace: &Workspace) -> Result<Self::Answer>;
+    fn run(self, caller: &Caller) -> Result<Self::Answer>;
 }
 
 type JsonObject = serde_json::Map<String, Value>;
@@ -28,7 +32,7 @@ pub struct Tool {
     pub writes: bool,
     pub describe: fn() -> Description,
     pub output: fn() -> JsonObject,
-    pub call: fn(Workspace, JsonObject) -> Result<Value>,
+    pub call: fn(&Caller, JsonObject) -> Result<Value>,
 }
 
 pub struct Description {
@@ -66,8 +70,16 @@ pub fn described<T: JsonSchema>() -> Description {
     Description { about: about.unwrap_or_default(), input }
 }
 
+fn is_offered<T: Call>(argument: &str) -> bool {
+    T::OFFERS
+        .is_none_or(|offered| offered.contains(&argument) || field_table::extra_fields().any(|it| it.key == argument))
+}
+
 fn describe<T: Call>() -> Description {
     let mut description = described::<T>();
+    if let Some(Value::Object(properties)) = description.input.get_mut("properties") {
+        properties.retain(|name, _| is_offered::<T>(name));
+    }
     if T::WRITES {
         description.input["properties"]["dry_run"] = json!({"type": "boolean"});
     }
@@ -84,8 +96,8 @@ fn output<T: Call>() -> JsonObject {
     output
 }
 
-fn answer<T: Call>(workspace: Workspace, mut arguments: JsonObject) -> Result<Value> {
-    let invalid = |cause: serde_json::Error| {
+fn answer<T: Call>(caller: &Caller, mut arguments: JsonObject) -> Result<Value> {
+    let invalid = |cause: &dyn std::fmt::Display| {
         Error::new(Code::InvalidOption, format!("{cause}."), format!("See the input schema of the tool {}.", T::NAME))
     };
     // Models send null for what they leave out, and a short id as a number.
@@ -93,10 +105,18 @@ fn answer<T: Call>(workspace: Workspace, mut arguments: JsonObject) -> Result<Va
     if let Some(id) = arguments.get_mut("id").filter(|id| id.is_u64()) {
         *id = id.to_string().into();
     }
-    let dry_run = arguments.remove("dry_run").map(serde_json::from_value).transpose().map_err(invalid)?;
-    let is_dry_run = T::WRITES && dry_run.unwrap_or(false);
-    let workspace = if is_dry_run { workspace.dry_run() } else { workspace };
-    let mut answer = json!(serde_json::from_value::<T>(arguments.into()).map_err(invalid)?.run(&workspace)?);
+    let asks_dry_run: bool = match arguments.remove("dry_run") {
+        Some(given) => serde_json::from_value(given).map_err(|cause| invalid(&cause))?,
+        None => false,
+    };
+    if let Some(unknown) = arguments.keys().find(|name| !is_offered::<T>(name)) {
+        return Err(invalid(&format!("unknown field `{unknown}`")));
+    }
+    let call: T = serde_json::from_value(arguments.into()).map_err(|cause| invalid(&cause))?;
+
+    let workspace = caller.workspace;
+    let is_dry_run = T::WRITES && asks_dry_run;
+    let mut answer = json!(if is_dry_run { workspace.dry_run(|| call.run(caller))? } else { call.run(caller)? });
     if is_dry_run {
         answer["dry_run"] = true.into();
     }

@@ -1,4 +1,4 @@
-//! The tools that write. Each call is one commit.
+//! The tools that write. Each takes an operation's input, or chooses among a few operations.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -6,27 +6,8 @@ use serde::Deserialize;
 use super::answers::Standing;
 use super::tool::Call;
 use crate::error::{Code, Error, Result};
-use crate::format::{EpicStatus, Kind, Status};
-use crate::workspace::{self, Boxes, NewAdr, NewEpic, NewTicket, Selection, Workspace};
-
-macro_rules! writes {
-    ($name:literal, $arguments:ident, |$call:ident, $workspace:ident| $body:expr) => {
-        impl Call for $arguments {
-            const NAME: &str = $name;
-            const WRITES: bool = true;
-            type Answer = Standing;
-
-            fn run(self, $workspace: &Workspace) -> Result<Standing> {
-                let $call = self;
-                $body
-            }
-        }
-    };
-}
-
-fn word<T: std::str::FromStr<Err = Error>>(typed: Option<String>) -> Result<Option<T>> {
-    typed.as_deref().map(str::parse).transpose()
-}
+use crate::format::{EpicStatus, Status};
+use crate::ops::{self, Caller};
 
 fn misused(message: &str, hint: &str) -> Error {
     Error::new(Code::InvalidOption, message, hint)
@@ -34,28 +15,29 @@ fn misused(message: &str, hint: &str) -> Error {
 
 /// Claim and start the most important ticket that is ready, or learn why none is. dry_run only looks.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Next {
-    epic: Option<String>,
-    tag: Option<String>,
-    /// Such as 2h: the claim lapses after this long without a write
-    lease: Option<String>,
+#[serde(transparent)]
+pub struct Next(ops::Next);
+
+impl Call for Next {
+    const NAME: &str = "next";
+    const WRITES: bool = true;
+    const OFFERS: Option<&[&str]> = Some(&["epic", "tag", "lease"]);
+    type Answer = Standing;
+
+    fn run(self, caller: &Caller) -> Result<Standing> {
+        Ok(caller.call(ops::Next { claim: true, ..self.0 })?.whole.into())
+    }
 }
 
-writes!("next", Next, |call, workspace| {
-    let selection = Selection { epic: call.epic, tag: call.tag, ..Selection::default() };
-    Ok(workspace.claim_next(&selection, workspace::Move { reason: None, lease: word(call.lease)? })?.ticket.into())
-});
+impl Call for ops::Log {
+    const NAME: &str = "log";
+    const WRITES: bool = true;
+    type Answer = Standing;
 
-/// Add a note to a ticket's log. It stays for good.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Log {
-    id: String,
-    message: String,
+    fn run(self, caller: &Caller) -> Result<Standing> {
+        Ok(caller.call(self)?.ticket.into())
+    }
 }
-
-writes!("log", Log, |call, workspace| Ok(workspace.log(&call.id, &call.message)?.into()));
 
 /// Tick acceptance criteria that you have seen met, by their numbers from 1.
 #[derive(Deserialize, JsonSchema)]
@@ -72,36 +54,40 @@ pub struct Check {
     waive: Option<String>,
 }
 
-impl Check {
-    pub fn criteria_to_tick(&self) -> Option<(&str, &[usize])> {
-        (!self.tasks && !self.uncheck && self.waive.is_none() && !self.numbers.is_empty())
-            .then_some((&self.id, &self.numbers))
+impl Call for Check {
+    const NAME: &str = "check";
+    const WRITES: bool = true;
+    type Answer = Standing;
+
+    fn run(self, caller: &Caller) -> Result<Standing> {
+        let Self { id, numbers, tasks, uncheck, waive } = self;
+        let texts = Vec::new();
+        let marked = match (waive, numbers.as_slice()) {
+            (_, []) => return Err(misused("No numbers were given.", "The tool context shows them.")),
+            (None, _) if uncheck => caller.call(ops::Uncheck { id, numbers, tasks, texts })?,
+            (None, _) => caller.call(ops::Check { id, numbers, tasks, texts })?,
+            (Some(why), &[number]) if !tasks && !uncheck => caller.call(ops::Waive { id, number, why, text: None })?,
+            _ => return Err(misused("A waiver is for one criterion.", "Give one number, without tasks or uncheck.")),
+        };
+        Ok(marked.ticket.into())
     }
 }
 
-writes!("check", Check, |call, workspace| {
-    let boxes = if call.tasks { Boxes::Tasks } else { Boxes::Criteria };
-    let ticket = match (call.waive, &call.numbers[..]) {
-        (_, []) => return Err(misused("No numbers were given.", "The tool context shows them.")),
-        (None, numbers) => workspace.mark(&call.id, boxes, numbers, !call.uncheck)?,
-        (Some(reason), [number]) if !call.tasks && !call.uncheck => workspace.waive(&call.id, *number, &reason)?,
-        _ => return Err(misused("A waiver is for one criterion.", "Give one number, without tasks or uncheck.")),
-    };
-    Ok(ticket.into())
-});
-
 /// Finish a ticket. Refused while a criterion is open.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Done {
-    pub id: String,
-    /// Only if a refusal asks for one
-    pub reason: Option<String>,
-}
+#[serde(transparent)]
+pub struct Done(ops::Done);
 
-writes!("done", Done, |call, workspace| {
-    Ok(workspace.finish(&call.id, workspace::Move { reason: call.reason.as_deref(), lease: None })?.ticket.into())
-});
+impl Call for Done {
+    const NAME: &str = "done";
+    const WRITES: bool = true;
+    const OFFERS: Option<&[&str]> = Some(&["id", "reason"]);
+    type Answer = Standing;
+
+    fn run(self, caller: &Caller) -> Result<Standing> {
+        Ok(caller.call(self.0)?.ticket.into())
+    }
+}
 
 /// Propose a decision (title, context, decision), or accept the one with id. An accepted ADR is frozen: to change it,
 /// propose another that supersedes it.
@@ -124,88 +110,80 @@ pub struct Adr {
     supersedes: Option<String>,
 }
 
-writes!("adr", Adr, |call, workspace| {
-    let Adr { action, id, title, context, decision, consequences, tickets, paths, supersedes } = call;
-    let has_more = !(consequences.is_empty() && tickets.is_empty() && paths.is_empty() && supersedes.is_none());
-    let adr = match (action.as_str(), id, title, context, decision) {
-        ("accept", Some(id), None, None, None) if !has_more => workspace.accept(&id)?,
-        ("create", None, Some(title), Some(context), Some(decision)) => {
-            let rest = NewAdr { consequences, tickets, paths, supersedes, ..NewAdr::default() };
-            workspace.create_adr(&NewAdr { title, context, decision, ..rest })?
+impl Call for Adr {
+    const NAME: &str = "adr";
+    const WRITES: bool = true;
+    type Answer = Standing;
+
+    fn run(self, caller: &Caller) -> Result<Standing> {
+        let Self { action, id, title, context, decision, consequences, tickets, paths, supersedes } = self;
+        let has_more = !(consequences.is_empty() && tickets.is_empty() && paths.is_empty() && supersedes.is_none());
+        match (action.as_str(), id, title, context, decision) {
+            ("accept", Some(id), None, None, None) if !has_more => {
+                Ok(caller.call(ops::AcceptAdr { id, seen: None })?.adr.into())
+            }
+            ("create", None, Some(title), Some(context), Some(decision)) => {
+                let rest = ops::CreateAdr::default();
+                let create =
+                    ops::CreateAdr { title, context, decision, consequences, tickets, paths, supersedes, ..rest };
+                Ok(caller.call(create)?.entity.into_adr()?.into())
+            }
+            _ => {
+                let hint = "Give action create with title, context and decision, or action accept with only an id.";
+                Err(misused("These arguments do not go together.", hint))
+            }
         }
-        _ => {
-            let hint = "Give action create with title, context and decision, or action accept with only an id.";
-            return Err(misused("These arguments do not go together.", hint));
-        }
-    };
-    Ok(adr.into())
-});
+    }
+}
 
 /// Create a ticket, or with is_epic an epic. Give a ticket criteria that can be verified.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Create {
-    title: String,
-    #[serde(default)]
-    goal: String,
-    #[serde(default)]
-    criteria: Vec<String>,
-    /// critical, high, medium or low
-    priority: Option<String>,
-    epic: Option<String>,
-    #[serde(default)]
-    blocked_by: Vec<String>,
-    #[serde(default)]
-    tags: Vec<String>,
+    #[serde(flatten)]
+    ticket: ops::Create,
     #[serde(default)]
     is_epic: bool,
 }
 
-writes!("create", Create, |call, workspace| {
-    let Create { title, goal, criteria, priority, epic, blocked_by, tags, is_epic } = call;
-    let priority = word(priority)?;
-    if !is_epic {
-        let new = NewTicket { title, goal, criteria, priority, epic, blocked_by, tags, ..NewTicket::default() };
-        return Ok(workspace.create_ticket(&new)?.into());
-    } else if epic.is_some() || !blocked_by.is_empty() {
-        return Err(misused("An epic has no epic and no blockers.", "Give those to its tickets."));
-    }
-    let epic = workspace.create_epic(&NewEpic { title, goal, priority, tags, metrics: criteria, r#type: None })?;
-    Ok(Standing::new(epic.id, &epic.title, EpicStatus::Planned))
-});
+impl Call for Create {
+    const NAME: &str = "create";
+    const WRITES: bool = true;
+    const OFFERS: Option<&[&str]> =
+        Some(&["title", "goal", "criteria", "priority", "epic", "blocked_by", "tags", "is_epic"]);
+    type Answer = Standing;
 
-/// Change a ticket's fields, or add to its lists.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Update {
-    id: String,
-    title: Option<String>,
-    goal: Option<String>,
-    priority: Option<String>,
-    epic: Option<String>,
-    #[serde(default)]
-    add_criteria: Vec<String>,
-    #[serde(default)]
-    add_blocked_by: Vec<String>,
-    #[serde(default)]
-    add_tags: Vec<String>,
+    fn run(self, caller: &Caller) -> Result<Standing> {
+        if !self.is_epic {
+            return Ok(caller.call(self.ticket)?.entity.into_ticket()?.into());
+        }
+
+        let ops::Create { title, goal, criteria, fields, .. } = self.ticket;
+        let mut epic = ops::CreateEpic { title, goal, metrics: criteria, ..ops::CreateEpic::default() };
+        for (field, value) in fields.normalised()? {
+            let texts = value.as_array().into_iter().flatten().filter_map(|item| item.as_str());
+            match (field.key, value.as_str()) {
+                ("priority", Some(word)) => epic.priority = Some(word.parse()?),
+                ("tags", _) => epic.tags = texts.map(str::to_owned).collect(),
+                _ if value.as_array().is_some_and(Vec::is_empty) => {}
+                (key, _) => return Err(misused(&format!("An epic has no {key}."), "Give that to its tickets.")),
+            }
+        }
+        let created = caller.call(epic)?.entity;
+        Ok(Standing::new(created.id(), created.title(), EpicStatus::Planned))
+    }
 }
 
-writes!("update", Update, |call, workspace| {
-    let Update { id, title, goal, priority, epic, add_criteria: criteria, add_blocked_by: blocked_by, add_tags: tags } =
-        call;
-    let update = workspace::Update {
-        title,
-        goal,
-        priority: word(priority)?,
-        epic,
-        criteria,
-        blocked_by,
-        tags,
-        ..Default::default()
-    };
-    Ok(workspace.update(&id, Kind::Ticket, &update)?.0.into_ticket()?.into())
-});
+impl Call for ops::Update {
+    const NAME: &str = "update";
+    const WRITES: bool = true;
+    const OFFERS: Option<&[&str]> =
+        Some(&["id", "title", "goal", "priority", "epic", "add_criteria", "add_blocked_by", "add_tags"]);
+    type Answer = Standing;
+
+    fn run(self, caller: &Caller) -> Result<Standing> {
+        Ok(caller.call(self)?.entity().into_ticket()?.into())
+    }
+}
 
 /// Move a ticket. in-progress claims it and todo gives it up; blocked and cancelled need a reason.
 #[derive(Deserialize, JsonSchema)]
@@ -217,17 +195,24 @@ pub struct Move {
     reason: Option<String>,
 }
 
-writes!("move", Move, |call, workspace| {
-    let how = workspace::Move { reason: call.reason.as_deref(), lease: None };
-    let (id, why) = (&call.id, how.reason.unwrap_or_default());
-    if call.status.eq_ignore_ascii_case("cancelled") {
-        return Ok(workspace.cancel(id, why)?.ticket.into());
+impl Call for Move {
+    const NAME: &str = "move";
+    const WRITES: bool = true;
+    type Answer = Standing;
+
+    fn run(self, caller: &Caller) -> Result<Standing> {
+        let Self { id, status, reason } = self;
+        if status.eq_ignore_ascii_case("cancelled") {
+            return Ok(caller.call(ops::Cancel { id, why: reason.unwrap_or_default(), seen: None })?.ticket.into());
+        }
+        let moved = match status.parse()? {
+            Status::InProgress => caller.call(ops::Start { id, reason, ..ops::Start::default() })?,
+            // What blocks a ticket is no reason to override another's claim on it.
+            Status::Blocked => {
+                caller.call(ops::Block { id, why: reason.unwrap_or_default(), ..ops::Block::default() })?
+            }
+            status => caller.call(ops::Move { id, status, reason, seen: None })?,
+        };
+        Ok(moved.ticket.into())
     }
-    let moved = match call.status.parse()? {
-        Status::InProgress => workspace.start(id, how)?,
-        // What blocks a ticket is no reason to override another's claim on it.
-        Status::Blocked => workspace.block(id, why, workspace::Move::default())?,
-        status => workspace.move_to(id, status, how)?,
-    };
-    Ok(moved.ticket.into())
-});
+}

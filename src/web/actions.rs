@@ -1,14 +1,14 @@
-//! What the page can do. Each is the call that the command line makes.
+//! `/api/actions`, which takes the page's own words for a few operations, and for decisions about runs.
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::error::Result;
-use crate::format::{Id, Kind, Priority, Status, TicketType};
-use crate::run;
+use crate::format::{Assignments, Id, Priority, Status, field_table};
+use crate::ops::{self, Choice};
 use crate::run::engine::Environment;
 use crate::run::people::{self, Decided, Reconciliation};
-use crate::workspace::{Boxes, Choice, Edited, Move, NewAdr, NewEpic, NewTicket, Revision, Update, Workspace};
+use crate::service::Service;
 
 #[derive(Deserialize)]
 pub struct Request {
@@ -16,6 +16,8 @@ pub struct Request {
     action: Action,
     /// For a rule that asks for one.
     reason: Option<String>,
+    /// The version of what the person looked at.
+    seen: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -23,17 +25,48 @@ pub struct Request {
 pub struct New {
     title: String,
     goal: String,
-    r#type: Option<TicketType>,
     priority: Option<Priority>,
     status: Option<Status>,
-    epic: Option<String>,
     tags: Vec<String>,
     criteria: Vec<String>,
-    blocked_by: Vec<String>,
     context: String,
     decision: String,
     consequences: String,
     supersedes: Option<String>,
+    /// A ticket's other fields are among these.
+    #[serde(flatten)]
+    rest: Map<String, Value>,
+}
+
+impl New {
+    fn ticket(self) -> ops::Create {
+        let mut fields = Assignments::default();
+        fields.set("priority", self.priority);
+        fields.set("tags", self.tags);
+        for (key, value) in self.rest {
+            if field_table::field(&key).is_some_and(|field| field.is_settable) {
+                fields.set(&key, value);
+            }
+        }
+        ops::Create {
+            title: self.title,
+            goal: self.goal,
+            criteria: self.criteria,
+            tasks: Vec::new(),
+            status: self.status,
+            fields,
+        }
+    }
+
+    fn epic(self) -> ops::CreateEpic {
+        let Self { title, goal, priority, tags, .. } = self;
+        ops::CreateEpic { title, goal, priority, tags, ..ops::CreateEpic::default() }
+    }
+
+    fn adr(self) -> ops::CreateAdr {
+        let Self { title, context, decision, consequences, tags, supersedes, .. } = self;
+        ops::CreateAdr { title, context, decision, consequences, tags, supersedes, ..ops::CreateAdr::default() }
+    }
 }
 
 #[derive(Deserialize)]
@@ -68,7 +101,7 @@ enum Action {
     },
     /// `text` is the box's, as the page showed it.
     Mark {
-        id: Id,
+        id: String,
         number: usize,
         text: String,
         done: bool,
@@ -76,7 +109,7 @@ enum Action {
         task: bool,
     },
     Waive {
-        id: Id,
+        id: String,
         number: usize,
         text: String,
         why: String,
@@ -87,11 +120,10 @@ enum Action {
     },
     /// With the whole `text`, or else with `fields` as `update --set` takes them.
     Edit {
-        id: Id,
+        id: String,
         base: String,
         text: Option<String>,
-        #[serde(default)]
-        fields: Value,
+        fields: Option<Map<String, Value>>,
         overwrite: Option<String>,
     },
     Accept {
@@ -131,78 +163,72 @@ enum Action {
     },
 }
 
-/// The answer, and a run that is to go on after it has been sent.
-pub type Acted = (Value, Option<Decided>);
+pub struct Acted {
+    pub answer: Value,
+    /// A run that is to go on after the answer has been sent.
+    pub run: Option<Decided>,
+}
+
+fn about(id: impl Into<Value>) -> Acted {
+    Acted { answer: json!({"id": id.into()}), run: None }
+}
+
+fn going_on(run: Option<Decided>) -> Acted {
+    Acted { answer: json!({}), run }
+}
 
 impl Request {
-    pub fn carry_out(self, workspace: &Workspace) -> Result<Acted> {
-        let (reason, env) = (self.reason.as_deref(), || Environment::of(workspace));
-        let (how, about) = (Move { reason, lease: None }, |id: Id| (json!({"id": id}), None));
-        let going_on = |decided| (json!({}), Some(decided));
-        Ok(match self.action {
-            Action::CreateTicket(New {
-                title,
-                goal,
-                r#type,
-                priority,
-                status,
-                epic,
-                tags,
-                criteria,
-                blocked_by,
-                ..
-            }) => {
-                let rest = NewTicket { epic, tags, criteria, blocked_by, ..NewTicket::default() };
-                about(workspace.create_ticket(&NewTicket { title, goal, r#type, priority, status, ..rest })?.id)
+    pub fn carry_out(self, service: &Service) -> Result<Acted> {
+        let Self { action, reason, seen } = self;
+        let env = || Environment::of(service.workspace());
+        let id: Id = match action {
+            Action::CreateTicket(new) => service.call(new.ticket())?.entity.id(),
+            Action::CreateEpic(new) => service.call(new.epic())?.entity.id(),
+            Action::CreateAdr(new) => service.call(new.adr())?.entity.id(),
+            Action::MayMove { id, status } => ops::ensure_reachable(service.workspace(), &id, status)?,
+            Action::Move { id, status } => service.call(ops::Move { id, status, reason, seen })?.ticket_id,
+            Action::Block { id, why } => service.call(ops::Block { id, why, reason, seen })?.ticket_id,
+            Action::Cancel { id, why } => service.call(ops::Cancel { id, why, seen })?.ticket_id,
+            Action::Release { id } => service.call(ops::Release { id, reason, seen })?.ticket_id,
+            Action::Log { id, message } => service.call(ops::Log { id, message })?.ticket_id,
+            Action::Mark { id, number, text, done: true, task } => {
+                service.call(ops::Check { id, numbers: vec![number], tasks: task, texts: vec![text] })?.ticket_id
             }
-            Action::CreateEpic(New { title, goal, priority, tags, .. }) => {
-                about(workspace.create_epic(&NewEpic { title, goal, priority, tags, ..NewEpic::default() })?.id)
-            }
-            Action::CreateAdr(New { title, context, decision, consequences, tags, supersedes, .. }) => {
-                let new = NewAdr { title, context, decision, consequences, tags, supersedes, ..NewAdr::default() };
-                about(workspace.create_adr(&new)?.id)
-            }
-            Action::MayMove { id, status } => about(workspace.ensure_reachable(&id, status)?),
-            Action::Move { id, status: Status::Done } => about(run::finish(workspace, &id, how, env)?.ticket.id),
-            Action::Move { id, status } => about(workspace.move_to(&id, status, how)?.ticket.id),
-            Action::Block { id, why } => about(workspace.block(&id, &why, how)?.ticket.id),
-            Action::Cancel { id, why } => about(workspace.cancel(&id, &why)?.ticket.id),
-            Action::Release { id } => about(workspace.release(&id, how)?.ticket.id),
-            Action::Log { id, message } => about(workspace.log(&id, &message)?.id),
-            Action::Mark { id, number, text, done, task } => {
-                let (name, boxes) = (id.to_string(), if task { Boxes::Tasks } else { Boxes::Criteria });
-                workspace.ensure_box(id, boxes, number, &text)?;
-                match done && !task {
-                    true => about(run::check(workspace, &name, &[number], env)?.id),
-                    false => about(workspace.mark(&name, boxes, &[number], done)?.id),
-                }
+            Action::Mark { id, number, text, done: false, task } => {
+                service.call(ops::Uncheck { id, numbers: vec![number], tasks: task, texts: vec![text] })?.ticket_id
             }
             Action::Waive { id, number, text, why } => {
-                workspace.ensure_box(id, Boxes::Criteria, number, &text)?;
-                about(workspace.waive(&id.to_string(), number, &why)?.id)
+                service.call(ops::Waive { id, number, why, text: Some(text) })?.ticket_id
             }
-            Action::AddCriterion { id, text } => about(
-                workspace.update(&id, Kind::Ticket, &Update { criteria: vec![text], ..Update::default() })?.0.id(),
-            ),
+            Action::AddCriterion { id, text } => {
+                service.call(ops::Update { id, add_criteria: vec![text], ..ops::Update::default() })?.entity().id()
+            }
             Action::Edit { id, base, text, fields, overwrite } => {
-                let update = if text.is_some() { Update::default() } else { Update::from_json(&fields.to_string())? };
-                let edited = text.as_deref().map_or(Edited::Fields(&update), Edited::Text);
-                workspace
-                    .revise(id, &Revision { base: &base, edited, overwrites: overwrite.as_deref(), reason })
-                    .map(|()| about(id))?
+                service.call(ops::Revise { id, base, text, fields, overwrite, reason })?.id
             }
-            Action::Accept { id } => about(workspace.accept(&id)?.id),
-            Action::Deprecate { id, why } => about(workspace.deprecate(&id, Some(&why))?.id),
+            Action::Accept { id } => service.call(ops::AcceptAdr { id, seen })?.adr_id,
+            Action::Deprecate { id, why } => service.call(ops::DeprecateAdr { id, why: Some(why), seen })?.adr_id,
             Action::Resolve { id, path, take } => {
-                workspace.resolve(&id, Some(&path), if take { Choice::Take } else { Choice::Keep })?;
-                (json!({"id": id}), None)
+                let choice = if take { Choice::Take } else { Choice::Keep };
+                service.call(ops::Resolve { id: Some(id.clone()), choice: Some(choice), field: Some(path) })?;
+                return Ok(about(id));
             }
-            Action::Answer { request, answer } => going_on(people::answer(&env()?, &request, &answer, None)?),
-            Action::Approve { request, once } => going_on(people::approve(&env()?, &request, once, None)?),
-            Action::Deny { request } => going_on(people::deny(&env()?, &request, reason, None)?),
-            Action::Reconcile { run, how } => going_on(people::reconcile(&env()?, &run, how)?),
-            Action::TakeUp { run } => going_on(people::resume(&env()?, &run)?),
-            Action::CancelRun { run } => people::cancel(&env()?, &run).map(|()| (json!({}), None))?,
-        })
+            Action::Answer { request, answer } => {
+                return Ok(going_on(Some(people::answer(&env()?, &request, &answer, seen.as_deref())?)));
+            }
+            Action::Approve { request, once } => {
+                return Ok(going_on(Some(people::approve(&env()?, &request, once, seen.as_deref())?)));
+            }
+            Action::Deny { request } => {
+                return Ok(going_on(Some(people::deny(&env()?, &request, reason.as_deref(), seen.as_deref())?)));
+            }
+            Action::Reconcile { run, how } => return Ok(going_on(Some(people::reconcile(&env()?, &run, how)?))),
+            Action::TakeUp { run } => return Ok(going_on(Some(people::resume(&env()?, &run)?))),
+            Action::CancelRun { run } => {
+                people::cancel(&env()?, &run)?;
+                return Ok(going_on(None));
+            }
+        };
+        Ok(about(id))
     }
 }

@@ -7,8 +7,10 @@ use serde_json::{Value, json};
 
 use super::{assets, views};
 use crate::error::{AtPath, Code, Error, Result};
+use crate::ops::{self, Door};
 use crate::progress;
-use crate::workspace::{Selection, Workspace};
+use crate::service::Service;
+use crate::workspace::Workspace;
 
 /// Its presence marks a folder as an earlier export.
 const ABOUT: &str = "data/about.js";
@@ -32,8 +34,8 @@ fn only_what_is_shown(mut view: Value) -> Value {
 
 /// Returns how many tickets, epics and ADRs it wrote. It leaves out the inbox and all diffs.
 pub fn export(workspace: &Workspace, folder: &Path) -> Result<usize> {
-    let (data, is_ours) =
-        (folder.join("data"), fs::read(folder.join(ABOUT)).is_ok_and(|it| it.starts_with(b"runnrrData(")));
+    let data = folder.join("data");
+    let is_ours = fs::read(folder.join(ABOUT)).is_ok_and(|it| it.starts_with(b"runnrrData("));
     let is_visible = |entry: fs::DirEntry| !entry.file_name().to_string_lossy().starts_with('.');
     if !is_ours && fs::read_dir(folder).is_ok_and(|entries| entries.flatten().any(is_visible)) {
         let message = format!("{} is neither empty nor an earlier export.", folder.display());
@@ -45,14 +47,16 @@ pub fn export(workspace: &Workspace, folder: &Path) -> Result<usize> {
         |name: &str, json: String| write(&format!("data/{name}.js"), &format!("runnrrData(\"{name}\", {json});\n"));
     fs::create_dir_all(&data).at(&data)?;
     write_view("about", json!({"project": views::project(workspace)}).to_string())?;
-    let mut ids = Vec::from_iter(workspace.list(&Selection::default())?.iter().map(|ticket| ticket.id.to_string()));
-    ids.extend(workspace.list_epics(None)?.iter().map(|it| it.epic.id.to_string()));
-    ids.extend(workspace.list_adrs(None, None)?.iter().map(|adr| adr.id.to_string()));
+    let service = Service::new(workspace, Door::Page);
+    let mut ids = Vec::new();
+    ids.extend(service.call(ops::List::default())?.tickets.summaries.iter().map(|ticket| ticket.id.to_string()));
+    ids.extend(service.call(ops::ListEpics::default())?.epics.summaries.iter().map(|it| it.epic.id.to_string()));
+    ids.extend(service.call(ops::ListAdrs::default())?.adrs.summaries.iter().map(|adr| adr.id.to_string()));
     for name in views::PUBLIC {
-        write_view(name, views::view(workspace, name, "")?)?;
+        write_view(name, views::view(&service, name, "")?)?;
     }
     for id in progress::bar("Exporting", ids.len()).wrap_iter(ids.iter()) {
-        write_view(id, only_what_is_shown(views::entity(workspace, id)?).to_string())?;
+        write_view(id, only_what_is_shown(views::entity(&service, id)?).to_string())?;
     }
     let current = std::collections::HashSet::<_>::from_iter(&ids);
     for entry in fs::read_dir(&data).at(&data)?.flatten() {

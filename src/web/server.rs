@@ -14,12 +14,15 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
-use serde_json::json;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 
 use super::{actions, assets, views};
 use crate::error::{AtPath, Code, Error, Result};
 use crate::format::Id;
+use crate::ops::Door;
 use crate::run::engine::{self, Environment, RunStore, trust};
+use crate::service::Service;
 use crate::wording::{self, Reader};
 use crate::workspace::Workspace;
 
@@ -128,27 +131,48 @@ async fn view(
     Path(name): Path<String>,
     Query(given): Query<Parameters>,
 ) -> Response {
-    answer(shared, given.at, move |workspace, _| views::view(workspace, &name, &given.q)).await
+    answer(shared, given.at, move |workspace, _| views::view(&Service::new(workspace, Door::Page), &name, &given.q))
+        .await
 }
 
 async fn diff(State(shared): State<Arc<Shared>>, Path((id, commit)): Path<(Id, String)>) -> Response {
     answer(shared, None, move |workspace, _| Ok(json!({"diff": workspace.change(id, &commit)?}).to_string())).await
 }
 
+fn parsed<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
+    serde_json::from_slice(body).map_err(|cause| {
+        Error::new(Code::Usage, format!("The request is not understood: {cause}."), "Reload the page.")
+    })
+}
+
+/// As `--json` has it.
+fn success(workspace: &Workspace, mut answer: Value) -> String {
+    if answer.get("status").is_none() {
+        answer["status"] = "ok".into();
+    }
+    answer["warnings"] = json!(workspace.take_warnings());
+    wording::word_json(&mut answer, Reader::Shell);
+    answer.to_string()
+}
+
 async fn act(State(shared): State<Arc<Shared>>, body: Bytes) -> Response {
     answer(shared, None, move |workspace, _| {
-        let malformed =
-            |cause| Error::new(Code::Usage, format!("The request is not understood: {cause}."), "Reload the page.");
-        let request: actions::Request = serde_json::from_slice(&body).map_err(malformed)?;
-        let (mut answer, decided) = request.carry_out(workspace)?;
-        if let Some(decided) = decided {
+        let request: actions::Request = parsed(&body)?;
+        let acted = request.carry_out(&Service::new(workspace, Door::Page))?;
+        if let Some(decided) = acted.run {
             let env = Environment::of(workspace)?;
             // How the run ends is saved with it, and the inbox shows that.
             tokio::task::spawn_blocking(move || decided.go_on(&env).map(drop));
         }
-        (answer["status"], answer["warnings"]) = ("ok".into(), json!(workspace.take_warnings()));
-        wording::word_json(&mut answer, Reader::Shell);
-        Ok(answer.to_string())
+        Ok(success(workspace, acted.answer))
+    })
+    .await
+}
+
+async fn operate(State(shared): State<Arc<Shared>>, Path(name): Path<String>, body: Bytes) -> Response {
+    answer(shared, None, move |workspace, _| {
+        let output = Service::new(workspace, Door::Page).call_by_name(&name, parsed(&body)?)?;
+        Ok(success(workspace, output))
     })
     .await
 }
@@ -186,6 +210,7 @@ impl Server {
             .route("/api/{view}", get(view))
             .route("/api/diff/{id}/{commit}", get(diff))
             .route("/api/actions", post(act))
+            .route("/api/operations/{name}", post(operate))
             .layer(DefaultBodyLimit::max(LARGEST_REQUEST))
             .layer(middleware::from_fn_with_state(self.shared.clone(), guard))
             .with_state(self.shared);

@@ -3,13 +3,14 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Reader, runs, storage, tickets};
+use super::{Reader, runs, storage, tickets, workspace};
 use crate::error::{Error, Hint};
 
 pub fn hint(hint: &Hint, reader: Reader) -> String {
     match hint {
         Hint::Plain(sentence) => sentence.clone(),
         Hint::Ticket(hint) => tickets::sentence(hint, reader),
+        Hint::Workspace(hint) => workspace::sentence(hint),
         Hint::Run(hint) => runs::sentence(hint, reader),
         Hint::Storage(hint) => storage::sentence(hint, reader),
         Hint::Both(first, second) => {

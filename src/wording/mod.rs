@@ -4,7 +4,9 @@ mod errors;
 mod reader;
 mod runs;
 mod storage;
+mod ticket_tools;
 mod tickets;
+mod workspace;
 
 pub use errors::{hint, word_json, worded};
 pub use reader::Reader;

@@ -33,7 +33,7 @@ pub(super) fn sentence(hint: &StorageHint, reader: Reader) -> String {
 fn box_numbers(id: Option<&str>, reader: Reader) -> String {
     let describe = match reader {
         Reader::Shell => format!("`git runnrr describe {}`", id.unwrap_or("ID")),
-        Reader::Tools => "the `describe` tool".to_owned(),
+        Reader::Tools => "the tool show".to_owned(),
     };
     format!("Boxes are numbered from 1; {describe} shows them.")
 }

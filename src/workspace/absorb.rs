@@ -1,10 +1,9 @@
 //! Recording hand edits: working out what each one asks for, judging them, and holding back those that cannot stand.
 
-use super::notice;
 use super::session::{Mode, Session};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Hint, Result, WorkspaceHint};
 use crate::format::markdown;
-use crate::format::{Entity, Fields, Id, Key, Settings, Status, Ticket, layout};
+use crate::format::{Entity, Fields, Id, Key, Settings, Status, layout};
 use crate::git::{File, Message};
 use crate::rules::merge::{self, Twins};
 use crate::rules::{self, Change, Intent, World};
@@ -89,7 +88,7 @@ impl<'a> Session<'a> {
                 Wish::Entity { typed, wanted } => draft.put(wanted.clone(), typed.doc() == wanted.doc()).err(),
             }));
         }
-        let mut violations = draft.violations(intent)?;
+        let mut violations = self.violations(&draft, intent)?;
         for ((_, wish), causes) in wishes.iter().zip(&mut objections) {
             let Wish::Entity { typed, wanted } = wish else { continue };
             let before = self.catalog.find(typed.id())?;
@@ -100,15 +99,14 @@ impl<'a> Session<'a> {
             {
                 broken.extend(rules::claim::check(ticket, target, &draft.writer.agent, draft.writer.now).err());
             }
-            let is_finished = |it: &&Ticket| it.status == Status::Done && it.resolution.is_none();
-            if let Some(finished) = wanted.ticket().filter(is_finished)
-                && before.as_ref().and_then(Entity::status) != Some(Status::Done)
-            {
-                broken.extend(self.stale_evidence(finished)?);
-            }
             if !broken.is_empty() {
                 // Bookkeeping shifts lines, and people need those of the file in front of them.
-                let as_typed = rules::judge(&Change { before, after: Some(typed.clone()) }, intent, &draft)?;
+                let as_typed = rules::judge_new(
+                    &Change { before, after: Some(typed.clone()) },
+                    intent,
+                    draft.writer.version,
+                    &draft,
+                )?;
                 let line = |code| as_typed.iter().find(|same| same.code == code).and_then(|same| same.line);
                 causes.extend(broken.into_iter().map(|error| Error { line: line(error.code).or(error.line), ..error }));
             }
@@ -140,9 +138,9 @@ impl<'a> Session<'a> {
 
     /// Warns of what is allowed but was hardly meant.
     pub fn advise(&self, written: &Entity) {
-        let advice =
-            [rules::uncounted_criteria, rules::almost_executable].map(|advice| written.ticket().and_then(advice));
-        advice.into_iter().flatten().for_each(|warning| self.warn(warning));
+        for warning in written.ticket().map(rules::advice::about).unwrap_or_default() {
+            self.warn(warning);
+        }
     }
 
     /// Why an edit is held, for a caller who will tell of it. The session then does not warn of it as well.
@@ -160,7 +158,8 @@ impl<'a> Session<'a> {
         let explained = |cause: Error| {
             let is_a_copy = edit.copies.iter().any(|copy| Some(&copy.path) == cause.path.as_ref());
             let path = changed.filter(|_| !is_a_copy).map(|copy| copy.path.clone()).or(cause.path.clone());
-            Error { hint: way_out(&edit.key, &cause), path, ..cause }
+            let hint = way_out(&edit.key, &cause);
+            Error { path, ..cause.with_hint(hint) }
         };
         self.held.insert(edit.key.clone(), causes.into_iter().map(explained).collect());
         self.folder.iter_mut().for_each(|folder| folder.hold(edit));
@@ -182,7 +181,7 @@ impl<'a> Session<'a> {
         }
         if let Some(place) = kept.first().and_then(|file| file.parent()) {
             let message = format!("{} file(s) in .runnrr/ differed from the branch and were replaced.", kept.len());
-            self.warn(notice(message, format!("The old ones are kept in {}.", place.display())));
+            self.warn(Error::notice(message, format!("The old ones are kept in {}.", place.display())));
         }
         Ok(edits)
     }
@@ -328,22 +327,18 @@ fn conflict(key: &Key, what: &str) -> Error {
 }
 
 /// While an edit is held, commands on its entity refuse, so a rule's usual hint has to come second.
-fn way_out(key: &Key, cause: &Error) -> String {
-    let restore = format!("`git runnrr restore {key}`");
+fn way_out(key: &Key, cause: &Error) -> Hint {
+    let key = key.to_string();
     match cause.code {
         Code::ReasonRequired | Code::Blocked | Code::AlreadyClaimed | Code::ClaimLapsed => {
-            format!("Record the edit with `git runnrr save -m REASON`, or take it back with {restore}.")
+            WorkspaceHint::SaveOrRestore { key }.into()
         }
-        Code::Unproven => format!("Take the edit back with {restore}. {}", cause.hint),
-        Code::IncompleteCriteria => {
-            format!(
-                "Tick the box in the file if it is met (a `cli:` one needs `check`), or take the edit back with {restore}."
-            )
-        }
+        Code::Unproven => Hint::from(WorkspaceHint::Restore { key }).and(cause.next_step()),
+        Code::IncompleteCriteria => WorkspaceHint::TickOrRestore { key }.into(),
         Code::AdrFrozen | Code::InvalidTransition | Code::EditConflict | Code::DependencyCycle => {
-            format!("Take the edit back with {restore}, which keeps a copy. {}", cause.hint)
+            Hint::from(WorkspaceHint::RestoreAndKeepCopy { key }).and(cause.next_step())
         }
-        _ => format!("{} Until then the edit is not recorded; {restore} takes it back.", cause.hint),
+        _ => cause.next_step().and(WorkspaceHint::UnrecordedUntilThen { key }),
     }
 }
 

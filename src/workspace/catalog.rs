@@ -72,7 +72,7 @@ impl<'a> Catalog<'a> {
     }
 
     pub fn get(&self, id: Id) -> Result<Entity> {
-        let file = self.file(&Key::Entity(id))?.ok_or_else(|| not_found(id.kind, &id.to_string()))?;
+        let file = self.file(&Key::Entity(id))?.ok_or_else(|| id.kind.not_found(&id.to_string()))?;
         self.parse(&file)?
     }
 
@@ -82,7 +82,7 @@ impl<'a> Catalog<'a> {
 
     /// The id that a short form stands for. A bare number is of the `usual` kind.
     pub fn resolve(&self, name: &str, usual: Kind) -> Result<Id> {
-        let mut short = ShortId::parse(name).ok_or_else(|| not_found(usual, name))?;
+        let mut short = ShortId::parse(name).ok_or_else(|| usual.not_found(name))?;
         let kind = short.kind.unwrap_or(usual);
         let mut found = Vec::new();
         if let Some(number) = short.number {
@@ -100,7 +100,7 @@ impl<'a> Catalog<'a> {
         let exact = found.iter().find(|id| id.to_string().eq_ignore_ascii_case(name.trim()));
         match (exact, found.as_slice()) {
             (Some(id), _) | (None, [id]) => Ok(*id),
-            (None, []) => Err(not_found(kind, name)),
+            (None, []) => Err(kind.not_found(name)),
             (None, several) => Err(self.ambiguous(name, several)),
         }
     }
@@ -118,9 +118,4 @@ impl World for Catalog<'_> {
     fn find(&self, id: Id) -> Result<Option<Entity>> {
         Ok(self.file(&Key::Entity(id))?.map(|file| self.parse(&file)).transpose()?.and_then(Result::ok))
     }
-}
-
-pub fn not_found(kind: Kind, name: &str) -> Error {
-    let hint = format!("`git runnrr {}list` shows what there is.", kind.command());
-    Error::new(Code::NotFound, format!("{} '{name}' not found.", kind.noun()), hint)
 }

@@ -1,134 +1,135 @@
 //! Checking everything that could stand in the way, and saying what to do about it.
 
-use schemars::JsonSchema;
-use serde::Serialize;
-
-use super::session::{Session, in_folder};
-use super::{VerifyOptions, Workspace, notice};
-use crate::error::{Error, Hint, Result};
+use super::session::{Mode, Session, in_folder};
+use super::{VerifyOptions, Workspace};
+use crate::error::{Error, Hint, Result, WorkspaceHint};
 use crate::format::markdown::text::counted;
 use crate::hooks;
 use crate::workspace::folder::{self, Scope};
 use crate::workspace::sync::{Remote, StoredClash};
 
-#[derive(Debug, Serialize, JsonSchema)]
+/// What one check found. A sound part is told as a notice, whose hint may be empty.
 pub struct Finding {
     pub check: &'static str,
-    pub ok: bool,
-    pub message: String,
-    pub hint: Option<String>,
-    /// The hint as data, for a door to word.
-    #[serde(rename = "unworded_hint", skip_serializing_if = "Option::is_none")]
-    #[schemars(skip)]
-    pub(crate) next_step: Option<Hint>,
+    pub outcome: Result<Error>,
+}
+
+fn fine(message: impl Into<String>) -> Result<Error> {
+    Ok(Error::notice(message, ""))
 }
 
 impl Workspace {
     pub fn doctor(&self) -> Vec<Finding> {
-        let history = || {
-            self.verify(VerifyOptions { resume: true, ..VerifyOptions::default() })
-                .map(|_| "Every commit keeps the rules.".to_owned())
-        };
         let locks = self.check_locks();
+        let branch = self.session(check_branch);
         // Anything that moves the branch would only wait for that lock.
-        let unless_locked = |check: fn(&mut Session) -> Result<String>| locks.clone().and_then(|_| self.session(check));
+        let folder = locks.clone().and_then(|_| self.session(check_folder));
         let checks = [
-            ("branch", self.session(check_branch)),
-            ("folder", unless_locked(check_folder)),
+            ("branch", branch),
+            ("folder", folder),
             ("index", self.session(check_index)),
-            ("history", history()),
+            ("history", self.check_history()),
             ("hooks", self.check_hooks()),
             ("remote", self.check_remote()),
             ("locks", locks),
         ];
+        // The findings say the same.
         self.take_warnings();
-        let finding = |(check, outcome): (_, Result<String>)| match outcome {
-            Ok(message) => Finding { check, ok: true, message, hint: None, next_step: None },
-            Err(error) => Finding {
-                check,
-                ok: false,
-                message: error.to_string(),
-                next_step: Some(error.next_step()),
-                hint: Some(error.hint),
-            },
-        };
-        checks.into_iter().map(finding).collect()
+        checks.into_iter().map(|(check, outcome)| Finding { check, outcome }).collect()
     }
 
-    fn check_locks(&self) -> Result<String> {
+    fn check_history(&self) -> Result<Error> {
+        self.verify(VerifyOptions { resume: true, ..VerifyOptions::default() })?;
+        fine("Every commit keeps the rules.")
+    }
+
+    fn check_locks(&self) -> Result<Error> {
         // While we hold our own lock, and have cleared up after any kill, a ref lock is not ours.
         let _lock = self.store.lock_to_write("store")?;
-        let tracking = Remote::usual(&self.store).ok().flatten().map(|remote| remote.tracking_ref());
-        let names = [self.store.branch_ref(), "packed-refs".to_owned(), "reftable/tables.list".to_owned()];
-        let mut locks = names.into_iter().chain(tracking).map(|name| self.store.ref_lock(&name));
-        locks.find(|path| path.exists()).map_or(Ok("None is left over.".to_owned()), |path| {
-            Err(notice(format!("{} exists.", path.display()), "If no git process is running, delete that file."))
-        })
+        let mut names = vec![self.store.branch_ref(), "packed-refs".to_owned(), "reftable/tables.list".to_owned()];
+        // A remote that cannot be used is the finding of its own check.
+        if let Ok(Some(remote)) = Remote::usual(&self.store) {
+            names.push(remote.tracking_ref());
+        }
+
+        match names.iter().map(|name| self.store.ref_lock(name)).find(|path| path.exists()) {
+            Some(path) => Err(Error::notice(
+                format!("{} exists.", path.display()),
+                "If no git process is running, delete that file.",
+            )),
+            None => fine("None is left over."),
+        }
     }
 
-    fn check_hooks(&self) -> Result<String> {
+    fn check_hooks(&self) -> Result<Error> {
         let status = hooks::status(&self.store);
         let missing: Vec<_> = status.hooks.iter().filter(|hook| !hook.installed).map(|hook| hook.name).collect();
         if !missing.is_empty() {
-            let hint = status.instructions.unwrap_or_else(|| "Run `git runnrr hooks install`.".to_owned());
-            return Err(notice(format!("Git does not run our {} hook.", missing.join(", ")), hint));
+            let hint = status.instructions.map_or(WorkspaceHint::InstallHooks.into(), Hint::from);
+            return Err(Error::notice(format!("Git does not run our {} hook.", missing.join(", ")), hint));
         }
-        let off_path = || notice("The hooks cannot find git-runnrr, so they check nothing.", "Put git-runnrr on PATH.");
-        status.on_path.then(|| "All are installed.".to_owned()).ok_or_else(off_path)
+        if !status.on_path {
+            return Err(Error::notice(
+                "The hooks cannot find git-runnrr, so they check nothing.",
+                "Put git-runnrr on PATH.",
+            ));
+        }
+        fine("All are installed.")
     }
 
-    fn check_remote(&self) -> Result<String> {
+    fn check_remote(&self) -> Result<Error> {
         let Some(remote) = Remote::usual(&self.store)? else {
-            return Ok("There is none, so the workspace stays here.".to_owned());
+            return fine("There is none, so the workspace stays here.");
         };
-        let (name, has_branch) = (&remote.name, remote.probe()?);
-        Ok(match self.store.tip()? {
-            Some(tip) if has_branch => {
-                let (ahead, behind) = remote.distance(tip, remote.last_seen()?)?;
-                format!("'{name}' answers. When last seen we were {ahead} ahead and {behind} behind.")
-            }
-            _ if has_branch => format!("'{name}' has a workspace. `git runnrr init` joins it."),
-            _ => format!("'{name}' answers, and has no workspace yet. `git runnrr sync` publishes this one."),
-        })
+        let name = &remote.name;
+        if !remote.probe()? {
+            return Ok(Error::notice(format!("'{name}' answers, and has no workspace yet."), WorkspaceHint::Publish));
+        }
+        let Some(tip) = self.store.tip()? else {
+            return Ok(Error::notice(format!("'{name}' has a workspace."), WorkspaceHint::JoinRemote));
+        };
+        let (ahead, behind) = remote.distance(tip, remote.last_seen()?)?;
+        fine(format!("'{name}' answers. When last seen we were {ahead} ahead and {behind} behind."))
     }
 }
 
-fn check_branch(session: &mut Session) -> Result<String> {
-    session.mode = super::session::Mode::Passive;
-    let (tip, store) = (session.existing_tip()?, session.store);
+fn check_branch(session: &mut Session) -> Result<Error> {
+    session.mode = Mode::Passive;
+    let tip = session.existing_tip()?;
     session.catalog.settings()?.ensure_writable()?;
-    store.ensure_not_checked_out()?;
-    store.committer()?;
-    match StoredClash::all(session.catalog.snapshot)?.len() {
-        0 => Ok(format!("'{}' is at {}.", store.branch(), tip.to_hex_with_len(8))),
-        count => Err(notice(
-            format!("{} from a merge await a decision.", counted(count, "value")),
-            "Run `git runnrr resolve`.",
-        )),
+    session.store.ensure_not_checked_out()?;
+    session.store.committer()?;
+
+    let clashes = StoredClash::all(session.catalog.snapshot)?.len();
+    if clashes > 0 {
+        let message = format!("{} from a merge await a decision.", counted(clashes, "value"));
+        return Err(Error::notice(message, WorkspaceHint::Resolve));
     }
+    fine(format!("'{}' is at {}.", session.store.branch(), tip.to_hex_with_len(8)))
 }
 
-fn check_folder(session: &mut Session) -> Result<String> {
+fn check_folder(session: &mut Session) -> Result<Error> {
     session.existing_tip()?;
     if session.store.work_dir().is_some() && folder::is_tracked(session.store)? {
         return Err(super::setup::tracked_folder());
     }
     session.look(Scope::All)?;
     session.refresh()?;
-    let first: Option<Error> = session.held.values().flatten().next().cloned().map(in_folder);
-    let fine = if session.folder.is_some() { ".runnrr/ matches the branch." } else { "A bare repository has none." };
-    first.map_or_else(
-        || Ok(fine.to_owned()),
-        |cause| Err(Error { path: None, line: None, message: cause.to_string(), ..cause }),
-    )
+
+    if let Some(cause) = session.held.values().flatten().next() {
+        return Err(in_folder(cause.clone()));
+    }
+    fine(if session.folder.is_some() { ".runnrr/ matches the branch." } else { "A bare repository has none." })
 }
 
-fn check_index(session: &mut Session) -> Result<String> {
-    session.mode = super::session::Mode::Passive;
+fn check_index(session: &mut Session) -> Result<Error> {
+    session.mode = Mode::Passive;
     let is_sound = session.index()?.is_sound()?;
     if !is_sound {
         session.drop_index();
     }
-    let fine = if is_sound { "It is sound and up to date." } else { "It was damaged, and has been rebuilt." };
-    session.index()?.unreadable()?.into_iter().next().map_or_else(|| Ok(fine.to_owned()), Err)
+    if let Some(unreadable) = session.index()?.unreadable()?.into_iter().next() {
+        return Err(unreadable);
+    }
+    fine(if is_sound { "It is sound and up to date." } else { "It was damaged, and has been rebuilt." })
 }

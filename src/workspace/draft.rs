@@ -7,8 +7,8 @@ use crate::format::markdown::{Document, LogEntry, MAX_FILE_BYTES, too_large};
 use crate::format::{AdrStatus, Entity, Id, Key, Status};
 use crate::git::Snapshot;
 use crate::rules::bookkeeping::{self, Writer};
-use crate::rules::{self, Change, Intent, World};
-use crate::workspace::catalog::{Catalog, not_found};
+use crate::rules::{Change, World};
+use crate::workspace::catalog::Catalog;
 
 pub struct Draft<'a> {
     base: Catalog<'a>,
@@ -25,7 +25,7 @@ impl<'a> Draft<'a> {
 
     pub fn get(&self, id: Id) -> Result<Entity> {
         match self.changes.get(&id) {
-            Some(change) => change.after.clone().ok_or_else(|| not_found(id.kind, &id.to_string())),
+            Some(change) => change.after.clone().ok_or_else(|| id.kind.not_found(&id.to_string())),
             None => self.base.get(id),
         }
     }
@@ -120,16 +120,6 @@ impl<'a> Draft<'a> {
     /// The entities that differ from the base.
     pub fn changes(&self) -> impl Iterator<Item = (Id, &Change)> {
         self.changes.iter().filter(|(_, change)| change.before != change.after).map(|(id, change)| (*id, change))
-    }
-
-    /// The rules that each entity's change breaks.
-    pub fn violations(&self, intent: Intent) -> Result<BTreeMap<Id, Vec<Error>>> {
-        let mut violations = BTreeMap::new();
-        for (id, change) in self.changes() {
-            let broken = rules::judge(change, intent, self)?;
-            violations.extend((!broken.is_empty()).then_some((id, broken)));
-        }
-        Ok(violations)
     }
 
     pub fn snapshot(&self) -> Result<Snapshot<'a>> {

@@ -2,7 +2,7 @@
 
 use super::Workspace;
 use super::session::{Mode, in_folder};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, WorkspaceHint};
 use crate::format::{Adr, Entity, Id, Key, Kind, Status, Ticket};
 use crate::git::{Message, ObjectId};
 use crate::rules::{self, World};
@@ -64,7 +64,7 @@ impl Workspace {
             let correct = "Correct the file, or take the change back with `git restore --staged --worktree`.";
             error.with_hint_first(format!("{correct} On a code branch:"))
         };
-        Ok(audit::judge_tree(self.store.snapshot(tree), &parents, &Message::default())?
+        Ok(audit::judge_uncommitted(self.store.snapshot(tree), &parents, &Message::default())?
             .into_iter()
             .map(explained)
             .collect())
@@ -91,12 +91,9 @@ impl Workspace {
                 let Ok(ticket) = found.inspect_err(|error| session.warn(error.clone())) else { continue };
                 let (id, path) = (ticket.id, ticket.path.clone());
                 objections.extend(rules::incomplete(&Ticket { status: Status::Done, ..ticket }).map(|error| {
-                    let hint = format!("{} Or leave out the `Closes:` line.", error.hint);
-                    in_folder(Error {
-                        message: format!("The commit closes {id}, which has open criteria."),
-                        hint,
-                        ..error.in_file(path)
-                    })
+                    let hint = error.next_step().and("Or leave out the `Closes:` line.");
+                    let message = format!("The commit closes {id}, which has open criteria.");
+                    in_folder(Error { message, ..error.in_file(path).with_hint(hint) })
                 }));
             }
             Ok(objections)
@@ -108,8 +105,8 @@ impl Workspace {
         let is_workspace = |update: &&RefUpdate| {
             update.names.iter().any(|name| *name == self.store.branch_ref() || Some(name) == published.as_ref())
         };
-        let hint = "Run `git runnrr verify --repair`, which adds a commit that restores them, and push again.";
-        updates.iter().filter(is_workspace).try_for_each(|update| self.judge_update(update, hint))
+        let hint = WorkspaceHint::RepairAndPush;
+        updates.iter().filter(is_workspace).try_for_each(|update| self.judge_update(update, hint.clone()))
     }
 
     pub fn before_receive(&self, updates: &[RefUpdate]) -> Result<()> {
@@ -119,20 +116,19 @@ impl Workspace {
                 (old, _) => old.is_none(),
             };
             if !grows && self.store.flag("runnrr.allowRewrite") != Some(true) {
-                let hint =
-                    "Run `git runnrr sync`. To remove a secret, first set `runnrr.allowRewrite` to true on the server.";
+                let hint = WorkspaceHint::SyncOrAllowRewrite;
                 return Err(Error::new(
                     Code::RuleBroken,
                     format!("The branch '{}' is never rewritten or deleted.", self.store.branch()),
                     hint,
                 ));
             }
-            self.judge_update(update, "Run `git runnrr sync --repair`, which adds a commit that restores them.")?;
+            self.judge_update(update, WorkspaceHint::SyncAndRepair)?;
         }
         Ok(())
     }
 
-    fn judge_update(&self, update: &RefUpdate, hint: &str) -> Result<()> {
+    fn judge_update(&self, update: &RefUpdate, hint: WorkspaceHint) -> Result<()> {
         let Some(new) = update.new else { return Ok(()) };
         if !super::session::is_workspace(self.store.snapshot_at(Some(new))?)? && update.old.is_none() {
             return Ok(());

@@ -3,7 +3,6 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Workspace;
 use super::session::Session;
 use crate::error::Result;
 use crate::format::{Id, Time};
@@ -93,12 +92,5 @@ impl Session<'_> {
         }
         events.truncate(limit);
         Ok((events, total))
-    }
-}
-
-impl Workspace {
-    /// The newest `limit` events of one entity or file, or of all, newest first, and how many there are.
-    pub fn history(&self, name: Option<&str>, limit: usize) -> Result<(Vec<Event>, usize)> {
-        self.session(|session| session.events(name, limit))
     }
 }

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
-use super::session::{Mode, Session, ensure_allowed};
+use super::session::{Mode, Session};
 use super::setup::Began;
 use super::{Workspace, setup};
 use crate::error::{Error, Result};
 use crate::format::markdown;
-use crate::format::{Entity, Fields, Id, Key, Kind, REFERENCE_KEYS, Resolution, Settings, canonical, layout};
+use crate::format::{Entity, Fields, Id, Key, Kind, Resolution, Settings, canonical, field_table, layout};
 use crate::import::{self, Batch, Record, Report, Source};
 use crate::rules::World;
 use crate::workspace::draft::Draft;
@@ -18,16 +18,12 @@ use crate::workspace::journal::{self, op};
 use crate::{progress, rules};
 
 impl Workspace {
-    pub fn import(&self, source: Source, path: &Path, is_dry_run: bool) -> Result<Report> {
-        self.import_batch(source, &import::read(source, path)?, is_dry_run)
-    }
-
     /// Imports a plan that is in no file.
     pub fn import_plan(&self, text: &str, is_dry_run: bool) -> Result<Report> {
-        self.import_batch(Source::Plan, &import::plan(Path::new("plan"), text)?, is_dry_run)
+        self.import(Source::Plan, &import::plan(Path::new("plan"), text)?, is_dry_run)
     }
 
-    fn import_batch(&self, source: Source, batch: &Batch, is_dry_run: bool) -> Result<Report> {
+    pub fn import(&self, source: Source, batch: &Batch, is_dry_run: bool) -> Result<Report> {
         let origin = format!("{source:?}").to_lowercase();
         let message =
             |report: &Report| journal::message(op::IMPORT, &format!("Import {} from {origin}", report.summary()));
@@ -36,7 +32,7 @@ impl Workspace {
                 session.mode = Mode::Passive;
                 let mut draft = session.draft();
                 let report = session.plan_import(batch, &mut draft)?;
-                ensure_allowed(&draft, &message(&report)).map(|()| report)
+                session.ensure_allowed(&draft, &message(&report)).map(|()| report)
             });
         }
         let began = self.establish(false)?;
@@ -84,7 +80,7 @@ fn entity(record: &Record, id: Id, ids: &BTreeMap<String, Id>) -> Result<Entity>
     // Taken whole, since a foreign name may hold a comma.
     let single =
         |key| Some((key, Some(new_id(doc.front().get(key)?.as_str().filter(|name| name.contains(','))?)?.into())));
-    let mut keys: Vec<_> = REFERENCE_KEYS.into_iter().filter_map(single).collect();
+    let mut keys: Vec<_> = field_table::reference_keys().filter_map(single).collect();
     if let Some(wanted) = record.wanted.filter(|wanted| *wanted != id && doc.front().get("source_id").is_none()) {
         keys.push(("source_id", Some(wanted.into())));
     }
@@ -142,7 +138,7 @@ impl Session<'_> {
         report: &mut Report,
     ) -> Result<Cow<'b, Record>> {
         let mut record = Cow::Borrowed(record);
-        for key in REFERENCE_KEYS {
+        for key in field_table::reference_keys() {
             let (all, mut kept) = (Fields(&record.doc).list(key)?, Vec::new());
             for name in &all {
                 let is_held = report.ids.contains_key(name) || report.ids.contains_key(&canonical(name));
@@ -171,7 +167,8 @@ impl Session<'_> {
                 present.entry((id.kind, origin(&entity))).or_default().push(entity);
             }
         }
-        let (mut mint, mut new) = (self.mint()?, Vec::new());
+        let mut new_ids = self.new_ids()?;
+        let mut new = Vec::new();
         for record in &batch.records {
             let arriving = match entity(record, record.wanted.unwrap_or(Id::new(record.kind, 0)), &BTreeMap::new()) {
                 Ok(arriving) => arriving,
@@ -184,9 +181,9 @@ impl Session<'_> {
                 let same = (0..known.len()).filter(|at| batch.is_undated || is_same(&known[*at], &arriving));
                 same.min_by_key(|at| known[*at].title() != arriving.title()).map(|at| known.remove(at))
             });
-            let kept = record.wanted.filter(|id| earlier.is_none() && mint.may_keep(*id) && taken.insert(*id));
+            let kept = record.wanted.filter(|id| earlier.is_none() && new_ids.may_keep(*id) && taken.insert(*id));
             if let Some(id) = earlier.as_ref().map(Entity::id).or(kept) {
-                mint.note(id);
+                new_ids.note(id);
                 report.ids.insert(record.name.clone(), id);
             }
             if let Some(other) = earlier.as_ref().filter(|earlier| earlier.title() != arriving.title()) {
@@ -197,7 +194,7 @@ impl Session<'_> {
         }
         for record in &new {
             if !report.ids.contains_key(&record.name) {
-                report.ids.insert(record.name.clone(), mint.next(record.kind, self)?);
+                report.ids.insert(record.name.clone(), new_ids.next(record.kind, self)?);
             }
         }
         Ok(new)

@@ -22,6 +22,7 @@ pub const CODE_TRAILERS: [&str; 2] = ["Ticket", "Closes"];
 /// The operations that other code reads back.
 pub mod op {
     pub const INIT: &str = "init";
+    pub const CREATE: &str = "create";
     pub const IMPORT: &str = "import";
     pub const LOG: &str = "log";
     pub const AMEND: &str = "amend";

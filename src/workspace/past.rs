@@ -1,16 +1,11 @@
 //! Looking at the workspace as it was.
 
 use super::Workspace;
+use super::handle::Past;
 use super::session::is_workspace;
 use crate::error::{Code, Error, Result};
 use crate::format::{Span, Time};
 use crate::git::ObjectId;
-
-#[derive(Clone, Copy)]
-pub(super) struct Past {
-    pub commit: ObjectId,
-    time: Time,
-}
 
 /// A date, or how long ago.
 pub fn instant(typed: &str) -> Result<Time> {
@@ -75,14 +70,5 @@ impl Workspace {
             commit = self.store.commit(*parent)?;
         }
         Ok(commit.id)
-    }
-
-    pub fn is_in_the_past(&self) -> bool {
-        self.past.get().is_some()
-    }
-
-    /// The time that answers hold for.
-    pub fn now(&self) -> Time {
-        self.past.get().map_or_else(Time::now, |past| past.time)
     }
 }

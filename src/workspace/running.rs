@@ -1,18 +1,16 @@
 //! What a run records on the branch. Each of these can be repeated after a crash, and then changes nothing.
 
-use super::files::no_such_file;
-use super::moves::Verb;
+use super::Workspace;
+use super::lookup::no_such_file;
 use super::session::Session;
-use super::{Move, Moved, Workspace};
-use crate::error::{Code, Error, Result};
+use crate::error::Result;
 use crate::format::markdown::{self, Document, Evidence};
 use crate::format::section::{CRITERIA, LOG};
 use crate::format::{Id, Key, Span, Status, Ticket, layout};
 use crate::git;
-use crate::rules;
 use crate::workspace::catalog;
 use crate::workspace::folder::Scope;
-use crate::workspace::index::{Filter, LinkedCommit};
+use crate::workspace::index::LinkedCommit;
 use crate::workspace::journal::{self, op};
 
 /// A ticket, and the statuses that it left and entered.
@@ -28,18 +26,6 @@ pub struct BodyEdit<'a> {
 }
 
 impl Session<'_> {
-    pub fn stale_evidence(&self, ticket: &Ticket) -> Result<Option<Error>> {
-        if ticket.executable_criteria().all(|(_, criterion)| !criterion.done) {
-            return Ok(None);
-        }
-        let tree = match (&self.workspace.code, self.store.work_dir()) {
-            (Some(tree), _) => tree.clone(),
-            (None, Some(top)) => git::tree_of_worktree(top)?,
-            (None, None) => String::new(),
-        };
-        Ok(rules::stale_evidence(ticket, &tree))
-    }
-
     /// A finished ticket that is left with an open criterion goes back to `reopened`.
     fn record_run(
         &mut self,
@@ -69,10 +55,6 @@ impl Session<'_> {
 }
 
 impl Workspace {
-    pub fn ticket(&self, name: &str) -> Result<Ticket> {
-        self.session(|session| session.ticket(name))
-    }
-
     pub fn edit_for_run(&self, id: Id, said: BodyEdit, edit: impl Fn(&mut Document) -> Result<()>) -> Result<Ticket> {
         self.write(|session| session.record_run(id, "run", said, Status::InProgress, &edit))
     }
@@ -99,19 +81,6 @@ impl Workspace {
     pub fn renew(&self, id: Id) -> Result<()> {
         let said = BodyEdit { event: "lease renewed", about: "a run is at work", entry: None };
         self.write(|session| session.record_run(id, op::RENEW, said, Status::InProgress, |_| Ok(()))).map(drop)
-    }
-
-    /// Starts a ticket only if `next` could offer it now.
-    pub fn claim_if_ready(&self, id: Id, how: Move) -> Result<Moved> {
-        self.claim(|session| {
-            session.survey(Scope::Open)?;
-            if session.ready(&Filter::default(), usize::MAX)?.iter().all(|ready| ready.id != id) {
-                let hint = "Take other work with `git runnrr next --claim`.";
-                return Err(Error::new(Code::AlreadyClaimed, format!("{id} is no longer ready."), hint));
-            }
-            let ticket = session.ticket(&id.to_string())?;
-            session.shift(&ticket, Verb::Start, how)
-        })
     }
 
     pub fn usual_lease(&self) -> Result<Option<Span>> {

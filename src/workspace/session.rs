@@ -3,22 +3,16 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Workspace, notice};
-use crate::error::{Code, Error, Result};
-use crate::format::{Entity, Id, Key, Kind, Settings, ShortId, Ticket, Time, layout};
-use crate::git::{Lock, Message, ObjectId, Snapshot, Store};
-use crate::rules::bookkeeping::{Claiming, Writer};
-use crate::workspace::catalog::Catalog;
-use crate::workspace::draft::Draft;
-use crate::workspace::folder::{Folder, Scope, Suspects};
-use crate::workspace::index::Index;
-use crate::workspace::journal;
-use crate::workspace::sync::Remote;
+use super::Workspace;
+use super::catalog::Catalog;
+use super::folder::{Folder, Scope, Suspects};
+use super::index::Index;
+use super::sync::Remote;
+use crate::error::{Code, Error, Result, WorkspaceHint};
+use crate::format::{Key, Kind, Settings, layout};
+use crate::git::{Lock, ObjectId, Snapshot, Store};
 
-/// More ids than this are left out of a commit's trailers.
-const NAMED_IDS: usize = 20;
-
-pub(super) struct Session<'a> {
+pub struct Session<'a> {
     pub workspace: &'a Workspace,
     pub store: &'a Store,
     /// `None` if the git directory is read-only.
@@ -38,11 +32,11 @@ pub(super) struct Session<'a> {
     /// The commit made under [`Mode::Proposing`].
     pub proposal: Option<ObjectId>,
     lost_race: bool,
-    has_committed: bool,
+    pub(super) has_committed: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Mode {
+pub enum Mode {
     Normal,
     /// The folder is neither recorded nor refreshed.
     Passive,
@@ -54,7 +48,7 @@ pub(super) enum Mode {
 
 impl Workspace {
     /// Runs `decide` under the lock, and again from the start if git itself moved the branch meanwhile.
-    pub(super) fn session<T>(&self, mut decide: impl FnMut(&mut Session) -> Result<T>) -> Result<T> {
+    pub fn session<T>(&self, mut decide: impl FnMut(&mut Session) -> Result<T>) -> Result<T> {
         let mut may_rebuild = true;
         loop {
             let mut session = Session::begin(self)?;
@@ -74,10 +68,17 @@ impl Workspace {
     }
 
     /// A session that is followed by a sync, if that is asked for.
-    pub(super) fn write<T>(&self, decide: impl FnMut(&mut Session) -> Result<T>) -> Result<T> {
+    pub fn write<T>(&self, decide: impl FnMut(&mut Session) -> Result<T>) -> Result<T> {
         let outcome = self.session(decide)?;
         self.sync_if_asked();
         Ok(outcome)
+    }
+
+    pub fn rebuild_index(&self) -> Result<()> {
+        self.session(|session| {
+            session.drop_index();
+            session.survey(Scope::Open)
+        })
     }
 }
 
@@ -86,7 +87,7 @@ pub(super) fn is_workspace(top: Snapshot) -> Result<bool> {
 }
 
 /// Below the workspace, paths are the branch's. People see them in the folder.
-pub(super) fn in_folder(error: Error) -> Error {
+pub fn in_folder(error: Error) -> Error {
     Error { path: error.path.as_deref().map(layout::in_folder), ..error }
 }
 
@@ -177,7 +178,7 @@ impl<'a> Session<'a> {
         let Some(folder) = &self.folder else { return Ok(()) };
         for place in folder.rescue()? {
             let message = format!("An edit that was saved during a crash is kept in {}.", place.display());
-            self.warn(notice(message, "Compare it with the file in .runnrr/."));
+            self.warn(Error::notice(message, "Compare it with the file in .runnrr/."));
         }
         if folder.is_new() {
             self.look(Scope::All)?
@@ -246,91 +247,11 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// The id that a name stands for, also if its file is new.
-    pub fn resolve(&mut self, name: &str, usual: Kind) -> Result<Id> {
-        match self.catalog.resolve(name, usual) {
-            Err(error) if error.code == Code::NotFound && self.tip.is_none() => {
-                Err(error.with_hint(no_workspace().hint))
-            }
-            Err(error) if error.code == Code::NotFound && self.mode != Mode::Passive => {
-                self.look(Scope::All)?;
-                let short = ShortId::parse(name).map(|short| ShortId { kind: short.kind.or(Some(usual)), ..short });
-                let held =
-                    self.held.keys().filter_map(Key::id).find(|id| short.is_some_and(|short| short.matches(*id)));
-                held.map_or_else(|| self.catalog.resolve(name, usual), Ok)
-            }
-            found => found,
-        }
-    }
-
-    /// The named entity, with any hand edit of it recorded first. One that cannot be recorded is a refusal.
-    pub fn entity(&mut self, name: &str, usual: Kind) -> Result<Entity> {
-        let id = self.resolve(name, usual)?;
-        self.settle(&Key::Entity(id))?;
-        self.catalog.get(id)
-    }
-
-    pub fn ticket(&mut self, name: &str) -> Result<Ticket> {
-        self.entity(name, Kind::Ticket)?.into_ticket()
-    }
-
-    pub fn settle(&mut self, key: &Key) -> Result<()> {
-        self.absorb(Suspects::from([(key.clone(), Vec::new())]), None)?;
-        self.held.get(key).and_then(|causes| causes.first().cloned()).map_or(Ok(()), Err)
-    }
-
     pub fn settings(&self) -> Settings {
         self.catalog.settings().unwrap_or_else(|error| {
             self.warn(error);
             Settings::default()
         })
-    }
-
-    pub fn writer(&self) -> Writer {
-        let (agent, lease) = (self.workspace.agent.clone(), self.settings().lease);
-        Writer { agent, now: Time::now(), lease, claiming: Claiming::OnEntry }
-    }
-
-    pub fn draft(&self) -> Draft<'a> {
-        Draft::new(self.catalog.clone(), self.writer())
-    }
-
-    /// Judges the command's draft and publishes it. `false` means that it changed nothing.
-    pub fn commit(&mut self, draft: &Draft, message: Message) -> Result<bool> {
-        ensure_allowed(draft, &message)?;
-        if self.workspace.is_dry_run {
-            return self.settings().ensure_writable().map(|()| draft.changes().next().is_some());
-        }
-        let Some(commit) = self.write_commit(draft, message)? else { return Ok(false) };
-        if self.mode == Mode::Proposing {
-            self.store.flush(&[commit])?;
-            self.proposal = Some(commit);
-        } else {
-            self.advance(commit)?;
-            self.has_committed = true;
-        }
-        Ok(true)
-    }
-
-    pub fn write_commit(&self, draft: &Draft, mut message: Message) -> Result<Option<ObjectId>> {
-        let tree = draft.snapshot()?.tree;
-        if tree == self.catalog.snapshot.tree {
-            return Ok(None);
-        }
-        self.settings().ensure_writable()?;
-        if draft.changes().count() <= NAMED_IDS {
-            draft.changes().for_each(|(id, _)| message.add(journal::ID, id));
-        }
-        self.sign_off(tree, self.tip.as_slice(), message).map(Some)
-    }
-
-    /// Makes a commit that says who made it, and on which code.
-    pub fn sign_off(&self, tree: ObjectId, parents: &[ObjectId], mut message: Message) -> Result<ObjectId> {
-        message.add(journal::AGENT, &self.workspace.agent);
-        if let Some(head) = self.store.head()? {
-            message.add(journal::CODE, head);
-        }
-        self.store.add_commit(tree, parents, &message)
     }
 
     /// Moves the branch from the tip that this session read.
@@ -348,16 +269,6 @@ impl<'a> Session<'a> {
     }
 }
 
-/// The first rule that a command's draft breaks. It names no file, since none holds the draft.
-pub(super) fn ensure_allowed(draft: &Draft, message: &Message) -> Result<()> {
-    let first = draft.violations(journal::intent(message))?.into_values().flatten().next();
-    first.map_or(Ok(()), |error| Err(Error { path: None, line: None, ..error }))
-}
-
-fn no_workspace() -> Error {
-    Error::new(
-        Code::NoWorkspace,
-        "This repository has no workspace yet.",
-        "Run `git runnrr init` to begin or join one.",
-    )
+pub(super) fn no_workspace() -> Error {
+    Error::new(Code::NoWorkspace, "This repository has no workspace yet.", WorkspaceHint::Init)
 }

@@ -5,9 +5,9 @@ use std::fs;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::Workspace;
 use super::session::Session;
-use super::{Workspace, notice};
-use crate::error::{AtPath, Error, Result};
+use crate::error::{AtPath, Error, Result, WorkspaceHint};
 use crate::format::{Settings, layout};
 use crate::git::{Snapshot, Store};
 use crate::import::{self, Report};
@@ -15,12 +15,10 @@ use crate::workspace::folder;
 use crate::workspace::journal::{self, op};
 use crate::workspace::sync::Remote;
 
-/// Marks the repository that began the workspace, which alone mints plain ids.
+/// Marks the repository that began the workspace, which alone makes plain ids.
 const FOUNDER: &str = "founder";
 
-const CONVENTIONS: &str = "# Conventions\n\n\
-    <!-- What every agent should know before it starts: how to build and test, style, and limits. -->\n\
-    <!-- `git runnrr context` offers the sections that bear on a ticket. -->\n";
+const CONVENTIONS: &str = include_str!("conventions.md");
 
 /// How the workspace came to be here.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -55,7 +53,7 @@ pub(super) fn resign_as_founder(store: &Store) {
 
 pub(super) fn tracked_folder() -> Error {
     let message = "Your code branch tracks .runnrr/, so that folder is left alone and edits in it are not recorded.";
-    notice(message, "Untrack it: `git rm -r --cached .runnrr`, commit, and run `git runnrr init` again.")
+    Error::notice(message, WorkspaceHint::UntrackFolder)
 }
 
 impl Workspace {
@@ -69,8 +67,8 @@ impl Workspace {
         Ok(began)
     }
 
-    pub(super) fn establish(&self, is_local: bool) -> Result<Began> {
-        if self.is_dry_run || self.store.tip()?.is_some() {
+    pub fn establish(&self, is_local: bool) -> Result<Began> {
+        if self.is_dry_run() || self.store.tip()?.is_some() {
             return Ok(Began::Existing);
         }
         if let Some((remote, tip)) = self.find_remote_workspace(is_local)? {
@@ -100,7 +98,7 @@ impl Workspace {
             (Ok(tip), _) => tip,
             (Err(_), Some(tip)) => Some(tip),
             (Err(error), None) => {
-                let hint = "It may have a workspace to join. Try again, or begin a new one here with `git runnrr init --local`.";
+                let hint = WorkspaceHint::RetryOrInitLocal;
                 return Err(error.with_hint(hint));
             }
         };

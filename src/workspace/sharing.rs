@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::session::{Mode, Session};
-use super::{Moved, Workspace, notice, setup};
-use crate::error::{Code, Error, Result};
+use super::{Workspace, setup};
+use crate::error::{Code, Error, Result, WorkspaceHint};
 use crate::format::Id;
 use crate::git::{Lock, ObjectId};
 use crate::rules::merge::Twins;
@@ -42,6 +42,13 @@ pub struct Synced {
     pub backup: Option<String>,
 }
 
+/// What a claim's transaction gave.
+pub struct Claimed<T> {
+    pub outcome: T,
+    /// For a claim made with sync: whether the remote took it.
+    pub confirmed: Option<bool>,
+}
+
 /// One conversation with a remote.
 struct Exchange<'a> {
     workspace: &'a Workspace,
@@ -71,7 +78,7 @@ impl Workspace {
 
     /// The write has happened, so a failure to share it is only a warning.
     pub(super) fn sync_if_asked(&self) {
-        match self.syncs.then(|| self.sync(SyncOptions::default())) {
+        match self.syncs().then(|| self.sync(SyncOptions::default())) {
             Some(Ok(synced)) => self.warn_of_clashes(&synced),
             Some(Err(error)) => {
                 self.warn(Error { message: format!("Recorded here, but not synced. {}", error.message), ..error })
@@ -84,26 +91,25 @@ impl Workspace {
         for clash in &synced.clashes {
             let message =
                 format!("{}: someone else changed its {} first, and their value stands.", clash.id, clash.field);
-            self.warn(notice(message, "`git runnrr resolve` shows yours."));
+            self.warn(Error::notice(message, WorkspaceHint::SeeOwnValue));
         }
         for id in &synced.reopened {
             let message = format!("{id} was reopened: another clone left a criterion open.");
-            self.warn(notice(message, format!("`git runnrr describe {id}` shows it.")));
+            self.warn(Error::notice(message, WorkspaceHint::SeeReopened { id: id.to_string() }));
         }
     }
 
     /// Makes a claim. With sync, its commit goes to the remote first, which accepts only one of several.
-    pub(super) fn claim(&self, mut decide: impl FnMut(&mut Session) -> Result<Moved>) -> Result<Moved> {
-        if !self.syncs {
-            return self.session(decide);
+    /// `decide` gives the ticket that it claimed, and its outcome.
+    pub fn claim<T>(&self, mut decide: impl FnMut(&mut Session) -> Result<(Id, T)>) -> Result<Claimed<T>> {
+        if !self.syncs() {
+            let (_, outcome) = self.session(decide)?;
+            return Ok(Claimed { outcome, confirmed: None });
         }
-        let unconfirmed = |moved: Moved, cause: Error| {
-            let message = format!(
-                "The claim on {} is unconfirmed: another clone may make it too. {}",
-                moved.ticket.id, cause.message
-            );
+        let unconfirmed = |(id, outcome): (Id, T), cause: Error| {
+            let message = format!("The claim on {id} is unconfirmed: another clone may make it too. {}", cause.message);
             self.warn(Error { message, ..cause });
-            Ok(Moved { confirmed: Some(false), ..moved })
+            Ok(Claimed { outcome, confirmed: Some(false) })
         };
         // The remote must not take a claim that cannot be recorded here.
         self.store.ensure_not_checked_out()?;
@@ -116,23 +122,24 @@ impl Workspace {
         loop {
             exchange.take_in(Scope::Open)?;
             self.warn_of_clashes(&exchange.report);
-            let (moved, proposal) = self.session(|session| {
+            let (id, outcome, proposal) = self.session(|session| {
                 session.mode = Mode::Proposing;
-                let moved = decide(session)?;
-                exchange.guard.announce(Some(&moved.ticket.id.to_string()))?;
-                Ok((moved, session.proposal.map_or_else(|| session.existing_tip(), Ok)?))
+                let (id, outcome) = decide(session)?;
+                exchange.guard.announce(Some(&id.to_string()))?;
+                Ok((id, outcome, session.proposal.map_or_else(|| session.existing_tip(), Ok)?))
             })?;
-            let verdict = exchange.offer(proposal);
-            if verdict.as_ref().is_err_and(|cause| cause.code == Code::Busy) {
-                return verdict.map(|_| moved);
-            } else if verdict != Ok(false) {
+            let verdict = match exchange.offer(proposal) {
+                Err(cause) if cause.code == Code::Busy => return Err(cause),
+                verdict => verdict,
+            };
+            if verdict != Ok(false) {
                 self.session(|session| exchange.join(session, session.existing_tip()?, proposal))?;
             }
             exchange.guard.announce(None)?;
             match verdict {
-                Ok(true) => return Ok(Moved { confirmed: Some(true), ..moved }),
+                Ok(true) => return Ok(Claimed { outcome, confirmed: Some(true) }),
                 Ok(false) => {}
-                Err(cause) => return unconfirmed(moved, cause),
+                Err(cause) => return unconfirmed((id, outcome), cause),
             }
         }
     }
@@ -245,7 +252,7 @@ impl<'a> Exchange<'a> {
         self.remote.backfill(&range);
         let violations = audit::unrepaired(session.store, &session.store.commits_in(range)?)?;
         if !self.options.repair {
-            audit::ensure_none(&violations, "Run `git runnrr sync --repair`, which adds a commit that restores them.")?;
+            audit::ensure_none(&violations, WorkspaceHint::SyncAndRepair)?;
         }
         self.report.repaired.extend(violations.iter().cloned());
         Ok(violations)
@@ -283,7 +290,7 @@ impl<'a> Exchange<'a> {
     /// Takes the remote's history, and replays on it what we changed since `base`.
     fn adopt(&mut self, session: &mut Session, theirs: ObjectId, base: Option<ObjectId>, cause: &str) -> Result<()> {
         if !self.options.adopt {
-            let hint = "`git runnrr sync --adopt` takes its history and replays your unpublished changes on it.";
+            let hint = WorkspaceHint::Adopt;
             return Err(Error::new(Code::RemoteDiverged, cause, hint));
         }
         let (store, ours) = (session.store, session.existing_tip()?);
@@ -313,9 +320,8 @@ impl<'a> Exchange<'a> {
         message: crate::git::Message,
     ) -> Result<()> {
         // What we would refuse from others, we do not make ourselves.
-        if let Some((_, error)) = audit::judge_tree(joined.tree, parents, &message)?.into_iter().next() {
-            let hint =
-                "Nothing was changed. Take back your side's change to that file, then run `git runnrr sync` again.";
+        if let Some((_, error)) = audit::judge_uncommitted(joined.tree, parents, &message)?.into_iter().next() {
+            let hint = WorkspaceHint::TakeBackAndSync;
             return Err(Error {
                 message: format!("The merged workspace would break a rule. {}", error.message),
                 ..error.with_hint(hint)

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::create::Mint;
+use super::new_ids::NewIds;
 use super::session::{Mode, Session};
 use crate::error::{Error, Result, StorageHint};
 use crate::format::markdown::{self, Document, text};
@@ -88,7 +88,7 @@ impl Session<'_> {
     /// For each file, its path and one at which it would be read.
     fn moves_for(&self, paths: &[String]) -> Result<Vec<(String, String)>> {
         let Some(folder) = &self.folder else { return Ok(Vec::new()) };
-        let mut mint = self.mint()?;
+        let mut new_ids = self.new_ids()?;
         let mut offered = BTreeSet::new();
 
         let mut moves = Vec::new();
@@ -96,9 +96,9 @@ impl Session<'_> {
             let stray = Stray::read(folder, path);
             let id = match stray.id {
                 Some(own) if !offered.contains(&own) && self.is_free(folder, own)? => own,
-                _ => self.new_id_for(&stray, &mut mint)?,
+                _ => self.new_id_for(&stray, &mut new_ids)?,
             };
-            mint.note(id);
+            new_ids.note(id);
             offered.insert(id);
             moves.push((self.path_for_shell(folder, path), self.path_for_shell(folder, &stray.path_as(id))));
         }
@@ -109,8 +109,8 @@ impl Session<'_> {
         Ok(!folder.has_file_for(id) && self.catalog.file(&Key::Entity(id))?.is_none())
     }
 
-    fn new_id_for(&self, stray: &Stray, mint: &mut Mint) -> Result<Id> {
-        let id = mint.next(stray.kind, self)?;
+    fn new_id_for(&self, stray: &Stray, new_ids: &mut NewIds) -> Result<Id> {
+        let id = new_ids.next(stray.kind, self)?;
         if id.suffix.is_none() {
             return Ok(id);
         }

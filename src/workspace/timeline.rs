@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::board::Card;
+use super::cards::Card;
 use super::session::Session;
 use super::{Event, Workspace};
 use crate::error::{Code, Error, Result};
@@ -11,6 +11,7 @@ use crate::format::markdown::text;
 use crate::format::{Entity, Id, Status, Time};
 use crate::git::Commit;
 use crate::insight::changes::{self, ChangeKind, EntityChange};
+use crate::insight::flow::Flow;
 use crate::rules::World;
 use crate::workspace::catalog::{self, Catalog};
 use crate::workspace::folder::Scope;
@@ -134,6 +135,14 @@ impl Workspace {
             }
         };
         Ok(text::excerpt(&diff, SHOWN_DIFF, &format!("`git show {commit}` has the rest.")))
+    }
+
+    /// Cancelled tickets are left out.
+    pub fn flow(&self, since: Option<Time>) -> Result<Flow> {
+        self.session(|session| {
+            session.survey(Scope::Open)?;
+            Ok(Flow::of(&session.history()?.moves()?, since, self.now()))
+        })
     }
 
     pub fn digest(&self, since: Time) -> Result<Digest> {

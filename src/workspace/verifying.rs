@@ -5,9 +5,9 @@ use std::fs;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::Workspace;
 use super::session::{Mode, Session};
-use super::{Workspace, notice};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, WorkspaceHint};
 use crate::git::ObjectId;
 use crate::workspace::audit::{self, Violation};
 use crate::workspace::sync::Remote;
@@ -83,15 +83,12 @@ impl Workspace {
         let is_cut = commits.iter().any(|commit| self.store.is_shallow_edge(*commit));
         if is_cut {
             let message = "This clone is shallow, so its oldest commit and those before it were not judged.";
-            self.warn(notice(message, "`git fetch --unshallow` gets them."));
+            self.warn(Error::notice(message, "`git fetch --unshallow` gets them."));
         }
         // A long history takes a while, so no lock is held meanwhile.
         let violations = audit::unrepaired(&self.store, &commits)?;
         if !options.repair {
-            audit::ensure_none(
-                &violations,
-                "Run `git runnrr verify --repair`, which adds a commit that restores them.",
-            )?;
+            audit::ensure_none(&violations, WorkspaceHint::VerifyAndRepair)?;
         }
         if !violations.is_empty() {
             self.write(|session| session.advance(session.repaired(session.existing_tip()?, &violations)?))?;

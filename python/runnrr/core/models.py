@@ -7,6 +7,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from .._operations import ExtraFields
+
 
 class TicketStatus(str, Enum):
     BACKLOG = "backlog"
@@ -77,7 +79,7 @@ class _Work(_Entity):
     notes_text: str | None = None
 
 
-class Ticket(_Work):
+class Ticket(_Work, ExtraFields):
     status: TicketStatus
     type: TicketType = TicketType.FEATURE
     owner: str | None = None

@@ -1,11 +1,11 @@
 """One method for each operation. Each runs a command, so the rules and the history are the command line's."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from .. import _program
+from .._operations import Operations
 from ..core.models import ADR, ADRStatus, Epic, EpicType, Priority, Ticket, TicketStatus, TicketType
 from ..exceptions import RunnrrError, TicketNotFoundError
 
@@ -19,6 +19,14 @@ class RunnrrClient:
         folder = Path(root).absolute()
         self.root = folder.parent if folder.name == ".runnrr" else folder
         self.agent = agent
+
+    @property
+    def ops(self) -> Operations:
+        """Every operation, with all its arguments: `client.ops.update("42", due="2027-03-01")`."""
+        return Operations(self._call)
+
+    def _call(self, operation: str, arguments: dict[str, Any]) -> Answer:
+        return _program.call(self.root, self.agent, operation, arguments)
 
     def _run(self, command: str, /, *values: object, **options: object) -> Answer:
         return _program.run(self.root, command, values, {"agent": self.agent, **options})
@@ -98,8 +106,7 @@ class RunnrrClient:
     def update_ticket(self, ticket_id: str, updates: Mapping[str, Any]) -> Ticket:
         """Replaces fields, in one commit. A `status` among them is a transition after that."""
         fields = {key: value for key, value in updates.items() if key != "status"}
-        text = json.dumps(fields, default=lambda value: list(value) if isinstance(value, Iterable) else str(value))
-        ticket = Ticket.model_validate(self._run("update", ticket_id, set=text)["ticket"])
+        ticket = Ticket.model_validate(self._run("update", ticket_id, set=_program.as_json(fields))["ticket"])
         return self.transition(ticket.id, updates["status"]) if "status" in updates else ticket
 
     def log(self, ticket_id: str, message: str) -> Ticket:

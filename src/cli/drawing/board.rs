@@ -5,8 +5,9 @@ use unicode_width::UnicodeWidthStr;
 use crate::cli::style::{BAD, Cell, DIM, GOOD, ID, NOTE, PLAIN, cell, of_word};
 use crate::format::markdown::text::clipped;
 use crate::format::{Priority, Status, Time};
+use crate::ops::{Board, Column};
+use crate::workspace::Card;
 use crate::workspace::index::TicketSummary;
-use crate::workspace::{Board, Card, Column};
 
 /// With less room than this for each, the columns go in several bands.
 const NARROWEST: usize = 18;

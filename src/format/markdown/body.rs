@@ -6,7 +6,7 @@ use pulldown_cmark::{Event, HeadingLevel, Tag, TagEnd};
 
 use super::checkbox::{self, Checkbox, Place};
 use super::list::{self, ListItem, ListReader, MAX_DEPTH};
-use super::{Evidence, LogEntry, evidence, log, text};
+use super::{Evidence, LogEntry, criteria_heading, evidence, log, text};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -18,7 +18,13 @@ pub struct Section {
 }
 
 impl Section {
+    /// The title of the criteria may also be decorated, as in `✅ Acceptance Criteria (the what)`.
     pub fn is(&self, name: &str) -> bool {
+        self.is_exactly(name)
+            || (name == criteria_heading::CRITERIA && criteria_heading::begins_with_phrase(&self.title))
+    }
+
+    pub fn is_exactly(&self, name: &str) -> bool {
         self.title.eq_ignore_ascii_case(name)
     }
 }
@@ -192,7 +198,7 @@ impl Body {
         titles.map(|(at, _)| at).find(|at| !starts_section(at) && !self.is_opaque(*at))
     }
 
-    fn is_opaque(&self, offset: usize) -> bool {
+    pub(super) fn is_opaque(&self, offset: usize) -> bool {
         let after = self.opaque.partition_point(|range| range.start <= offset);
         after > 0 && self.opaque[after - 1].contains(&offset)
     }

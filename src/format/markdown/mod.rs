@@ -2,6 +2,7 @@
 
 mod body;
 mod checkbox;
+pub mod criteria_heading;
 mod decode;
 mod document;
 mod evidence;
@@ -12,6 +13,7 @@ pub mod log;
 pub mod outline;
 #[cfg(test)]
 mod properties;
+mod stray_criteria;
 pub mod text;
 pub mod yaml;
 

@@ -1,13 +1,12 @@
 //! Merging a body, section by section: logs interleave, boxes merge one by one, prose by lines.
 
-use similar::{MergeResolution, TextMerge};
-
+use super::lines::merge_lines;
+use super::log::interleaved;
 use super::units::{self, Unit, Versions};
 use super::{Clash, Field, Merged, Twins};
 use crate::error::Result;
-use crate::format::markdown::{Body, log, text};
-use crate::format::{Time, section};
-use crate::rules::unmatched;
+use crate::format::markdown::{Body, criteria_heading, text};
+use crate::format::section;
 
 pub(super) fn merge(merged: &mut Merged, base: Option<&Body>, ours: &Body, twins: Twins) -> Result<()> {
     let theirs = merged.doc.body();
@@ -37,11 +36,11 @@ pub(super) fn merge(merged: &mut Merged, base: Option<&Body>, ours: &Body, twins
 }
 
 fn is_log(name: &str) -> bool {
-    is_one_of(name, [section::LOG, section::ERRATA])
+    name.eq_ignore_ascii_case(section::LOG) || name.eq_ignore_ascii_case(section::ERRATA)
 }
 
-fn is_one_of(name: &str, names: [&str; 2]) -> bool {
-    names.iter().any(|known| known.eq_ignore_ascii_case(name))
+fn is_checklist(name: &str) -> bool {
+    name.eq_ignore_ascii_case(section::TASKS) || criteria_heading::begins_with_phrase(name)
 }
 
 /// The text above the first heading has an empty name.
@@ -67,7 +66,7 @@ fn merge_section(versions: &Versions, twins: Twins) -> (Option<String>, Vec<Clas
     let title = heading.trim_matches(['#', ' ', '\n']).lines().next().unwrap_or_default().to_owned();
     let (content, clashes) = if is_log(name) {
         (interleaved(&base, &ours, &theirs, twins), Vec::new())
-    } else if is_one_of(name, [section::TASKS, section::CRITERIA]) {
+    } else if is_checklist(name) {
         checklist(&title, &base, &ours, &theirs)
     } else {
         // Two people who add notes do not disagree, but two who each write the goal do.
@@ -84,48 +83,13 @@ fn merge_section(versions: &Versions, twins: Twins) -> (Option<String>, Vec<Clas
     ((versions.theirs.is_some() || !content.is_empty()).then_some(text), clashes)
 }
 
-/// Merges a plain file. Where the sides conflict theirs stands, and the flag is set.
-pub fn lines(base: &str, ours: &str, theirs: &str) -> (String, bool) {
-    let eol = if theirs.contains("\r\n") { "\r\n" } else { "\n" };
-    let [base, ours, theirs] =
-        [base, ours, theirs].map(|side| side.lines().flat_map(|line| [line, "\n"]).collect::<String>());
-    let (merged, clashed) = merge_lines(&base, &ours, &theirs, !base.is_empty());
-    (merged.replace('\n', eol), clashed)
-}
-
-fn merge_lines(base: &str, ours: &str, theirs: &str, keep_both_additions: bool) -> (String, bool) {
-    let merge = TextMerge::from_lines(base, ours, theirs);
-    let (mut out, mut clashed) = (String::new(), false);
-    for region in merge.regions() {
-        let mine: String = region.ours_range().filter_map(|line| merge.ours_line(line)).collect();
-        let other: String = region.theirs_range().filter_map(|line| merge.theirs_line(line)).collect();
-        match region.resolution() {
-            MergeResolution::Ours => out.push_str(&mine),
-            MergeResolution::Conflict if keep_both_additions && region.base_range().is_empty() => {
-                // A buffer saved twice brings its first addition again.
-                if mine.starts_with(&other) {
-                    out.push_str(&mine);
-                } else if other.contains(&mine) {
-                    out.push_str(&other);
-                } else {
-                    out.extend([other, mine]);
-                }
-            }
-            resolution => {
-                clashed |= resolution == MergeResolution::Conflict;
-                out.push_str(&other);
-            }
-        }
-    }
-    (out, clashed)
-}
-
 /// Each box with what is indented under it, and each other line.
 fn boxes(content: &str) -> Vec<Unit<'_>> {
     const HEADING: &str = "## List\n";
     let found = Body::parse(format!("{HEADING}{content}")).map(|body| body.boxes("List")).unwrap_or_default();
     let mut found = found.into_iter().peekable();
-    let (mut starts, mut box_end) = (Vec::new(), 0);
+    let mut starts = Vec::new();
+    let mut box_end = 0;
     for (offset, line) in text::lines_in(content, 0..content.len()) {
         if let Some(checkbox) = found.next_if(|next| next.place.brackets.start < HEADING.len() + offset + line.len()) {
             box_end = checkbox.place.end - HEADING.len();
@@ -140,7 +104,8 @@ fn boxes(content: &str) -> Vec<Unit<'_>> {
 /// A checklist with another version of one of its boxes, which is added if it has gone.
 pub fn with_box(checklist: &str, version: &str) -> String {
     let checklist = format!("{}\n", checklist.trim_end());
-    let (units, wanted) = (boxes(&checklist), boxes(version));
+    let units = boxes(&checklist);
+    let wanted = boxes(version);
     let place = units.iter().position(|unit| wanted.first().is_some_and(|wanted| wanted.name == unit.name));
     let mut parts: Vec<_> = units.iter().map(|unit| unit.text).collect();
     match place {
@@ -159,7 +124,9 @@ fn checklist(title: &str, base: &str, ours: &str, theirs: &str) -> (String, Vec<
         |versions| match versions {
             Versions { base, ours: Some(ours), theirs: Some(theirs), .. } => {
                 let (text, conflict) = merge_lines(base.unwrap_or_default(), ours, theirs, base.is_some());
-                clashes.extend(conflict.then(|| Clash { field: Field::Box(title.to_owned()), other: ours.to_owned() }));
+                if conflict {
+                    clashes.push(Clash { field: Field::Box(title.to_owned()), other: ours.to_owned() });
+                }
                 Some(text)
             }
             // One side removed what the other ticked or annotated. Keeping it loses nothing.
@@ -167,40 +134,4 @@ fn checklist(title: &str, base: &str, ours: &str, theirs: &str) -> (String, Vec<
         },
     );
     (parts.concat(), clashes)
-}
-
-/// Each entry and each free line, with its time. A free line takes that of the entry above it.
-fn entries(content: &str) -> Vec<(Option<Time>, &str)> {
-    let mut found = log::entries(content).into_iter().peekable();
-    let (mut pieces, mut time, mut end) = (Vec::new(), None, 0);
-    for (offset, line) in text::lines_in(content, 0..content.len()) {
-        if let Some((range, entry)) = found.next_if(|(range, _)| range.start == offset) {
-            (time, end) = (entry.timestamp.parse().ok().or(time), range.end);
-            pieces.push((time, &content[range]));
-        } else if offset >= end {
-            pieces.push((time, line));
-        }
-    }
-    pieces
-}
-
-fn interleaved(base: &str, ours: &str, theirs: &str, twins: Twins) -> String {
-    let [base, ours, theirs] = [base, ours, theirs].map(entries);
-    let key = |(_, piece): &(Option<Time>, &str)| text::normalised(piece);
-    let removed: Vec<_> = unmatched(&base, &ours, key).into_iter().copied().collect();
-    let mut added: Vec<_> = unmatched(&ours, &base, key).into_iter().copied().collect();
-    if twins == Twins::Same {
-        let also_added: Vec<_> = unmatched(&theirs, &base, key).into_iter().copied().collect();
-        added = unmatched(&added, &also_added, key).into_iter().copied().collect();
-    }
-    let mut added = added.into_iter().peekable();
-    let mut out = String::new();
-    for (time, piece) in unmatched(&theirs, &removed, key) {
-        while let Some((_, earlier)) = added.next_if(|(ours, _)| ours.is_some() && ours < time) {
-            out.push_str(earlier);
-        }
-        out.push_str(piece);
-    }
-    out.extend(added.map(|(_, piece)| piece));
-    out
 }

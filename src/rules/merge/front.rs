@@ -2,59 +2,99 @@
 
 use serde_json::Value;
 
-use super::{Clash, Field, Merged, Pick, pick};
+use super::pick::{Pick, pick};
+use super::{Clash, Field, Merged};
 use crate::error::Result;
+use crate::format::field_table::{self, FIELDS};
 use crate::format::markdown::{Front, yaml};
-use crate::format::{Entity, Ticket};
+use crate::format::{Entity, Merging, Ticket};
 
-/// These describe one state, so they come from one side together.
-const STATE_KEYS: [&str; 3] = ["status", "claim", "resolution"];
+/// The three versions of the front matter.
+#[derive(Clone, Copy)]
+struct Sides<'a> {
+    base: Option<&'a Front>,
+    ours: &'a Front,
+    theirs: &'a Front,
+}
 
 pub(super) fn merge(
     merged: &mut Merged,
     base: Option<&Entity>,
     ours: &Entity,
     theirs: &Entity,
-    wanted: impl Fn(&str) -> bool,
+    is_wanted: impl Fn(&str) -> bool,
 ) -> Result<()> {
-    let (old, mine, other) = (base.map(|base| base.doc().front()), ours.doc().front(), theirs.doc().front());
-    let take = |merged: &mut Merged, key: &str| merged.doc.edit_front(|front, eol| front.copy_from(mine, key, eol));
-    let tickets = ours.ticket().zip(theirs.ticket());
-    if let Some((our_ticket, their_ticket)) = tickets
+    let sides =
+        Sides { base: base.map(|base| base.doc().front()), ours: ours.doc().front(), theirs: theirs.doc().front() };
+
+    if let (Some(our_ticket), Some(their_ticket)) = (ours.ticket(), theirs.ticket())
         && takes_our_state(merged, base.and_then(Entity::ticket), our_ticket, their_ticket)
     {
         merged.status = Some(our_ticket.status);
-        STATE_KEYS.iter().try_for_each(|key| take(merged, key))?;
-    }
-    let removed = old.iter().flat_map(|old| old.values().keys()).filter(|key| !mine.values().contains_key(*key));
-    for key in mine.values().keys().chain(removed).map(String::as_str) {
-        if key == "updated_at" || !wanted(key) || (tickets.is_some() && STATE_KEYS.contains(&key)) {
-            continue;
+        for field in FIELDS.iter().filter(|field| field.merging == Merging::WithStatus) {
+            take_ours(merged, sides, field.key)?;
         }
-        let values = (old.and_then(|old| old.get(key)), mine.get(key), other.get(key));
-        match (pick(values.0, values.1, values.2), values) {
-            (Pick::Ours, _) => take(merged, key)?,
-            (Pick::Theirs, _) if only_we_respelled(key, old, mine, other) => take(merged, key)?,
-            (Pick::Theirs, _) => {}
-            (_, (base, ours, theirs)) if [base, ours, theirs].iter().flatten().all(|value| value.is_array()) => {
-                merged.doc.set(key, merged_set(items(base), items(ours), items(theirs)))?;
-            }
-            _ if key == "started_at" => {}
-            // An ADR's statuses only advance, so the later one holds.
-            _ if key == "status" => {
-                if ours.adr().map(|adr| adr.status) > theirs.adr().map(|adr| adr.status) {
-                    take(merged, key)?;
+    }
+
+    for key in our_keys(sides).filter(|key| is_wanted(key)) {
+        match field_table::field(key).map_or(Merging::ByValue, |field| field.merging) {
+            Merging::Restamped => {}
+            Merging::WithStatus if ours.ticket().is_some() => {}
+            _ if key == "status" && both_changed(sides, key) => {
+                // An ADR's statuses only advance, so the later one holds.
+                if ours.adr().zip(theirs.adr()).is_some_and(|(ours, theirs)| ours.status.follows(theirs.status)) {
+                    take_ours(merged, sides, key)?;
                 }
             }
-            (_, (_, ours, _)) => {
-                let other = yaml::inline(ours.unwrap_or(&Value::Null));
-                merged.clashes.push(Clash { field: Field::Key(key.to_owned()), other });
-            }
+            merging => merge_key(merged, sides, key, merging)?,
         }
     }
-    let is_new =
-        |comment: &&str| !old.into_iter().chain([other]).flat_map(Front::comments).any(|seen| seen == *comment);
-    for comment in mine.comments().filter(is_new) {
+    add_our_comments(merged, sides)
+}
+
+/// The keys that our side has, and those that it removed.
+fn our_keys<'a>(sides: Sides<'a>) -> impl Iterator<Item = &'a str> {
+    let present = sides.ours.values();
+    let removed =
+        sides.base.into_iter().flat_map(|base| base.values().keys()).filter(|key| !present.contains_key(*key));
+    present.keys().chain(removed).map(String::as_str)
+}
+
+fn pick_value(sides: Sides, key: &str) -> Pick {
+    pick(sides.base.and_then(|base| base.get(key)), sides.ours.get(key), sides.theirs.get(key))
+}
+
+fn both_changed(sides: Sides, key: &str) -> bool {
+    matches!(pick_value(sides, key), Pick::Neither)
+}
+
+fn take_ours(merged: &mut Merged, sides: Sides, key: &str) -> Result<()> {
+    merged.doc.edit_front(|front, eol| front.copy_from(sides.ours, key, eol))
+}
+
+fn merge_key(merged: &mut Merged, sides: Sides, key: &str, merging: Merging) -> Result<()> {
+    let base = sides.base.and_then(|base| base.get(key));
+    let ours = sides.ours.get(key);
+    let theirs = sides.theirs.get(key);
+    let are_lists = [base, ours, theirs].into_iter().flatten().all(Value::is_array);
+
+    match pick_value(sides, key) {
+        Pick::Ours => take_ours(merged, sides, key)?,
+        Pick::Theirs if only_we_respelled(sides, key) => take_ours(merged, sides, key)?,
+        Pick::Theirs => {}
+        Pick::Neither if are_lists => merged.doc.set(key, merged_set(items(base), items(ours), items(theirs)))?,
+        Pick::Neither if merging == Merging::PublishedStands => {}
+        Pick::Neither => {
+            let other = yaml::inline(ours.unwrap_or(&Value::Null));
+            merged.clashes.push(Clash { field: Field::Key(key.to_owned()), other });
+        }
+    }
+    Ok(())
+}
+
+fn add_our_comments(merged: &mut Merged, sides: Sides) -> Result<()> {
+    let known: Vec<_> = sides.base.into_iter().chain([sides.theirs]).flat_map(Front::comments).collect();
+    for comment in sides.ours.comments().filter(|comment| !known.contains(comment)) {
         merged.doc.edit_front(|front, eol| {
             front.add_comment(comment, eol);
             Ok(())
@@ -70,7 +110,12 @@ fn takes_our_state(merged: &mut Merged, base: Option<&Ticket>, ours: &Ticket, th
     let lease_end = |ticket: &Ticket| ticket.claim.as_ref().and_then(|claim| claim.until);
     match pick(base.map(state), Some(state(ours)), Some(state(theirs))) {
         Pick::Ours => true,
-        Pick::Theirs => state(ours) == state(theirs) && lease_end(ours) > lease_end(theirs),
+        Pick::Theirs if state(ours) != state(theirs) => false,
+        Pick::Theirs => {
+            let reason = |ticket: &Ticket| ticket.blocked_reason.clone();
+            let only_we_gave_a_reason = matches!(pick(base.and_then(reason), reason(ours), reason(theirs)), Pick::Ours);
+            lease_end(ours) > lease_end(theirs) || (lease_end(ours) == lease_end(theirs) && only_we_gave_a_reason)
+        }
         Pick::Neither => {
             let status = ours.resolution.map_or(ours.status.as_str(), |resolution| resolution.as_str());
             let holder = ours.claim.as_ref().map(|claim| format!(" (claimed by {})", claim.agent));
@@ -83,9 +128,9 @@ fn takes_our_state(merged: &mut Merged, base: Option<&Ticket>, ours: &Ticket, th
 }
 
 /// Whether our side changed only the entry's comment or style, and theirs nothing.
-fn only_we_respelled(key: &str, base: Option<&Front>, ours: &Front, theirs: &Front) -> bool {
+fn only_we_respelled(sides: Sides, key: &str) -> bool {
     let lines = |front: &Front| front.entry(key).map(crate::format::markdown::text::normalised);
-    base.is_some_and(|base| matches!(pick(lines(base), lines(ours), lines(theirs)), Pick::Ours))
+    sides.base.is_some_and(|base| matches!(pick(lines(base), lines(sides.ours), lines(sides.theirs)), Pick::Ours))
 }
 
 fn items(value: Option<&Value>) -> &[Value] {

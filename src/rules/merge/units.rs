@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Pick, pick};
+use super::pick::{Pick, pick};
 use crate::format::markdown::text;
 
 /// A name, and how many earlier units share it.
@@ -46,7 +46,10 @@ pub(super) fn merge<'a>(
     always: impl Fn(&Name) -> bool,
     mut settle: impl FnMut(Versions<'a>) -> Option<String>,
 ) -> Vec<String> {
-    let (in_base, in_ours, in_theirs) = (by_name(base), by_name(ours), by_name(theirs));
+    let in_base = by_name(base);
+    let in_ours = by_name(ours);
+    let in_theirs = by_name(theirs);
+
     let mut followers: HashMap<Option<&Name>, Vec<&Name>> = HashMap::new();
     let mut anchor = None;
     for unit in ours {

@@ -4,8 +4,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 
 use crate::error::{Code, Error, Result, RunHint};
 use crate::format::{Id, Span, Status, Ticket, Time};
+use crate::ops::{self, Caller};
 use crate::run::engine::Environment;
-use crate::workspace::Move;
 
 /// A ticket that its worker has finished is still ours to verify.
 pub fn ensure_still_ours(env: &Environment, ticket: &Ticket) -> Result<()> {
@@ -28,7 +28,9 @@ pub(super) fn claim(env: &Environment, id: Id, lease: Option<Span>, redo: bool) 
         match ticket.status {
             Status::Done if !redo => Ok(false),
             Status::InProgress if is_mine => Ok(true),
-            _ => workspace.start(&id.to_string(), Move { reason: None, lease }).map(|_| true),
+            _ => Caller::engine(workspace)
+                .call(ops::Start { id: id.into(), lease, ..ops::Start::default() })
+                .map(|_| true),
         }
     })
 }

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::job::{Options, job_title};
 use super::own_commands::OwnCommands;
 use super::source::Checklist;
-use crate::context::DEFAULT_BUDGET;
 use crate::error::Result;
 use crate::format::markdown::text::clipped;
+use crate::ops;
 use crate::run::engine::substitution::in_text;
 use crate::run::engine::{Environment, Run, RunStore};
 use crate::run::failure::failed_with;
@@ -60,7 +60,7 @@ impl Discuss {
 
         let snapshot = checklist.read(env)?;
         let source = match checklist.ticket() {
-            Some(id) => env.workspace(|workspace| workspace.context(&id.to_string(), DEFAULT_BUDGET))?.markdown,
+            Some(id) => env.call(ops::GatherContext { id: id.into(), budget: None })?.markdown,
             None => clipped(&snapshot.source, 32 << 10),
         };
         let own = OwnCommands::read(env, checklist, &self.options)?;

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use super::language::Task;
 use super::runner::ChecklistRunner;
-use crate::context::DEFAULT_BUDGET;
 use crate::error::Result;
 use crate::format::markdown::text;
 use crate::format::{Id, layout};
+use crate::ops::{self, Caller};
 use crate::run::engine::Environment;
 use crate::run::engine::substitution::in_text;
 use crate::run::prompts::titled;
@@ -21,7 +21,7 @@ pub type PromptValues = BTreeMap<String, String>;
 /// The reason for reopening comes first, since a long log may be cut.
 fn ticket_context(env: &Environment, id: Id) -> Result<String> {
     env.workspace(|workspace| {
-        let context = workspace.context(&id.to_string(), DEFAULT_BUDGET)?.markdown;
+        let context = Caller::engine(workspace).call(ops::GatherContext { id: id.into(), budget: None })?.markdown;
         let Some(reopening) = workspace.attempt(id)?.reopening else { return Ok(context) };
         let why = text::clipped(&reopening.why, QUOTED_BYTES / 8);
         Ok(format!("## Why this ticket was reopened\n\n{}: {why}\n\n{context}", reopening.by))

@@ -12,11 +12,12 @@ use super::source::Checklist;
 use crate::error::{Error, Result};
 use crate::format::markdown::text::counted;
 use crate::format::{Id, Status};
+use crate::ops::{self, Caller};
 use crate::run::engine::{Environment, Run};
 use crate::run::failure::failed;
 use crate::run::program::{Finished, Program};
 use crate::run::prover::Prover;
-use crate::workspace::{Selection, Workspace};
+use crate::workspace::{Statuses, Workspace};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Reverify {
@@ -37,7 +38,10 @@ impl Reverify {
     /// Each command that has passed, with the tickets that rely on it.
     fn commands(&self, workspace: &Workspace) -> Result<BTreeMap<String, Vec<Id>>> {
         let ids: Vec<Id> = if self.checklists.is_empty() {
-            let done = workspace.list(&Selection { status: Some(Status::Done), ..Selection::default() })?;
+            let done = Caller::engine(workspace)
+                .call(ops::List { status: Statuses::Only(Status::Done), ..ops::List::default() })?
+                .tickets
+                .summaries;
             done.iter().map(|ticket| ticket.id).collect()
         } else {
             self.checklists.iter().filter_map(Checklist::ticket).collect()

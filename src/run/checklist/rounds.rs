@@ -10,9 +10,9 @@ use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::text::counted;
 use crate::format::{Id, Span, Status, Time};
 use crate::git::git_in;
+use crate::ops;
 use crate::run::engine::{self, Environment, Run, SavedState};
 use crate::run::program::{Finished, Program};
-use crate::workspace::Move;
 
 impl Program for ChecklistJob {
     fn title(&self, env: &Environment) -> String {
@@ -64,7 +64,7 @@ impl ChecklistJob {
         TrustedTicks::revert_abandoned(env, saved)?;
         if self.is_queued {
             for id in self.checklists.iter().filter_map(Checklist::ticket) {
-                env.workspace(|workspace| workspace.release(&id.to_string(), Move::default()))?;
+                env.call(ops::Release { id: id.to_string(), ..ops::Release::default() })?;
             }
         }
         Ok(())

@@ -8,11 +8,11 @@ use super::snapshot::Snapshot;
 use super::task_runner::TaskRunner;
 use crate::error::{Code, Error, Result};
 use crate::format::{Id, Status};
+use crate::ops;
 use crate::run::engine::{Environment, Run};
 use crate::run::failure::failed;
 use crate::run::prover::Prover;
 use crate::run::queue::branch;
-use crate::workspace::Move;
 
 /// A task that the run does though the ticket has no box for it.
 fn implicit_task(kind: TaskKind, text: String) -> Task {
@@ -98,7 +98,7 @@ fn tasks_then_criteria(
         runner.commit(run, &format!("Finish {id}"))?;
         run.note("publish", || branch::publish(run.env, id))?;
     }
-    Prover::new(run, &runner.directory, job.options.timeout).finish(id, None)?;
+    Prover::new(run, &runner.directory, job.options.timeout).finish(id, None, job.is_queued)?;
     Ok(Progress::Worked)
 }
 
@@ -143,30 +143,25 @@ fn record_failure(run: &Run, id: Id, error: &Error, is_queued: bool) -> Result<(
         run.ensure_replayed()?;
     }
 
-    let name = id.to_string();
-    run.env.workspace(|workspace| {
-        let ticket = workspace.ticket(&name)?;
-        // Its worker has finished it, which we could not verify.
-        if ticket.status == Status::Done && !ticket.is_cancelled() {
-            let how = Move { reason: Some("It was finished during a run that then failed."), lease: None };
-            workspace.start(&name, how)?;
-        }
-        Ok(())
-    })?;
+    let env = run.env;
+    let ticket = env.workspace(|workspace| workspace.ticket(&id.to_string()))?;
+    // Its worker has finished it, which we could not verify.
+    if ticket.status == Status::Done && !ticket.is_cancelled() {
+        let reason = Some("It was finished during a run that then failed.".to_owned());
+        env.call(ops::Start { id: id.into(), reason, ..ops::Start::default() })?;
+    }
 
     let why = format!("{} failed. {}", run.id, error.message);
     let is_ticket_at_fault = !matches!(error.code, Code::NoWorker | Code::Cancelled);
-    run.env.workspace(|workspace| {
-        if is_queued {
-            if is_ticket_at_fault {
-                workspace.block(&name, &why, Move::default())?;
-            }
-            workspace.release(&name, Move::default())?;
-        } else if is_ticket_at_fault {
-            workspace.record_failed_run(id, &error.message, &why)?;
+    if is_queued {
+        if is_ticket_at_fault {
+            env.call(ops::Block { id: id.into(), why, ..ops::Block::default() })?;
         }
-        Ok(())
-    })
+        env.call(ops::Release { id: id.into(), ..ops::Release::default() })?;
+    } else if is_ticket_at_fault {
+        env.workspace(|workspace| workspace.record_failed_run(id, &error.message, &why))?;
+    }
+    Ok(())
 }
 
 pub fn work(run: &Run, runner: &ChecklistRunner, id: Id, job: &ChecklistJob, redo: bool) -> Result<Progress> {

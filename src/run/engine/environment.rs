@@ -8,6 +8,7 @@ use super::git::answer;
 use super::mutex::locked;
 use crate::error::{AtPath, Code, Error, Result, RunHint};
 use crate::git::git_in;
+use crate::ops::{Caller, Operation};
 use crate::workspace::Workspace;
 
 /// Keys and values, in the order of git's files.
@@ -75,6 +76,11 @@ impl Environment {
     /// The same, with the settings of another folder.
     pub fn moved_to(&self, directory: &Path, top: Option<&Path>) -> Self {
         Self { directory: directory.to_owned(), top: top.map(Path::to_owned), settings: Arc::default(), ..self.clone() }
+    }
+
+    /// Calls an operation as this environment's agent.
+    pub fn call<O: Operation>(&self, operation: O) -> Result<O::Output> {
+        self.workspace(|workspace| Caller::engine(workspace).call(operation))
     }
 
     pub fn open_workspace(&self) -> Result<Workspace> {

@@ -10,6 +10,7 @@ use super::wire::{ToolCall, ToolResult};
 use crate::error::{Code, Error, Result};
 use crate::format::Span;
 use crate::format::markdown::text;
+use crate::ops::{Caller, Door};
 use crate::run::engine::trust::Grant;
 use crate::run::engine::{Dispatch, Effect, Outcome, Process, Question, Run, Verdict, files};
 use crate::tools::{TOOLS, answers};
@@ -140,7 +141,11 @@ impl Toolbox<'_> {
             return Ok(ToolResult::Error(format!("There is no tool '{name}'.")));
         };
         let call = |_: &Dispatch| {
-            let answer = self.run.env.open_workspace().and_then(|workspace| (tool.call)(workspace, arguments.clone()));
+            let answer = self
+                .run
+                .env
+                .open_workspace()
+                .and_then(|workspace| (tool.call)(&Caller::new(&workspace, Door::Tool, None), arguments.clone()));
             Ok(match answer {
                 Ok(answer) => Outcome::success(answer.to_string()),
                 Err(error) => Outcome::failure(1, answers::refusal(&error)),

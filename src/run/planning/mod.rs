@@ -16,6 +16,7 @@ use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::text::counted;
 use crate::format::section::{GOAL, TASKS};
 use crate::format::{Id, Kind};
+use crate::ops::{self, Caller};
 use crate::rules::unmatched;
 use crate::run::engine::substitution::in_text;
 use crate::run::engine::{Environment, Run};
@@ -173,7 +174,9 @@ impl Plan {
     /// The epic's text with the wish, and the list of its tickets.
     fn read_epic(&self, env: &Environment, name: &str) -> Result<(String, String)> {
         env.workspace(|workspace| {
-            let tickets = workspace.list(&Selection { epic: Some(name.to_owned()), ..Selection::default() })?;
+            let selection = Selection { epic: Some(name.to_owned()), ..Selection::default() };
+            let listed = Caller::engine(workspace).call(ops::List { selection, ..ops::List::default() })?;
+            let tickets = listed.tickets.summaries;
             let children = tickets.iter().map(|ticket| format!("- {}: {}\n", ticket.id, ticket.title)).collect();
 
             let epic = workspace.entity(name, Kind::Epic)?;

@@ -17,8 +17,9 @@ use super::workers::{Profiles, WorkerChoice, none_is_set};
 use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::text::counted;
 use crate::format::{Claim, Id, Span, Status, Time};
+use crate::ops;
 use crate::run::engine::{self, Environment, RunStore};
-use crate::workspace::{Move, Selection, SyncOptions};
+use crate::workspace::{Selection, Statuses, SyncOptions};
 
 const USUAL_LEASE: Span = Span::seconds(30 * 60);
 const SHORTEST_WAIT: Duration = Duration::from_millis(250);
@@ -51,8 +52,8 @@ enum Start {
 impl Queue {
     /// The tickets that it would begin with.
     pub fn ready(&self, env: &Environment) -> Result<Vec<Id>> {
-        let ready = env.workspace(|workspace| workspace.list(&Selection { ready: true, ..self.selection.clone() }))?;
-        Ok(ready.iter().map(|ticket| ticket.id).collect())
+        let ready = env.call(ops::List { ready: true, selection: self.selection.clone(), ..ops::List::default() })?;
+        Ok(ready.tickets.summaries.iter().map(|ticket| ticket.id).collect())
     }
 
     /// Claims the best ticket that is ready. Each has an agent of its own, so that its commits name it.
@@ -64,7 +65,7 @@ impl Queue {
 
             let mut env = env.clone();
             env.agent = format!("{}/{id}", env.agent);
-            match env.workspace(|workspace| workspace.claim_if_ready(id, Move { reason: None, lease: Some(lease) })) {
+            match env.workspace(|workspace| ops::claim_if_ready(workspace, id, lease)) {
                 Err(lost) if lost.code == Code::AlreadyClaimed => continue,
                 claimed => claimed?,
             };
@@ -77,7 +78,8 @@ impl Queue {
     /// Whether another queue is at work, and leaves tickets that will then be ready.
     fn has_more_coming(&self, env: &Environment, tried: &HashSet<Id>) -> Result<bool> {
         let with = |status, base: &Selection| {
-            env.workspace(|workspace| workspace.list(&Selection { status: Some(status), ..base.clone() }))
+            let list = ops::List { status: Statuses::Only(status), selection: base.clone(), ..ops::List::default() };
+            env.call(list).map(|listed| listed.tickets.summaries)
         };
         let is_leased = |claim: &Claim| claim.until.is_some() && !claim.has_lapsed(Time::now());
 

@@ -82,8 +82,8 @@ export function actWithCause(title, verb, action) {
   return dialog({ title, verb, body: reasonField("why", "Why?"), accept: ({ why }) => act({ ...action, why }) });
 }
 
-/** Nobody is asked for a reason that would not help. @param {string} id @param {string} status */
-export async function moveTo(id, status) {
+/** Nobody is asked for a reason that would not help. @param {string} id @param {string} status @param {string} [seen] */
+export async function moveTo(id, status, seen) {
   if (!(await act({ action: "may_move", id, status }))) return;
-  return status === "blocked" ? actWithCause(`Block ${id}`, "Block", { action: "block", id }) : act({ action: "move", id, status });
+  return status === "blocked" ? actWithCause(`Block ${id}`, "Block", { action: "block", id, seen }) : act({ action: "move", id, status, seen });
 }

@@ -78,7 +78,7 @@ function ticketParts(ticket, view) {
   const { id, claim, acceptance_criteria: criteria } = ticket;
   const list = (boxes, phrases, task) => h("ul.boxes", {}, boxes.map((box, place) => boxView(id, box, place + 1, phrases[place], task)));
   const waits = new Map(ticket.waiting_for.map((wait) => [wait.id, wait.status ?? "missing"]));
-  const onchange = (event) => moveTo(id, event.target.value);
+  const onchange = (event) => moveTo(id, event.target.value, view.version);
   const mayGrow = !isReadOnly() && ticket.status !== "done";
   return {
     standing: ticket.resolution === "cancelled" ? "cancelled" : ticket.status,
@@ -86,8 +86,8 @@ function ticketParts(ticket, view) {
       select({ "aria-label": "Status", onchange }, Object.entries(STATUSES), ticket.status),
       button("Edit", () => editTicket(ticket, view.source), "edit"),
       button("Edit markdown", () => editSource(id, view.source)),
-      claim && button("Release", () => act({ action: "release", id })),
-      ticket.status !== "done" && button("Cancel ticket", () => actWithCause(`Cancel ${id}`, "Cancel ticket", { action: "cancel", id })),
+      claim && button("Release", () => act({ action: "release", id, seen: view.version })),
+      ticket.status !== "done" && button("Cancel ticket", () => actWithCause(`Cancel ${id}`, "Cancel ticket", { action: "cancel", id, seen: view.version })),
     ],
     panels: [
       (criteria.length > 0 || ticket.dropped.length > 0 || mayGrow) &&
@@ -106,6 +106,7 @@ function ticketParts(ticket, view) {
       Type: ticket.type,
       Effort: `${ticket.estimated_effort} of 5`,
       Owner: ticket.owner,
+      ...Object.fromEntries(view.facts),
       Epic: ticket.epic && idLink(ticket.epic),
       Parent: ticket.parent && idLink(ticket.parent),
       "Waits for": ticket.blocked_by.map((other) => h("span", {}, idLink(other), " ", word(waits.get(other) ?? "done"))),
@@ -131,9 +132,10 @@ function epicParts(epic, view) {
 
 /** It cannot be taken back, so it is asked first. */
 export async function acceptAdr(id) {
-  const { title, supersedes } = (await load(id)).entity.adr;
+  const { entity, version: seen } = await load(id);
+  const { title, supersedes } = entity.adr;
   const body = [h("p.cause", {}, title), supersedes && h("p", {}, "It will replace ", idLink(supersedes), "."), h("p", {}, "An accepted decision is frozen. After that it can only be superseded, deprecated or given errata.")];
-  return dialog({ title: `Accept ${id}`, body, verb: "Accept", accept: () => act({ action: "accept", id }) });
+  return dialog({ title: `Accept ${id}`, body, verb: "Accept", accept: () => act({ action: "accept", id, seen }) });
 }
 
 export const deprecateButton = (verb, id) => button(verb, () => actWithCause(`${verb} ${id}`, verb, { action: "deprecate", id }));

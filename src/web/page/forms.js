@@ -24,6 +24,13 @@ async function epicField(chosen) {
   return field("Epic", select({ name: "epic" }, [["", "None"], ...epics.map((epic) => [epic.id, epic.title])], chosen));
 }
 
+/** The fields that need no code of their own here. Each is a line of text, or a date. */
+async function extraFields(ticket = {}) {
+  const { fields } = await load("catalogue");
+  const input = ({ key, schema }) => h("input", { name: key, value: ticket[key] ?? "", type: schema.format === "date" ? "date" : "text", autocomplete: "off" });
+  return h("div.row", {}, fields.filter((it) => it.settable).map((it) => field(it.label ?? it.key, input(it))));
+}
+
 function create(title, body, toAction) {
   const accept = async (values) => {
     const answer = await act(toAction(values));
@@ -41,6 +48,7 @@ export async function newTicket() {
     area("Acceptance criteria, one on each line", "criteria", "", 3),
     h("div.row", {}, field("Status", select({ name: "status" }, statuses)), field("Priority", select({ name: "priority" }, PRIORITIES, "medium")), field("Type", select({ name: "type" }, TYPES))),
     h("div.row", {}, await epicField(route().given.epic), line("Tags", "tags"), line("Waits for", "blocked_by")),
+    await extraFields(),
   ];
   return create("New ticket", body, ({ epic, tags, criteria, blocked_by, ...rest }) => {
     return { action: "create_ticket", ...rest, epic: epic || null, tags: items(tags), criteria: items(criteria, /\n/), blocked_by: items(blocked_by) };
@@ -75,6 +83,7 @@ export async function editTicket(ticket, source) {
     area("Notes", "notes_text", ticket.notes_text ?? "", 3),
     h("div.row", {}, field("Priority", select({ name: "priority" }, PRIORITIES, ticket.priority)), field("Type", select({ name: "type" }, TYPES, ticket.type)), effort, line("Owner", "owner", ticket.owner ?? "")),
     h("div.row", {}, await epicField(ticket.epic), line("Tags", "tags", shown.tags), line("Waits for", "blocked_by", shown.blocked_by)),
+    await extraFields(ticket),
   ];
   const read = { tags: items, blocked_by: items, estimated_effort: Number };
   const accept = (values) => {

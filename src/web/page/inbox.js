@@ -12,8 +12,8 @@ export async function waitingCount() {
   return runs.flatMap((run) => run.needs).length + clashes.length + proposed.length;
 }
 
-function questionView({ id: request, prompt, choices, schema }) {
-  const answer = (answer) => act({ action: "answer", request, answer });
+function questionView({ id: request, version: seen, prompt, choices, schema }) {
+  const answer = (answer) => act({ action: "answer", request, seen, answer });
   return [
     h("p.cause", {}, prompt),
     schema && h("pre.details", {}, `JSON Schema: ${JSON.stringify(schema)}`),
@@ -21,15 +21,15 @@ function questionView({ id: request, prompt, choices, schema }) {
   ];
 }
 
-function approvalView({ id: request, why, grant }) {
+function approvalView({ id: request, version: seen, why, grant }) {
   const body = field("Why not? The run is told. You may leave this empty.", h("input", { name: "reason", autofocus: true }));
-  const deny = () => dialog({ title: `Deny ${request}`, body, verb: "Deny", accept: ({ reason }) => act({ action: "deny", request, reason: reason || null }) });
+  const deny = () => dialog({ title: `Deny ${request}`, body, verb: "Deny", accept: ({ reason }) => act({ action: "deny", request, seen, reason: reason || null }) });
   return [
     h("p.cause", {}, "This needs approval, for ", withLinks(why.replace(/:(\d+)$/, ", line $1"))),
     h("pre.details", {}, visible(`${grant.action}: ${grant.text}`)),
     Object.entries(grant.values).map(([name, value]) => [h("p.hint", {}, `With ${name}:`), h("pre.details", {}, visible(value))]),
     h("p.hint", {}, grant.directory === "." ? "At the top of the worktree." : `In the folder ${visible(grant.directory)}.`),
-    h("div.actions", {}, button("Approve once", () => act({ action: "approve", request, once: true }), "primary"), !grant.is_single && button("Approve from now on", () => act({ action: "approve", request })), button("Deny", deny)),
+    h("div.actions", {}, button("Approve once", () => act({ action: "approve", request, seen, once: true }), "primary"), !grant.is_single && button("Approve from now on", () => act({ action: "approve", request, seen })), button("Deny", deny)),
   ];
 }
 

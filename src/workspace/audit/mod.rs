@@ -1,6 +1,7 @@
 //! Judging commits that are already made, by the same rules as a command's draft.
 
 mod repair;
+mod rule_versions;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,11 +10,12 @@ use serde::Serialize;
 
 pub use repair::repair;
 
-use crate::error::{Code, Error, Result};
+use self::rule_versions::RuleVersions;
+use crate::error::{Code, Error, Result, WorkspaceHint};
 use crate::format::{Entity, Id, Key, Settings, Status, Ticket, layout};
 use crate::git::{Commit, File, Message, ObjectId, Snapshot, Store};
 use crate::progress;
-use crate::rules::{self, Change, Intent, World};
+use crate::rules::{self, Change, Intent, Version, World};
 use crate::workspace::catalog::{self, Catalog, Versions};
 use crate::workspace::journal::{self, op};
 
@@ -65,11 +67,13 @@ fn judge_all(
     bar: &indicatif::ProgressBar,
 ) -> Result<Vec<(Vec<ObjectId>, Vec<Violation>)>> {
     let mut verdicts = Vec::new();
+    let versions = RuleVersions::new(store);
     // Newest first is the cheap direction through a pack.
     for id in commits.iter().rev() {
         let commit = store.commit(*id)?;
         let blame = |(key, error)| Violation { commit: commit.id, subject: commit.message.subject.clone(), key, error };
-        let verdict = (cited(&commit.message), Vec::from_iter(judge_commit(store, &commit)?.into_iter().map(blame)));
+        let verdict =
+            (cited(&commit.message), Vec::from_iter(judge_commit(&versions, &commit)?.into_iter().map(blame)));
         verdicts.extend(Some(verdict).filter(|(cited, broken)| !cited.is_empty() || !broken.is_empty()));
         bar.inc(1);
     }
@@ -83,7 +87,7 @@ pub fn ensure_understood(store: &Store, commit: ObjectId) -> Result<()> {
 }
 
 /// The refusal that lists the violations, if there are any.
-pub fn ensure_none(violations: &[Violation], hint: &str) -> Result<()> {
+pub fn ensure_none(violations: &[Violation], hint: WorkspaceHint) -> Result<()> {
     let offenders: BTreeSet<_> = violations.iter().map(|violation| violation.commit).collect();
     let message = match offenders.len() {
         0 => return Ok(()),
@@ -97,16 +101,35 @@ fn cited(message: &Message) -> Vec<ObjectId> {
     message.all(journal::REPAIRS).filter_map(|hex| hex.parse().ok()).collect()
 }
 
-fn judge_commit(store: &Store, commit: &Commit) -> Result<Vec<(Key, Error)>> {
-    if store.is_shallow_edge(commit.id) {
+fn judge_commit(versions: &RuleVersions, commit: &Commit) -> Result<Vec<(Key, Error)>> {
+    if versions.store.is_shallow_edge(commit.id) {
         return Ok(Vec::new());
     }
-    judge_tree(store.snapshot(commit.tree), &commit.parents, &commit.message)
+    let tree = versions.store.snapshot(commit.tree);
+    judge_tree(versions, tree, &commit.parents, &commit.message, versions.for_commit(tree, &commit.parents)?)
 }
 
-/// The rules that a commit with this tree, these parents and this message would break.
-pub fn judge_tree(tree: Snapshot, parents: &[ObjectId], message: &Message) -> Result<Vec<(Key, Error)>> {
-    let (store, after) = (tree.store, Catalog::new(tree));
+/// The rules that a commit with this tree, these parents and this message would break: the newest ones, or else those
+/// that `verify` will hold it to.
+pub fn judge_uncommitted(tree: Snapshot, parents: &[ObjectId], message: &Message) -> Result<Vec<(Key, Error)>> {
+    let versions = RuleVersions::new(tree.store);
+    let in_force = versions.for_commit(tree, parents)?;
+    let broken = judge_tree(&versions, tree, parents, message, Version::NEWEST)?;
+    if !broken.is_empty() || in_force == Version::NEWEST {
+        return Ok(broken);
+    }
+    judge_tree(&versions, tree, parents, message, in_force)
+}
+
+fn judge_tree(
+    versions: &RuleVersions,
+    tree: Snapshot,
+    parents: &[ObjectId],
+    message: &Message,
+    version: Version,
+) -> Result<Vec<(Key, Error)>> {
+    let store = tree.store;
+    let after = Catalog::new(tree);
     let sides = if parents.is_empty() { vec![None] } else { parents.iter().copied().map(Some).collect() };
     let mut changes: BTreeMap<Key, Vec<Versions>> = BTreeMap::new();
     for parent in sides {
@@ -115,17 +138,17 @@ pub fn judge_tree(tree: Snapshot, parents: &[ObjectId], message: &Message) -> Re
         }
     }
     let mut broken = Vec::new();
-    let restored = damage_cited(store, message)?;
+    let restored = damage_cited(versions, message)?;
     for (key, damage) in &restored {
         let parent = Catalog::new(store.snapshot_at(parents.first().copied())?);
-        broken.extend(damage.left_in(&after, &parent, key)?.map(|error| (key.clone(), error)));
+        broken.extend(damage.left_in(&after, &parent, key, version)?.map(|error| (key.clone(), error)));
     }
     for (key, sides) in changes {
         let errors = match key.id() {
             Some(id) => match read_version(&after, id, &sides)? {
                 Err(error) => vec![error],
                 Ok(_) if restored.contains_key(&key) => Vec::new(),
-                Ok(now) => judge_entity(&after, now, &sides, parents.len(), message)?,
+                Ok(now) => judge_entity(&after, now, &sides, parents.len(), message, version)?,
             },
             None if key.to_string() == layout::SETTINGS => Vec::from_iter(judge_settings(store, &sides[0])?),
             None => Vec::new(),
@@ -143,11 +166,12 @@ struct Damage {
     errors: Vec<Error>,
 }
 
-fn damage_cited(store: &Store, message: &Message) -> Result<BTreeMap<Key, Damage>> {
+fn damage_cited(versions: &RuleVersions, message: &Message) -> Result<BTreeMap<Key, Damage>> {
+    let store = versions.store;
     let mut damage: BTreeMap<Key, Damage> = BTreeMap::new();
     // Read and not just looked for: on a server, the commits of a push wait in quarantine.
     for offender in cited(message).into_iter().filter_map(|offender| store.commit(offender).ok()) {
-        for (key, error) in judge_commit(store, &offender)? {
+        for (key, error) in judge_commit(versions, &offender)? {
             let good = key.id().map(|id| versions_before(store, &offender, id)).transpose()?;
             let entry = damage.entry(key).or_default();
             entry.good.extend(good.into_iter().flatten());
@@ -164,7 +188,7 @@ fn taints_closing(error: &Error) -> bool {
 
 impl Damage {
     /// The first rule that a repair leaves broken.
-    fn left_in(&self, after: &Catalog, parent: &Catalog, key: &Key) -> Result<Option<Error>> {
+    fn left_in(&self, after: &Catalog, parent: &Catalog, key: &Key, version: Version) -> Result<Option<Error>> {
         let Some(id) = key.id() else {
             let versions = Versions { before: Vec::new(), after: Vec::from_iter(after.file(key)?) };
             return judge_settings(after.snapshot.store, &versions);
@@ -172,14 +196,15 @@ impl Damage {
         let (parent, now, oldest) = (parent.find(id)?, after.find(id)?, self.good.first());
         // Only the oldest text of a frozen ADR counts: the later ones are the damage.
         let later = self.good.iter().chain(&parent).filter(|version| !version.adr().is_some_and(|adr| adr.is_frozen()));
-        let lost = later.flat_map(|version| rules::judge_merge(std::slice::from_ref(version), now.as_ref()));
+        let lost = later.flat_map(|good| rules::judge_merge(std::slice::from_ref(good), now.as_ref(), version));
         let mut left = rules::judge_merge(
             &Vec::from_iter(oldest.or(parent.as_ref().filter(|it| it.adr().is_some())).cloned()),
             now.as_ref(),
+            version,
         );
         left.extend(lost);
         if let Some(now) = now.as_ref().and_then(Entity::ticket) {
-            let due = oldest.and_then(Entity::ticket).map(|good| rules::bookkeeping::dropped(good, now));
+            let due = oldest.and_then(Entity::ticket).map(|good| rules::dropped(good, now, version));
             let is_unnoted = due.is_some_and(|due| due.iter().any(|note| !now.dropped.contains(note)));
             let stands = |error: &&Error| {
                 (now.status == Status::Done && taints_closing(error))
@@ -223,6 +248,7 @@ fn judge_entity(
     sides: &[Versions],
     parents: usize,
     message: &Message,
+    version: Version,
 ) -> Result<Vec<Error>> {
     let mut before = Vec::new();
     for file in sides.iter().filter_map(|side| side.before.first()) {
@@ -233,7 +259,7 @@ fn judge_entity(
         // A parent that the result does not differ from has the very same version.
         before.extend(after.clone().filter(|_| sides.len() < parents));
         let is_cancelled = after.as_ref().and_then(Entity::ticket).is_some_and(Ticket::is_cancelled);
-        let mut broken = rules::judge_merge(&before, after.as_ref());
+        let mut broken = rules::judge_merge(&before, after.as_ref(), version);
         broken.retain(|error| !(is_adoption && is_cancelled && error.code == Code::IncompleteCriteria));
         return Ok(broken);
     }
@@ -241,6 +267,7 @@ fn judge_entity(
     rules::judge(
         &Change { before: before.pop(), after },
         Intent { is_import: intent.is_import || is_adoption, ..intent },
+        version,
         world,
     )
 }

@@ -8,7 +8,7 @@ use crate::format::markdown::{Document, LogEntry};
 use crate::format::{Adr, Entity, Id, Key, Settings, Status, Ticket, layout, section};
 use crate::git::{Message, Snapshot};
 use crate::rules::bookkeeping::{self, Writer};
-use crate::rules::{self, World};
+use crate::rules::{self, Version, World};
 use crate::workspace::catalog::Catalog;
 use crate::workspace::draft::Draft;
 use crate::workspace::journal::{self, op};
@@ -76,9 +76,9 @@ fn restored(
     }
     if let Some(ticket) = current.ticket() {
         let broke = |codes: &[Code]| violations.iter().any(|violation| codes.contains(&violation.error.code));
-        mend_lists(&mut doc, ticket, good.first().and_then(Entity::ticket), broke)?;
+        mend_lists(&mut doc, ticket, good.first().and_then(Entity::ticket), draft.writer.version, broke)?;
         let was_closed_wrongly = violations.iter().any(|violation| taints_closing(&violation.error));
-        let verdict = rules::judge_merge(&good[..good.len().min(1)], Some(current));
+        let verdict = rules::judge_merge(&good[..good.len().min(1)], Some(current), draft.writer.version);
         if ticket.status == Status::Done
             && (was_closed_wrongly || verdict.iter().any(|error| error.code == Code::IncompleteCriteria))
         {
@@ -103,10 +103,11 @@ fn mend_lists(
     doc: &mut Document,
     ticket: &Ticket,
     good: Option<&Ticket>,
+    version: Version,
     broke: impl Fn(&[Code]) -> bool,
 ) -> Result<()> {
     if let Some(good) = good.filter(|_| broke(&[Code::DroppedCriteria])) {
-        doc.set("dropped", bookkeeping::dropped(good, ticket))?;
+        doc.set("dropped", bookkeeping::dropped_for_all(good, ticket, version))?;
     }
     for (number, criterion) in ticket.executable_criteria().filter(|_| broke(&[Code::Unproven])) {
         if !good.is_some_and(|good| good.acceptance_criteria.iter().any(|old| old.has_evidence_of(criterion))) {
@@ -130,7 +131,7 @@ fn refrozen(frozen: &Entity, current: &Entity) -> Result<Document> {
             before: Some(frozen.clone()),
             after: Some(Entity::placed(frozen.id(), None, trial.clone())?),
         };
-        let verdict = rules::judge(&change, rules::Intent::default(), &Nothing)?;
+        let verdict = rules::judge(&change, rules::Intent::default(), Version::NEWEST, &Nothing)?;
         let is_lawful = verdict.is_empty()
             || (key == "status" && current.adr().is_some_and(|adr| adr.is_frozen() && adr.superseded_by.is_some()));
         if is_lawful {

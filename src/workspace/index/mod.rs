@@ -3,6 +3,7 @@
 //! Nothing is kept only here, and no answer may depend on the order in which it was filled.
 
 mod code;
+mod entities;
 mod history;
 mod query;
 mod related;
@@ -19,15 +20,17 @@ pub use search::{Query, Searchable};
 pub use summary::{AdrSummary, EpicSummary, Headline, TicketSummary};
 pub use terms::each_word;
 
-use self::terms::Tally;
-use crate::error::{Code, Error, Result};
-use crate::format::{Entity, Id, Key};
+use crate::error::{Code, Error, Result, WorkspaceHint};
+use crate::format::field_table;
 use crate::git::{ObjectId, Store};
-use crate::progress;
-use crate::workspace::catalog::{self, Catalog};
 
-/// The name changes with the schema, so that two versions of the binary do not rebuild each other's index.
-const FILE: &str = "index-3.sqlite";
+/// The name changes with the schema, with how files are read and with the indexed fields, so that two versions of the
+/// binary neither trust nor rebuild each other's index.
+fn file_name() -> String {
+    let indexed = field_table::extra_fields().filter(|field| field.is_indexed);
+    let keys: String = indexed.map(|field| format!("-{}", field.key)).collect();
+    format!("index-4{keys}.sqlite")
+}
 
 const SCHEMA: &str = "
     CREATE TABLE marks(name TEXT PRIMARY KEY, object BLOB NOT NULL) WITHOUT ROWID;
@@ -62,14 +65,14 @@ pub struct Index {
 
 impl From<rusqlite::Error> for Error {
     fn from(cause: rusqlite::Error) -> Self {
-        Self::new(Code::Index, format!("The index failed: {cause}"), "Run `git runnrr index rebuild`.")
+        Self::new(Code::Index, format!("The index failed: {cause}"), WorkspaceHint::RebuildIndex)
     }
 }
 
 impl Index {
     /// The caller holds the store's lock.
     pub fn open(store: &Store) -> Result<Self> {
-        let path = store.shared_file(FILE);
+        let path = store.shared_file(&file_name());
         let index = Self::prepare(Connection::open(&path)?)?;
         store.share(&path);
         Ok(index)
@@ -99,7 +102,7 @@ impl Index {
     pub fn delete(store: &Store) {
         for suffix in ["-journal", ""] {
             // If it cannot be removed, opening it fails next and says why.
-            let _ = std::fs::remove_file(store.shared_file(&format!("{FILE}{suffix}")));
+            let _ = std::fs::remove_file(store.shared_file(&format!("{}{suffix}", file_name())));
         }
     }
 
@@ -115,78 +118,6 @@ impl Index {
 
     fn set_mark(&self, name: &str, object: ObjectId) -> Result<()> {
         self.db.execute("INSERT OR REPLACE INTO marks VALUES (?, ?)", params![name, object.as_slice()])?;
-        Ok(())
-    }
-
-    pub fn catch_up(&self, catalog: &Catalog) -> Result<()> {
-        let (store, reflected) = (catalog.snapshot.store, self.mark("tree")?);
-        if reflected == Some(catalog.snapshot.tree) {
-            return Ok(());
-        }
-        // If gc has taken the old tree, the index is as good as corrupt.
-        let changes = catalog::changes(store.snapshot(reflected.unwrap_or(store.empty_tree())), catalog.snapshot)
-            .map_err(|error| if reflected.is_some() { Error { code: Code::Index, ..error } } else { error })?;
-        let (transaction, mut tally) = (self.db.unchecked_transaction()?, Tally::default());
-        for id in progress::bar("Indexing", changes.len()).wrap_iter(changes.keys().filter_map(Key::id)) {
-            if reflected.is_some() {
-                self.remove(id, &mut tally)?;
-            }
-            match catalog.file(&Key::Entity(id))?.map(|file| catalog.parse(&file)).transpose()? {
-                Some(Ok(entity)) => self.insert(&entity, &mut tally)?,
-                Some(Err(error)) => {
-                    let row = params![id.packed(), error.path, error.line.map(|line| line as i64), error.message];
-                    self.db.execute("INSERT INTO unreadable VALUES (?, ?, ?, ?)", row)?;
-                }
-                None => {}
-            }
-        }
-        tally.write(self)?;
-        self.set_mark("tree", catalog.snapshot.tree)?;
-        Ok(transaction.commit()?)
-    }
-
-    fn remove(&self, id: Id, tally: &mut Tally) -> Result<()> {
-        self.vector_of(id)?.into_iter().for_each(|vector| tally.add(&vector, -1));
-        for (table, column) in
-            [("entities", "id"), ("unreadable", "id"), ("links", "source"), ("words", "rowid"), ("vectors", "id")]
-        {
-            self.db.prepare_cached(&format!("DELETE FROM {table} WHERE {column} = ?"))?.execute([id.packed()])?;
-        }
-        Ok(())
-    }
-
-    fn insert(&self, entity: &Entity, tally: &mut Tally) -> Result<()> {
-        let (id, ticket) = (entity.id().packed(), entity.ticket());
-        self.db.prepare_cached("INSERT INTO entities VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(
-            params![
-                id,
-                ticket.map(|ticket| ticket.status as u8),
-                ticket.map(|ticket| ticket.priority as u8),
-                ticket.map(|ticket| ticket.estimated_effort),
-                entity.created_at().map(|time| time.micros()),
-                ticket.and_then(|ticket| Some(ticket.claim.as_ref()?.until?.micros())),
-                ticket.map(|ticket| ticket.blocked_by.join("\n")),
-                ticket.and_then(|ticket| ticket.epic.as_deref()),
-                ticket.and_then(|ticket| ticket.owner.as_deref()),
-                ticket.is_some_and(|ticket| ticket.is_cancelled()),
-                format!(" {} ", entity.tags().join(" ")),
-                summary::json(entity),
-            ],
-        )?;
-        for (key, target) in entity.links() {
-            self.db.prepare_cached("INSERT OR IGNORE INTO links VALUES (?, ?, ?)")?.execute(params![
-                target.packed(),
-                id,
-                key
-            ])?;
-        }
-        let text = Searchable::of(entity);
-        let (vector, text) = (terms::vector(&text), text.indexed());
-        tally.add(&vector, 1);
-        self.db.prepare_cached("INSERT INTO vectors VALUES (?, ?)")?.execute(params![id, vector])?;
-        let mut words =
-            self.db.prepare_cached("INSERT INTO words(rowid, title, tags, body, log) VALUES (?, ?, ?, ?, ?)")?;
-        words.execute(params![id, text[0], text[1], text[2], text[3]])?;
         Ok(())
     }
 }

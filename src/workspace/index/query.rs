@@ -5,8 +5,8 @@ use rusqlite::{OptionalExtension, Params, Row, params, params_from_iter};
 use serde::de::DeserializeOwned;
 
 use super::Index;
-use crate::error::{Error, Result};
-use crate::format::{Id, Kind, Priority, Status, Time};
+use crate::error::{Error, Result, WorkspaceHint};
+use crate::format::{Condition, Filtering, Id, Kind, Priority, Status, Time};
 use crate::rules::readiness::OpenTicket;
 
 /// Which entities to keep. Values are in their stored spelling.
@@ -18,6 +18,7 @@ pub struct Filter {
     pub tag: Option<String>,
     pub owner: Option<String>,
     pub priority: Option<Priority>,
+    pub extra: Vec<Condition>,
 }
 
 impl Filter {
@@ -35,8 +36,15 @@ impl Filter {
             (" AND instr(entities.tags, ' ' || ? || ' ')", text(&self.tag)),
             (" AND owner = ?", text(&self.owner)),
         ];
-        let (mut sql, values): (String, Vec<_>) =
+        let (mut sql, mut values): (String, Vec<_>) =
             conditions.into_iter().filter_map(|(sql, value)| Some((sql, value?))).unzip();
+        for Condition { key, filtering, value } in &self.extra {
+            let comparison = match filtering {
+                Filtering::UpTo => "<=",
+            };
+            sql.push_str(&format!(" AND entities.summary ->> '{key}' {comparison} ?"));
+            values.push(Value::Text(value.clone()));
+        }
         if self.open || self.status.is_some_and(|status| status != Status::Done) {
             // In the very words of the partial index, or SQLite will not use it.
             sql.push_str(" AND status < 4");
@@ -155,9 +163,7 @@ impl Index {
         self.rows("SELECT path, line, message FROM unreadable ORDER BY id", [], |row| {
             let error =
                 Error::unreadable(row.get::<_, Option<u32>>(1)?.unwrap_or(1) as usize, row.get::<_, String>(2)?);
-            Ok(error
-                .in_file(row.get::<_, String>(0)?)
-                .with_hint("Correct the file, or run `git runnrr verify --repair`."))
+            Ok(error.in_file(row.get::<_, String>(0)?).with_hint(WorkspaceHint::CorrectOrRepair))
         })
     }
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::format::{
-    Adr, AdrStatus, Claim, Entity, Epic, Id, Priority, Resolution, Span, Status, Ticket, TicketType, Time,
+    Adr, AdrStatus, Claim, Entity, Epic, Extra, Id, Priority, Resolution, Span, Status, Ticket, TicketType, Time,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -32,6 +32,8 @@ pub struct TicketSummary {
     pub claim: Option<Claim>,
     pub resolution: Option<Resolution>,
     pub updated_at: Option<Time>,
+    #[serde(flatten)]
+    pub extra: Extra,
 }
 
 impl TicketSummary {
@@ -69,10 +71,11 @@ impl From<&Ticket> for TicketSummary {
                 .open_criteria()
                 .filter(|(_, it)| it.evidence.as_ref().is_some_and(|seen| !seen.passed()))
                 .count(),
-            criteria_dropped: ticket.dropped.len(),
+            criteria_dropped: ticket.lost_criteria().count(),
             claim: ticket.claim.clone(),
             resolution: ticket.resolution,
             updated_at: ticket.updated_at,
+            extra: ticket.extra.indexed(),
         }
     }
 }

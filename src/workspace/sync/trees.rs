@@ -123,7 +123,9 @@ impl Joined<'_> {
         let mut doc = merged.doc;
         doc.set("updated_at", bookkeeping::later_than([&ours, &theirs], writer.now))?;
         let mut result = Entity::placed(id, merged.status, doc.clone())?;
-        if rules::judge_merge(&[ours, theirs], Some(&result)).iter().any(|error| error.code == Code::IncompleteCriteria)
+        if rules::judge_merge(&[ours, theirs], Some(&result), rules::Version::NEWEST)
+            .iter()
+            .any(|error| error.code == Code::IncompleteCriteria)
         {
             let why = "Reopened by sync: it was closed in one clone while another left a criterion open.";
             doc.set_keys(&[("status", Some(Status::Todo.into())), ("resolution", None)])?;

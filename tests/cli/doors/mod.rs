@@ -4,8 +4,10 @@
 
 mod api;
 mod help;
+mod operations;
 mod overview;
 mod setup;
+mod story;
 mod terminal;
 
 use crate::sandbox::{Repo, assert_has};

@@ -1,7 +1,7 @@
-//! Makes the record from a release's binary. `scripts/record-release.sh` runs this, once.
+//! Makes what the record lacks, from the release's binaries that `scripts/record-release.sh` names.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
 
@@ -9,16 +9,19 @@ use super::player::Player;
 use super::{Call, assert_none, names_in, read_record, record, sandbox_with, schemas, snapshot, spellings};
 use crate::sandbox::Repo;
 
+/// The release's own binaries, which are needed only if a part of the record is missing.
+fn binaries() -> PathBuf {
+    std::env::var("RUNNRR_RECORD_FROM").expect("the record is incomplete: run scripts/record-release.sh").into()
+}
+
 #[test]
-#[ignore = "it writes the fixtures; run scripts/record-release.sh"]
-fn record_the_release() {
-    let binaries = PathBuf::from(std::env::var("RUNNRR_RECORD_FROM").expect("RUNNRR_RECORD_FROM names no folder"));
+fn every_part_of_the_release_is_recorded() {
     // What exists is never made again.
     if !record("spellings.txt").exists() {
-        record_surface(&sandbox_with(&binaries));
+        record_surface(&sandbox_with(&binaries()));
     }
     if !record("stored").exists() {
-        let repo = sandbox_with(&binaries);
+        let repo = sandbox_with(&binaries());
         play(&repo, "storing", &read_record("storing.txt"));
         snapshot::save(&repo);
     }
@@ -26,7 +29,7 @@ fn record_the_release() {
     let transcripts = names_in("calls");
     std::thread::scope(|threads| {
         for transcript in &transcripts {
-            threads.spawn(|| record_answers(&binaries, transcript));
+            threads.spawn(|| record_answers(transcript));
         }
     });
 }
@@ -52,12 +55,12 @@ fn a_key_a_line(fields: &Map<String, Value>) -> String {
     format!("{{\n{}\n}}\n", lines.join(",\n"))
 }
 
-fn record_answers(binaries: &Path, transcript: &str) {
+fn record_answers(transcript: &str) {
     let file = record(&format!("answers/{transcript}.jsonl"));
     if file.exists() {
         return;
     }
-    let calls = play(&sandbox_with(binaries), transcript, &read_record(&format!("calls/{transcript}.txt")));
+    let calls = play(&sandbox_with(&binaries()), transcript, &read_record(&format!("calls/{transcript}.txt")));
     let lines: String = calls.iter().map(|call| format!("{}\n", json!(call))).collect();
     fs::write(file, lines).unwrap();
 }

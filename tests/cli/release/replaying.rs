@@ -4,9 +4,28 @@ use super::comparing::shortfalls;
 use super::player::Player;
 use super::{assert_none, recorded_calls, sandbox};
 
+/// The wrong results of the release that have been corrected, each with its transcript. All are held to be so.
+///
+/// It did not count the criteria under a decorated heading.
+const CORRECTIONS: &[(&str, &str)] = &[
+    ("stored-reading", r#"answer.tickets[17].acceptance_criteria was [], and is [{"text":"Left open","done":false}]"#),
+    ("stored-reading", r#"answer.tickets[18].acceptance_criteria was [], and is [{"text":"Left open","done":false}]"#),
+    ("stored-reading", "answer.tickets[17].criteria_total was 0, and is 1"),
+    ("stored-reading", "answer.tickets[18].criteria_total was 0, and is 1"),
+    (
+        "stored-reading",
+        r#"answer.tickets[17].other_sections was [{"title":"Acceptance Criteria (the what)","text":"- [ ] Left open"}], and is []"#,
+    ),
+    (
+        "stored-reading",
+        r#"answer.tickets[18].other_sections was [{"title":"✅ Acceptance Criteria","text":"- [ ] Left open"}], and is []"#,
+    ),
+];
+
 fn replay(transcript: &str) {
     let mut player = Player::new(sandbox(), transcript);
     let mut problems = Vec::new();
+    let mut corrections = Vec::from_iter(CORRECTIONS.iter().filter(|(of, _)| *of == transcript));
     for recorded in recorded_calls(transcript) {
         let ours = player.play(&recorded.line);
         if ours.code != recorded.code {
@@ -17,9 +36,13 @@ fn replay(transcript: &str) {
         }
         let promised = player.mask.apply(&recorded.answer);
         for shortfall in shortfalls("answer", &promised, &ours.answer) {
-            problems.push(format!("{}\n    {shortfall}", recorded.line));
+            match corrections.iter().position(|(_, corrected)| *corrected == shortfall) {
+                Some(place) => _ = corrections.remove(place),
+                None => problems.push(format!("{}\n    {shortfall}", recorded.line)),
+            }
         }
     }
+    problems.extend(corrections.iter().map(|(_, correction)| format!("no longer so: {correction}")));
     assert_none(&problems);
 }
 

@@ -126,3 +126,28 @@ fn a_tickets_line_has_the_command_that_waits_or_the_workers_last_words() {
     repo.sh("git runnrr create Bad && git runnrr create Ask --task 'cli: make'").ok();
     assert_has(&repo.run("run --queue").refused(), &["(No disk)", "(shell: make)"]);
 }
+
+#[test]
+fn the_queue_finishes_a_ticket_whose_criterion_the_lead_dropped() {
+    for reason in ["", "--reason 'Not in this release'"] {
+        let repo = with_worker("");
+        repo.run("create Login --criterion Works --criterion 'cli: `false`'").ok();
+        repo.run("run --queue --trust").refused();
+        repo.sh(&format!("git runnrr update 1 --drop-criterion 2 {reason} && git runnrr move 1 todo")).ok();
+
+        repo.run("run --queue").ok();
+        assert_eq!(ticket(&repo, "1")["status"], "done");
+        assert_has(&repo.git("log -1 runnrr"), &["dropped 'cli: `false`'"]);
+        repo.run("verify").ok();
+    }
+}
+
+#[test]
+fn the_queue_does_not_finish_a_ticket_whose_worker_dropped_a_criterion() {
+    for reason in ["", "--reason 'Too hard'"] {
+        let repo = with_worker(&format!("execute:*) git runnrr update 1 --drop-criterion 1 {reason} ;;"));
+        repo.run("create Login --criterion 'cli: `false`'").ok();
+        repo.run("run --queue --trust").refused();
+        assert_eq!(ticket(&repo, "1")["status"], "blocked", "{reason}");
+    }
+}

@@ -1,0 +1,103 @@
+//! Edits of a file's lists and boxes, which several operations make.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::error::{Code, Error, Result};
+use crate::format::markdown::{Document, text};
+use crate::format::section::METRICS;
+use crate::format::{Fields, required};
+
+/// A box as a caller wants it.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected text, or an object with `text` and `done`")]
+pub enum WantedBox {
+    /// A box that is there already keeps its tick.
+    Text(String),
+    Marked {
+        text: String,
+        #[serde(default)]
+        done: bool,
+    },
+}
+
+pub(super) fn title(typed: &str) -> Result<String> {
+    required("title", typed).map(text::one_line)
+}
+
+/// From a box's number, which counts from 1.
+pub(super) fn index_of(number: usize) -> Result<usize> {
+    if number == 0 {
+        return Err(Error::new(Code::InvalidOption, "There is no box 0.", "Boxes are numbered from 1."));
+    }
+    Ok(number - 1)
+}
+
+pub(super) fn add_boxes(doc: &mut Document, section: &str, labels: &[String]) -> Result<()> {
+    for label in labels {
+        doc.append_box(section, required("text of a box", label)?)?;
+    }
+    Ok(())
+}
+
+pub(super) fn add_metrics(doc: &mut Document, metrics: &[String]) -> Result<()> {
+    for metric in metrics {
+        doc.append_item(METRICS, required("metric", metric)?)?;
+    }
+    Ok(())
+}
+
+/// A box that stays keeps its place, its bytes and any waiver.
+pub(super) fn replace_boxes(doc: &mut Document, section: &str, wanted: &[WantedBox]) -> Result<()> {
+    let mut missing = Vec::new();
+    for wanted in wanted {
+        missing.push(match wanted {
+            WantedBox::Text(label) => (text::one_line(label), None),
+            WantedBox::Marked { text: label, done } => (text::one_line(label), Some(*done)),
+        });
+    }
+
+    for (index, present) in doc.body().boxes(section).iter().enumerate().rev() {
+        let Some(place) = missing.iter().rposition(|(label, _)| *label == present.text) else {
+            doc.remove_box(section, index)?;
+            continue;
+        };
+        if let (_, Some(done)) = missing.remove(place)
+            && done != present.done
+        {
+            doc.mark(section, index, done)?;
+        }
+    }
+
+    let kept = doc.body().boxes(section).len();
+    for (index, (label, done)) in (kept..).zip(missing) {
+        doc.append_box(section, required("text of a box", &label)?)?;
+        doc.mark(section, index, done == Some(true))?;
+    }
+    Ok(())
+}
+
+/// Adds to and removes from a list, comparing items by `normal`. What stays keeps its spelling.
+pub(super) fn edit_list(
+    doc: &mut Document,
+    key: &str,
+    add: &[String],
+    remove: &[String],
+    normal: fn(&str) -> String,
+) -> Result<()> {
+    let old = Fields(doc).list(key)?;
+    let mut new = old.clone();
+    new.retain(|item| !remove.contains(&normal(item)));
+    for item in add {
+        if !new.iter().any(|present| normal(present) == *item) {
+            new.push(item.clone());
+        }
+    }
+    if new == old { Ok(()) } else { doc.set(key, new) }
+}
+
+pub(super) fn replace_list(doc: &mut Document, key: &str, wanted: &[String], normal: fn(&str) -> String) -> Result<()> {
+    let present = Fields(doc).list(key)?;
+    let unwanted: Vec<_> = present.iter().map(|item| normal(item)).filter(|item| !wanted.contains(item)).collect();
+    edit_list(doc, key, wanted, &unwanted, normal)
+}

@@ -1,0 +1,9 @@
+//! The operations that show the whole workspace.
+
+mod board;
+mod graph;
+mod status;
+
+pub use board::{Board, Column, ShowBoard};
+pub use graph::ShowGraph;
+pub use status::{Overview, ShowStatus};

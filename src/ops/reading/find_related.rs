@@ -1,0 +1,45 @@
+//! `find-related`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::format::Kind;
+use crate::ops::operation::{Access, Caller, Operation};
+use crate::workspace::folder::Scope;
+use crate::workspace::index::Related;
+
+/// List what is related to a ticket, epic or ADR, and why.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FindRelated {
+    pub id: String,
+    /// Default: 10
+    pub limit: Option<usize>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Relatives {
+    pub count: usize,
+    pub results: Vec<Related>,
+}
+
+impl FindRelated {
+    pub const USUAL_LIMIT: usize = 10;
+}
+
+impl Operation for FindRelated {
+    const NAME: &str = "find-related";
+    const ACCESS: Access = Access::Read;
+    type Output = Relatives;
+
+    fn run(self, caller: &Caller) -> Result<Relatives> {
+        caller.workspace.session(|session| {
+            session.survey(Scope::Open)?;
+            let entity = session.entity(&self.id, Kind::Ticket)?;
+            let mut results = session.index()?.related(&entity, &session.paths_of(&entity)?)?;
+            results.truncate(self.limit.unwrap_or(Self::USUAL_LIMIT));
+            Ok(Relatives { count: results.len(), results })
+        })
+    }
+}

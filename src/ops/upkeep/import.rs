@@ -1,0 +1,44 @@
+//! `import`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use std::path::PathBuf;
+
+use crate::error::Result;
+use crate::import::{self, Report, Source};
+use crate::ops::operation::{Access, Caller, Operation};
+
+/// Bring in another tool's project as one commit. Running it twice is safe.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Import {
+    pub source: Source,
+    pub path: PathBuf,
+    /// A plan itself, in place of the file at path
+    pub text: Option<String>,
+    /// Report what would happen, and write nothing
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Imported {
+    #[serde(flatten)]
+    pub report: Report,
+    pub dry_run: bool,
+}
+
+impl Operation for Import {
+    const NAME: &str = "import";
+    const ACCESS: Access = Access::Machine;
+    type Output = Imported;
+
+    fn run(self, caller: &Caller) -> Result<Imported> {
+        let report = match (&self.text, self.source) {
+            (Some(text), Source::Plan) => caller.workspace.import_plan(text, self.dry_run)?,
+            _ => caller.workspace.import(self.source, &import::read(self.source, &self.path)?, self.dry_run)?,
+        };
+        Ok(Imported { report, dry_run: self.dry_run })
+    }
+}

@@ -1,0 +1,132 @@
+//! From a draft to a commit: judging it, writing it, and saying who made it.
+
+use std::collections::BTreeMap;
+
+use super::draft::Draft;
+use super::journal;
+use super::session::{Mode, Session};
+use crate::error::{Error, Result};
+use crate::format::{Entity, Id, Ticket, Time};
+use crate::git::{self, Message, ObjectId};
+use crate::rules::bookkeeping::{Claiming, Writer};
+use crate::rules::{self, Change, Intent, Version};
+
+/// More ids than this are left out of a commit's trailers.
+const NAMED_IDS: usize = 20;
+
+impl<'a> Session<'a> {
+    pub fn writer(&self) -> Writer {
+        let settings = self.settings();
+        Writer {
+            agent: self.workspace.agent.clone(),
+            now: Time::now(),
+            lease: settings.lease,
+            claiming: Claiming::OnEntry,
+            version: Version::of_format(settings.format),
+        }
+    }
+
+    pub fn draft(&self) -> Draft<'a> {
+        Draft::new(self.catalog.clone(), self.writer())
+    }
+
+    /// The rules that each entity's change breaks. Every way of finishing a ticket meets its evidence here.
+    pub fn violations(&self, draft: &Draft, intent: Intent) -> Result<BTreeMap<Id, Vec<Error>>> {
+        let mut violations = BTreeMap::new();
+        for (id, change) in draft.changes() {
+            let mut broken = rules::judge_new(change, intent, draft.writer.version, draft)?;
+            if broken.is_empty()
+                && !intent.is_import
+                && let Some(finished) = newly_finished(change)
+            {
+                broken.extend(self.stale_evidence(finished)?);
+            }
+            if !broken.is_empty() {
+                violations.insert(id, broken);
+            }
+        }
+        Ok(violations)
+    }
+
+    fn stale_evidence(&self, ticket: &Ticket) -> Result<Option<Error>> {
+        if ticket.executable_criteria().next().is_none() {
+            return Ok(None);
+        }
+        let tree = match (&self.workspace.code, self.store.work_dir()) {
+            (Some(tree), _) => tree.clone(),
+            (None, Some(top)) => git::tree_of_worktree(top)?,
+            (None, None) => String::new(),
+        };
+        Ok(rules::stale_evidence(ticket, &tree).map(|stale| stale.in_file(&ticket.path)))
+    }
+
+    /// Refuses with the first rule that an operation's draft breaks. It names no file, since none holds the draft.
+    pub fn ensure_allowed(&self, draft: &Draft, message: &Message) -> Result<()> {
+        match self.violations(draft, journal::intent(message))?.into_values().flatten().next() {
+            Some(error) => Err(Error { path: None, line: None, ..error }),
+            None => Ok(()),
+        }
+    }
+
+    /// Judges an operation's draft and publishes it. `false` means that it changed nothing.
+    pub fn commit(&mut self, draft: &Draft, message: Message) -> Result<bool> {
+        self.ensure_allowed(draft, &message)?;
+        if self.workspace.is_dry_run() {
+            self.settings().ensure_writable()?;
+            return Ok(draft.changes().next().is_some());
+        }
+
+        let Some(commit) = self.write_commit(draft, message)? else { return Ok(false) };
+        for (_, change) in draft.changes() {
+            if let Some(claimed) = newly_claimed(change, &draft.writer.agent) {
+                self.note_claim(claimed)?;
+            }
+        }
+        if self.mode == Mode::Proposing {
+            self.store.flush(&[commit])?;
+            self.proposal = Some(commit);
+        } else {
+            self.advance(commit)?;
+            self.has_committed = true;
+        }
+        Ok(true)
+    }
+
+    pub(super) fn write_commit(&self, draft: &Draft, mut message: Message) -> Result<Option<ObjectId>> {
+        let tree = draft.snapshot()?.tree;
+        if tree == self.catalog.snapshot.tree {
+            return Ok(None);
+        }
+        self.settings().ensure_writable()?;
+        if draft.changes().count() <= NAMED_IDS {
+            for (id, _) in draft.changes() {
+                message.add(journal::ID, id);
+            }
+        }
+        self.sign_off(tree, self.tip.as_slice(), message).map(Some)
+    }
+
+    /// Makes a commit that says who made it, and on which code.
+    pub fn sign_off(&self, tree: ObjectId, parents: &[ObjectId], mut message: Message) -> Result<ObjectId> {
+        message.add(journal::AGENT, &self.workspace.agent);
+        if let Some(head) = self.store.head()? {
+            message.add(journal::CODE, head);
+        }
+        self.store.add_commit(tree, parents, &message)
+    }
+}
+
+fn newly_finished(change: &Change) -> Option<&Ticket> {
+    let was_finished = change.before.as_ref().and_then(Entity::ticket).is_some_and(Ticket::is_finished);
+    let after = change.after.as_ref()?.ticket()?;
+    (after.is_finished() && !was_finished).then_some(after)
+}
+
+/// The ticket, if the change gives this agent a claim that it did not have. Renewing a lease does not.
+fn newly_claimed<'c>(change: &'c Change, agent: &str) -> Option<&'c Ticket> {
+    let before = change.before.as_ref()?.ticket()?;
+    let after = change.after.as_ref()?.ticket()?;
+    let claim = after.claim.as_ref().filter(|claim| claim.agent == agent)?;
+    let is_new = before.claim.as_ref().is_none_or(|old| old.since != claim.since);
+    (is_new && after.status == crate::format::Status::InProgress).then_some(after)
+}

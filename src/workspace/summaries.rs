@@ -1,0 +1,47 @@
+//! What several views tell of epics and ADRs.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::index::{AdrSummary, EpicSummary, Filter, TicketSummary};
+use super::session::Session;
+use crate::error::Result;
+use crate::format::{AdrStatus, Entity, Epic, EpicStatus, Id, Kind, Progress};
+
+const MOST_LINKS: usize = 100_000;
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[schemars(rename = "{T}Report")]
+pub struct EpicReport<T = Epic> {
+    #[serde(flatten)]
+    pub epic: T,
+    pub progress: Progress,
+    pub status: EpicStatus,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tickets: Option<Vec<TicketSummary>>,
+}
+
+impl Session<'_> {
+    pub fn epics(&self, filter: &Filter) -> Result<Vec<EpicReport<EpicSummary>>> {
+        let epics: Vec<EpicSummary> = self.index()?.summaries(Kind::Epic, filter)?;
+        epics.into_iter().map(|epic| self.with_progress(epic.id, epic)).collect()
+    }
+
+    pub fn with_progress<T>(&self, id: Id, epic: T) -> Result<EpicReport<T>> {
+        let (progress, status) = Progress::of(&self.index()?.status_counts(Some(id))?);
+        Ok(EpicReport { epic, progress, status, tickets: None })
+    }
+
+    pub fn proposed_adrs(&self) -> Result<Vec<AdrSummary>> {
+        let mut adrs: Vec<AdrSummary> = self.index()?.summaries(Kind::Adr, &Filter::default())?;
+        adrs.retain(|adr| adr.status == AdrStatus::Proposed);
+        Ok(adrs)
+    }
+
+    /// The ADRs that an entity names or that name it.
+    pub fn linked_adrs(&self, entity: &Entity) -> Result<Vec<Id>> {
+        let named = entity.links().into_iter().map(|(_, id)| id);
+        let naming_it = self.index()?.links_to(entity.id(), MOST_LINKS)?.into_iter().map(|(id, _)| id);
+        Ok(named.chain(naming_it).filter(|id| id.kind == Kind::Adr).collect())
+    }
+}

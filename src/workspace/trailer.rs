@@ -1,0 +1,156 @@
+//! The `Ticket:` trailer that ties a commit of the code to the ticket in hand, and what else the commit hooks say.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use super::Workspace;
+use super::index::{AdrSummary, Filter};
+use super::journal;
+use super::session::{Mode, Session};
+use crate::error::{AtPath, Code, Error, Result, WorkspaceHint};
+use crate::format::{AdrStatus, Entity, Id, Kind, Status, Ticket};
+use crate::git::{Message, Store};
+use crate::rules::World;
+
+/// Lists the tickets that were claimed in this worktree, and by whom. A hook is not told `--agent`.
+fn claim_note(store: &Store) -> PathBuf {
+    store.git_dir().join("runnrr/claimed")
+}
+
+impl Session<'_> {
+    /// For a ticket that is about to be claimed here.
+    pub(super) fn note_claim(&self, ticket: &Ticket) -> Result<()> {
+        let mut claims = self.claims_here()?;
+        claims.retain(|(id, _)| *id != ticket.id);
+        claims.push((ticket.id, self.workspace.agent.clone()));
+        let lines: String = claims.iter().map(|(id, agent)| format!("{id} {agent}\n")).collect();
+
+        let note = claim_note(self.store);
+        if let Err(cause) = self.replace_file(&note, &lines).at(&note) {
+            let message = format!("Commits made here may not get the trailer of {}. {}", ticket.id, cause.message);
+            self.warn(Error { message, ..cause });
+        }
+        self.warn_of_unmerged(ticket)
+    }
+
+    /// In a shared repository the old file may be another user's, who allows no writing to it.
+    fn replace_file(&self, path: &Path, text: &str) -> std::io::Result<()> {
+        self.store.make_room_for(path)?;
+        match fs::remove_file(path) {
+            Err(cause) if cause.kind() != ErrorKind::NotFound => Err(cause),
+            _ => fs::write(path, text),
+        }
+    }
+
+    /// The newest of those noted that still hold, oldest first.
+    fn claims_here(&self) -> Result<Vec<(Id, String)>> {
+        const NOTED: usize = 4;
+        // There is none before the first claim, and the next claim replaces one that cannot be read.
+        let note = fs::read_to_string(claim_note(self.store)).unwrap_or_default();
+
+        let mut claims = Vec::new();
+        for (id, agent) in note.lines().rev().take(NOTED).filter_map(|line| line.split_once(' ')) {
+            if let Some(id) = Id::parse(id)
+                && let Some(Entity::Ticket(ticket)) = self.catalog.find(id)?
+                && ticket.status == Status::InProgress
+                && ticket.claim.is_some_and(|claim| claim.agent == agent)
+            {
+                claims.insert(0, (id, agent.to_owned()));
+            }
+        }
+        Ok(claims)
+    }
+
+    /// The caller's claim in this worktree, else their claim anywhere, else the worktree's only claim.
+    fn ticket_in_hand(&self) -> Result<Option<Id>> {
+        let claims = self.claims_here()?;
+        if let Some((id, _)) = claims.iter().rfind(|(_, agent)| *agent == self.workspace.agent) {
+            return Ok(Some(*id));
+        }
+        Ok(match (self.own_ticket()?, claims.as_slice()) {
+            (None, [(only, _)]) => Some(*only),
+            (own, _) => own,
+        })
+    }
+}
+
+impl Workspace {
+    /// Adds `Ticket: ID` to the message of a new commit. `source` is what git tells the prepare-commit-msg hook.
+    pub fn prepare_message(&self, file: &Path, message: &str, source: Option<&str>) -> Result<()> {
+        let is_replay = ["rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD"]
+            .iter()
+            .any(|name| self.store.git_dir().join(name).exists());
+        let is_new = !is_replay && !matches!(source, Some("merge" | "squash" | "commit"));
+        let is_named = !journal::tickets_named(&Message::parse(&format!("\n{message}"))).is_empty();
+        if !is_new || is_named || self.store.flag("runnrr.ticketTrailer") == Some(false) || self.store.tip()?.is_none()
+        {
+            return Ok(());
+        }
+        let claimed = self.session(|session| {
+            session.mode = Mode::Passive;
+            session.ticket_in_hand()
+        })?;
+        let Some(id) = claimed else { return Ok(()) };
+        let trailer = format!("{}: {id}", journal::CODE_TRAILERS[0]);
+        let file = std::path::absolute(file).at(file)?;
+        // As `git commit -s` does, leave room for a subject that is yet to be typed.
+        if self.written_lines(message).next().is_none() {
+            return fs::write(&file, format!("\n\n{trailer}\n{message}")).at(&file);
+        }
+        self.store
+            .git(["interpret-trailers", "--in-place", "--no-divider", "--trailer", &trailer])
+            .args([file])
+            .text()
+            .map(drop)
+    }
+
+    /// The lines of a message that git will keep.
+    fn written_lines<'m>(&self, message: &'m str) -> impl Iterator<Item = &'m str> + use<'m> {
+        let configured = ["core.commentString", "core.commentChar"].into_iter().find_map(|key| self.store.config(key));
+        let comment = configured.filter(|mark| mark != "auto").unwrap_or_else(|| "#".to_owned());
+        let above_diff = message.lines().take_while(|line| !line.contains("------------------------ >8"));
+        above_diff.filter(move |line| !line.trim().is_empty() && !line.starts_with(&comment))
+    }
+
+    /// Git aborts a commit whose message is left empty. Our trailer must not take that away.
+    pub fn ensure_message_is_written(&self, message: &str) -> Result<()> {
+        let mut lines = self.written_lines(message);
+        let is_trailer = |line: &str| line.strip_prefix("Ticket: ").and_then(Id::parse).is_some();
+        if lines.next().is_some_and(is_trailer) && lines.next().is_none() {
+            return Err(Error::new(
+                Code::Usage,
+                "The commit message is empty, apart from its ticket.",
+                "Commit again, and write a subject.",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Mentions the accepted decisions that govern the staged files.
+    pub fn mention_decisions(&self) -> Result<()> {
+        if self.store.tip()?.is_none() {
+            return Ok(());
+        }
+        let mut adrs: Vec<AdrSummary> = self.session(|session| {
+            session.mode = Mode::Passive;
+            session.index()?.summaries(Kind::Adr, &Filter::default())
+        })?;
+        adrs.retain(|adr| adr.status == AdrStatus::Accepted && !adr.paths.is_empty());
+        if !adrs.is_empty() {
+            let staged = self
+                .store
+                .git(["diff", "--cached", "--name-only", "--no-renames", "-z"])
+                .with_staging_index()
+                .text()?;
+            let staged: Vec<_> = staged.split_terminator('\0').map(str::to_owned).collect();
+            for (adr, path) in adrs.iter().filter_map(|adr| Some((adr, adr.governed(&staged)?))) {
+                self.warn(Error::notice(
+                    format!("{} governs {path}: {}", adr.id, adr.title),
+                    WorkspaceHint::ReadDecision { id: adr.id.into() },
+                ));
+            }
+        }
+        Ok(())
+    }
+}
