@@ -14,6 +14,7 @@ Answer = dict[str, Any]
 class ExtraFields(BaseModel):
     """The optional fields of a ticket."""
 
+    due: datetime.date | None = None
 
 class Operations:
     """Each answer is what `--json` prints. `None` leaves an argument out, and an empty text clears a field."""
@@ -21,9 +22,9 @@ class Operations:
     def __init__(self, call: Callable[[str, dict[str, Any]], Answer]) -> None:
         self._call = call
 
-    def next(self, *, claim: bool | None = None, lease: str | None = None, explain: bool | None = None, epic: str | None = None, tag: str | None = None, owner: str | None = None, priority: str | None = None) -> Answer:
+    def next(self, *, claim: bool | None = None, lease: str | None = None, explain: bool | None = None, epic: str | None = None, tag: str | None = None, owner: str | None = None, priority: str | None = None, due: datetime.date | str | None = None) -> Answer:
         """Find the most important ticket that is ready, or learn why none is."""
-        return self._call("next", {"claim": claim, "lease": lease, "explain": explain, "epic": epic, "tag": tag, "owner": owner, "priority": priority})
+        return self._call("next", {"claim": claim, "lease": lease, "explain": explain, "epic": epic, "tag": tag, "owner": owner, "priority": priority, "due": due})
 
     def context(self, id: str, *, budget: int | None = None) -> Answer:
         """Read a ticket and what bears on it, as markdown for a prompt."""
@@ -45,9 +46,9 @@ class Operations:
         """Read a ticket with its context, and what can be done with it. It changes nothing."""
         return self._call("exec", {"id": id, "budget": budget})
 
-    def list(self, *, status: str | None = None, ready: bool | None = None, limit: int | None = None, full: bool | None = None, epic: str | None = None, tag: str | None = None, owner: str | None = None, priority: str | None = None) -> Answer:
+    def list(self, *, status: str | None = None, ready: bool | None = None, limit: int | None = None, full: bool | None = None, epic: str | None = None, tag: str | None = None, owner: str | None = None, priority: str | None = None, due: datetime.date | str | None = None) -> Answer:
         """List tickets."""
-        return self._call("list", {"status": status, "ready": ready, "limit": limit, "full": full, "epic": epic, "tag": tag, "owner": owner, "priority": priority})
+        return self._call("list", {"status": status, "ready": ready, "limit": limit, "full": full, "epic": epic, "tag": tag, "owner": owner, "priority": priority, "due": due})
 
     def describe(self, id: str, *, kind: str | None = None) -> Answer:
         """Show a ticket, epic or ADR."""
@@ -57,9 +58,9 @@ class Operations:
         """Show which commands a ticket allows now."""
         return self._call("actions", {"id": id})
 
-    def search(self, query: str, *, kind: str | None = None, status: str | None = None, limit: int | None = None, epic: str | None = None, tag: str | None = None, owner: str | None = None, priority: str | None = None) -> Answer:
+    def search(self, query: str, *, kind: str | None = None, status: str | None = None, limit: int | None = None, epic: str | None = None, tag: str | None = None, owner: str | None = None, priority: str | None = None, due: datetime.date | str | None = None) -> Answer:
         """Search titles, text and logs."""
-        return self._call("search", {"query": query, "kind": kind, "status": status, "limit": limit, "epic": epic, "tag": tag, "owner": owner, "priority": priority})
+        return self._call("search", {"query": query, "kind": kind, "status": status, "limit": limit, "epic": epic, "tag": tag, "owner": owner, "priority": priority, "due": due})
 
     def find_related(self, id: str, *, limit: int | None = None) -> Answer:
         """List what is related to a ticket, epic or ADR, and why."""
@@ -77,17 +78,17 @@ class Operations:
         """Show who has what, and what needs attention."""
         return self._call("status", {})
 
-    def board(self, *, limit: int | None = None, epic: str | None = None, tag: str | None = None, owner: str | None = None, priority: str | None = None) -> Answer:
+    def board(self, *, limit: int | None = None, epic: str | None = None, tag: str | None = None, owner: str | None = None, priority: str | None = None, due: datetime.date | str | None = None) -> Answer:
         """Show the tickets in columns, by status."""
-        return self._call("board", {"limit": limit, "epic": epic, "tag": tag, "owner": owner, "priority": priority})
+        return self._call("board", {"limit": limit, "epic": epic, "tag": tag, "owner": owner, "priority": priority, "due": due})
 
-    def graph(self, *, id: str | None = None, all: bool | None = None, epic: str | None = None, tag: str | None = None, owner: str | None = None, priority: str | None = None) -> Answer:
+    def graph(self, *, id: str | None = None, all: bool | None = None, epic: str | None = None, tag: str | None = None, owner: str | None = None, priority: str | None = None, due: datetime.date | str | None = None) -> Answer:
         """Show which ticket waits for which, and the critical path."""
-        return self._call("graph", {"id": id, "all": all, "epic": epic, "tag": tag, "owner": owner, "priority": priority})
+        return self._call("graph", {"id": id, "all": all, "epic": epic, "tag": tag, "owner": owner, "priority": priority, "due": due})
 
-    def create(self, title: str, *, goal: str | None = None, criteria: Sequence[str] | None = None, tasks: Sequence[str] | None = None, status: str | None = None, type: str | None = None, priority: str | None = None, estimated_effort: int | None = None, epic: str | None = None, owner: str | None = None, tags: Sequence[str] | None = None, blocked_by: Sequence[str] | None = None, dependencies: Sequence[str] | None = None, linked_adrs: Sequence[str] | None = None) -> Answer:
+    def create(self, title: str, *, goal: str | None = None, criteria: Sequence[str] | None = None, tasks: Sequence[str] | None = None, status: str | None = None, type: str | None = None, priority: str | None = None, estimated_effort: int | None = None, epic: str | None = None, owner: str | None = None, due: datetime.date | str | None = None, tags: Sequence[str] | None = None, blocked_by: Sequence[str] | None = None, dependencies: Sequence[str] | None = None, linked_adrs: Sequence[str] | None = None) -> Answer:
         """Create a ticket. Give it criteria that can be verified."""
-        return self._call("create", {"title": title, "goal": goal, "criteria": criteria, "tasks": tasks, "status": status, "type": type, "priority": priority, "estimated_effort": estimated_effort, "epic": epic, "owner": owner, "tags": tags, "blocked_by": blocked_by, "dependencies": dependencies, "linked_adrs": linked_adrs})
+        return self._call("create", {"title": title, "goal": goal, "criteria": criteria, "tasks": tasks, "status": status, "type": type, "priority": priority, "estimated_effort": estimated_effort, "epic": epic, "owner": owner, "due": due, "tags": tags, "blocked_by": blocked_by, "dependencies": dependencies, "linked_adrs": linked_adrs})
 
     def start(self, id: str, *, lease: str | None = None, reason: str | None = None, seen: str | None = None) -> Answer:
         """Claim a ticket and put it in progress."""
@@ -121,9 +122,9 @@ class Operations:
         """Close a ticket that is not going to be done."""
         return self._call("cancel", {"id": id, "why": why, "seen": seen})
 
-    def update(self, id: str, *, title: str | None = None, goal: str | None = None, notes: str | None = None, add_criteria: Sequence[str] | None = None, add_tasks: Sequence[str] | None = None, add_blocked_by: Sequence[str] | None = None, add_tags: Sequence[str] | None = None, remove_tags: Sequence[str] | None = None, drop_criteria: Sequence[int] | None = None, reason: str | None = None, type: str | None = None, priority: str | None = None, estimated_effort: int | None = None, epic: str | None = None, owner: str | None = None, tags: Sequence[str] | None = None, blocked_by: Sequence[str] | None = None, dependencies: Sequence[str] | None = None, linked_adrs: Sequence[str] | None = None) -> Answer:
+    def update(self, id: str, *, title: str | None = None, goal: str | None = None, notes: str | None = None, add_criteria: Sequence[str] | None = None, add_tasks: Sequence[str] | None = None, add_blocked_by: Sequence[str] | None = None, add_tags: Sequence[str] | None = None, remove_tags: Sequence[str] | None = None, drop_criteria: Sequence[int] | None = None, reason: str | None = None, type: str | None = None, priority: str | None = None, estimated_effort: int | None = None, epic: str | None = None, owner: str | None = None, due: datetime.date | str | None = None, tags: Sequence[str] | None = None, blocked_by: Sequence[str] | None = None, dependencies: Sequence[str] | None = None, linked_adrs: Sequence[str] | None = None) -> Answer:
         """Change a ticket's fields, or add to its lists."""
-        return self._call("update", {"id": id, "title": title, "goal": goal, "notes": notes, "add_criteria": add_criteria, "add_tasks": add_tasks, "add_blocked_by": add_blocked_by, "add_tags": add_tags, "remove_tags": remove_tags, "drop_criteria": drop_criteria, "reason": reason, "type": type, "priority": priority, "estimated_effort": estimated_effort, "epic": epic, "owner": owner, "tags": tags, "blocked_by": blocked_by, "dependencies": dependencies, "linked_adrs": linked_adrs})
+        return self._call("update", {"id": id, "title": title, "goal": goal, "notes": notes, "add_criteria": add_criteria, "add_tasks": add_tasks, "add_blocked_by": add_blocked_by, "add_tags": add_tags, "remove_tags": remove_tags, "drop_criteria": drop_criteria, "reason": reason, "type": type, "priority": priority, "estimated_effort": estimated_effort, "epic": epic, "owner": owner, "due": due, "tags": tags, "blocked_by": blocked_by, "dependencies": dependencies, "linked_adrs": linked_adrs})
 
     def replace(self, id: str, fields: Mapping[str, Any], *, reason: str | None = None) -> Answer:
         """Replace a ticket's fields, whole lists too."""

@@ -17,6 +17,11 @@ pub const FIELDS: &[Field] = &[
     Field::new("estimated_effort", ValueType::Number { from: 1, to: 5 }).option("effort", "From 1 to 5"),
     Field::new("epic", ValueType::Reference(Kind::Epic)).option("epic", "The epic that it belongs to"),
     Field::new("owner", ValueType::Name).option("owner", "Whom it is assigned to"),
+    Field::new("due", ValueType::Date)
+        .extra()
+        .option("due", "The day by which it should be done, such as 2027-03-01")
+        .shown("Due")
+        .filtered(Filtering::UpTo),
     Field::new("tags", ValueType::Tags).settable(),
     Field::new("parent", ValueType::Reference(Kind::Ticket)),
     Field::new("blocked_by", ValueType::References(Kind::Ticket)).settable(),

@@ -62,7 +62,9 @@ fn command_line(repo: Repo) -> Door {
     Box::new(move |step| {
         let arguments = match step {
             Step::Create(title, blocker) => {
-                format!("create '{title}' --blocked-by {blocker} --criterion Works --criterion '{PROOF}'")
+                format!(
+                    "create '{title}' --blocked-by {blocker} --due 2027-3-1 --criterion Works --criterion '{PROOF}'"
+                )
             }
             Step::Start(id) => format!("start {id}"),
             Step::Next => "next --claim".to_owned(),
@@ -80,9 +82,10 @@ fn command_line(repo: Repo) -> Door {
 
 fn operation(step: Step) -> (&'static str, Value) {
     match step {
-        Step::Create(title, blocker) => {
-            ("create", json!({"title": title, "blocked_by": [blocker], "criteria": ["Works", PROOF]}))
-        }
+        Step::Create(title, blocker) => (
+            "create",
+            json!({"title": title, "blocked_by": [blocker], "due": "2027-3-1", "criteria": ["Works", PROOF]}),
+        ),
         Step::Start(id) => ("start", json!({"id": id})),
         Step::Next => ("next", json!({"claim": true})),
         Step::Log(id) => ("log", json!({"id": id, "message": "Begun"})),
@@ -125,7 +128,11 @@ fn rust(repo: Repo) -> Door {
     Box::new(move |step| {
         let refusal = match step {
             Step::Create(title, blocker) => {
-                let new = NewTicket::new(title).blocked_by(blocker).criterion("Works").criterion(PROOF);
+                let new = NewTicket::new(title)
+                    .blocked_by(blocker)
+                    .field("due", "2027-3-1")
+                    .criterion("Works")
+                    .criterion(PROOF);
                 workspace.create(&new).err()
             }
             Step::Start(id) => workspace.move_to(id, Status::InProgress, None).err(),
@@ -190,7 +197,13 @@ fn every_door_tells_the_same_story() {
     let branch = tell("the command line", command_line);
     assert_has(
         &branch,
-        &["TICKET-002: exit 1", "TICKET-002: exit 0", "TICKET-003: in-progress -> done", "ADR-001: accepted"],
+        &[
+            "due: '2027-03-01'",
+            "TICKET-002: exit 1",
+            "TICKET-002: exit 0",
+            "TICKET-003: in-progress -> done",
+            "ADR-001: accepted",
+        ],
     );
 
     assert_eq!(tell("MCP", mcp), branch);

@@ -4,6 +4,7 @@ mod bad_input;
 mod boxes;
 mod compatibility;
 mod decisions;
+mod fields;
 mod finishing;
 mod folder;
 mod footprint;
