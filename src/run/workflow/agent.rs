@@ -43,7 +43,7 @@ impl Execution<'_> {
 
         Ok(replies::items(&outcome.stdout)
             .into_iter()
-            .map(|task| task.trim_start_matches("[ ]").trim().to_owned())
+            .map(|task| without_open_box(&task).to_owned())
             .filter(|task| !task.is_empty() && !done.contains(&task.as_str()))
             .take(MOST_TASKS)
             .collect())
@@ -152,5 +152,13 @@ impl Execution<'_> {
             self.run.print(&format!("\n· {} done, and memory written back", text::counted(ticked.len(), "task")));
         }
         Ok(ticked)
+    }
+}
+
+/// A model may write its plan as a checklist.
+fn without_open_box(task: &str) -> &str {
+    match crate::format::markdown::strip_box(task) {
+        Some((false, rest)) => rest.trim(),
+        _ => task.trim(),
     }
 }
