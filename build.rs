@@ -7,7 +7,10 @@ use vocabulary::{RANK_BITS, SLOTS, place};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut table = vec![0_u64; SLOTS];
-    let encodings = [(tiktoken_rs::cl100k_base()?, 100_256), (tiktoken_rs::o200k_base()?, 199_998)];
+    let encodings = [
+        (tiktoken_rs::cl100k_base()?, 100_256),
+        (tiktoken_rs::o200k_base()?, 199_998),
+    ];
     for (column, (encoding, size)) in (0..).zip(encodings) {
         for rank in 0..size {
             let (slot, fingerprint) = place(&encoding.decode_bytes(&[rank])?, |slot| table[slot]);
@@ -15,7 +18,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
     }
     let bytes: Vec<u8> = table.into_iter().flat_map(u64::to_le_bytes).collect();
-    std::fs::write(std::path::Path::new(&std::env::var("OUT_DIR")?).join("vocabulary"), bytes)?;
+    std::fs::write(
+        std::path::Path::new(&std::env::var("OUT_DIR")?).join("vocabulary"),
+        bytes,
+    )?;
     println!("cargo::rerun-if-changed=src/context/vocabulary.rs");
     Ok(())
 }

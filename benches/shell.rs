@@ -15,19 +15,34 @@ pub struct Place {
 impl Place {
     /// A new git repository under `home`.
     pub fn repository(home: &Path, name: &str) -> Self {
-        let config = "[user]\nname = Bench\nemail = bench@example.invalid\n[init]\ndefaultBranch = main\n";
+        let config =
+            "[user]\nname = Bench\nemail = bench@example.invalid\n[init]\ndefaultBranch = main\n";
         std::fs::write(home.join(".gitconfig"), config).unwrap();
-        let place = Self { dir: home.join(name), home: home.to_owned() };
+        let place = Self {
+            dir: home.join(name),
+            home: home.to_owned(),
+        };
         std::fs::create_dir_all(&place.dir).unwrap();
         place.run("git", "init -q");
         place
     }
 
     pub fn command(&self, program: &str, arguments: &str) -> Command {
-        let path = format!("{}:{}", Path::new(OURS).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let path = format!(
+            "{}:{}",
+            Path::new(OURS).parent().unwrap().display(),
+            std::env::var("PATH").unwrap()
+        );
         let mut command = Command::new(program);
-        command.args(shlex::split(arguments).unwrap()).current_dir(&self.dir).stdin(Stdio::null());
-        command.env_clear().env("PATH", path).env("HOME", &self.home).env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+            .args(shlex::split(arguments).unwrap())
+            .current_dir(&self.dir)
+            .stdin(Stdio::null());
+        command
+            .env_clear()
+            .env("PATH", path)
+            .env("HOME", &self.home)
+            .env("GIT_CONFIG_NOSYSTEM", "1");
         command
     }
 
@@ -38,14 +53,23 @@ impl Place {
 
     pub fn feed(&self, program: &str, arguments: &str, input: &str) -> String {
         let mut command = self.command(program, arguments);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut stdin = child.stdin.take().unwrap();
         let output = std::thread::scope(|scope| {
             scope.spawn(move || stdin.write_all(input.as_bytes()));
             child.wait_with_output().unwrap()
         });
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        assert!(output.status.success(), "{program} {arguments}: {stderr}{stdout:.500}");
+        let [stdout, stderr] = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        assert!(
+            output.status.success(),
+            "{program} {arguments}: {stderr}{stdout:.500}"
+        );
         stdout
     }
 

@@ -3,9 +3,13 @@
 use runnrr::{Code, NewTicket, Workspace};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let directory = std::env::args().nth(1).ok_or("name a scratch git repository")?;
+    let directory = std::env::args()
+        .nth(1)
+        .ok_or("name a scratch git repository")?;
     let workspace = Workspace::open(directory, Some("example"))?;
-    workspace.create(&NewTicket::new("Rate-limit the login route").criterion("The sixth attempt gets a 429"))?;
+    workspace.create(
+        &NewTicket::new("Rate-limit the login route").criterion("The sixth attempt gets a 429"),
+    )?;
 
     let ticket = workspace.claim_next()?;
     println!("{}", workspace.context(&ticket.id, 2000)?);

@@ -77,7 +77,10 @@ pub struct NewTicket(ops::Create);
 impl NewTicket {
     /// A ticket of medium priority, with no criteria yet.
     pub fn new(title: &str) -> Self {
-        Self(ops::Create { title: title.to_owned(), ..Default::default() })
+        Self(ops::Create {
+            title: title.to_owned(),
+            ..Default::default()
+        })
     }
 
     /// Says what is to be achieved.
@@ -112,12 +115,19 @@ impl NewTicket {
 }
 
 fn ticket(read: format::Ticket) -> Ticket {
-    let criteria = read.acceptance_criteria.iter().map(|it| Criterion { text: it.text.clone(), is_open: it.is_open() });
+    let criteria = read.acceptance_criteria.iter().map(|it| Criterion {
+        text: it.text.clone(),
+        is_open: it.is_open(),
+    });
     Ticket {
         id: read.id.into(),
         is_cancelled: read.is_cancelled(),
         criteria: criteria.collect(),
-        fields: read.extra.texts().map(|(field, text)| (field.key.to_owned(), text)).collect(),
+        fields: read
+            .extra
+            .texts()
+            .map(|(field, text)| (field.key.to_owned(), text))
+            .collect(),
         title: read.title,
         status: read.status,
         priority: read.priority,
@@ -128,7 +138,12 @@ fn ticket(read: format::Ticket) -> Ticket {
 }
 
 fn adr(read: format::Adr) -> Adr {
-    Adr { id: read.id.into(), title: read.title, status: read.status, decision: read.decision_text.unwrap_or_default() }
+    Adr {
+        id: read.id.into(),
+        title: read.title,
+        status: read.status,
+        decision: read.decision_text.unwrap_or_default(),
+    }
 }
 
 fn worded(error: Error) -> Error {
@@ -137,14 +152,18 @@ fn worded(error: Error) -> Error {
 
 impl Workspace {
     fn run<O: Operation>(&self, operation: O) -> Result<O::Output> {
-        Service::new(&self.0, Door::Program).call(operation).map_err(worded)
+        Service::new(&self.0, Door::Program)
+            .call(operation)
+            .map_err(worded)
     }
 
     /// Finds the repository from a folder in it, as git does, so `GIT_DIR` counts. The first write makes the workspace.
     ///
     /// `agent` is the name in claims and logs. Without one it is `runnrr.agent`, or git's user and the worktree.
     pub fn open(directory: impl AsRef<Path>, agent: Option<&str>) -> Result<Self> {
-        workspace::Workspace::open(directory.as_ref(), agent, None).map(Self).map_err(worded)
+        workspace::Workspace::open(directory.as_ref(), agent, None)
+            .map(Self)
+            .map_err(worded)
     }
 
     /// Creates a ticket in `todo`.
@@ -160,25 +179,53 @@ impl Workspace {
     /// The tickets in one status, or all, by status and then id.
     pub fn tickets(&self, status: Option<Status>) -> Result<Vec<Ticket>> {
         let status = status.map_or(Statuses::All, Statuses::Only);
-        let entities = self.run(ops::List { status, full: true, ..ops::List::default() })?.tickets.full;
-        entities.into_iter().flatten().map(|entity| entity.into_ticket().map(ticket).map_err(worded)).collect()
+        let entities = self
+            .run(ops::List {
+                status,
+                full: true,
+                ..ops::List::default()
+            })?
+            .tickets
+            .full;
+        entities
+            .into_iter()
+            .flatten()
+            .map(|entity| entity.into_ticket().map(ticket).map_err(worded))
+            .collect()
     }
 
     /// Starts the most important ticket that is ready, so that no other agent gets it.
     ///
     /// With none ready, the error is [`Code::NothingReady`](crate::Code::NothingReady).
     pub fn claim_next(&self) -> Result<Ticket> {
-        Ok(ticket(self.run(ops::Next { claim: true, ..ops::Next::default() })?.whole))
+        Ok(ticket(
+            self.run(ops::Next {
+                claim: true,
+                ..ops::Next::default()
+            })?
+            .whole,
+        ))
     }
 
     /// The ticket and what bears on it, as markdown of at most `budget` tokens. Its open criteria are never cut.
     pub fn context(&self, id: &str, budget: usize) -> Result<String> {
-        Ok(self.run(ops::GatherContext { id: id.to_owned(), budget: Some(budget) })?.markdown)
+        Ok(self
+            .run(ops::GatherContext {
+                id: id.to_owned(),
+                budget: Some(budget),
+            })?
+            .markdown)
     }
 
     /// Adds an entry to a ticket's log.
     pub fn log(&self, id: &str, message: &str) -> Result<Ticket> {
-        Ok(ticket(self.run(ops::Log { id: id.to_owned(), message: message.to_owned() })?.ticket))
+        Ok(ticket(
+            self.run(ops::Log {
+                id: id.to_owned(),
+                message: message.to_owned(),
+            })?
+            .ticket,
+        ))
     }
 
     /// Ticks criteria, by their numbers from 1. An executable one is run, once a person has approved its command.
@@ -186,13 +233,23 @@ impl Workspace {
         if numbers.is_empty() {
             return self.ticket(id);
         }
-        let check = ops::Check { id: id.to_owned(), numbers: numbers.to_vec(), ..ops::Check::default() };
+        let check = ops::Check {
+            id: id.to_owned(),
+            numbers: numbers.to_vec(),
+            ..ops::Check::default()
+        };
         Ok(ticket(self.run(check)?.ticket))
     }
 
     /// Finishes a ticket. With a criterion open, the error is [`Code::IncompleteCriteria`](crate::Code::IncompleteCriteria).
     pub fn done(&self, id: &str) -> Result<Ticket> {
-        Ok(ticket(self.run(ops::Done { id: id.to_owned(), ..ops::Done::default() })?.ticket))
+        Ok(ticket(
+            self.run(ops::Done {
+                id: id.to_owned(),
+                ..ops::Done::default()
+            })?
+            .ticket,
+        ))
     }
 
     /// Moves a ticket. A reason overrides an open blocker or another's claim, and explains dropped criteria.
@@ -200,8 +257,17 @@ impl Workspace {
         let id = id.to_owned();
         let reason = reason.map(str::to_owned);
         let moved = match status {
-            Status::InProgress => self.run(ops::Start { id, reason, ..ops::Start::default() })?,
-            status => self.run(ops::Move { id, status, reason, seen: None })?,
+            Status::InProgress => self.run(ops::Start {
+                id,
+                reason,
+                ..ops::Start::default()
+            })?,
+            status => self.run(ops::Move {
+                id,
+                status,
+                reason,
+                seen: None,
+            })?,
         };
         Ok(ticket(moved.ticket))
     }
@@ -209,12 +275,25 @@ impl Workspace {
     /// Proposes a decision.
     pub fn propose_adr(&self, title: &str, context: &str, decision: &str) -> Result<Adr> {
         let [title, context, decision] = [title, context, decision].map(str::to_owned);
-        self.run(ops::CreateAdr { title, context, decision, ..ops::CreateAdr::default() })?.entity.into_adr().map(adr)
+        self.run(ops::CreateAdr {
+            title,
+            context,
+            decision,
+            ..ops::CreateAdr::default()
+        })?
+        .entity
+        .into_adr()
+        .map(adr)
     }
 
     /// Accepts a proposed decision, which freezes it.
     pub fn accept_adr(&self, id: &str) -> Result<Adr> {
-        Ok(adr(self.run(ops::AcceptAdr { id: id.to_owned(), seen: None })?.adr))
+        Ok(adr(self
+            .run(ops::AcceptAdr {
+                id: id.to_owned(),
+                seen: None,
+            })?
+            .adr))
     }
 
     /// Fetches, merges and pushes. Each clash becomes a warning.
@@ -232,7 +311,9 @@ impl Workspace {
                 "Give one, even if it is empty.",
             ));
         };
-        let mut output = Service::new(&self.0, Door::Program).call_by_name(name, input).map_err(worded)?;
+        let mut output = Service::new(&self.0, Door::Program)
+            .call_by_name(name, input)
+            .map_err(worded)?;
         wording::word_json(&mut output, Reader::Shell);
         Ok(output)
     }

@@ -17,8 +17,12 @@ pub struct Stat {
 }
 
 fn stat_of(changed_at: i128, others: [u64; 3]) -> Stat {
-    let mix = |hash: u64, part: u64| (hash.rotate_left(23) ^ part).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    Stat { stamp: others.into_iter().fold(mix(1, changed_at as u64), mix), changed_at }
+    let mix =
+        |hash: u64, part: u64| (hash.rotate_left(23) ^ part).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    Stat {
+        stamp: others.into_iter().fold(mix(1, changed_at as u64), mix),
+        changed_at,
+    }
 }
 
 /// Swaps through a third name, which leaves a moment in which `target` is missing.
@@ -47,15 +51,22 @@ mod system {
 
         pub fn below(&self, relative: &str) -> Option<Self> {
             let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
-            openat(&self.0, relative, flags, Mode::empty()).ok().map(|folder| Self(folder.into()))
+            openat(&self.0, relative, flags, Mode::empty())
+                .ok()
+                .map(|folder| Self(folder.into()))
         }
 
         /// Does not follow a symlink.
         pub fn stat(&self, relative: &str) -> Option<Stat> {
             let stat = statat(&self.0, relative, AtFlags::SYMLINK_NOFOLLOW).ok()?;
-            let changed_at = i128::from(stat.st_ctime) * 1_000_000_000 + i128::from(stat.st_ctime_nsec);
-            let modified = i128::from(stat.st_mtime) * 1_000_000_000 + i128::from(stat.st_mtime_nsec);
-            Some(stat_of(changed_at, [modified as u64, stat.st_size as u64, stat.st_ino]))
+            let changed_at =
+                i128::from(stat.st_ctime) * 1_000_000_000 + i128::from(stat.st_ctime_nsec);
+            let modified =
+                i128::from(stat.st_mtime) * 1_000_000_000 + i128::from(stat.st_mtime_nsec);
+            Some(stat_of(
+                changed_at,
+                [modified as u64, stat.st_size as u64, stat.st_ino],
+            ))
         }
     }
 
@@ -132,7 +143,12 @@ mod system {
 
         pub fn stat(&self, relative: &str) -> Option<Stat> {
             let metadata = fs::symlink_metadata(self.0.join(relative)).ok()?;
-            let changed_at = metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos() as i128;
+            let changed_at = metadata
+                .modified()
+                .ok()?
+                .duration_since(UNIX_EPOCH)
+                .ok()?
+                .as_nanos() as i128;
             Some(stat_of(changed_at, [metadata.len(), 0, 0]))
         }
     }
@@ -159,7 +175,9 @@ mod system {
     pub fn lead_group(_: &mut Command) {}
 
     pub fn end_group(leader: u32, _: bool) {
-        let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &leader.to_string()]).output();
+        let _ = Command::new("taskkill")
+            .args(["/T", "/F", "/PID", &leader.to_string()])
+            .output();
     }
 
     pub fn signal_of(_: ExitStatus) -> Option<i32> {
@@ -177,14 +195,22 @@ pub use system::*;
 pub fn rename_new(from: &Path, target: &Path) -> io::Result<()> {
     let mut staged = tempfile::TempPath::try_from_path(from)?;
     staged.disable_cleanup(true);
-    staged.persist_noclobber(target).map_err(|failure| failure.error)
+    staged
+        .persist_noclobber(target)
+        .map_err(|failure| failure.error)
 }
 
 /// A path with every link followed, although its end need not exist yet.
 pub fn real_path(path: &Path) -> io::Result<PathBuf> {
-    let known = path.ancestors().find(|above| fs::symlink_metadata(above).is_ok()).unwrap_or(path);
+    let known = path
+        .ancestors()
+        .find(|above| fs::symlink_metadata(above).is_ok())
+        .unwrap_or(path);
     let rest = path.strip_prefix(known).unwrap_or(path).components();
-    if rest.clone().any(|part| part == std::path::Component::ParentDir) {
+    if rest
+        .clone()
+        .any(|part| part == std::path::Component::ParentDir)
+    {
         return Err(io::ErrorKind::NotFound.into());
     }
     Ok(known.canonicalize()?.components().chain(rest).collect())

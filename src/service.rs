@@ -19,16 +19,27 @@ pub struct Service<'a> {
 
 impl<'a> Service<'a> {
     pub fn new(workspace: &'a Workspace, door: Door) -> Self {
-        Self { workspace, door, runs_commands: true, prepare: Box::new(|env| env) }
+        Self {
+            workspace,
+            door,
+            runs_commands: true,
+            prepare: Box::new(|env| env),
+        }
     }
 
     /// Without commands, a call that needs a criterion proven is refused.
     pub fn running_commands(self, runs_commands: bool) -> Self {
-        Self { runs_commands, ..self }
+        Self {
+            runs_commands,
+            ..self
+        }
     }
 
     pub fn preparing(self, prepare: impl Fn(Environment) -> Environment + 'a) -> Self {
-        Self { prepare: Box::new(prepare), ..self }
+        Self {
+            prepare: Box::new(prepare),
+            ..self
+        }
     }
 
     pub fn workspace(&self) -> &'a Workspace {

@@ -48,7 +48,10 @@ impl Source {
                 return self.read_use(&step.tree, path, is_reexport);
             }
             syn::UseTree::Group(group) => {
-                return group.items.iter().for_each(|item| self.read_use(item, path.clone(), is_reexport));
+                return group
+                    .items
+                    .iter()
+                    .for_each(|item| self.read_use(item, path.clone(), is_reexport));
             }
             syn::UseTree::Glob(_) => return self.uses.push(path),
             syn::UseTree::Name(leaf) => (leaf.ident.to_string(), None),
@@ -57,7 +60,8 @@ impl Source {
         if name != "self" {
             path.push(name);
         }
-        self.imports.insert(alias.unwrap_or(path.last().unwrap().clone()), path.clone());
+        self.imports
+            .insert(alias.unwrap_or(path.last().unwrap().clone()), path.clone());
         if !is_reexport {
             self.uses.push(path);
         }
@@ -66,7 +70,11 @@ impl Source {
 
 impl Visit<'_> for Source {
     fn visit_item_use(&mut self, item: &syn::ItemUse) {
-        self.read_use(&item.tree, Name::new(), !matches!(item.vis, syn::Visibility::Inherited));
+        self.read_use(
+            &item.tree,
+            Name::new(),
+            !matches!(item.vis, syn::Visibility::Inherited),
+        );
     }
 
     fn visit_item_mod(&mut self, item: &syn::ItemMod) {
@@ -77,7 +85,12 @@ impl Visit<'_> for Source {
 
     fn visit_path(&mut self, path: &syn::Path) {
         if path.segments.len() > 1 {
-            self.uses.push(path.segments.iter().map(|segment| segment.ident.to_string()).collect());
+            self.uses.push(
+                path.segments
+                    .iter()
+                    .map(|segment| segment.ident.to_string())
+                    .collect(),
+            );
         }
         visit::visit_path(self, path);
     }
@@ -105,10 +118,17 @@ impl Crate {
         for entry in walkdir::WalkDir::new(&root) {
             let path = entry.unwrap().path().to_owned();
             let relative = path.strip_prefix(&root).unwrap().with_extension("");
-            let mut name: Name = relative.iter().map(|part| part.to_str().unwrap().to_owned()).collect();
+            let mut name: Name = relative
+                .iter()
+                .map(|part| part.to_str().unwrap().to_owned())
+                .collect();
             name.retain(|part| part != "mod" && part != "lib");
             let is_rust = path.extension().is_some_and(|extension| extension == "rs");
-            if !is_rust || name.iter().any(|part| ["bin", "tests", "properties"].contains(&part.as_str())) {
+            if !is_rust
+                || name
+                    .iter()
+                    .any(|part| ["bin", "tests", "properties"].contains(&part.as_str()))
+            {
                 continue;
             }
             let mut source = Source::default();
@@ -123,7 +143,10 @@ impl Crate {
         let mut module = from.clone();
         for (position, segment) in path.iter().enumerate() {
             let child = [module.as_slice(), std::slice::from_ref(segment)].concat();
-            let imported = self.0[&module].imports.get(segment).filter(|target| target[0] != *segment);
+            let imported = self.0[&module]
+                .imports
+                .get(segment)
+                .filter(|target| target[0] != *segment);
             match segment.as_str() {
                 "crate" => module.clear(),
                 "super" => drop(module.pop()),
@@ -131,7 +154,9 @@ impl Crate {
                 _ if self.0.contains_key(&child) => module = child,
                 _ => {
                     return match imported {
-                        Some(target) => self.definer(&module, &[target, &path[position + 1..]].concat()),
+                        Some(target) => {
+                            self.definer(&module, &[target, &path[position + 1..]].concat())
+                        }
                         None => (position > 0).then_some(module),
                     };
                 }
@@ -141,13 +166,20 @@ impl Crate {
     }
 
     fn imports_of(&self, module: &Name) -> BTreeSet<Name> {
-        let definers = self.0[module].uses.iter().filter_map(|path| self.definer(module, path));
-        definers.filter(|definer| definer != module && !definer.is_empty()).collect()
+        let definers = self.0[module]
+            .uses
+            .iter()
+            .filter_map(|path| self.definer(module, path));
+        definers
+            .filter(|definer| definer != module && !definer.is_empty())
+            .collect()
     }
 }
 
 fn layer(module: &Name) -> usize {
-    let found = LAYERS.iter().position(|layer| layer.contains(&module[0].as_str()));
+    let found = LAYERS
+        .iter()
+        .position(|layer| layer.contains(&module[0].as_str()));
     found.unwrap_or_else(|| panic!("{} is in no layer", module[0]))
 }
 
@@ -156,10 +188,19 @@ fn imports_point_down_the_layers() {
     let source = Crate::read();
     let mut wrong = Vec::new();
     for module in source.0.keys().filter(|module| !module.is_empty()) {
-        for imported in source.imports_of(module).iter().filter(|imported| imported.first() != module.first()) {
-            let is_wording_below_the_doors = imported[0] == "wording" && !DOORS.contains(&module[0].as_str());
+        for imported in source
+            .imports_of(module)
+            .iter()
+            .filter(|imported| imported.first() != module.first())
+        {
+            let is_wording_below_the_doors =
+                imported[0] == "wording" && !DOORS.contains(&module[0].as_str());
             if layer(imported) <= layer(module) || is_wording_below_the_doors {
-                wrong.push(format!("{} imports {}", module.join("::"), imported.join("::")));
+                wrong.push(format!(
+                    "{} imports {}",
+                    module.join("::"),
+                    imported.join("::")
+                ));
             }
         }
     }
@@ -186,10 +227,20 @@ fn cycle_through(start: &Name, imports: &BTreeMap<&Name, BTreeSet<Name>>) -> Opt
 #[test]
 fn no_files_import_each_other() {
     let source = Crate::read();
-    let imports: BTreeMap<_, _> = source.0.keys().map(|module| (module, source.imports_of(module))).collect();
+    let imports: BTreeMap<_, _> = source
+        .0
+        .keys()
+        .map(|module| (module, source.imports_of(module)))
+        .collect();
     let mut cycles = BTreeSet::new();
-    for mut cycle in source.0.keys().filter_map(|module| cycle_through(module, &imports)) {
-        let first = (0..cycle.len()).min_by_key(|position| &cycle[*position]).unwrap();
+    for mut cycle in source
+        .0
+        .keys()
+        .filter_map(|module| cycle_through(module, &imports))
+    {
+        let first = (0..cycle.len())
+            .min_by_key(|position| &cycle[*position])
+            .unwrap();
         cycle.rotate_left(first);
         cycles.insert(Vec::from_iter(cycle.iter().map(|module| module.join("::"))).join(" -> "));
     }
@@ -200,8 +251,14 @@ fn no_files_import_each_other() {
 fn only_the_doors_name_commands() {
     let mut wrong = Vec::new();
     for (module, source) in Crate::read().0 {
-        if module.first().is_some_and(|top| !DOORS.contains(&top.as_str())) {
-            let named = source.texts.iter().filter(|text| text.contains("git runnrr "));
+        if module
+            .first()
+            .is_some_and(|top| !DOORS.contains(&top.as_str()))
+        {
+            let named = source
+                .texts
+                .iter()
+                .filter(|text| text.contains("git runnrr "));
             wrong.extend(named.map(|text| format!("{}: {text}", module.join("::"))));
         }
     }

@@ -51,7 +51,11 @@ struct Workspace {
 fn milliseconds(place: &Place, program: &str, arguments: &str) -> f64 {
     let mut command = place.command(program, arguments);
     let started = Instant::now();
-    let status = command.stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap();
+    let status = command
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .status()
+        .unwrap();
     assert!(status.success(), "{program} {arguments} failed");
     started.elapsed().as_secs_f64() * 1000.0
 }
@@ -64,15 +68,21 @@ fn median(times: &[f64]) -> f64 {
 
 /// The word is in about one ticket in forty.
 fn filled(template: &str, ticket: usize) -> String {
-    template.replace("{n}", &ticket.to_string()).replace("{word}", &project::word(350))
+    template
+        .replace("{n}", &ticket.to_string())
+        .replace("{word}", &project::word(350))
 }
 
 fn build(home: &Path, tickets: &[Ticket]) -> Workspace {
     let count = tickets.len();
     let place = Place::repository(home, &format!("ours-{}", tickets.len()));
     println!("\n{count} tickets, {count} commits on the branch, {CODE_COMMITS} commits of code:");
-    let timed =
-        |name: &str, arguments: &str| println!("- {name}: {:.2} s", milliseconds(&place, OURS, arguments) / 1000.0);
+    let timed = |name: &str, arguments: &str| {
+        println!(
+            "- {name}: {:.2} s",
+            milliseconds(&place, OURS, arguments) / 1000.0
+        )
+    };
     project::add_code(&place, CODE_COMMITS, count);
     project::write_runnrr_folder(&place, "../source", tickets);
     place.run(OURS, "init");
@@ -85,16 +95,26 @@ fn build(home: &Path, tickets: &[Ticket]) -> Workspace {
     place.run(OURS, "status");
     project::add_decisions(&place, tickets);
     timed("index rebuild", "index rebuild");
-    println!("- verify: {:.0} commits a second", count as f64 * 1000.0 / milliseconds(&place, OURS, "verify"));
+    println!(
+        "- verify: {:.0} commits a second",
+        count as f64 * 1000.0 / milliseconds(&place, OURS, "verify")
+    );
     timed("verify --resume", "verify --resume");
-    timed("the first `history`, which indexes both histories", "history 500");
+    timed(
+        "the first `history`, which indexes both histories",
+        "history 500",
+    );
     timed("the next `history`", "history 501");
     let ready = tickets[count - OPEN / 2..]
         .iter()
         .filter(|ticket| ticket.blocker.is_none())
         .map(|ticket| ticket.number)
         .collect();
-    Workspace { place, ready, times: BTreeMap::new() }
+    Workspace {
+        place,
+        ready,
+        times: BTreeMap::new(),
+    }
 }
 
 impl Workspace {
@@ -104,10 +124,20 @@ impl Workspace {
         // A read of each kind first, so that only the row that says so pays for the last round's writes.
         self.place.run(OURS, &filled("context {n}", ticket));
         for (name, arguments, floor, _) in ROWS {
-            let (program, arguments) =
-                if arguments.is_empty() { (git, WRITE_FLOOR.to_owned()) } else { (OURS, filled(arguments, ticket)) };
-            self.times.entry(name).or_default().push(milliseconds(&self.place, program, &arguments));
-            self.times.entry(floor).or_default().push(milliseconds(floor_place, git, floor));
+            let (program, arguments) = if arguments.is_empty() {
+                (git, WRITE_FLOOR.to_owned())
+            } else {
+                (OURS, filled(arguments, ticket))
+            };
+            self.times.entry(name).or_default().push(milliseconds(
+                &self.place,
+                program,
+                &arguments,
+            ));
+            self.times
+                .entry(floor)
+                .or_default()
+                .push(milliseconds(floor_place, git, floor));
         }
     }
 
@@ -117,12 +147,23 @@ impl Workspace {
         let peak = |arguments: &str| {
             let output = self
                 .place
-                .command("/usr/bin/time", &format!("-f %M {OURS} {}", filled(arguments, ticket)))
+                .command(
+                    "/usr/bin/time",
+                    &format!("-f %M {OURS} {}", filled(arguments, ticket)),
+                )
                 .output()
                 .ok()?;
-            String::from_utf8_lossy(&output.stderr).lines().last()?.parse::<f64>().ok()
+            String::from_utf8_lossy(&output.stderr)
+                .lines()
+                .last()?
+                .parse::<f64>()
+                .ok()
         };
-        let peaks: Option<Vec<_>> = ROWS.iter().filter(|row| !row.1.is_empty()).map(|row| peak(row.1)).collect();
+        let peaks: Option<Vec<_>> = ROWS
+            .iter()
+            .filter(|row| !row.1.is_empty())
+            .map(|row| peak(row.1))
+            .collect();
         Some(peaks?.into_iter().fold(0.0, f64::max) / 1024.0)
     }
 
@@ -130,8 +171,15 @@ impl Workspace {
     fn engine_costs(&self) -> [f64; 2] {
         const TASKS: usize = 50;
         let tasks = Vec::from_iter((0..TASKS).map(|number| format!("Task{number}")));
-        std::fs::write(self.place.dir.join("todo.md"), format!("- [ ] {}\n", tasks.join("\n- [ ] "))).unwrap();
-        let created = self.place.run(OURS, &format!("create Steps --task {}", tasks.join(" --task ")));
+        std::fs::write(
+            self.place.dir.join("todo.md"),
+            format!("- [ ] {}\n", tasks.join("\n- [ ] ")),
+        )
+        .unwrap();
+        let created = self.place.run(
+            OURS,
+            &format!("create Steps --task {}", tasks.join(" --task ")),
+        );
         ["todo.md", created.split([' ', ':']).nth(1).unwrap()].map(|target| {
             let arguments = format!("run {target} --all --worker \"sh -c 'echo OK'\"");
             milliseconds(&self.place, OURS, &arguments) / (2 * TASKS) as f64
@@ -142,7 +190,9 @@ impl Workspace {
     fn bytes_per_write(&self) -> f64 {
         let packed = || {
             self.place.run("git", "gc -q");
-            let packs = std::fs::read_dir(self.place.dir.join(".git/objects/pack")).unwrap().flatten();
+            let packs = std::fs::read_dir(self.place.dir.join(".git/objects/pack"))
+                .unwrap()
+                .flatten();
             packs
                 .filter(|entry| entry.path().extension().is_some_and(|kind| kind == "pack"))
                 .map(|entry| entry.metadata().unwrap().len())
@@ -150,22 +200,34 @@ impl Workspace {
         };
         let before = packed();
         for ticket in self.ready.iter().step_by(3).take(300) {
-            self.place.run(OURS, &format!("log {ticket} 'The token bucket is in, and its tests pass.'"));
+            self.place.run(
+                OURS,
+                &format!("log {ticket} 'The token bucket is in, and its tests pass.'"),
+            );
         }
         (packed() as f64 - before as f64) / 300.0
     }
 }
 
 /// For each of our rows, every peer's median.
-fn time_peers(home: &Path, tickets: &[Ticket], ready: &[usize]) -> BTreeMap<&'static str, Vec<(f64, &'static str)>> {
+fn time_peers(
+    home: &Path,
+    tickets: &[Ticket],
+    ready: &[usize],
+) -> BTreeMap<&'static str, Vec<(f64, &'static str)>> {
     let mut medians: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for peer in peers::installed(home, tickets) {
         for (row, arguments) in peer.commands {
-            let time = |ticket: &usize| milliseconds(&peer.place, &peer.program, &filled(arguments, *ticket));
+            let time = |ticket: &usize| {
+                milliseconds(&peer.place, &peer.program, &filled(arguments, *ticket))
+            };
             let mut times = vec![time(&ready[0])];
             let rounds = if times[0] < SLOW { PEER_ROUNDS } else { 1 };
             times.extend(ready[1..rounds].iter().map(time));
-            medians.entry(*row).or_default().push((median(&times), peer.name));
+            medians
+                .entry(*row)
+                .or_default()
+                .push((median(&times), peer.name));
         }
     }
     medians
@@ -178,7 +240,10 @@ fn main() {
     let floor_place = Place::repository(home.path(), "floor");
     floor_place.run("git", WRITE_FLOOR);
     // Searching PATH would make the floor look slower than it is.
-    let git = floor_place.run("sh", "-c 'command -v git'").trim().to_owned();
+    let git = floor_place
+        .run("sh", "-c 'command -v git'")
+        .trim()
+        .to_owned();
     let mut sizes = vec![build(home.path(), &tickets)];
     if has_flag("--large") {
         sizes.push(build(home.path(), &project::tickets(100_000)));
@@ -189,9 +254,16 @@ fn main() {
             workspace.round(&floor_place, &git);
         }
     }
-    let peers =
-        if has_flag("--no-peers") { BTreeMap::new() } else { time_peers(home.path(), &tickets, &sizes[0].ready) };
-    let time = |size: usize, row: &str| sizes.get(size).map(|workspace| median(&workspace.times[row]));
+    let peers = if has_flag("--no-peers") {
+        BTreeMap::new()
+    } else {
+        time_peers(home.path(), &tickets, &sizes[0].ready)
+    };
+    let time = |size: usize, row: &str| {
+        sizes
+            .get(size)
+            .map(|workspace| median(&workspace.times[row]))
+    };
     println!(
         "\nFloors: {:.2} ms to read, {:.2} ms to commit.\n",
         time(0, READ_FLOOR).unwrap(),
@@ -203,34 +275,67 @@ fn main() {
     for (row, _, floor, target) in ROWS {
         let ours = time(0, row).unwrap();
         let floor = time(0, floor).unwrap();
-        let growth = time(1, row).map(|large| format!("{:.2}", large / ours)).unwrap_or_default();
-        let fastest = peers.get(row).into_iter().flatten().min_by(|one, other| one.0.total_cmp(&other.0));
-        let peer = fastest.map_or(" | ".to_owned(), |(time, name)| format!("{time:.0} ({name}) | {:.0}", time / ours));
+        let growth = time(1, row)
+            .map(|large| format!("{:.2}", large / ours))
+            .unwrap_or_default();
+        let fastest = peers
+            .get(row)
+            .into_iter()
+            .flatten()
+            .min_by(|one, other| one.0.total_cmp(&other.0));
+        let peer = fastest.map_or(" | ".to_owned(), |(time, name)| {
+            format!("{time:.0} ({name}) | {:.0}", time / ours)
+        });
         println!(
             "| {row} | {ours:.1} | {:.1} | {target}{} | {growth} | {peer} |",
             ours / floor,
-            if ours / floor > target { ", missed" } else { "" }
+            if ours / floor > target {
+                ", missed"
+            } else {
+                ""
+            }
         );
     }
     println!();
     for (row, medians) in &peers {
         println!(
             "- {row}: {}",
-            medians.iter().map(|(time, name)| format!("{name} {time:.0} ms")).collect::<Vec<_>>().join(", ")
+            medians
+                .iter()
+                .map(|(time, name)| format!("{name} {time:.0} ms"))
+                .collect::<Vec<_>>()
+                .join(", ")
         );
     }
     let peaks: Vec<_> = sizes
         .iter_mut()
-        .map(|workspace| workspace.peak_memory().map_or("not measured".to_owned(), |peak| format!("{peak:.0} MiB")))
+        .map(|workspace| {
+            workspace
+                .peak_memory()
+                .map_or("not measured".to_owned(), |peak| format!("{peak:.0} MiB"))
+        })
         .collect();
-    println!("- Peak memory of any row: {}", peaks.join(", and at 100,000: "));
+    println!(
+        "- Peak memory of any row: {}",
+        peaks.join(", and at 100,000: ")
+    );
     let [file, ticket] = sizes[0].engine_costs();
-    println!("- A step of a run, with its worker's process: {file:.1} ms in a file, {ticket:.1} ms in a ticket.");
+    println!(
+        "- A step of a run, with its worker's process: {file:.1} ms in a file, {ticket:.1} ms in a ticket."
+    );
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/speed/page.mjs");
-    if !sizes[0].place.command("node", &format!("'{script}'")).status().is_ok_and(|status| status.success()) {
+    if !sizes[0]
+        .place
+        .command("node", &format!("'{script}'"))
+        .status()
+        .is_ok_and(|status| status.success())
+    {
         println!("- The page was not measured. It needs Node.js, chromium and `npm ci`.");
     }
-    println!("- A log entry adds {:.0} bytes to the pack.", sizes[0].bytes_per_write());
+    println!(
+        "- A log entry adds {:.0} bytes to the pack.",
+        sizes[0].bytes_per_write()
+    );
     if has_flag("--keep") {
         println!("Kept {}", home.keep().display());
     }

@@ -17,9 +17,12 @@ pub struct Peer {
 
 /// Python's runnrr has the name of our second binary, but is a script.
 fn on_path(name: &str) -> Option<String> {
-    let is_wanted =
-        |path: &std::path::PathBuf| std::fs::read(path).is_ok_and(|bytes| name != "runnrr" || bytes.starts_with(b"#!"));
-    let found = std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(name)).find(is_wanted);
+    let is_wanted = |path: &std::path::PathBuf| {
+        std::fs::read(path).is_ok_and(|bytes| name != "runnrr" || bytes.starts_with(b"#!"))
+    };
+    let found = std::env::split_paths(&std::env::var_os("PATH")?)
+        .map(|folder| folder.join(name))
+        .find(is_wanted);
     if found.is_none() {
         println!("Skipping `{name}`, which is not on PATH.");
     }
@@ -27,11 +30,16 @@ fn on_path(name: &str) -> Option<String> {
 }
 
 pub fn installed(home: &Path, tickets: &[Ticket]) -> Vec<Peer> {
-    let loaders =
-        [("runnrr", runnrr as fn(Place, String, &[Ticket]) -> Peer), ("backlog", backlog), ("task", taskwarrior)];
+    let loaders = [
+        ("runnrr", runnrr as fn(Place, String, &[Ticket]) -> Peer),
+        ("backlog", backlog),
+        ("task", taskwarrior),
+    ];
     loaders
         .into_iter()
-        .filter_map(|(name, load)| Some(load(Place::repository(home, name), on_path(name)?, tickets)))
+        .filter_map(|(name, load)| {
+            Some(load(Place::repository(home, name), on_path(name)?, tickets))
+        })
         .collect()
 }
 
@@ -39,14 +47,20 @@ fn runnrr(place: Place, program: String, tickets: &[Ticket]) -> Peer {
     project::write_runnrr_folder(&place, ".runnrr", tickets);
     place.feed(&program, "migrate --force", "y\n");
     // Its migration drops dependencies.
-    let rows = tickets
-        .iter()
-        .filter_map(|ticket| Some(format!("('TICKET-{:03}', 'TICKET-{:03}')", ticket.number, ticket.blocker?)));
+    let rows = tickets.iter().filter_map(|ticket| {
+        Some(format!(
+            "('TICKET-{:03}', 'TICKET-{:03}')",
+            ticket.number, ticket.blocker?
+        ))
+    });
     let sql = format!(
         "INSERT OR IGNORE INTO dependencies(ticket_id, blocked_by) VALUES {}",
         rows.collect::<Vec<_>>().join(",")
     );
-    rusqlite::Connection::open(place.dir.join(".runnrr/runnrr.db")).unwrap().execute_batch(&sql).unwrap();
+    rusqlite::Connection::open(place.dir.join(".runnrr/runnrr.db"))
+        .unwrap()
+        .execute_batch(&sql)
+        .unwrap();
     let commands = &[
         ("describe", "describe TICKET-{n}"),
         ("next", "list"),
@@ -59,17 +73,36 @@ fn runnrr(place: Place, program: String, tickets: &[Ticket]) -> Peer {
         ("check", "update TICKET-{n} --check-ac 0"),
         ("done", "done TICKET-{n}"),
     ];
-    Peer { name: "runnrr 0.2.2", place, program, commands }
+    Peer {
+        name: "runnrr 0.2.2",
+        place,
+        program,
+        commands,
+    }
 }
 
 fn backlog(place: Place, program: String, tickets: &[Ticket]) -> Peer {
     let config = "project_name: Bench\nstatuses: [To Do, In Progress, Done]\ndefault_status: To Do\ntask_prefix: task\n\
         remote_operations: false\ncheck_active_branches: false\nauto_commit: false\n";
     place.write("backlog/config.yml", config);
-    for ticket @ Ticket { number, title, goal, criterion, priority, tag, .. } in tickets {
-        let status = ["Done", "In Progress", "To Do"]
-            [["done", "in-progress", "todo"].iter().position(|ours| *ours == ticket.status).unwrap()];
-        let blockers = ticket.blocker.map(|blocker| format!("TASK-{blocker}")).unwrap_or_default();
+    for ticket @ Ticket {
+        number,
+        title,
+        goal,
+        criterion,
+        priority,
+        tag,
+        ..
+    } in tickets
+    {
+        let status = ["Done", "In Progress", "To Do"][["done", "in-progress", "todo"]
+            .iter()
+            .position(|ours| *ours == ticket.status)
+            .unwrap()];
+        let blockers = ticket
+            .blocker
+            .map(|blocker| format!("TASK-{blocker}"))
+            .unwrap_or_default();
         let text = format!(
             "---\nid: TASK-{number}\ntitle: {title}\nstatus: {status}\nassignee: []\ncreated_date: '2026-01-01'\nlabels: [{tag}]\n\
             dependencies: [{blockers}]\npriority: {priority}\n---\n\n## Description\n\n{goal}\n\n\
@@ -89,11 +122,22 @@ fn backlog(place: Place, program: String, tickets: &[Ticket]) -> Peer {
         ("check", "task edit {n} --check-ac 1 --plain"),
         ("done", "task edit {n} -s Done --plain"),
     ];
-    Peer { name: "Backlog.md", place, program, commands }
+    Peer {
+        name: "Backlog.md",
+        place,
+        program,
+        commands,
+    }
 }
 
 fn taskwarrior(place: Place, program: String, tickets: &[Ticket]) -> Peer {
-    place.write("../.taskrc", &format!("data.location={}\nconfirmation=off\nverbose=nothing\n", place.dir.display()));
+    place.write(
+        "../.taskrc",
+        &format!(
+            "data.location={}\nconfirmation=off\nverbose=nothing\n",
+            place.dir.display()
+        ),
+    );
     let uuid = |number: usize| format!("00000000-0000-4000-8000-{number:012}");
     let line = |ticket: &Ticket| {
         let date = ticket.created_at.replace(['-', ':'], "");
@@ -111,7 +155,11 @@ fn taskwarrior(place: Place, program: String, tickets: &[Ticket]) -> Peer {
         }
         format!("{task}\n")
     };
-    place.feed(&program, "import", &tickets.iter().map(line).collect::<String>());
+    place.feed(
+        &program,
+        "import",
+        &tickets.iter().map(line).collect::<String>(),
+    );
     let commands = &[
         ("describe", "00000000-0000-4000-8000-00000000{n} info"),
         ("next", "next limit:1"),
@@ -122,5 +170,10 @@ fn taskwarrior(place: Place, program: String, tickets: &[Ticket]) -> Peer {
         ("log", "00000000-0000-4000-8000-00000000{n} annotate Note"),
         ("done", "00000000-0000-4000-8000-00000000{n} done"),
     ];
-    Peer { name: "Taskwarrior", place, program, commands }
+    Peer {
+        name: "Taskwarrior",
+        place,
+        program,
+        commands,
+    }
 }

@@ -22,14 +22,22 @@ pub struct Ticket {
 
 /// The word of a given rank in frequency.
 pub fn word(rank: usize) -> String {
-    const SYLLABLES: [&str; 16] =
-        ["ba", "ko", "ri", "ten", "mu", "sal", "de", "vin", "lo", "par", "ne", "gus", "fi", "tor", "za", "mel"];
-    format!("{:x}", rank + 16).chars().map(|digit| SYLLABLES[digit.to_digit(16).unwrap() as usize]).collect()
+    const SYLLABLES: [&str; 16] = [
+        "ba", "ko", "ri", "ten", "mu", "sal", "de", "vin", "lo", "par", "ne", "gus", "fi", "tor",
+        "za", "mel",
+    ];
+    format!("{:x}", rank + 16)
+        .chars()
+        .map(|digit| SYLLABLES[digit.to_digit(16).unwrap() as usize])
+        .collect()
 }
 
 /// Words as often as in real text, by Zipf's law.
 fn prose(random: &mut fastrand::Rng, words: usize) -> String {
-    (0..words).map(|_| word(VOCABULARY.powf(random.f64()) as usize)).collect::<Vec<_>>().join(" ")
+    (0..words)
+        .map(|_| word(VOCABULARY.powf(random.f64()) as usize))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The newest are open, and a fifth of all wait for an earlier one.
@@ -49,8 +57,12 @@ pub fn tickets(count: usize) -> Vec<Ticket> {
         },
         priority: ["high", "medium", "low"][random.usize(..3)],
         tag: format!("area{}", random.usize(..30)),
-        blocker: number.is_multiple_of(5).then(|| number - random.usize(1..number.min(200))),
-        created_at: jiff::Timestamp::from_second(1_700_000_000 + 600 * number as i64).unwrap().to_string(),
+        blocker: number
+            .is_multiple_of(5)
+            .then(|| number - random.usize(1..number.min(200))),
+        created_at: jiff::Timestamp::from_second(1_700_000_000 + 600 * number as i64)
+            .unwrap()
+            .to_string(),
     };
     (1..=count).map(ticket).collect()
 }
@@ -62,8 +74,21 @@ impl Ticket {
 
     /// As runnrr 0.1.0 writes it, which is also our format.
     pub fn markdown(&self) -> String {
-        let Self { number, title, goal, criterion, status, priority, tag, created_at, .. } = self;
-        let blockers = self.blocker.map(|blocker| format!("TICKET-{blocker:03}")).unwrap_or_default();
+        let Self {
+            number,
+            title,
+            goal,
+            criterion,
+            status,
+            priority,
+            tag,
+            created_at,
+            ..
+        } = self;
+        let blockers = self
+            .blocker
+            .map(|blocker| format!("TICKET-{blocker:03}"))
+            .unwrap_or_default();
         format!(
             "---\nblocked_by: [{blockers}]\ncreated_at: '{created_at}'\ndependencies: []\nepic: null\nestimated_effort: 2\n\
             id: TICKET-{number:03}\nlinked_adrs: []\nowner: null\npriority: {priority}\nsource_id: TICKET-{number:03}\nstatus: {status}\ntags:\n- {tag}\n\
@@ -76,13 +101,26 @@ impl Ticket {
 
 pub fn write_runnrr_folder(place: &Place, folder: &str, tickets: &[Ticket]) {
     for ticket in tickets {
-        place.write(&format!("{folder}/tickets/{}/TICKET-{:03}.md", ticket.status, ticket.number), &ticket.markdown());
+        place.write(
+            &format!(
+                "{folder}/tickets/{}/TICKET-{:03}.md",
+                ticket.status, ticket.number
+            ),
+            &ticket.markdown(),
+        );
     }
 }
 
 fn commit(stream: &mut String, branch: &str, at: usize, message: &str, path: &str, text: &str) {
-    let from = if at == 0 && branch != "main" { format!("from refs/heads/{branch}^0\n") } else { String::new() };
-    let who = format!("committer Bench <bench@example.invalid> {} +0000", 1_770_000_000 + at);
+    let from = if at == 0 && branch != "main" {
+        format!("from refs/heads/{branch}^0\n")
+    } else {
+        String::new()
+    };
+    let who = format!(
+        "committer Bench <bench@example.invalid> {} +0000",
+        1_770_000_000 + at
+    );
     let message_size = message.len();
     let size = text.len();
     write!(stream, "commit refs/heads/{branch}\n{who}\ndata {message_size}\n{message}\n{from}M 644 inline {path}\ndata {size}\n{text}\n").unwrap();
@@ -116,8 +154,16 @@ pub fn add_history(place: &Place, commits: usize, tickets: &[Ticket]) {
     let mut texts = Vec::from_iter(tickets[..tickets.len() - OPEN].iter().map(Ticket::markdown));
     for at in 0..commits {
         let number = 1 + at % texts.len();
-        let shard = if number < 1000 { String::new() } else { format!("{}xx/", number / 100) };
-        writeln!(texts[number - 1], "[2026-02-02T00:00:00.{at:06}Z] (bench) Note {at}").unwrap();
+        let shard = if number < 1000 {
+            String::new()
+        } else {
+            format!("{}xx/", number / 100)
+        };
+        writeln!(
+            texts[number - 1],
+            "[2026-02-02T00:00:00.{at:06}Z] (bench) Note {at}"
+        )
+        .unwrap();
         let message = format!(
             "TICKET-{number:03}: log: Note {at}\n\nRunnrr-Op: log\nRunnrr-Id: TICKET-{number:03}\nRunnrr-Agent: bench\n"
         );
@@ -135,10 +181,20 @@ pub fn add_history(place: &Place, commits: usize, tickets: &[Ticket]) {
 
 /// Conventions, and twenty accepted ADRs that each govern a folder.
 pub fn add_decisions(place: &Place, tickets: &[Ticket]) {
-    let sections: String =
-        tickets[..10].iter().map(|ticket| format!("## {}\n\n{}\n\n", ticket.title, ticket.goal)).collect();
+    let sections: String = tickets[..10]
+        .iter()
+        .map(|ticket| format!("## {}\n\n{}\n\n", ticket.title, ticket.goal))
+        .collect();
     place.write(".runnrr/context/conventions.md", &sections);
-    for Ticket { number, title, goal, criterion, tag, .. } in &tickets[..20] {
+    for Ticket {
+        number,
+        title,
+        goal,
+        criterion,
+        tag,
+        ..
+    } in &tickets[..20]
+    {
         place.run(
             OURS,
             &format!(

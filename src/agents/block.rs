@@ -13,7 +13,9 @@ const END: &str = "<!-- runnrr:end -->";
 /// From the first marker to the end of the second, without its line break.
 fn find(source: &str) -> Result<Option<Range<usize>>> {
     let blocks = Parser::new(source).into_offset_iter();
-    let code: Vec<_> = blocks.filter(|(event, _)| matches!(event, Event::Start(Tag::CodeBlock(_)))).collect();
+    let code: Vec<_> = blocks
+        .filter(|(event, _)| matches!(event, Event::Start(Tag::CodeBlock(_))))
+        .collect();
 
     let mut markers = Vec::new();
     for (offset, line) in text::lines_in(source, 0..source.len()) {
@@ -26,8 +28,13 @@ fn find(source: &str) -> Result<Option<Range<usize>>> {
     match markers[..] {
         [] => Ok(None),
         [(start, BEGIN), (end, END)] => Ok(Some(start..end + END.len())),
-        [.., (last, _)] => Err(Error::unreadable(text::line_at(source, last), "Our markers are not one pair.")
-            .with_hint(format!("Leave one {BEGIN} and one {END} after it, or neither."))),
+        [.., (last, _)] => Err(Error::unreadable(
+            text::line_at(source, last),
+            "Our markers are not one pair.",
+        )
+        .with_hint(format!(
+            "Leave one {BEGIN} and one {END} after it, or neither."
+        ))),
     }
 }
 
@@ -43,9 +50,12 @@ pub fn appended(source: &str, lines: &str) -> String {
 /// Without these lines, and without the blank one that set them apart.
 pub fn cut(source: &str, lines: Range<usize>) -> String {
     let before = &source[..lines.start];
-    let after = source[lines.end..].split_once('\n').map_or("", |(_, rest)| rest);
+    let after = source[lines.end..]
+        .split_once('\n')
+        .map_or("", |(_, rest)| rest);
     let is_set_apart = before.ends_with("\n\n") && (after.is_empty() || after.starts_with('\n'));
-    let breaks = usize::from(is_set_apart) + usize::from(lines.end == source.len() && before.ends_with('\n'));
+    let breaks = usize::from(is_set_apart)
+        + usize::from(lines.end == source.len() && before.ends_with('\n'));
     format!("{}{after}", &before[..before.len() - breaks])
 }
 
@@ -56,7 +66,10 @@ pub fn put(source: &str, content: &str) -> Result<String> {
         None => appended(source, &block),
     };
     if find(&edited)?.is_none() {
-        return Err(Error::unreadable(text::line_at(source, source.len()), "A code fence is still open at the end."));
+        return Err(Error::unreadable(
+            text::line_at(source, source.len()),
+            "A code fence is still open at the end.",
+        ));
     }
     Ok(edited)
 }

@@ -88,14 +88,22 @@ impl Agent {
             Self::Gemini => ".gemini/settings.json",
             Self::Cursor => ".cursor/hooks.json",
         };
-        (file, settings::Hook { command, is_cursors: self == Self::Cursor })
+        (
+            file,
+            settings::Hook {
+                command,
+                is_cursors: self == Self::Cursor,
+            },
+        )
     }
 
     /// What a start-up hook prints to put `text` before the model.
     pub fn hook_output(self, text: &str) -> Value {
         match self {
             Self::Cursor => json!({"additional_context": text}),
-            _ => json!({"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}),
+            _ => {
+                json!({"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}})
+            }
         }
     }
 
@@ -104,7 +112,9 @@ impl Agent {
             Self::Claude => "Start `claude` here, and approve the MCP server runnrr when it asks.",
             Self::Codex => "Start `codex` here, trust the project, and approve the hook in /hooks.",
             Self::Gemini => "Start `gemini` here, and trust the folder.",
-            Self::Cursor => "Open this folder in Cursor, trust it, and check that the MCP server runnrr is on.",
+            Self::Cursor => {
+                "Open this folder in Cursor, trust it, and check that the MCP server runnrr is on."
+            }
         }
     }
 }
@@ -120,18 +130,40 @@ impl Files<'_> {
         let place = platform::real_path(&named).at(&named)?;
         // A cloned repository can hold a link to any file of the user's.
         if !place.starts_with(self.top) || place.starts_with(self.top.join(".git")) {
-            let message = format!("It is a link to {}, which is not one of the project's files.", place.display());
-            return Err(Error::new(Code::InvalidOption, message, "Replace the link with a file.").in_file(path));
+            let message = format!(
+                "It is a link to {}, which is not one of the project's files.",
+                place.display()
+            );
+            return Err(Error::new(
+                Code::InvalidOption,
+                message,
+                "Replace the link with a file.",
+            )
+            .in_file(path));
         }
         let before = match fs::read(&place) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => None,
-            read => Some(markdown::decode(&read.at(&named)?).map_err(|error| error.in_file(path))?.to_owned()),
+            read => Some(
+                markdown::decode(&read.at(&named)?)
+                    .map_err(|error| error.in_file(path))?
+                    .to_owned(),
+            ),
         };
-        Ok(File { path, place, is_link: named.is_symlink(), after: before.clone().unwrap_or_default(), before })
+        Ok(File {
+            path,
+            place,
+            is_link: named.is_symlink(),
+            after: before.clone().unwrap_or_default(),
+            before,
+        })
     }
 
     /// `edit` sees no BOM, and LF where the file has only CRLF. The file keeps both.
-    fn edit(&mut self, path: &'static str, edit: impl FnOnce(&str) -> Result<String>) -> Result<()> {
+    fn edit(
+        &mut self,
+        path: &'static str,
+        edit: impl FnOnce(&str) -> Result<String>,
+    ) -> Result<()> {
         let opened = self.open(path)?;
         let known = self.read.iter().position(|file| file.place == opened.place);
         let index = known.unwrap_or(self.read.len());
@@ -142,8 +174,13 @@ impl Files<'_> {
 
         let text = file.after.trim_start_matches('\u{feff}');
         let bom = &file.after[..file.after.len() - text.len()];
-        let is_crlf = text.contains('\n') && text.matches("\r\n").count() == text.matches('\n').count();
-        let text = if is_crlf { text.replace("\r\n", "\n") } else { text.to_owned() };
+        let is_crlf =
+            text.contains('\n') && text.matches("\r\n").count() == text.matches('\n').count();
+        let text = if is_crlf {
+            text.replace("\r\n", "\n")
+        } else {
+            text.to_owned()
+        };
 
         let mut edited = edit(&text).map_err(|error| error.in_file(path))?;
         if is_crlf {
@@ -159,7 +196,10 @@ impl Files<'_> {
     fn add_instructions(&mut self, agent: Agent) -> Result<()> {
         let top = self.top;
         let names = agent.instruction_files();
-        let path = names.iter().find(|name| top.join(name).exists()).unwrap_or(&names[names.len() - 1]);
+        let path = names
+            .iter()
+            .find(|name| top.join(name).exists())
+            .unwrap_or(&names[names.len() - 1]);
         self.edit(path, |text| {
             let is_only_ours = block::remove(text)?.is_empty();
             let imports = block::content(text)?.contains("\n@AGENTS.md\n");
@@ -167,7 +207,9 @@ impl Files<'_> {
                 Agent::Cursor if is_only_ours => block::put(CURSOR_RULE, INSTRUCTIONS),
                 // Claude Code reads AGENTS.md only while there is no CLAUDE.md, so ours has to bring it in.
                 Agent::Claude
-                    if (is_only_ours || imports) && *path == "CLAUDE.md" && top.join("AGENTS.md").exists() =>
+                    if (is_only_ours || imports)
+                        && *path == "CLAUDE.md"
+                        && top.join("AGENTS.md").exists() =>
                 {
                     block::put(text, &format!("@AGENTS.md\n\n{INSTRUCTIONS}"))
                 }
@@ -180,7 +222,11 @@ impl Files<'_> {
         for path in agent.instruction_files() {
             self.edit(path, |text| {
                 let rest = block::remove(text)?;
-                Ok(if rest == CURSOR_RULE { String::new() } else { rest })
+                Ok(if rest == CURSOR_RULE {
+                    String::new()
+                } else {
+                    rest
+                })
             })?;
         }
         Ok(())
@@ -189,21 +235,43 @@ impl Files<'_> {
 
 /// What connecting the agent, or disconnecting it, would change. A file that cannot be read stops it all.
 pub fn plan(store: &Store, agent: Agent, connect: bool) -> Result<Vec<Change>> {
-    let bare = || Error::new(Code::NoRepository, "A bare repository has no files to set up.", "Run it in a worktree.");
+    let bare = || {
+        Error::new(
+            Code::NoRepository,
+            "A bare repository has no files to set up.",
+            "Run it in a worktree.",
+        )
+    };
     let top = store.work_dir().ok_or_else(bare)?;
-    let mut files = Files { top: &top.canonicalize().at(top)?, read: Vec::new() };
+    let mut files = Files {
+        top: &top.canonicalize().at(top)?,
+        read: Vec::new(),
+    };
     if connect {
         files.add_instructions(agent)?
     } else {
         files.remove_instructions(agent)?
     }
     let (path, entry) = agent.server();
-    let set_server = if path.ends_with(".toml") { settings::set_toml_server } else { settings::set_server };
+    let set_server = if path.ends_with(".toml") {
+        settings::set_toml_server
+    } else {
+        settings::set_server
+    };
     files.edit(path, |text| set_server(text, connect.then_some(&entry)))?;
     let (path, hook) = agent.hook();
     files.edit(path, |text| settings::set_hook(text, &hook, connect))?;
-    let changed = files.read.into_iter().filter(|file| file.before.as_deref().unwrap_or_default() != file.after);
-    Ok(changed.map(|file| Change { path: file.path, diff: file.diff(), file }).collect())
+    let changed = files
+        .read
+        .into_iter()
+        .filter(|file| file.before.as_deref().unwrap_or_default() != file.after);
+    Ok(changed
+        .map(|file| Change {
+            path: file.path,
+            diff: file.diff(),
+            file,
+        })
+        .collect())
 }
 
 impl File {
@@ -213,8 +281,14 @@ impl File {
 
     fn diff(&self) -> String {
         let name = |exists: bool| if exists { self.path } else { "/dev/null" };
-        let lines = similar::TextDiff::from_lines(self.before.as_deref().unwrap_or_default(), self.after.as_str());
-        lines.unified_diff().header(name(self.before.is_some()), name(!self.is_removed())).to_string()
+        let lines = similar::TextDiff::from_lines(
+            self.before.as_deref().unwrap_or_default(),
+            self.after.as_str(),
+        );
+        lines
+            .unified_diff()
+            .header(name(self.before.is_some()), name(!self.is_removed()))
+            .to_string()
     }
 
     fn write(&self) -> Result<()> {
@@ -223,7 +297,11 @@ impl File {
             return replace_file(&self.place, &self.after);
         }
         fs::remove_file(&self.place).at(&self.place)?;
-        let made_for_it = self.place.ancestors().skip(1).take(self.path.matches('/').count());
+        let made_for_it = self
+            .place
+            .ancestors()
+            .skip(1)
+            .take(self.path.matches('/').count());
         for folder in made_for_it {
             // It stays if it holds anything else.
             let _ = fs::remove_dir(folder);

@@ -92,8 +92,14 @@ pub struct Tasks<'a> {
 #[derive(Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Runs<'a> {
-    All { count: usize, total: usize, runs: &'a [RunSummary] },
-    One { run: &'a RunReport },
+    All {
+        count: usize,
+        total: usize,
+        runs: &'a [RunSummary],
+    },
+    One {
+        run: &'a RunReport,
+    },
 }
 
 #[derive(Serialize, JsonSchema)]

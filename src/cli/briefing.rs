@@ -9,8 +9,15 @@ use crate::ops::{ActionKind, Briefing};
 /// The context is cut to `limit` characters.
 pub fn briefing(exec: &Briefing, out: &Output, limit: usize) -> String {
     let rest = format!("`git runnrr exec {}` has the rest.", exec.ticket.id);
-    let steps: String = steps(exec).iter().map(|step| format!("- {}\n", out.as_agent(step))).collect();
-    format!("{}\n## What to do\n\n{}", excerpt(&exec.context.markdown, limit, &rest), plain(steps))
+    let steps: String = steps(exec)
+        .iter()
+        .map(|step| format!("- {}\n", out.as_agent(step)))
+        .collect();
+    format!(
+        "{}\n## What to do\n\n{}",
+        excerpt(&exec.context.markdown, limit, &rest),
+        plain(steps)
+    )
 }
 
 fn steps(exec: &Briefing) -> Vec<String> {
@@ -25,13 +32,28 @@ fn steps(exec: &Briefing) -> Vec<String> {
         steps.push(format!("Claim it: `git runnrr start {id}`"));
     }
     if let Some(start) = exec.action(ActionKind::Start) {
-        steps.extend(start.blocked_by.iter().map(|cause| format!("You cannot start it: {cause}")));
+        steps.extend(
+            start
+                .blocked_by
+                .iter()
+                .map(|cause| format!("You cannot start it: {cause}")),
+        );
     }
-    steps.push(format!("Note progress: `git runnrr log {id} \"<message>\"`"));
+    steps.push(format!(
+        "Note progress: `git runnrr log {id} \"<message>\"`"
+    ));
     if let Some((number, _)) = ticket.open_criteria().next() {
-        let runs = if ticket.executable_criteria().next().is_some() { " (which runs a `cli:` one)" } else { "" };
-        steps.push(format!("Tick each criterion once it is met: `git runnrr check {id} {number}`{runs}"));
+        let runs = if ticket.executable_criteria().next().is_some() {
+            " (which runs a `cli:` one)"
+        } else {
+            ""
+        };
+        steps.push(format!(
+            "Tick each criterion once it is met: `git runnrr check {id} {number}`{runs}"
+        ));
     }
-    steps.push(format!("Commit your work, then finish: `git runnrr done {id}`"));
+    steps.push(format!(
+        "Commit your work, then finish: `git runnrr done {id}`"
+    ));
     steps
 }

@@ -21,12 +21,17 @@ struct Candidate {
 
 impl Candidate {
     fn new(word: impl ToString, about: Option<&StyledStr>) -> Self {
-        Self { word: word.to_string(), about: about.map(StyledStr::to_string).unwrap_or_default() }
+        Self {
+            word: word.to_string(),
+            about: about.map(StyledStr::to_string).unwrap_or_default(),
+        }
     }
 }
 
 fn words<T: ToString>(all: &[T]) -> Vec<Candidate> {
-    all.iter().map(|word| Candidate::new(word.to_string(), None)).collect()
+    all.iter()
+        .map(|word| Candidate::new(word.to_string(), None))
+        .collect()
 }
 
 /// The long one comes first.
@@ -44,12 +49,18 @@ fn spellings(argument: &Arg) -> Vec<String> {
 /// The option that a word names, if it takes a value.
 fn option_with_value<'a>(command: &'a Command, word: &str) -> Option<&'a Arg> {
     let is_named = |argument: &&Arg| spellings(argument).iter().any(|spelling| spelling == word);
-    command.get_arguments().find(is_named).filter(|argument| argument.get_action().takes_values())
+    command
+        .get_arguments()
+        .find(is_named)
+        .filter(|argument| argument.get_action().takes_values())
 }
 
 fn options(command: &Command) -> Vec<Candidate> {
     let mut options = Vec::new();
-    for argument in command.get_arguments().filter(|argument| !argument.is_hide_set()) {
+    for argument in command
+        .get_arguments()
+        .filter(|argument| !argument.is_hide_set())
+    {
         if let Some(spelling) = spellings(argument).first() {
             options.push(Candidate::new(spelling, argument.get_help()));
         }
@@ -58,8 +69,12 @@ fn options(command: &Command) -> Vec<Candidate> {
 }
 
 fn subcommands(command: &Command) -> Vec<Candidate> {
-    let visible = command.get_subcommands().filter(|inner| !inner.is_hide_set());
-    visible.map(|inner| Candidate::new(inner.get_name(), inner.get_about())).collect()
+    let visible = command
+        .get_subcommands()
+        .filter(|inner| !inner.is_hide_set());
+    visible
+        .map(|inner| Candidate::new(inner.get_name(), inner.get_about()))
+        .collect()
 }
 
 /// What the words before the cursor have settled.
@@ -75,7 +90,13 @@ struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     fn after(root: &'a Command, words: &'a [String]) -> Self {
-        let mut cursor = Self { command: root, parent: "", option: None, positionals_given: 0, directory: "." };
+        let mut cursor = Self {
+            command: root,
+            parent: "",
+            option: None,
+            positionals_given: 0,
+            directory: ".",
+        };
 
         // Bash makes three words of `--epic=1`.
         for word in words.iter().filter(|word| *word != "=") {
@@ -106,7 +127,10 @@ impl<'a> Cursor<'a> {
         if let Some(next) = self.command.get_positionals().nth(self.positionals_given) {
             return Some(next);
         }
-        self.command.get_positionals().last().filter(|last| matches!(last.get_action(), ArgAction::Append))
+        self.command
+            .get_positionals()
+            .last()
+            .filter(|last| matches!(last.get_action(), ArgAction::Append))
     }
 
     fn values(&self, argument: &Arg, typed: &str) -> Vec<Candidate> {
@@ -117,7 +141,10 @@ impl<'a> Cursor<'a> {
         };
 
         match (argument.get_id().as_str(), self.command.get_name()) {
-            ("id", "describe" | "history" | "find-related" | "edit" | "diff" | "restore" | "resolve")
+            (
+                "id",
+                "describe" | "history" | "find-related" | "edit" | "diff" | "restore" | "resolve",
+            )
             | ("source" | "target", "link" | "unlink")
                 if kind == Kind::Ticket =>
             {
@@ -134,23 +161,38 @@ impl<'a> Cursor<'a> {
             ("type", _) => words(TicketType::ALL),
             _ => {
                 let values = argument.get_possible_values();
-                values.iter().map(|value| Candidate::new(value.get_name(), value.get_help())).collect()
+                values
+                    .iter()
+                    .map(|value| Candidate::new(value.get_name(), value.get_help()))
+                    .collect()
             }
         }
     }
 
     /// Outside a workspace there is nothing to offer, and nothing to complain of.
     fn ids(&self, kinds: &[Kind], typed: &str) -> Vec<Candidate> {
-        let Ok(workspace) = Workspace::open(Path::new(self.directory), None, Some(false)) else { return Vec::new() };
-        let found = workspace.ids_starting_with(typed, kinds, MOST_IDS).unwrap_or_default();
-        found.into_iter().map(|entity| Candidate { word: entity.id.into(), about: entity.title }).collect()
+        let Ok(workspace) = Workspace::open(Path::new(self.directory), None, Some(false)) else {
+            return Vec::new();
+        };
+        let found = workspace
+            .ids_starting_with(typed, kinds, MOST_IDS)
+            .unwrap_or_default();
+        found
+            .into_iter()
+            .map(|entity| Candidate {
+                word: entity.id.into(),
+                about: entity.title,
+            })
+            .collect()
     }
 }
 
 /// One line for each candidate: the word, a tab and what it means. The last of `words` is the word at the cursor.
 pub fn candidates(mut root: Command, words: &[String]) -> String {
     root.build();
-    let Some((last, before)) = words.split_last() else { return String::new() };
+    let Some((last, before)) = words.split_last() else {
+        return String::new();
+    };
     let mut cursor = Cursor::after(&root, before);
 
     let mut typed = if last == "=" { "" } else { last.as_str() };
@@ -164,7 +206,9 @@ pub fn candidates(mut root: Command, words: &[String]) -> String {
     }
 
     let candidates = match cursor.argument(typed) {
-        Some(argument) if argument.get_value_hint() == ValueHint::AnyPath => return format!("{FILES}\n"),
+        Some(argument) if argument.get_value_hint() == ValueHint::AnyPath => {
+            return format!("{FILES}\n");
+        }
         Some(argument) => cursor.values(argument, typed),
         None if typed.starts_with('-') => options(cursor.command),
         None => subcommands(cursor.command),
@@ -174,7 +218,10 @@ pub fn candidates(mut root: Command, words: &[String]) -> String {
     for Candidate { word, about } in candidates {
         // Ids were matched when they were found, since `4` is a start of TICKET-042.
         if word.starts_with(typed) || Id::parse(&word).is_some() {
-            lines += &format!("{prefix}{word}\t{}\n", text::harmless(&text::one_line(&about)));
+            lines += &format!(
+                "{prefix}{word}\t{}\n",
+                text::harmless(&text::one_line(&about))
+            );
         }
     }
     lines

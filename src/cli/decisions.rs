@@ -191,7 +191,13 @@ fn standing(adr: &Adr) -> String {
 impl AdrCommand {
     fn run(self, service: &Service, out: &Output) -> Result<Reply> {
         match self {
-            Self::Create { title, fields, ticket, epic, supersedes } => {
+            Self::Create {
+                title,
+                fields,
+                ticket,
+                epic,
+                supersedes,
+            } => {
                 let created = service.call(ops::CreateAdr {
                     title,
                     context: fields.context.unwrap_or_default(),
@@ -204,29 +210,62 @@ impl AdrCommand {
                     paths: fields.path,
                     supersedes,
                 })?;
-                let remark = format!("`git runnrr adr accept {}` accepts and freezes it.", created.entity.id());
-                Ok(out.reply(&created, || created.entity.adr().map(standing).unwrap_or_default())?.remark(Some(remark)))
+                let remark = format!(
+                    "`git runnrr adr accept {}` accepts and freezes it.",
+                    created.entity.id()
+                );
+                Ok(out
+                    .reply(&created, || {
+                        created.entity.adr().map(standing).unwrap_or_default()
+                    })?
+                    .remark(Some(remark)))
             }
             Self::Accept { id, seen } => {
-                let accepted = service.call(ops::AcceptAdr { id, seen: seen.version })?;
+                let accepted = service.call(ops::AcceptAdr {
+                    id,
+                    seen: seen.version,
+                })?;
                 out.reply(&accepted, || standing(&accepted.adr))
             }
             Self::Supersede { old, new, by } => {
-                let decided = service.call(ops::SupersedeAdr { old, new: new.or(by).unwrap_or_default() })?;
+                let decided = service.call(ops::SupersedeAdr {
+                    old,
+                    new: new.or(by).unwrap_or_default(),
+                })?;
                 let proposed = decided.successor.as_ref().filter(|new| !new.is_frozen());
-                let remark =
-                    proposed.map(|new| format!("{} is retired by `git runnrr adr accept {}`.", decided.adr_id, new.id));
-                let text = || standing(&decided.adr) + &String::from_iter(decided.successor.iter().map(standing));
+                let remark = proposed.map(|new| {
+                    format!(
+                        "{} is retired by `git runnrr adr accept {}`.",
+                        decided.adr_id, new.id
+                    )
+                });
+                let text = || {
+                    standing(&decided.adr)
+                        + &String::from_iter(decided.successor.iter().map(standing))
+                };
                 Ok(out.reply(&decided, text)?.remark(remark))
             }
-            Self::Deprecate { id, why, reason, seen } => {
-                let decided = service.call(ops::DeprecateAdr { id, why: why.or(reason), seen: seen.version })?;
+            Self::Deprecate {
+                id,
+                why,
+                reason,
+                seen,
+            } => {
+                let decided = service.call(ops::DeprecateAdr {
+                    id,
+                    why: why.or(reason),
+                    seen: seen.version,
+                })?;
                 out.reply(&decided, || standing(&decided.adr))
             }
             Self::Amend { id, erratum } => {
                 let decided = service.call(ops::AmendAdr { id, erratum })?;
                 out.reply(&decided, || {
-                    line("Amended ", decided.adr_id, format!(" (erratum {})", decided.adr.errata.len()))
+                    line(
+                        "Amended ",
+                        decided.adr_id,
+                        format!(" (erratum {})", decided.adr.errata.len()),
+                    )
                 })
             }
             Self::Update { id, common, fields } => {
@@ -243,8 +282,16 @@ impl AdrCommand {
                 };
                 updated(out, service.call(update)?)
             }
-            Self::List { status, tag, detail } => {
-                let listed = service.call(ops::ListAdrs { status, tag, full: detail.full })?;
+            Self::List {
+                status,
+                tag,
+                detail,
+            } => {
+                let listed = service.call(ops::ListAdrs {
+                    status,
+                    tag,
+                    full: detail.full,
+                })?;
                 let reply = out.reply(&listed, || listing::adrs(&listed.adrs.summaries))?;
                 Ok(reply.remark(shortened(listed.count, listed.count, "No ADRs.")))
             }
@@ -267,7 +314,12 @@ impl EpicCommand {
                 })?;
                 new(out, created)
             }
-            Self::Update { id, common, fields, notes } => {
+            Self::Update {
+                id,
+                common,
+                fields,
+                notes,
+            } => {
                 let update = ops::UpdateEpic {
                     id,
                     title: common.title,
@@ -282,7 +334,10 @@ impl EpicCommand {
                 updated(out, service.call(update)?)
             }
             Self::List { tag, detail } => {
-                let listed = service.call(ops::ListEpics { tag, full: detail.full })?;
+                let listed = service.call(ops::ListEpics {
+                    tag,
+                    full: detail.full,
+                })?;
                 let reply = out.reply(&listed, || listing::epics(&listed.epics.summaries))?;
                 Ok(reply.remark(shortened(listed.count, listed.count, "No epics.")))
             }

@@ -1,6 +1,8 @@
 //! Entities and lists of them, as people read them.
 
-use super::style::{BAD, BOLD, Cell, DIM, GOOD, ID, NOTE, PLAIN, cell, indented, paint, plain, section, table, word};
+use super::style::{
+    BAD, BOLD, Cell, DIM, GOOD, ID, NOTE, PLAIN, cell, indented, paint, plain, section, table, word,
+};
 use crate::format::markdown::{Checkbox, LogEntry};
 use crate::format::{Adr, Claim, DropNote, Id, OtherSection, Ticket, Time, layout};
 use crate::ops::{Described, Origins, TicketReport};
@@ -9,13 +11,23 @@ use crate::workspace::index::{LinkedCommit, TicketSummary};
 
 pub fn claim(claim: &Claim, now: Time) -> String {
     let lease = claim.until.map(|until| {
-        if claim.has_lapsed(now) { ", lapsed".to_owned() } else { format!(", {} left", until.since(now).rounded()) }
+        if claim.has_lapsed(now) {
+            ", lapsed".to_owned()
+        } else {
+            format!(", {} left", until.since(now).rounded())
+        }
     });
-    format!("{}, for {}{}", claim.agent, now.since(claim.since).rounded(), lease.unwrap_or_default())
+    format!(
+        "{}, for {}{}",
+        claim.agent,
+        now.since(claim.since).rounded(),
+        lease.unwrap_or_default()
+    )
 }
 
 pub fn ticket_row(ticket: &TicketSummary) -> [Cell; 6] {
-    let criteria = (ticket.criteria_total > 0).then(|| format!("{}/{}", ticket.criteria_done, ticket.criteria_total));
+    let criteria = (ticket.criteria_total > 0)
+        .then(|| format!("{}/{}", ticket.criteria_done, ticket.criteria_total));
     [
         cell(ID, ticket.id),
         word(ticket.standing()),
@@ -28,12 +40,24 @@ pub fn ticket_row(ticket: &TicketSummary) -> [Cell; 6] {
 
 pub fn boxes(boxes: &[Checkbox]) -> String {
     let row = |(number, checkbox): (usize, &Checkbox)| {
-        let mark = if checkbox.done { paint(GOOD, "[x]") } else { "[ ]".to_owned() };
-        let waiver = checkbox.waived.as_ref().map(|why| paint(NOTE, format!(" (waived: {why})")));
+        let mark = if checkbox.done {
+            paint(GOOD, "[x]")
+        } else {
+            "[ ]".to_owned()
+        };
+        let waiver = checkbox
+            .waived
+            .as_ref()
+            .map(|why| paint(NOTE, format!(" (waived: {why})")));
         let evidence = checkbox.evidence.as_ref().map(|seen| {
             paint(
                 if seen.passed() { DIM } else { BAD },
-                format!(" (exit {} on tree {:.8}, {})", seen.exit, seen.tree, minute(&seen.at)),
+                format!(
+                    " (exit {} on tree {:.8}, {})",
+                    seen.exit,
+                    seen.tree,
+                    minute(&seen.at)
+                ),
             )
         });
         format!(
@@ -48,12 +72,18 @@ pub fn boxes(boxes: &[Checkbox]) -> String {
 
 pub fn minute(time: impl ToString) -> String {
     let time = time.to_string();
-    time.get(..16).filter(|_| time.ends_with('Z')).map_or(time.clone(), |minute| minute.replace('T', " "))
+    time.get(..16)
+        .filter(|_| time.ends_with('Z'))
+        .map_or(time.clone(), |minute| minute.replace('T', " "))
 }
 
 fn entries(entries: &[LogEntry]) -> String {
     let row = |entry: &LogEntry| {
-        let agent = entry.agent.as_ref().map(|agent| format!(" {agent}")).unwrap_or_default();
+        let agent = entry
+            .agent
+            .as_ref()
+            .map(|agent| format!(" {agent}"))
+            .unwrap_or_default();
         format!(
             "{}  {}\n",
             paint(DIM, format!("{}{agent}", minute(&entry.timestamp))),
@@ -65,7 +95,11 @@ fn entries(entries: &[LogEntry]) -> String {
 
 pub fn commit_rows(commits: &[LinkedCommit]) -> String {
     table(commits.iter().map(|commit| {
-        [cell(NOTE, commit.commit.to_hex_with_len(8)), cell(DIM, minute(commit.time)), cell(PLAIN, &commit.subject)]
+        [
+            cell(NOTE, commit.commit.to_hex_with_len(8)),
+            cell(DIM, minute(commit.time)),
+            cell(PLAIN, &commit.subject),
+        ]
     }))
 }
 
@@ -76,7 +110,16 @@ fn prose(title: &str, text: &Option<String>) -> String {
 fn others(sections: &[OtherSection]) -> String {
     sections
         .iter()
-        .map(|other| section(if other.title.is_empty() { "Preface" } else { &other.title }, &plain(&other.text)))
+        .map(|other| {
+            section(
+                if other.title.is_empty() {
+                    "Preface"
+                } else {
+                    &other.title
+                },
+                &plain(&other.text),
+            )
+        })
         .collect()
 }
 
@@ -102,20 +145,45 @@ pub fn entity(described: &Described, now: Time) -> String {
     }
 }
 
-fn ticket(TicketReport { ticket, waiting_for, commits, files }: &TicketReport, now: Time) -> String {
+fn ticket(
+    TicketReport {
+        ticket,
+        waiting_for,
+        commits,
+        files,
+    }: &TicketReport,
+    now: Time,
+) -> String {
     let blocker = |id: &String| {
-        waiting_for.iter().find(|wait| wait.id == *id).map_or_else(|| format!("{id} is done"), ToString::to_string)
+        waiting_for
+            .iter()
+            .find(|wait| wait.id == *id)
+            .map_or_else(|| format!("{id} is done"), ToString::to_string)
     };
     let mut facts = vec![
         ("Status", ticket.standing().to_owned()),
         ("Priority", ticket.priority.to_string()),
-        ("Type", format!("{}, effort {}", ticket.r#type, ticket.estimated_effort)),
-        ("Claim", text(&ticket.claim.as_ref().map(|it| claim(it, now)))),
+        (
+            "Type",
+            format!("{}, effort {}", ticket.r#type, ticket.estimated_effort),
+        ),
+        (
+            "Claim",
+            text(&ticket.claim.as_ref().map(|it| claim(it, now))),
+        ),
         ("Owner", text(&ticket.owner)),
         ("Epic", text(&ticket.epic)),
         ("Parent", text(&ticket.parent)),
         ("Tags", ticket.tags.join(", ")),
-        ("Blocked by", ticket.blocked_by.iter().map(blocker).collect::<Vec<_>>().join(", ")),
+        (
+            "Blocked by",
+            ticket
+                .blocked_by
+                .iter()
+                .map(blocker)
+                .collect::<Vec<_>>()
+                .join(", "),
+        ),
         ("Related", ticket.related.join(", ")),
         ("ADRs", ticket.linked_adrs.join(", ")),
         ("Source", text(&ticket.source_id)),
@@ -132,23 +200,43 @@ fn ticket(TicketReport { ticket, waiting_for, commits, files }: &TicketReport, n
         others(&ticket.other_sections),
         section("Log", &entries(&ticket.execution_log)),
         section("Commits", &commit_rows(commits)),
-        section("Files", &table(files.iter().map(|path| [cell(PLAIN, path)]))),
+        section(
+            "Files",
+            &table(files.iter().map(|path| [cell(PLAIN, path)])),
+        ),
     ]
     .concat()
 }
 
 fn dropped(ticket: &Ticket) -> String {
     let line = |criterion: &String| match ticket.drop_note(criterion) {
-        Some(DropNote { by, reason: Some(reason), .. }) => format!("{criterion} ({by}: {reason})"),
+        Some(DropNote {
+            by,
+            reason: Some(reason),
+            ..
+        }) => format!("{criterion} ({by}: {reason})"),
         _ => criterion.clone(),
     };
     plain(Vec::from_iter(ticket.lost_criteria().map(line)).join("\n"))
 }
 
-fn epic(EpicReport { epic, progress, status, tickets }: &EpicReport) -> String {
+fn epic(
+    EpicReport {
+        epic,
+        progress,
+        status,
+        tickets,
+    }: &EpicReport,
+) -> String {
     let facts = [
         ("Status", status.to_string()),
-        ("Progress", format!("{} of {} done ({}%)", progress.done, progress.total, progress.percent)),
+        (
+            "Progress",
+            format!(
+                "{} of {} done ({}%)",
+                progress.done, progress.total, progress.percent
+            ),
+        ),
         ("Priority", epic.priority.to_string()),
         ("Type", epic.r#type.to_string()),
         ("Tags", epic.tags.join(", ")),
@@ -189,10 +277,9 @@ fn adr(adr: &Adr) -> String {
 }
 
 pub fn origins(origins: &Origins) -> String {
-    let tickets = origins
-        .tickets
-        .iter()
-        .map(|origin| table([ticket_row(&origin.ticket)]) + &indented(&commit_rows(&origin.commits)));
+    let tickets = origins.tickets.iter().map(|origin| {
+        table([ticket_row(&origin.ticket)]) + &indented(&commit_rows(&origin.commits))
+    });
     let adrs = origins.adrs.iter().map(|decision| {
         [
             cell(ID, decision.adr.id),
@@ -201,5 +288,7 @@ pub fn origins(origins: &Origins) -> String {
             cell(DIM, &decision.why),
         ]
     });
-    (section("Tickets", &tickets.collect::<String>()) + &section("Decisions", &table(adrs))).trim_start().to_owned()
+    (section("Tickets", &tickets.collect::<String>()) + &section("Decisions", &table(adrs)))
+        .trim_start()
+        .to_owned()
 }

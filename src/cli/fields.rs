@@ -11,9 +11,10 @@ use crate::workspace::Selection;
 fn option(field: &Field, name: &'static str) -> Arg {
     let option = Arg::new(field.key).long(name);
     match field.value_type {
-        ValueType::Number { .. } => {
-            option.value_name(name.to_uppercase()).value_parser(value_parser!(i64)).allow_negative_numbers(true)
-        }
+        ValueType::Number { .. } => option
+            .value_name(name.to_uppercase())
+            .value_parser(value_parser!(i64))
+            .allow_negative_numbers(true),
         ValueType::Reference(_) => option.value_name("ID"),
         ValueType::Name => option.value_name("NAME"),
         ValueType::Date => option.value_name("DATE"),
@@ -23,7 +24,13 @@ fn option(field: &Field, name: &'static str) -> Arg {
 
 fn given(matches: &ArgMatches, field: &Field) -> Option<String> {
     field.option?;
-    Some(matches.get_raw(field.key)?.next_back()?.to_string_lossy().into_owned())
+    Some(
+        matches
+            .get_raw(field.key)?
+            .next_back()?
+            .to_string_lossy()
+            .into_owned(),
+    )
 }
 
 /// Gives a type that is built by hand the rest of what clap asks for.
@@ -109,7 +116,9 @@ impl Filters {
         for (field, filtering) in filter_fields() {
             if let Some(name) = field.option {
                 let help = match filtering {
-                    Filtering::UpTo => format!("Only tickets whose `{}` is this or earlier", field.key),
+                    Filtering::UpTo => {
+                        format!("Only tickets whose `{}` is this or earlier", field.key)
+                    }
                 };
                 command = command.arg(option(field, name).help(help).group("Filters"));
             }
@@ -124,11 +133,25 @@ impl Filters {
                 extra.set(field.key, &value);
             }
         }
-        Ok(Self { usual: UsualFilters::from_arg_matches(matches)?, extra })
+        Ok(Self {
+            usual: UsualFilters::from_arg_matches(matches)?,
+            extra,
+        })
     }
 
     pub fn selection(self) -> Result<Selection> {
-        let UsualFilters { epic, tag, owner, priority } = self.usual;
-        Ok(Selection { epic, tag, owner, priority: word(&priority)?, extra: self.extra })
+        let UsualFilters {
+            epic,
+            tag,
+            owner,
+            priority,
+        } = self.usual;
+        Ok(Selection {
+            epic,
+            tag,
+            owner,
+            priority: word(&priority)?,
+            extra: self.extra,
+        })
     }
 }

@@ -46,13 +46,29 @@ impl Command {
                 let workspace = service.workspace();
                 let editor = editor(workspace.store())?;
                 let (key, changed) = workspace.edit(&id, |file| open(&editor, file))?;
-                let verb = if changed { "Recorded " } else { "Nothing changed in " };
-                out.reply(answers::Edited { id: key.to_string(), changed }, || line(verb, &key, ""))
+                let verb = if changed {
+                    "Recorded "
+                } else {
+                    "Nothing changed in "
+                };
+                out.reply(
+                    answers::Edited {
+                        id: key.to_string(),
+                        changed,
+                    },
+                    || line(verb, &key, ""),
+                )
             }
             Self::Diff { id } => {
                 let found = service.call(ops::Diff { id })?;
-                let reply = out.reply(&found, || found.edits.iter().map(|edit| diff(&edit.diff)).collect())?;
-                Ok(reply.remark(shortened(found.count, found.count, "Every edit is recorded.")))
+                let reply = out.reply(&found, || {
+                    found.edits.iter().map(|edit| diff(&edit.diff)).collect()
+                })?;
+                Ok(reply.remark(shortened(
+                    found.count,
+                    found.count,
+                    "Every edit is recorded.",
+                )))
             }
             Self::Save { reason } => {
                 let saved = service.call(ops::Save { reason })?;
@@ -75,7 +91,9 @@ impl Command {
             }
             Self::Undo => {
                 let answer = service.call(ops::Undo {})?;
-                out.reply(&answer, || plain(format!("Undid \"{}\"\n", answer.undone.subject)))
+                out.reply(&answer, || {
+                    plain(format!("Undid \"{}\"\n", answer.undone.subject))
+                })
             }
         }
     }
@@ -84,7 +102,9 @@ impl Command {
 /// Without a terminal, only an editor that was asked for by name is run: git's default would wait for ever.
 fn editor(store: &Store) -> Result<String> {
     let is_named = store.config("core.editor").is_some()
-        || ["GIT_EDITOR", "VISUAL", "EDITOR"].iter().any(|name| std::env::var_os(name).is_some());
+        || ["GIT_EDITOR", "VISUAL", "EDITOR"]
+            .iter()
+            .any(|name| std::env::var_os(name).is_some());
     let hint = "Edit the file in .runnrr/ and run `git runnrr save`, use `git runnrr update`, or set GIT_EDITOR.";
     let none = || Error::new(Code::Usage, "There is no terminal for an editor.", hint);
     if is_named || std::io::stdin().is_terminal() {
@@ -97,10 +117,20 @@ fn editor(store: &Store) -> Result<String> {
 /// The editor is shell text, as in git. The file's name reaches it as an argument.
 fn open(editor: &str, file: &Path) -> Result<()> {
     let script = format!("{editor} \"$@\"");
-    let cause = match std::process::Command::new("sh").arg("-c").arg(script).arg(editor).arg(file).status() {
+    let cause = match std::process::Command::new("sh")
+        .arg("-c")
+        .arg(script)
+        .arg(editor)
+        .arg(file)
+        .status()
+    {
         Ok(ending) if ending.success() => return Ok(()),
         Ok(_) => format!("The editor '{editor}' failed."),
         Err(cause) => format!("The editor '{editor}' could not be started: {cause}"),
     };
-    Err(Error::new(Code::Io, cause, "Check `git var GIT_EDITOR`. `git runnrr diff` shows what it saved."))
+    Err(Error::new(
+        Code::Io,
+        cause,
+        "Check `git var GIT_EDITOR`. `git runnrr diff` shows what it saved.",
+    ))
 }

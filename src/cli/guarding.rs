@@ -43,28 +43,47 @@ fn object(hex: &str) -> Option<ObjectId> {
 fn parse_update(line: &str) -> Option<RefUpdate> {
     let words: Vec<_> = line.split_whitespace().collect();
     match words[..] {
-        [local, new, remote, old] => {
-            Some(RefUpdate { names: vec![local.into(), remote.into()], old: object(old), new: object(new) })
-        }
-        [old, new, name] => Some(RefUpdate { names: vec![name.into()], old: object(old), new: object(new) }),
+        [local, new, remote, old] => Some(RefUpdate {
+            names: vec![local.into(), remote.into()],
+            old: object(old),
+            new: object(new),
+        }),
+        [old, new, name] => Some(RefUpdate {
+            names: vec![name.into()],
+            old: object(old),
+            new: object(new),
+        }),
         _ => None,
     }
 }
 
 fn updates_from_stdin() -> Result<Vec<RefUpdate>> {
     let mut input = Vec::new();
-    std::io::stdin().read_to_end(&mut input).at(Path::new("stdin"))?;
-    Ok(String::from_utf8_lossy(&input).lines().filter_map(parse_update).collect())
+    std::io::stdin()
+        .read_to_end(&mut input)
+        .at(Path::new("stdin"))?;
+    Ok(String::from_utf8_lossy(&input)
+        .lines()
+        .filter_map(parse_update)
+        .collect())
 }
 
 /// The pre-commit framework reads stdin itself, and passes on the first line as variables.
 fn update_from_framework(workspace: &Workspace) -> Result<Option<RefUpdate>> {
-    let Ok(local) = std::env::var("PRE_COMMIT_LOCAL_BRANCH") else { return Ok(None) };
-    let Ok(remote) = std::env::var("PRE_COMMIT_REMOTE_BRANCH") else { return Ok(None) };
+    let Ok(local) = std::env::var("PRE_COMMIT_LOCAL_BRANCH") else {
+        return Ok(None);
+    };
+    let Ok(remote) = std::env::var("PRE_COMMIT_REMOTE_BRANCH") else {
+        return Ok(None);
+    };
 
     let old = object(&std::env::var("PRE_COMMIT_FROM_REF").unwrap_or_default());
     let new = workspace.store().resolve(&local)?;
-    Ok(Some(RefUpdate { names: vec![local, remote], old, new }))
+    Ok(Some(RefUpdate {
+        names: vec![local, remote],
+        old,
+        new,
+    }))
 }
 
 /// Stops the commit if there are objections. Trouble of our own is no reason to.
@@ -77,7 +96,9 @@ fn refuse_if_any(workspace: &Workspace, objections: Result<Vec<Error>>) -> Resul
         }
     };
 
-    let Some(last) = objections.pop() else { return Ok(()) };
+    let Some(last) = objections.pop() else {
+        return Ok(());
+    };
     for objection in &objections {
         print_error(objection);
     }
@@ -126,7 +147,9 @@ impl Hook {
     pub fn run(self, workspace: &Workspace) -> Result<Reply> {
         match self {
             Self::PreCommit => pre_commit(workspace)?,
-            Self::PrepareCommitMsg { file, source, .. } => prepare_commit_msg(workspace, &file, source)?,
+            Self::PrepareCommitMsg { file, source, .. } => {
+                prepare_commit_msg(workspace, &file, source)?
+            }
             Self::CommitMsg { file } => commit_msg(workspace, &file)?,
             Self::PrePush { .. } => pre_push(workspace)?,
             Self::PreReceive => workspace.before_receive(&updates_from_stdin()?)?,

@@ -4,16 +4,57 @@ use clap::Command;
 
 /// Each title, and the names of its commands. A visible command is in exactly one group.
 const GROUPS: &[(&str, &[&str])] = &[
-    ("Start with these five", &["next", "context", "log", "done", "adr"]),
-    ("Plan the work", &["create", "update", "link", "unlink", "epic", "cancel"]),
-    ("Work on a ticket", &["exec", "start", "check", "uncheck", "waive", "block", "release", "move", "undo"]),
-    ("Find and read", &["list", "describe", "actions", "search", "find-related", "why", "history"]),
-    ("See where the project stands", &["status", "board", "graph", "report", "web"]),
-    ("Edit the files by hand", &["edit", "diff", "save", "restore", "rm"]),
+    (
+        "Start with these five",
+        &["next", "context", "log", "done", "adr"],
+    ),
+    (
+        "Plan the work",
+        &["create", "update", "link", "unlink", "epic", "cancel"],
+    ),
+    (
+        "Work on a ticket",
+        &[
+            "exec", "start", "check", "uncheck", "waive", "block", "release", "move", "undo",
+        ],
+    ),
+    (
+        "Find and read",
+        &[
+            "list",
+            "describe",
+            "actions",
+            "search",
+            "find-related",
+            "why",
+            "history",
+        ],
+    ),
+    (
+        "See where the project stands",
+        &["status", "board", "graph", "report", "web"],
+    ),
+    (
+        "Edit the files by hand",
+        &["edit", "diff", "save", "restore", "rm"],
+    ),
     ("Share with other clones", &["sync", "resolve", "verify"]),
-    ("Hand work to workers", &["run", "tasks", "plan", "reverify", "agent", "discuss", "runs", "worker", "xmd"]),
-    ("Answer a run that waits", &["inbox", "answer", "approve", "deny", "trust", "reconcile"]),
-    ("Set up and maintain", &["init", "setup", "mcp", "hooks", "import", "export", "doctor", "index"]),
+    (
+        "Hand work to workers",
+        &[
+            "run", "tasks", "plan", "reverify", "agent", "discuss", "runs", "worker", "xmd",
+        ],
+    ),
+    (
+        "Answer a run that waits",
+        &["inbox", "answer", "approve", "deny", "trust", "reconcile"],
+    ),
+    (
+        "Set up and maintain",
+        &[
+            "init", "setup", "mcp", "hooks", "import", "export", "doctor", "index",
+        ],
+    ),
     ("Get help", &["help", "man", "completions", "schema"]),
 ];
 
@@ -26,14 +67,20 @@ pub struct Group<'a> {
 pub fn groups(root: &Command) -> Vec<Group<'_>> {
     let mut groups = Vec::new();
     for (title, names) in GROUPS {
-        let commands = names.iter().filter_map(|name| root.find_subcommand(name)).collect();
+        let commands = names
+            .iter()
+            .filter_map(|name| root.find_subcommand(name))
+            .collect();
         groups.push(Group { title, commands });
     }
     groups
 }
 
 fn summary(command: &Command) -> String {
-    let mut summary = command.get_about().map(ToString::to_string).unwrap_or_default();
+    let mut summary = command
+        .get_about()
+        .map(ToString::to_string)
+        .unwrap_or_default();
     for alias in command.get_visible_aliases() {
         summary += &format!(" [alias: {alias}]");
     }
@@ -44,7 +91,11 @@ fn summary(command: &Command) -> String {
 fn listing(root: &Command) -> String {
     let header = root.get_styles().get_header();
     let literal = root.get_styles().get_literal();
-    let width = root.get_subcommands().map(|command| command.get_name().len()).max().unwrap_or(0);
+    let width = root
+        .get_subcommands()
+        .map(|command| command.get_name().len())
+        .max()
+        .unwrap_or(0);
 
     let mut listing = String::new();
     for group in groups(root) {
@@ -52,7 +103,10 @@ fn listing(root: &Command) -> String {
         for command in group.commands {
             let name = command.get_name();
             let padding = " ".repeat(width - name.len());
-            listing += &format!("  {literal}{name}{literal:#}{padding}  {}\n", summary(command));
+            listing += &format!(
+                "  {literal}{name}{literal:#}{padding}  {}\n",
+                summary(command)
+            );
         }
         listing.push('\n');
     }
@@ -64,10 +118,15 @@ pub fn with_groups(root: Command) -> Command {
     let mut built = root.clone();
     built.build();
     let usage = built.render_usage();
-    let template = format!("{{about}}\n\n{}\n\n{}{{all-args}}{{after-help}}", usage.ansi(), listing(&built));
+    let template = format!(
+        "{{about}}\n\n{}\n\n{}{{all-args}}{{after-help}}",
+        usage.ansi(),
+        listing(&built)
+    );
 
     // Clap has only one heading for commands, so its own list is left out.
-    root.help_template(template).mut_subcommands(|command| command.hide(true))
+    root.help_template(template)
+        .mut_subcommands(|command| command.hide(true))
 }
 
 #[cfg(test)]
@@ -81,7 +140,9 @@ mod tests {
     fn each_visible_command_is_in_exactly_one_group() {
         let mut root = Cli::command();
         root.build();
-        let commands = root.get_subcommands().filter(|command| !command.is_hide_set());
+        let commands = root
+            .get_subcommands()
+            .filter(|command| !command.is_hide_set());
         let visible: Vec<_> = commands.map(Command::get_name).collect();
         let grouped: Vec<_> = GROUPS.iter().flat_map(|(_, names)| *names).collect();
 
@@ -90,7 +151,10 @@ mod tests {
             assert_eq!(count, 1, "`{name}` is in {count} groups");
         }
         for name in grouped {
-            assert!(visible.contains(name), "`{name}` is in a group, but is no visible command");
+            assert!(
+                visible.contains(name),
+                "`{name}` is in a group, but is no visible command"
+            );
         }
     }
 }

@@ -52,16 +52,28 @@ pub enum Shell {
 impl Shell {
     fn script(self) -> &'static str {
         match self {
-            Self::Bash => include_str!("../../packaging/data/share/bash-completion/completions/git-runnrr"),
+            Self::Bash => {
+                include_str!("../../packaging/data/share/bash-completion/completions/git-runnrr")
+            }
             Self::Zsh => include_str!("../../packaging/data/share/zsh/site-functions/_git-runnrr"),
-            Self::Fish => include_str!("../../packaging/data/share/fish/vendor_conf.d/git-runnrr.fish"),
+            Self::Fish => {
+                include_str!("../../packaging/data/share/fish/vendor_conf.d/git-runnrr.fish")
+            }
         }
     }
 
     fn own_file(self) -> Result<PathBuf> {
         let (variable, usual, file) = match self {
-            Self::Bash => ("XDG_DATA_HOME", ".local/share", "bash-completion/completions/git-runnrr"),
-            Self::Zsh => ("XDG_DATA_HOME", ".local/share", "zsh/site-functions/_git-runnrr"),
+            Self::Bash => (
+                "XDG_DATA_HOME",
+                ".local/share",
+                "bash-completion/completions/git-runnrr",
+            ),
+            Self::Zsh => (
+                "XDG_DATA_HOME",
+                ".local/share",
+                "zsh/site-functions/_git-runnrr",
+            ),
             Self::Fish => ("XDG_CONFIG_HOME", ".config", "fish/conf.d/git-runnrr.fish"),
         };
 
@@ -72,7 +84,11 @@ impl Shell {
         }
         match std::env::home_dir() {
             Some(home) => Ok(home.join(usual).join(file)),
-            None => Err(Error::new(Code::Io, "There is no home folder.", "Leave out --install, and save the script.")),
+            None => Err(Error::new(
+                Code::Io,
+                "There is no home folder.",
+                "Leave out --install, and save the script.",
+            )),
         }
     }
 }
@@ -86,8 +102,15 @@ fn man_folder() -> Result<PathBuf> {
         return Ok(folder.with_file_name("share").join("man"));
     }
 
-    let message = format!("{} is not in a bin folder, so man would not look beside it.", program.display());
-    Err(Error::new(Code::InvalidOption, message, "Name a folder of `manpath`: `git runnrr man --install DIR`."))
+    let message = format!(
+        "{} is not in a bin folder, so man would not look beside it.",
+        program.display()
+    );
+    Err(Error::new(
+        Code::InvalidOption,
+        message,
+        "Name a folder of `manpath`: `git runnrr man --install DIR`.",
+    ))
 }
 
 fn write(file: &Path, text: &str) -> Result<()> {
@@ -110,17 +133,26 @@ fn install_man_pages(root: &clap::Command, named: Option<PathBuf>, out: &Output)
     let mut files = Vec::new();
     for page in manual::man_pages(root).at(Path::new("man"))? {
         let file = folder.join(page.file_name);
-        write(&file, &page.roff)
-            .map_err(|error| error.with_hint("Name another folder: `git runnrr man --install DIR`."))?;
+        write(&file, &page.roff).map_err(|error| {
+            error.with_hint("Name another folder: `git runnrr man --install DIR`.")
+        })?;
         files.push(file);
     }
 
-    let text = || plain(format!("Installed {} in {}\n", counted(files.len(), "page"), folder.display()));
+    let text = || {
+        plain(format!(
+            "Installed {} in {}\n",
+            counted(files.len(), "page"),
+            folder.display()
+        ))
+    };
     let reply = out.reply(answers::Document::Installed { files: &files }, text)?;
     if named.is_none() {
         return Ok(reply);
     }
-    Ok(reply.remark(Some("`git runnrr --help` finds them if MANPATH names that folder.".to_owned())))
+    Ok(reply.remark(Some(
+        "`git runnrr --help` finds them if MANPATH names that folder.".to_owned(),
+    )))
 }
 
 fn install_completions(shell: Shell, out: &Output) -> Result<Reply> {
@@ -128,10 +160,15 @@ fn install_completions(shell: Shell, out: &Output) -> Result<Reply> {
     write(&file, shell.script())?;
 
     let remark = match (shell, file.parent()) {
-        (Shell::Zsh, Some(folder)) => format!("Add {} to fpath, before compinit in ~/.zshrc.", folder.display()),
+        (Shell::Zsh, Some(folder)) => format!(
+            "Add {} to fpath, before compinit in ~/.zshrc.",
+            folder.display()
+        ),
         _ => "It works in the next shell that you start.".to_owned(),
     };
-    let answer = answers::Document::Installed { files: std::slice::from_ref(&file) };
+    let answer = answers::Document::Installed {
+        files: std::slice::from_ref(&file),
+    };
     let reply = out.reply(answer, || plain(format!("Installed {}\n", file.display())))?;
     Ok(reply.remark(Some(remark)))
 }
@@ -139,7 +176,9 @@ fn install_completions(shell: Shell, out: &Output) -> Result<Reply> {
 fn print_schema(words: &[String], out: &Output) -> Result<Reply> {
     let name = words.join(" ");
     let schema = schemas::schema(if name.is_empty() { None } else { Some(&name) })?;
-    out.reply(answers::Schema { schema: &schema }, || format!("{schema:#}\n"))
+    out.reply(answers::Schema { schema: &schema }, || {
+        format!("{schema:#}\n")
+    })
 }
 
 impl Command {
@@ -147,10 +186,21 @@ impl Command {
     pub fn run(self, root: clap::Command, out: &Output) -> Result<Reply> {
         match self {
             Self::Man { markdown: true, .. } => printed(out, &manual::reference(&root)),
-            Self::Man { install: None, .. } => printed(out, &manual::main_page(&root).at(Path::new("man"))?.roff),
-            Self::Man { install: Some(folder), .. } => install_man_pages(&root, folder, out),
-            Self::Completions { shell, install: false } => printed(out, shell.script()),
-            Self::Completions { shell, install: true } => install_completions(shell, out),
+            Self::Man { install: None, .. } => {
+                printed(out, &manual::main_page(&root).at(Path::new("man"))?.roff)
+            }
+            Self::Man {
+                install: Some(folder),
+                ..
+            } => install_man_pages(&root, folder, out),
+            Self::Completions {
+                shell,
+                install: false,
+            } => printed(out, shell.script()),
+            Self::Completions {
+                shell,
+                install: true,
+            } => install_completions(shell, out),
             Self::Schema { command } => print_schema(&command, out),
             Self::Complete { words } => Ok(Reply::data(completing::candidates(root, &words))),
         }

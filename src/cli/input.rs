@@ -19,16 +19,24 @@ pub fn text(typed: &str) -> Result<String, String> {
         return Err("only one argument can come from stdin".to_owned());
     }
     let mut bytes = Vec::new();
-    std::io::stdin().take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(|cause| cause.to_string())?;
-    let text = crate::format::markdown::decode(&bytes).map_err(|error| format!("stdin: {}", error.message))?;
+    std::io::stdin()
+        .take(MAX_FILE_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|cause| cause.to_string())?;
+    let text = crate::format::markdown::decode(&bytes)
+        .map_err(|error| format!("stdin: {}", error.message))?;
     Ok(text.trim_start_matches('\u{feff}').trim_end().to_owned())
 }
 
 /// Text in a place where a mistyped option would otherwise be taken for it, and stay in a log for good.
 pub fn entry(typed: &str) -> Result<String, String> {
-    let is_option = typed.strip_prefix("--").is_some_and(|name| name.starts_with(char::is_alphabetic));
+    let is_option = typed
+        .strip_prefix("--")
+        .is_some_and(|name| name.starts_with(char::is_alphabetic));
     if is_option && !typed.contains(char::is_whitespace) {
-        return Err("there is no such option; if this is the text, give it on stdin with `-`".to_owned());
+        return Err(
+            "there is no such option; if this is the text, give it on stdin with `-`".to_owned(),
+        );
     }
     text(typed)
 }

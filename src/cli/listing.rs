@@ -1,7 +1,9 @@
 //! The tables of the commands that read.
 
 use super::describing::{self, minute, ticket_row};
-use super::style::{BAD, Cell, DIM, GOOD, ID, NOTE, PLAIN, cell, indented, paint, plain, section, table, word};
+use super::style::{
+    BAD, Cell, DIM, GOOD, ID, NOTE, PLAIN, cell, indented, paint, plain, section, table, word,
+};
 use crate::format::Time;
 use crate::ops::{Action, Explanation, Hit, Overview, Picked};
 use crate::workspace::index::{AdrSummary, EpicSummary, Related};
@@ -18,11 +20,14 @@ pub fn next(picked: &Picked) -> String {
 fn queue(explanation: &Explanation) -> String {
     let ready = table(explanation.ready.iter().map(ready_row));
     let not_ready = plain(explanation.not_ready.join("\n"));
-    section("Ready, by priority, then least effort, then age", &ready) + &section("Not ready", &not_ready)
+    section("Ready, by priority, then least effort, then age", &ready)
+        + &section("Not ready", &not_ready)
 }
 
 fn ready_row(ready: &Ready) -> [Cell; 5] {
-    let lender = ready.inherited_from.map(|id| format!("inherited from {id}, which waits for it"));
+    let lender = ready
+        .inherited_from
+        .map(|id| format!("inherited from {id}, which waits for it"));
     let age = ready.created_at.map(|at| format!("created {}", minute(at)));
     [
         cell(ID, ready.id),
@@ -35,14 +40,29 @@ fn ready_row(ready: &Ready) -> [Cell; 5] {
 
 pub fn actions(actions: &[Action]) -> String {
     table(actions.iter().map(|action| {
-        let verdict = if action.available { cell(GOOD, "yes") } else { cell(BAD, "no") };
-        let cause = if action.blocked_by.is_empty() { action.reason.clone() } else { action.blocked_by.join("; ") };
-        [verdict, cell(PLAIN, format!("git {}", action.command)), cell(DIM, cause)]
+        let verdict = if action.available {
+            cell(GOOD, "yes")
+        } else {
+            cell(BAD, "no")
+        };
+        let cause = if action.blocked_by.is_empty() {
+            action.reason.clone()
+        } else {
+            action.blocked_by.join("; ")
+        };
+        [
+            verdict,
+            cell(PLAIN, format!("git {}", action.command)),
+            cell(DIM, cause),
+        ]
     }))
 }
 
 pub fn hits(hits: &[Hit]) -> String {
-    let rows = table(hits.iter().map(|hit| [cell(ID, hit.id), word(&hit.status), cell(PLAIN, &hit.title)]));
+    let rows = table(
+        hits.iter()
+            .map(|hit| [cell(ID, hit.id), word(&hit.status), cell(PLAIN, &hit.title)]),
+    );
     let mut text = String::new();
     for (row, hit) in rows.lines().zip(hits) {
         text += &format!("{row}\n");
@@ -54,13 +74,23 @@ pub fn hits(hits: &[Hit]) -> String {
 }
 
 pub fn related(found: &[Related]) -> String {
-    table(found.iter().map(|related| [cell(ID, related.id), cell(PLAIN, &related.title), cell(DIM, &related.why)]))
+    table(found.iter().map(|related| {
+        [
+            cell(ID, related.id),
+            cell(PLAIN, &related.title),
+            cell(DIM, &related.why),
+        ]
+    }))
 }
 
 pub fn events(events: &[Event]) -> String {
     table(events.iter().map(|event| {
         let kind = if event.is_code() { "code: " } else { "" };
-        let reason = event.reason.as_ref().map(|reason| format!(" (reason: {reason})")).unwrap_or_default();
+        let reason = event
+            .reason
+            .as_ref()
+            .map(|reason| format!(" (reason: {reason})"))
+            .unwrap_or_default();
         [
             cell(NOTE, &event.commit[..8]),
             cell(DIM, minute(event.time)),
@@ -73,7 +103,12 @@ pub fn events(events: &[Event]) -> String {
 pub fn adrs(adrs: &[AdrSummary]) -> String {
     table(adrs.iter().map(|adr| {
         let date = adr.date.as_deref().unwrap_or_default();
-        [cell(ID, adr.id), word(adr.status), cell(DIM, date), cell(PLAIN, &adr.title)]
+        [
+            cell(ID, adr.id),
+            word(adr.status),
+            cell(DIM, date),
+            cell(PLAIN, &adr.title),
+        ]
     }))
 }
 
@@ -81,19 +116,34 @@ pub fn epics(reports: &[EpicReport<EpicSummary>]) -> String {
     table(reports.iter().map(|report| {
         let epic = &report.epic;
         let done = format!("{}/{}", report.progress.done, report.progress.total);
-        [cell(ID, epic.id), word(report.status), word(epic.priority), cell(DIM, done), cell(PLAIN, &epic.title)]
+        [
+            cell(ID, epic.id),
+            word(report.status),
+            word(epic.priority),
+            cell(DIM, done),
+            cell(PLAIN, &epic.title),
+        ]
     }))
 }
 
 pub fn status(overview: &Overview) -> String {
-    let proposed = overview.proposed_adrs.iter().map(|adr| [cell(ID, adr.id), cell(PLAIN, &adr.title)]);
+    let proposed = overview
+        .proposed_adrs
+        .iter()
+        .map(|adr| [cell(ID, adr.id), cell(PLAIN, &adr.title)]);
     let unrecorded = overview.unrecorded.iter().map(|cause| [cell(PLAIN, cause)]);
-    let clashes = overview.clashes.iter().map(|clash| [cell(ID, &clash.id), cell(PLAIN, &clash.field)]);
+    let clashes = overview
+        .clashes
+        .iter()
+        .map(|clash| [cell(ID, &clash.id), cell(PLAIN, &clash.field)]);
     [
         status_head(overview),
         section("In hand", &in_hand(overview)),
         section("Proposed decisions", &table(proposed)),
-        section("Edits that are not recorded (`git runnrr diff`)", &table(unrecorded)),
+        section(
+            "Edits that are not recorded (`git runnrr diff`)",
+            &table(unrecorded),
+        ),
         section("Clashes (`git runnrr resolve`)", &table(clashes)),
     ]
     .concat()
@@ -102,18 +152,30 @@ pub fn status(overview: &Overview) -> String {
 fn status_head(overview: &Overview) -> String {
     let remote = match &overview.remote {
         None => String::new(),
-        Some(remote) if remote.ahead == 0 && remote.behind == 0 => format!(", in step with {}", remote.name),
+        Some(remote) if remote.ahead == 0 && remote.behind == 0 => {
+            format!(", in step with {}", remote.name)
+        }
         Some(remote) => {
-            format!(", {} ahead of {} and {} behind (`git runnrr sync`)", remote.ahead, remote.name, remote.behind)
+            format!(
+                ", {} ahead of {} and {} behind (`git runnrr sync`)",
+                remote.ahead, remote.name, remote.behind
+            )
         }
     };
-    let counts: Vec<_> = overview.counts.iter().map(|(status, count)| format!("{count} {status}")).collect();
+    let counts: Vec<_> = overview
+        .counts
+        .iter()
+        .map(|(status, count)| format!("{count} {status}"))
+        .collect();
     let ready = match overview.next {
         Some(id) => format!("{}, and {id} is next", overview.ready),
         None => "none".to_owned(),
     };
     table([
-        [cell(DIM, "Branch"), cell(PLAIN, format!("{}{remote}", overview.branch))],
+        [
+            cell(DIM, "Branch"),
+            cell(PLAIN, format!("{}{remote}", overview.branch)),
+        ],
         [cell(DIM, "You are"), cell(PLAIN, &overview.agent)],
         [cell(DIM, "Tickets"), cell(PLAIN, counts.join(", "))],
         [cell(DIM, "Ready"), cell(PLAIN, ready)],
@@ -123,13 +185,32 @@ fn status_head(overview: &Overview) -> String {
 fn in_hand(overview: &Overview) -> String {
     let mut text = table(overview.active.iter().map(|active| {
         let ticket = &active.ticket;
-        let idle = if active.idle && !active.lapsed { ", idle" } else { "" };
-        let claim = ticket.claim.as_ref().map(|claim| format!("{}{idle}", describing::claim(claim, Time::now())));
-        let style = if active.idle || active.lapsed { BAD } else { PLAIN };
-        [cell(ID, ticket.id), word(ticket.status), cell(style, claim.unwrap_or_default()), cell(PLAIN, &ticket.title)]
+        let idle = if active.idle && !active.lapsed {
+            ", idle"
+        } else {
+            ""
+        };
+        let claim = ticket
+            .claim
+            .as_ref()
+            .map(|claim| format!("{}{idle}", describing::claim(claim, Time::now())));
+        let style = if active.idle || active.lapsed {
+            BAD
+        } else {
+            PLAIN
+        };
+        [
+            cell(ID, ticket.id),
+            word(ticket.status),
+            cell(style, claim.unwrap_or_default()),
+            cell(PLAIN, &ticket.title),
+        ]
     }));
     if let Some(idle) = overview.active.iter().find(|active| active.idle) {
-        text += &format!("`git runnrr release {} --reason idle` frees an idle claim.\n", idle.ticket.id);
+        text += &format!(
+            "`git runnrr release {} --reason idle` frees an idle claim.\n",
+            idle.ticket.id
+        );
     }
     text
 }

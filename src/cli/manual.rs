@@ -12,13 +12,17 @@ const EXAMPLES: &str = include_str!("examples.txt");
 /// The examples of a command such as `adr create`, or of all below one such as `adr`.
 fn examples(name: &str) -> Vec<String> {
     let with_arguments = format!("{name} ");
-    let own = EXAMPLES.lines().filter(|line| *line == name || line.starts_with(&with_arguments));
+    let own = EXAMPLES
+        .lines()
+        .filter(|line| *line == name || line.starts_with(&with_arguments));
     own.map(|line| format!("git runnrr {line}")).collect()
 }
 
 /// Such as `adr create`. The root's is empty.
 fn full_name(parent: &str, command: &Command) -> String {
-    format!("{parent} {}", command.get_name()).trim_start().to_owned()
+    format!("{parent} {}", command.get_name())
+        .trim_start()
+        .to_owned()
 }
 
 fn with_examples(command: Command, name: &str) -> Command {
@@ -43,7 +47,10 @@ pub fn for_help(root: Command) -> Command {
 /// Every visible command below this one, with its full name.
 fn descendants<'a>(command: &'a Command, name: &str) -> Vec<(String, &'a Command)> {
     let mut found = Vec::new();
-    for inner in command.get_subcommands().filter(|inner| !inner.is_hide_set()) {
+    for inner in command
+        .get_subcommands()
+        .filter(|inner| !inner.is_hide_set())
+    {
         let name = full_name(name, inner);
         found.push((name.clone(), inner));
         found.extend(descendants(inner, &name));
@@ -82,7 +89,12 @@ fn grouped_commands(root: &Command) -> Roff {
         for command in group.commands {
             roff.control("TP", []);
             roff.text([roman(format!("{}(1)", page_name(command.get_name())))]);
-            roff.text([roman(command.get_about().map(ToString::to_string).unwrap_or_default())]);
+            roff.text([roman(
+                command
+                    .get_about()
+                    .map(ToString::to_string)
+                    .unwrap_or_default(),
+            )]);
         }
     }
     roff
@@ -105,7 +117,10 @@ fn closing_sections(name: &str, command: &Command) -> Roff {
 
     if !name.is_empty() {
         roff.control("SH", ["SEE ALSO"]);
-        roff.text([bold("git-runnrr"), roman("(1), for the options that all commands take")]);
+        roff.text([
+            bold("git-runnrr"),
+            roman("(1), for the options that all commands take"),
+        ]);
     }
     roff
 }
@@ -113,7 +128,10 @@ fn closing_sections(name: &str, command: &Command) -> Roff {
 fn man_page(name: &str, command: &Command) -> std::io::Result<ManPage> {
     let command = standalone(name, command);
     let page = page_name(name);
-    let man = Man::new(command.clone()).title(page.to_uppercase()).source("git-runnrr").manual("git runnrr manual");
+    let man = Man::new(command.clone())
+        .title(page.to_uppercase())
+        .source("git-runnrr")
+        .manual("git runnrr manual");
 
     let mut text = Vec::new();
     man.render_title(&mut text)?;
@@ -122,7 +140,10 @@ fn man_page(name: &str, command: &Command) -> std::io::Result<ManPage> {
     if command.get_long_about().is_some() {
         man.render_description_section(&mut text)?;
     }
-    if command.get_arguments().any(|argument| !argument.is_hide_set()) {
+    if command
+        .get_arguments()
+        .any(|argument| !argument.is_hide_set())
+    {
         man.render_options_section(&mut text)?;
     }
     if name.is_empty() {
@@ -135,7 +156,10 @@ fn man_page(name: &str, command: &Command) -> std::io::Result<ManPage> {
     // Each section comes with the same two definitions, and a page needs them once.
     let preamble = Roff::new().render();
     let sections = String::from_utf8_lossy(&text).replace(&preamble, "");
-    Ok(ManPage { file_name: format!("{page}.1"), roff: preamble + &sections })
+    Ok(ManPage {
+        file_name: format!("{page}.1"),
+        roff: preamble + &sections,
+    })
 }
 
 pub fn main_page(root: &Command) -> std::io::Result<ManPage> {
@@ -192,7 +216,11 @@ fn argument_list(command: &Command) -> String {
 fn reference_entry(name: &str, command: &Command) -> String {
     let mut command = standalone(name, command);
     let usage = command.render_usage().to_string().replace("Usage: ", "");
-    let about = command.get_long_about().or(command.get_about()).map(ToString::to_string).unwrap_or_default();
+    let about = command
+        .get_long_about()
+        .or(command.get_about())
+        .map(ToString::to_string)
+        .unwrap_or_default();
     let arguments = argument_list(&command);
 
     let mut entry = format!("\n### {name}\n");
@@ -210,8 +238,12 @@ fn reference_entries(name: &str, command: &Command) -> String {
     if !command.has_subcommands() {
         return reference_entry(name, command);
     }
-    let visible = command.get_subcommands().filter(|inner| !inner.is_hide_set());
-    visible.map(|inner| reference_entries(&full_name(name, inner), inner)).collect()
+    let visible = command
+        .get_subcommands()
+        .filter(|inner| !inner.is_hide_set());
+    visible
+        .map(|inner| reference_entries(&full_name(name, inner), inner))
+        .collect()
 }
 
 /// The command reference, as markdown.
@@ -240,7 +272,10 @@ mod tests {
     fn every_command_has_an_example_and_a_schema() {
         for (name, command) in descendants(&Cli::command(), "") {
             assert!(!examples(&name).is_empty(), "{name} has no example");
-            assert!(command.has_subcommands() || name == "mcp" || schemas::schema(Some(&name)).is_ok(), "{name}");
+            assert!(
+                command.has_subcommands() || name == "mcp" || schemas::schema(Some(&name)).is_ok(),
+                "{name}"
+            );
         }
     }
 }

@@ -76,16 +76,31 @@ struct Cli {
     )]
     agent: Option<String>,
     /// Sync after writing, and let the remote decide a claim [default: runnrr.autoSync]
-    #[arg(long, global = true, overrides_with = "no_sync", help_heading = "Global options")]
+    #[arg(
+        long,
+        global = true,
+        overrides_with = "no_sync",
+        help_heading = "Global options"
+    )]
     sync: bool,
     /// Do not sync, whatever runnrr.autoSync says
     #[arg(long, global = true, help_heading = "Global options")]
     no_sync: bool,
     /// Run as if started in this folder
-    #[arg(short = 'C', global = true, value_name = "DIR", help_heading = "Global options")]
+    #[arg(
+        short = 'C',
+        global = true,
+        value_name = "DIR",
+        help_heading = "Global options"
+    )]
     directory: Option<PathBuf>,
     /// When to colour [default: NO_COLOR, color.runnrr, color.ui, or auto]
-    #[arg(long, global = true, value_name = "WHEN", help_heading = "Global options")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "WHEN",
+        help_heading = "Global options"
+    )]
     color: Option<ColorChoice>,
 }
 
@@ -145,7 +160,9 @@ enum InRepository {
 
 /// Runs the command line of `git runnrr` on this process's arguments.
 pub fn main() -> ExitCode {
-    let parsed = Cli::command().try_get_matches().and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
+    let parsed = Cli::command()
+        .try_get_matches()
+        .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
     let (cli, matches) = match parsed {
         Ok(parsed) => parsed,
         Err(error) if error.use_stderr() => return output::usage(&error),
@@ -154,23 +171,37 @@ pub fn main() -> ExitCode {
             return output::usage(&illustrated.unwrap_or(help));
         }
     };
-    let names = std::iter::successors(matches.subcommand(), |(_, inner)| inner.subcommand()).map(|(name, _)| name);
+    let names = std::iter::successors(matches.subcommand(), |(_, inner)| inner.subcommand())
+        .map(|(name, _)| name);
     let mut output = Output {
         is_json: cli.json,
         command: names.collect::<Vec<_>>().join(" "),
-        agent: cli.agent.clone().filter(|name| std::env::var("RUNNRR_AGENT").ok().as_ref() != Some(name)),
+        agent: cli
+            .agent
+            .clone()
+            .filter(|name| std::env::var("RUNNRR_AGENT").ok().as_ref() != Some(name)),
         pager: None,
     };
     terminal::choose_colour(cli.color, None, false);
-    let entered = cli.directory.as_ref().map_or(Ok(()), |directory| std::env::set_current_dir(directory).at(directory));
+    let entered = cli.directory.as_ref().map_or(Ok(()), |directory| {
+        std::env::set_current_dir(directory).at(directory)
+    });
     let agent = cli.agent.clone();
-    let syncs = if cli.sync || cli.no_sync { Some(cli.sync) } else { None };
+    let syncs = if cli.sync || cli.no_sync {
+        Some(cli.sync)
+    } else {
+        None
+    };
     let open = move || Workspace::open(Path::new("."), agent.as_deref(), syncs);
     let mut warnings = Vec::new();
     let outcome = entered.and_then(|()| match cli.command {
-        None => Ok(Reply::text(manual::for_help(Cli::command()).render_help().to_string())),
+        None => Ok(Reply::text(
+            manual::for_help(Cli::command()).render_help().to_string(),
+        )),
         Some(Command::Helping(command)) => command.run(Cli::command(), &output),
-        Some(Command::Mcp { allow_run }) => crate::mcp::serve(open, allow_run).map(|()| Reply::data(String::new())),
+        Some(Command::Mcp { allow_run }) => {
+            crate::mcp::serve(open, allow_run).map(|()| Reply::data(String::new()))
+        }
         Some(Command::Runner(command)) => {
             let env = match open() {
                 Err(error) if error.code == Code::NoRepository => {
@@ -191,7 +222,8 @@ pub fn main() -> ExitCode {
         }
         Some(Command::InRepository(command)) => {
             let workspace = open()?;
-            output.pager = terminal::pager(workspace.store(), &output.command).filter(|_| !cli.json);
+            output.pager =
+                terminal::pager(workspace.store(), &output.command).filter(|_| !cli.json);
             terminal::choose_colour(cli.color, Some(workspace.store()), output.pager.is_some());
             let outcome = run(command, &workspace, &output);
             warnings = workspace.take_warnings();
@@ -202,7 +234,8 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: InRepository, workspace: &Workspace, output: &Output) -> Result<Reply> {
-    let trusts_all = matches!(&command, InRepository::Tickets(command) if command.trusts_commands());
+    let trusts_all =
+        matches!(&command, InRepository::Tickets(command) if command.trusts_commands());
     let service = Service::new(workspace, Door::Program).preparing(|env| {
         let mut env = output.attend(env);
         env.trusts_all = trusts_all;

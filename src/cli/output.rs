@@ -40,16 +40,26 @@ pub struct Reply {
 
 impl Reply {
     pub fn text(text: String) -> Self {
-        Self { text, ..Self::default() }
+        Self {
+            text,
+            ..Self::default()
+        }
     }
 
     /// For a command that has no text.
     pub fn json(answer: Value) -> Self {
-        Self { json: Some(answer), ..Self::default() }
+        Self {
+            json: Some(answer),
+            ..Self::default()
+        }
     }
 
     pub fn data(text: String) -> Self {
-        Self { text, is_data: true, ..Self::default() }
+        Self {
+            text,
+            is_data: true,
+            ..Self::default()
+        }
     }
 
     /// Adds a line for stderr, such as what to do next.
@@ -61,21 +71,41 @@ impl Reply {
 impl Output {
     /// Makes the commands in our own text run as the same agent.
     pub fn as_agent(&self, text: &str) -> String {
-        let quoted = self.agent.as_deref().and_then(|name| shlex::try_quote(name).ok());
+        let quoted = self
+            .agent
+            .as_deref()
+            .and_then(|name| shlex::try_quote(name).ok());
         quoted.map_or_else(
             || text.to_owned(),
             |name| text.replace("`git runnrr ", &format!("`git runnrr --agent {name} ")),
         )
     }
 
-    pub fn reply<T: Serialize + JsonSchema>(&self, fields: T, text: impl FnOnce() -> String) -> Result<Reply> {
-        debug_assert!(schemas::describes::<T>(&self.command), "{} has another schema", self.command);
-        Ok(if self.is_json { Reply { json: Some(json!(fields)), ..Reply::default() } } else { Reply::text(text()) })
+    pub fn reply<T: Serialize + JsonSchema>(
+        &self,
+        fields: T,
+        text: impl FnOnce() -> String,
+    ) -> Result<Reply> {
+        debug_assert!(
+            schemas::describes::<T>(&self.command),
+            "{} has another schema",
+            self.command
+        );
+        Ok(if self.is_json {
+            Reply {
+                json: Some(json!(fields)),
+                ..Reply::default()
+            }
+        } else {
+            Reply::text(text())
+        })
     }
 
     /// Has a run tell its progress on stderr, and lets Ctrl-C end its workers.
     pub fn attend(&self, mut env: Environment) -> Environment {
-        let tell = |line: &str| _ = anstream::stderr().write_all(format!("{}\n", paint(DIM, line)).as_bytes());
+        let tell = |line: &str| {
+            _ = anstream::stderr().write_all(format!("{}\n", paint(DIM, line)).as_bytes())
+        };
         env.listener = (!self.is_json).then(|| Arc::new(tell) as _);
         let show = |line: &str, hint: Option<RunHint>| {
             let line = wording::with_next_steps(line, hint.as_slice(), Reader::Shell);
@@ -90,13 +120,20 @@ impl Output {
     /// Prints a reply at once, for a command that then goes on.
     pub fn show(&self, reply: Reply, warnings: Vec<Error>) -> Result<()> {
         let is_shown = self.finish(Ok(reply), warnings) == ExitCode::SUCCESS;
-        std::io::stdout().flush().ok().filter(|()| is_shown).ok_or_else(|| Error::io(Path::new("stdout"), "closed"))
+        std::io::stdout()
+            .flush()
+            .ok()
+            .filter(|()| is_shown)
+            .ok_or_else(|| Error::io(Path::new("stdout"), "closed"))
     }
 
     pub fn finish(&self, outcome: Result<Reply>, mut warnings: Vec<Error>) -> ExitCode {
         warnings.retain(|warning| outcome.as_ref().err() != Some(warning));
         let outcome = outcome.map_err(|error| wording::worded(&error, Reader::Shell));
-        let mut remarks: String = warnings.iter().map(|warning| described(&paint(NOTE, "warning:"), warning)).collect();
+        let mut remarks: String = warnings
+            .iter()
+            .map(|warning| described(&paint(NOTE, "warning:"), warning))
+            .collect();
         let printed = match &outcome {
             Ok(reply) if reply.is_data => std::io::stdout().write_all(reply.text.as_bytes()),
             Ok(reply) if self.is_json || reply.json.is_some() => {
@@ -104,7 +141,9 @@ impl Output {
             }
             Ok(reply) => {
                 let advice = reply.remark.iter().filter(|_| terminal::wants_advice());
-                remarks.extend(advice.map(|remark| format!("{}\n", paint(DIM, self.as_agent(remark)))));
+                remarks.extend(
+                    advice.map(|remark| format!("{}\n", paint(DIM, self.as_agent(remark)))),
+                );
                 print(&reply.text, self.pager.as_deref())
             }
             Err(error) if self.is_json => print_json("error", self.error_fields(error), &warnings),
@@ -116,14 +155,23 @@ impl Output {
             Err(error) => {
                 remarks.push_str(&described(
                     &paint(BAD, "error:"),
-                    &Error { hint: self.as_agent(&error.hint), ..error.clone() },
+                    &Error {
+                        hint: self.as_agent(&error.hint),
+                        ..error.clone()
+                    },
                 ));
                 Ok(())
             }
         };
         // A reader that has had enough, such as `head`, is no failure.
-        let unprinted = printed.err().filter(|cause| cause.kind() != ErrorKind::BrokenPipe);
-        remarks.extend(unprinted.iter().map(|cause| format!("error: The result could not be printed: {cause}\n")));
+        let unprinted = printed
+            .err()
+            .filter(|cause| cause.kind() != ErrorKind::BrokenPipe);
+        remarks.extend(
+            unprinted
+                .iter()
+                .map(|cause| format!("error: The result could not be printed: {cause}\n")),
+        );
         let _ = anstream::stderr().write_all(remarks.as_bytes());
         match outcome {
             Ok(_) if unprinted.is_none() => ExitCode::SUCCESS,
@@ -134,14 +182,17 @@ impl Output {
 
     /// `code` is what 0.1.0 answered for the command, where it had an answer. `cause` is always the precise one.
     fn error_fields(&self, error: &Error) -> Value {
-        use Code::{AlreadyClaimed, InvalidLink, InvalidTransition, NotFound, NothingReady, Unreadable};
+        use Code::{
+            AlreadyClaimed, InvalidLink, InvalidTransition, NotFound, NothingReady, Unreadable,
+        };
         let code = match (self.command.as_str(), error.code) {
             (
                 "done" | "block" | "log" | "actions" | "exec" | "link" | "search" | "find-related",
                 NotFound | InvalidTransition | Unreadable | InvalidLink | NothingReady,
             )
             | ("context", Unreadable) => json!("ERROR"),
-            ("next", NothingReady) | ("describe" | "epic describe" | "adr describe", Unreadable) => json!(NotFound),
+            ("next", NothingReady)
+            | ("describe" | "epic describe" | "adr describe", Unreadable) => json!(NotFound),
             ("start", AlreadyClaimed) => json!(InvalidTransition),
             ("adr accept", NotFound | InvalidTransition | Unreadable) => json!("ACCEPT_FAILED"),
             (_, code) => json!(code),
@@ -156,7 +207,11 @@ impl Output {
 /// In one write, since anstream would otherwise write each stretch between two colours by itself.
 fn print(text: &str, pager: Option<&str>) -> std::io::Result<()> {
     let is_plain = anstream::AutoStream::choice(&std::io::stdout()) == anstream::ColorChoice::Never;
-    let text = if is_plain { anstream::adapter::strip_str(text).to_string() } else { text.to_owned() };
+    let text = if is_plain {
+        anstream::adapter::strip_str(text).to_string()
+    } else {
+        text.to_owned()
+    };
     match pager {
         Some(pager) if !text.is_empty() && terminal::page(pager, &text) => Ok(()),
         _ if is_plain => std::io::stdout().write_all(text.as_bytes()),
@@ -179,8 +234,18 @@ fn print_json(status: &str, fields: Value, warnings: &[Error]) -> std::io::Resul
 
 /// JSON leaves some characters as they are that a terminal would obey.
 pub fn harmless_json(json: String) -> String {
-    let escaped = |c: char| if is_harmful(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
-    if json.contains(is_harmful) { json.chars().map(escaped).collect() } else { json }
+    let escaped = |c: char| {
+        if is_harmful(c) {
+            format!("\\u{:04x}", u32::from(c))
+        } else {
+            c.to_string()
+        }
+    };
+    if json.contains(is_harmful) {
+        json.chars().map(escaped).collect()
+    } else {
+        json
+    }
 }
 
 /// For one of several errors. The last is the command's outcome.
@@ -190,21 +255,51 @@ pub fn print_error(error: &Error) {
 
 /// An error and its hint, on one line.
 pub fn with_its_hint(error: &Error) -> String {
-    format!("{error} {}", wording::hint(&error.next_step(), Reader::Shell))
+    format!(
+        "{error} {}",
+        wording::hint(&error.next_step(), Reader::Shell)
+    )
 }
 
 pub fn described(label: &str, error: &Error) -> String {
     let error = &wording::worded(error, Reader::Shell);
-    let list = |key: &str| error.details.get(key).and_then(Value::as_array).into_iter().flatten();
-    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    let criteria = list("numbers").zip(list("unchecked")).map(|(number, open)| format!("{number}. [ ] {}", text(open)));
-    let violation = |found: &Value| {
-        let line = found.get("line").map(|line| format!(":{line}")).unwrap_or_default();
-        format!("{:.8} {}{line}: {}", text(&found["commit"]), text(&found["path"]), text(&found["message"]))
+    let list = |key: &str| {
+        error
+            .details
+            .get(key)
+            .and_then(Value::as_array)
+            .into_iter()
+            .flatten()
     };
-    let mut details: Vec<_> = criteria.chain(list("why").map(text)).chain(list("violations").map(violation)).collect();
+    let text = |value: &Value| {
+        value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned)
+    };
+    let criteria = list("numbers")
+        .zip(list("unchecked"))
+        .map(|(number, open)| format!("{number}. [ ] {}", text(open)));
+    let violation = |found: &Value| {
+        let line = found
+            .get("line")
+            .map(|line| format!(":{line}"))
+            .unwrap_or_default();
+        format!(
+            "{:.8} {}{line}: {}",
+            text(&found["commit"]),
+            text(&found["path"]),
+            text(&found["message"])
+        )
+    };
+    let mut details: Vec<_> = criteria
+        .chain(list("why").map(text))
+        .chain(list("violations").map(violation))
+        .collect();
     if details.len() > SHOWN_DETAILS {
-        let more = format!("… and {} more, which --json lists.", details.len() - SHOWN_DETAILS);
+        let more = format!(
+            "… and {} more, which --json lists.",
+            details.len() - SHOWN_DETAILS
+        );
         details.splice(SHOWN_DETAILS.., [more]);
     }
     let hint = if error.hint.is_empty() {
@@ -212,13 +307,21 @@ pub fn described(label: &str, error: &Error) -> String {
     } else {
         format!("{} {}\n", paint(DIM, "hint:"), plain(error.hint.trim_end()))
     };
-    format!("{label} {}\n{}{hint}", plain(error), style::indented(&plain(details.join("\n"))))
+    format!(
+        "{label} {}\n{}{hint}",
+        plain(error),
+        style::indented(&plain(details.join("\n")))
+    )
 }
 
 pub fn usage(error: &clap::Error) -> ExitCode {
     let rendered = error.to_string();
     if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") {
-        let message = rendered.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        let message = rendered
+            .split("\n\n")
+            .next()
+            .unwrap_or_default()
+            .trim_start_matches("error: ");
         let mut fields = json!(Error::new(
             Code::Usage,
             crate::format::markdown::text::one_line(message),
@@ -229,7 +332,10 @@ pub fn usage(error: &clap::Error) -> ExitCode {
     }
     // The message repeats what was typed.
     terminal::choose_colour(None, Store::discover(Path::new(".")).ok().as_ref(), false);
-    let _ = match (rendered.contains(is_harmful), error.render().ansi().to_string()) {
+    let _ = match (
+        rendered.contains(is_harmful),
+        error.render().ansi().to_string(),
+    ) {
         (true, _) => std::io::stderr().write_all(plain(&rendered).as_bytes()),
         (false, styled) if error.use_stderr() => anstream::stderr().write_all(styled.as_bytes()),
         (false, styled) => print(&styled, None),

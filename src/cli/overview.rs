@@ -94,19 +94,34 @@ struct Circumstances {
 fn watch(service: &Service, out: &Output, selection: Selection, limit: usize) -> Result<Reply> {
     const CLEAR: &str = "\x1b[H\x1b[2J";
     if out.is_json {
-        return Err(Error::new(Code::Usage, "--watch does not print JSON.", "Leave out one of them."));
+        return Err(Error::new(
+            Code::Usage,
+            "--watch does not print JSON.",
+            "Leave out one of them.",
+        ));
     }
     engine::catch_signals();
     let workspace = service.workspace();
-    let separator = if std::io::stdout().is_terminal() { CLEAR } else { "\n" };
+    let separator = if std::io::stdout().is_terminal() {
+        CLEAR
+    } else {
+        "\n"
+    };
 
     let mut seen = None;
     let mut shown = String::new();
     loop {
         let minute = workspace.now().micros() / 60_000_000;
-        let now = Circumstances { version: workspace.version()?, size: terminal::size(), minute };
+        let now = Circumstances {
+            version: workspace.version()?,
+            size: terminal::size(),
+            minute,
+        };
         if seen.as_ref() != Some(&now) {
-            let board = service.call(ops::ShowBoard { limit: Some(limit), selection: selection.clone() })?;
+            let board = service.call(ops::ShowBoard {
+                limit: Some(limit),
+                selection: selection.clone(),
+            })?;
             let text = fitted(&board, now.size, limit);
             if text != shown {
                 out.show(Reply::data(separator.to_owned()), Vec::new())?;
@@ -136,20 +151,50 @@ impl Command {
     pub fn run(self, service: &Service, out: &Output) -> Result<Reply> {
         let workspace = service.workspace();
         match self {
-            Self::Board { filters, limit, watch: true, .. } => {
-                watch(service, out, filters.selection()?, limit.unwrap_or(USUAL_CARDS))
-            }
-            Self::Board { filters, limit, at, .. } => {
+            Self::Board {
+                filters,
+                limit,
+                watch: true,
+                ..
+            } => watch(
+                service,
+                out,
+                filters.selection()?,
+                limit.unwrap_or(USUAL_CARDS),
+            ),
+            Self::Board {
+                filters, limit, at, ..
+            } => {
                 at.apply(workspace)?;
                 let limit = limit.unwrap_or(if out.is_json { usize::MAX } else { USUAL_CARDS });
-                let board = service.call(ops::ShowBoard { limit: Some(limit), selection: filters.selection()? })?;
-                let past =
-                    at.typed().map(|_| format!("As it was at {} UTC, at {:.8}.", minute(board.time), board.commit));
-                Ok(out.reply(&board, || drawing::board(&board, terminal::size().0, limit))?.remark(past))
+                let board = service.call(ops::ShowBoard {
+                    limit: Some(limit),
+                    selection: filters.selection()?,
+                })?;
+                let past = at.typed().map(|_| {
+                    format!(
+                        "As it was at {} UTC, at {:.8}.",
+                        minute(board.time),
+                        board.commit
+                    )
+                });
+                Ok(out
+                    .reply(&board, || drawing::board(&board, terminal::size().0, limit))?
+                    .remark(past))
             }
-            Self::Graph { id, all, format, filters, at } => {
+            Self::Graph {
+                id,
+                all,
+                format,
+                filters,
+                at,
+            } => {
                 at.apply(workspace)?;
-                let graph = service.call(ops::ShowGraph { id, all, selection: filters.selection()? })?;
+                let graph = service.call(ops::ShowGraph {
+                    id,
+                    all,
+                    selection: filters.selection()?,
+                })?;
                 let reply = out.reply(&graph, || match format {
                     Format::Tree => drawing::tree(&graph),
                     Format::Mermaid => drawing::mermaid(&graph),
@@ -165,21 +210,30 @@ impl Command {
                 };
                 out.reply(&report, || plain(drawing::report(&report)))
             }
-            Self::Web { export: Some(path), at, .. } => {
+            Self::Web {
+                export: Some(path),
+                at,
+                ..
+            } => {
                 at.apply(workspace)?;
                 let count = web::export(workspace, &path)?;
-                let text =
-                    plain(format!("Wrote {} to {}.\n", counted(count, "page"), path.join("index.html").display()));
+                let text = plain(format!(
+                    "Wrote {} to {}.\n",
+                    counted(count, "page"),
+                    path.join("index.html").display()
+                ));
                 out.reply(Page::Exported { path, count }, || text)
             }
             Self::Web { port, at, .. } => {
                 at.apply(workspace)?;
                 let server = web::Server::bind(workspace, port)?;
                 let url = server.url(at.typed());
-                let remark =
-                    "Open that link, and keep it to yourself: its token can approve commands. Ctrl-C stops this.";
+                let remark = "Open that link, and keep it to yourself: its token can approve commands. Ctrl-C stops this.";
                 let reply = out.reply(Page::Served { url: url.clone() }, || format!("{url}\n"))?;
-                out.show(reply.remark(Some(remark.to_owned())), workspace.take_warnings())?;
+                out.show(
+                    reply.remark(Some(remark.to_owned())),
+                    workspace.take_warnings(),
+                )?;
                 server.serve().map(|()| Reply::data(String::new()))
             }
         }

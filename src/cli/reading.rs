@@ -136,43 +136,92 @@ pub fn shortened(shown: usize, total: usize, none: &str) -> Option<String> {
 impl Command {
     pub fn run(self, service: &Service, out: &Output) -> Result<Reply> {
         match self {
-            Self::Next { filters, claim, lease, explain } => {
+            Self::Next {
+                filters,
+                claim,
+                lease,
+                explain,
+            } => {
                 let selection = filters.selection()?;
-                let picked = service.call(ops::Next { claim, lease: word(&lease)?, explain, selection })?;
+                let picked = service.call(ops::Next {
+                    claim,
+                    lease: word(&lease)?,
+                    explain,
+                    selection,
+                })?;
                 let id = picked.ticket.id;
                 let remark = if claim {
                     format!("It is yours. Read it with `git runnrr context {id}`.")
                 } else {
                     format!("Take it with `git runnrr start {id}`.")
                 };
-                Ok(out.reply(&picked, || listing::next(&picked))?.remark(Some(remark)))
+                Ok(out
+                    .reply(&picked, || listing::next(&picked))?
+                    .remark(Some(remark)))
             }
             Self::Context { id, budget } => {
-                let context = service.call(ops::GatherContext { id, budget: Some(budget) })?;
+                let context = service.call(ops::GatherContext {
+                    id,
+                    budget: Some(budget),
+                })?;
                 let reply = out.reply(&context, || context.markdown.clone())?;
                 if !context.over_budget {
                     return Ok(reply);
                 }
-                Ok(reply
-                    .remark(Some(format!("The title and open criteria alone take {} tokens.", context.tokens_used))))
+                Ok(reply.remark(Some(format!(
+                    "The title and open criteria alone take {} tokens.",
+                    context.tokens_used
+                ))))
             }
-            Self::Exec { id, budget, hook: Some(name) } => {
-                let text = match service.call(ops::Exec { id, budget: Some(budget.min(HOOK_BUDGET)) }) {
+            Self::Exec {
+                id,
+                budget,
+                hook: Some(name),
+            } => {
+                let text = match service.call(ops::Exec {
+                    id,
+                    budget: Some(budget.min(HOOK_BUDGET)),
+                }) {
                     Ok(exec) => briefing(&exec, out, HOOK_CHARACTERS),
                     Err(error) => format!("git runnrr: {}", with_its_hint(&error)),
                 };
-                Ok(Reply::data(format!("{}\n", name.agent().hook_output(&text))))
+                Ok(Reply::data(format!(
+                    "{}\n",
+                    name.agent().hook_output(&text)
+                )))
             }
-            Self::Exec { id, budget, hook: None } => {
-                let exec = service.call(ops::Exec { id, budget: Some(budget) })?;
+            Self::Exec {
+                id,
+                budget,
+                hook: None,
+            } => {
+                let exec = service.call(ops::Exec {
+                    id,
+                    budget: Some(budget),
+                })?;
                 out.reply(&exec, || briefing(&exec, out, usize::MAX))
             }
-            Self::List { status, ready, filters, limit, detail, at } => {
+            Self::List {
+                status,
+                ready,
+                filters,
+                limit,
+                detail,
+                at,
+            } => {
                 at.apply(service.workspace())?;
                 let selection = filters.selection()?;
                 let status = word(&status)?.unwrap_or_default();
-                let listed = service.call(ops::List { status, ready, limit, full: detail.full, selection })?;
-                let reply = out.reply(&listed, || table(listed.tickets.summaries.iter().map(ticket_row)))?;
+                let listed = service.call(ops::List {
+                    status,
+                    ready,
+                    limit,
+                    full: detail.full,
+                    selection,
+                })?;
+                let reply = out.reply(&listed, || {
+                    table(listed.tickets.summaries.iter().map(ticket_row))
+                })?;
                 Ok(reply.remark(shortened(listed.count, listed.total, "No tickets.")))
             }
             Self::Describe { id, at } => {
@@ -183,19 +232,32 @@ impl Command {
                 let actions = service.call(ops::ListActions { id })?;
                 out.reply(&actions, || listing::actions(&actions.available))
             }
-            Self::Search { query, kind, status, filters, limit } => {
+            Self::Search {
+                query,
+                kind,
+                status,
+                filters,
+                limit,
+            } => {
                 let hits = service.call(ops::Search {
                     query: query.join(" "),
                     kind: word(&kind)?,
                     selection: filters.selection()?,
                     status: word(&status)?.unwrap_or_default(),
-                    limit: if out.is_json { limit } else { limit.or(Some(SHOWN_HITS)) },
+                    limit: if out.is_json {
+                        limit
+                    } else {
+                        limit.or(Some(SHOWN_HITS))
+                    },
                 })?;
                 let reply = out.reply(&hits, || listing::hits(&hits.results))?;
                 Ok(reply.remark(shortened(hits.count, hits.total, "Nothing matches.")))
             }
             Self::FindRelated { id, limit } => {
-                let found = service.call(ops::FindRelated { id, limit: Some(limit) })?;
+                let found = service.call(ops::FindRelated {
+                    id,
+                    limit: Some(limit),
+                })?;
                 let reply = out.reply(&found, || listing::related(&found.results))?;
                 Ok(reply.remark(shortened(found.count, found.count, "Nothing is related.")))
             }
@@ -203,7 +265,11 @@ impl Command {
                 let origins = service.call(ops::Why { place })?;
                 let count = origins.tickets.len() + origins.adrs.len();
                 let reply = out.reply(&origins, || describing::origins(&origins))?;
-                Ok(reply.remark(shortened(count, count, "No commit of it names a ticket, and no ADR governs it.")))
+                Ok(reply.remark(shortened(
+                    count,
+                    count,
+                    "No commit of it names a ticket, and no ADR governs it.",
+                )))
             }
             Self::Status => {
                 let overview = service.call(ops::ShowStatus {})?;
@@ -212,13 +278,22 @@ impl Command {
             Self::History { id, limit } => {
                 let history = service.call(ops::History { id, limit })?;
                 let reply = out.reply(&history, || listing::events(&history.events))?;
-                Ok(reply.remark(shortened(history.count, history.total, "No commit has changed it.")))
+                Ok(reply.remark(shortened(
+                    history.count,
+                    history.total,
+                    "No commit has changed it.",
+                )))
             }
         }
     }
 }
 
 pub fn describe(service: &Service, out: &Output, id: String, kind: Kind) -> Result<Reply> {
-    let description = service.call(ops::Describe { id, kind: Some(kind) })?;
-    out.reply(&description, || describing::entity(&description.described, service.workspace().now()))
+    let description = service.call(ops::Describe {
+        id,
+        kind: Some(kind),
+    })?;
+    out.reply(&description, || {
+        describing::entity(&description.described, service.workspace().now())
+    })
 }

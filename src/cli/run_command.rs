@@ -122,7 +122,9 @@ struct Repeating {
 
 fn variable(typed: &str) -> Result<(String, String), &'static str> {
     match typed.split_once('=') {
-        Some((name, value)) if !name.trim().is_empty() => Ok((name.trim().to_owned(), value.to_owned())),
+        Some((name, value)) if !name.trim().is_empty() => {
+            Ok((name.trim().to_owned(), value.to_owned()))
+        }
         _ => Err("write it as NAME=VALUE"),
     }
 }
@@ -130,7 +132,11 @@ fn variable(typed: &str) -> Result<(String, String), &'static str> {
 impl Working {
     pub fn options(self, env: &mut Environment) -> Result<Options> {
         env.trusts_all = self.trust;
-        let workers = self.worker.map(|worker| ("default".to_owned(), worker)).into_iter().collect();
+        let workers = self
+            .worker
+            .map(|worker| ("default".to_owned(), worker))
+            .into_iter()
+            .collect();
         Ok(Options {
             workers,
             timeout: word(&self.timeout)?,
@@ -142,7 +148,11 @@ impl Working {
 
 pub(super) fn only(mut checklists: Vec<Checklist>) -> Result<Checklist> {
     if checklists.len() != 1 {
-        return Err(Error::new(Code::InvalidOption, "This takes one checklist.", "Name one ticket or one file."));
+        return Err(Error::new(
+            Code::InvalidOption,
+            "This takes one checklist.",
+            "Name one ticket or one file.",
+        ));
     }
     Ok(checklists.remove(0))
 }
@@ -155,7 +165,9 @@ fn work_queue(env: &Environment, out: &Output, queue: &Queue) -> Result<Reply> {
     } else {
         "Their code is on the branches ticket/ID, for you to merge."
     };
-    Ok(out.reply(Ran::Queue { tickets }, || text)?.remark(Some(remark.to_owned())))
+    Ok(out
+        .reply(Ran::Queue { tickets }, || text)?
+        .remark(Some(remark.to_owned())))
 }
 
 fn prompt_text(task: &ListedTask) -> String {
@@ -165,11 +177,22 @@ fn prompt_text(task: &ListedTask) -> String {
     }
 }
 
-fn preview(env: &Environment, out: &Output, job: &ChecklistJob, prints_prompts: bool) -> Result<Reply> {
+fn preview(
+    env: &Environment,
+    out: &Output,
+    job: &ChecklistJob,
+    prints_prompts: bool,
+) -> Result<Reply> {
     let tasks = run::preview(env, job, prints_prompts)?;
-    let text = if prints_prompts { tasks.iter().map(prompt_text).collect::<Vec<_>>().join("\n") } else { rows(&tasks) };
+    let text = if prints_prompts {
+        tasks.iter().map(prompt_text).collect::<Vec<_>>().join("\n")
+    } else {
+        rows(&tasks)
+    };
     let remark = remark_if_none(&tasks);
-    Ok(out.reply(Ran::Preview { would_run: tasks }, || text)?.remark(remark))
+    Ok(out
+        .reply(Ran::Preview { would_run: tasks }, || text)?
+        .remark(remark))
 }
 
 impl Run {
@@ -186,8 +209,11 @@ impl Run {
             lease: word(&self.lease)?,
             ..self.working.options(env)?
         };
-        let by_phase =
-            [("verify", self.verify_worker), ("repair", self.repair_worker), ("resolve", self.resolve_worker)];
+        let by_phase = [
+            ("verify", self.verify_worker),
+            ("repair", self.repair_worker),
+            ("resolve", self.resolve_worker),
+        ];
         for (phase, worker) in by_phase {
             if let Some(worker) = worker {
                 options.workers.insert(phase.to_owned(), worker);
@@ -196,20 +222,47 @@ impl Run {
 
         let selection = self.filters.selection()?;
         let is_preview = self.dry_run || self.print_prompt;
-        let queue = Queue { selection, jobs: self.jobs.into(), options: options.clone() };
+        let queue = Queue {
+            selection,
+            jobs: self.jobs.into(),
+            options: options.clone(),
+        };
         let checklists = match &self.targets[..] {
-            [] if is_preview => queue.ready(env)?.into_iter().map(Checklist::Ticket).collect(),
+            [] if is_preview => queue
+                .ready(env)?
+                .into_iter()
+                .map(Checklist::Ticket)
+                .collect(),
             [] => return work_queue(env, out, &queue),
-            [run] if run.to_uppercase().starts_with("RUN-") && !env.directory.join(run).exists() && !is_preview => {
+            [run]
+                if run.to_uppercase().starts_with("RUN-")
+                    && !env.directory.join(run).exists()
+                    && !is_preview =>
+            {
                 return finished(out, run::take_up(env, run)?);
             }
             names => Checklist::named(env, names)?,
         };
         if let Some(line) = self.undo {
-            return finished(out, Job::Undo(Undo { checklist: only(checklists)?, line, options }).start(env)?);
+            return finished(
+                out,
+                Job::Undo(Undo {
+                    checklist: only(checklists)?,
+                    line,
+                    options,
+                })
+                .start(env)?,
+            );
         }
 
-        let Repeating { redo, reset_after, rounds, pause, time_limit, keep_going } = self.repeating;
+        let Repeating {
+            redo,
+            reset_after,
+            rounds,
+            pause,
+            time_limit,
+            keep_going,
+        } = self.repeating;
         let job = ChecklistJob {
             checklists,
             options,

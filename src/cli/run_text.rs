@@ -12,7 +12,10 @@ use crate::run::{Finished, ListedTask};
 use crate::wording::{self, Reader};
 
 fn state(run: &RunSummary) -> Cell {
-    let name = serde_json::json!(run.state).as_str().unwrap_or_default().to_owned();
+    let name = serde_json::json!(run.state)
+        .as_str()
+        .unwrap_or_default()
+        .to_owned();
     match run.state {
         RunStatus::Ready | RunStatus::Dispatching if run.live => cell(NOTE, "running"),
         RunStatus::Ready => cell(BAD, "stopped"),
@@ -25,11 +28,20 @@ fn state(run: &RunSummary) -> Cell {
 }
 
 pub(super) fn run_row(run: &RunSummary) -> [Cell; 5] {
-    [cell(ID, &run.id), state(run), cell(DIM, minute(run.started_at)), cell(DIM, &run.agent), cell(PLAIN, &run.title)]
+    [
+        cell(ID, &run.id),
+        state(run),
+        cell(DIM, minute(run.started_at)),
+        cell(DIM, &run.agent),
+        cell(PLAIN, &run.title),
+    ]
 }
 
 pub(super) fn needs(run: &RunSummary) -> String {
-    run.needs.iter().map(|need| super::output::described(&paint(NOTE, "waits:"), need)).collect()
+    run.needs
+        .iter()
+        .map(|need| super::output::described(&paint(NOTE, "waits:"), need))
+        .collect()
 }
 
 fn output(step: &Step, limit: usize) -> String {
@@ -45,7 +57,10 @@ fn step_row(step: &Step) -> [Cell; 5] {
         (None, Some(who)) => cell(NOTE, format!("was interrupted, and {who} had it retried")),
         (None, None) => cell(NOTE, "has not ended"),
     };
-    let last = clipped(output(step, 2000).lines().next_back().unwrap_or_default(), 60);
+    let last = clipped(
+        output(step, 2000).lines().next_back().unwrap_or_default(),
+        60,
+    );
     [
         cell(DIM, step.number),
         cell(PLAIN, &step.phase),
@@ -55,7 +70,13 @@ fn step_row(step: &Step) -> [Cell; 5] {
     ]
 }
 
-pub(super) fn report_text(RunReport { summary: run, steps, requests }: &RunReport) -> String {
+pub(super) fn report_text(
+    RunReport {
+        summary: run,
+        steps,
+        requests,
+    }: &RunReport,
+) -> String {
     let decided = requests.iter().filter_map(|request| {
         let decision = request.decision.as_ref()?;
         Some([
@@ -64,7 +85,11 @@ pub(super) fn report_text(RunReport { summary: run, steps, requests }: &RunRepor
             cell(NOTE, format!("{}: {}", decision.by, request.decided_as()?)),
         ])
     });
-    let ending = run.summary.iter().map(|summary| plain(format!("{summary}\n"))).collect::<String>();
+    let ending = run
+        .summary
+        .iter()
+        .map(|summary| plain(format!("{summary}\n")))
+        .collect::<String>();
     [
         table([run_row(run)]),
         ending,
@@ -95,7 +120,11 @@ pub fn finished(out: &Output, mut finished: Finished) -> Result<Reply> {
 
 pub(super) fn rows(tasks: &[ListedTask]) -> String {
     table(tasks.iter().map(|task| {
-        let mark = if task.done { cell(GOOD, "[x]") } else { cell(PLAIN, "[ ]") };
+        let mark = if task.done {
+            cell(GOOD, "[x]")
+        } else {
+            cell(PLAIN, "[ ]")
+        };
         [
             cell(ID, format!("{}:{}", task.source, task.line)),
             mark,
@@ -106,5 +135,9 @@ pub(super) fn rows(tasks: &[ListedTask]) -> String {
 }
 
 pub(super) fn remark_if_none(tasks: &[ListedTask]) -> Option<String> {
-    if tasks.is_empty() { Some("No task is open.".to_owned()) } else { None }
+    if tasks.is_empty() {
+        Some("No task is open.".to_owned())
+    } else {
+        None
+    }
 }

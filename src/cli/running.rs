@@ -87,20 +87,38 @@ impl Command {
                 if next {
                     tasks.truncate(1);
                 }
-                let reply = out.reply(Tasks { count: tasks.len(), total, tasks: &tasks }, || rows(&tasks))?;
+                let reply = out.reply(
+                    Tasks {
+                        count: tasks.len(),
+                        total,
+                        tasks: &tasks,
+                    },
+                    || rows(&tasks),
+                )?;
                 return Ok(reply.remark(remark_if_none(&tasks)));
             }
-            Self::Plan { target, wish, scans, run, working } => Job::Plan(Plan {
+            Self::Plan {
+                target,
+                wish,
+                scans,
+                run,
+                working,
+            } => Job::Plan(Plan {
                 target: Target::named(env, &target)?,
                 wish,
                 scans,
                 then_runs: run,
                 options: working.options(env)?,
             }),
-            Self::Reverify { targets, working } => {
-                Job::Reverify(Reverify { checklists: Checklist::named(env, &targets)?, options: working.options(env)? })
-            }
-            Self::Agent { prompt, model, trust } => {
+            Self::Reverify { targets, working } => Job::Reverify(Reverify {
+                checklists: Checklist::named(env, &targets)?,
+                options: working.options(env)?,
+            }),
+            Self::Agent {
+                prompt,
+                model,
+                trust,
+            } => {
                 env.trusts_all = trust;
                 Job::Agent(run::Agent::new(&prompt, model)?)
             }
@@ -116,7 +134,10 @@ impl Command {
                     Some(name) => Some(only(Checklist::named(env, &[name])?)?),
                     None => None,
                 };
-                Job::Discuss(Discuss { checklist, options: working.options(env)? })
+                Job::Discuss(Discuss {
+                    checklist,
+                    options: working.options(env)?,
+                })
             }
         };
         finished(out, job.start(env)?)

@@ -16,7 +16,10 @@ struct Answer {
 }
 
 const fn answer<T: JsonSchema>(commands: &'static [&'static str]) -> Answer {
-    Answer { commands, shape: Shape::of::<T>() }
+    Answer {
+        commands,
+        shape: Shape::of::<T>(),
+    }
 }
 
 /// The commands that have no operation of their name.
@@ -59,8 +62,16 @@ const ANSWERS: &[Answer] = &[
 
 /// Each command, and each operation that has none, with what it answers.
 fn shapes() -> impl Iterator<Item = (&'static str, Shape)> {
-    let others = ANSWERS.iter().flat_map(|answer| answer.commands.iter().map(|command| (*command, answer.shape)));
-    OPERATIONS.iter().map(|operation| (operation.name, operation.output)).chain(others)
+    let others = ANSWERS.iter().flat_map(|answer| {
+        answer
+            .commands
+            .iter()
+            .map(|command| (*command, answer.shape))
+    });
+    OPERATIONS
+        .iter()
+        .map(|operation| (operation.name, operation.output))
+        .chain(others)
 }
 
 /// Whether the published schema of a command is that of `T`.
@@ -70,16 +81,25 @@ pub fn describes<T: JsonSchema>(command: &str) -> bool {
 
 /// The schema of one command's output, or with `None` of any. `#/$defs/adr-create` is that of `adr create`.
 pub fn schema(only: Option<&str>) -> Result<Value> {
-    let mut generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
+    let mut generator = SchemaSettings::draft2020_12()
+        .for_serialize()
+        .into_generator();
     let error = generator.subschema_for::<Error>();
     let mut commands = serde_json::Map::new();
     for (name, shape) in shapes().filter(|(name, _)| only.is_none_or(|only| only == *name)) {
         let success = json!({"allOf": [reference("Success"), (shape.reference)(&mut generator)]});
-        commands.insert(name.replace(' ', "-"), json!({"anyOf": [success, reference("Failure")]}));
+        commands.insert(
+            name.replace(' ', "-"),
+            json!({"anyOf": [success, reference("Failure")]}),
+        );
     }
     if commands.is_empty() {
         let message = format!("No command '{}' prints JSON.", only.unwrap_or_default());
-        return Err(Error::new(Code::NotFound, message, "Name one as in `git runnrr schema adr create`."));
+        return Err(Error::new(
+            Code::NotFound,
+            message,
+            "Name one as in `git runnrr schema adr create`.",
+        ));
     }
 
     let any = Vec::from_iter(commands.keys().map(|name| reference(name)));
@@ -93,7 +113,10 @@ pub fn schema(only: Option<&str>) -> Result<Value> {
         "allOf": [error], "required": ["status", "cause"],
         "properties": {"status": {"const": "error"}, "cause": {"type": "string"}, "warnings": warnings},
     });
-    definitions.extend([("Success".to_owned(), success), ("Failure".to_owned(), failure)]);
+    definitions.extend([
+        ("Success".to_owned(), success),
+        ("Failure".to_owned(), failure),
+    ]);
     definitions.extend(generator.take_definitions(true));
     let mut schema = json!({
         "$schema": generator.settings().meta_schema,

@@ -89,7 +89,11 @@ impl Command {
         match self {
             Self::Init { no_hooks, local } => {
                 let began = workspace.init(local)?;
-                let hooks = if no_hooks { None } else { Some(hooks::install(store)?) };
+                let hooks = if no_hooks {
+                    None
+                } else {
+                    Some(hooks::install(store)?)
+                };
                 let fields = answers::Initialized {
                     path: layout::FOLDER,
                     initialized: true,
@@ -104,10 +108,20 @@ impl Command {
                     Began::Joined { remote } => format!("Joined the workspace of {}, on the branch '{branch}'.\n", plain(remote)),
                     Began::Adopted { import } => imported(&format!("Began a workspace on the branch '{branch}' from .runnrr/:"), import),
                 } + &hooks.as_ref().map(hooks_text).unwrap_or_default();
-                let next = if matches!(began, Began::Created) { "create TITLE --criterion TEXT" } else { "status" };
-                Ok(out.reply(fields, text)?.remark(Some(format!("Next: `git runnrr {next}`."))))
+                let next = if matches!(began, Began::Created) {
+                    "create TITLE --criterion TEXT"
+                } else {
+                    "status"
+                };
+                Ok(out
+                    .reply(fields, text)?
+                    .remark(Some(format!("Next: `git runnrr {next}`."))))
             }
-            Self::Setup { name, remove, dry_run } => {
+            Self::Setup {
+                name,
+                remove,
+                dry_run,
+            } => {
                 let changes = agents::plan(store, name.agent(), !remove)?;
                 if !dry_run {
                     agents::apply(&changes)?;
@@ -116,15 +130,27 @@ impl Command {
                     (true, _) => "Nothing to change.",
                     (_, true) => "Nothing was written. Leave out --dry-run to make these changes.",
                     _ if remove => "Removed.",
-                    _ if store.tip()?.is_none() => "Next: `git runnrr init`, and then start the agent here.",
+                    _ if store.tip()?.is_none() => {
+                        "Next: `git runnrr init`, and then start the agent here."
+                    }
                     _ => name.agent().next_step(),
                 };
                 let text = || changes.iter().map(|change| diff(&change.diff)).collect();
-                Ok(out.reply(answers::Configured { changes: &changes, dry_run }, text)?.remark(Some(remark.to_owned())))
+                Ok(out
+                    .reply(
+                        answers::Configured {
+                            changes: &changes,
+                            dry_run,
+                        },
+                        text,
+                    )?
+                    .remark(Some(remark.to_owned())))
             }
             Self::Hooks(HooksCommand::Uninstall) => {
                 let hooks = hooks::uninstall(store)?;
-                out.reply(&hooks, || format!("Our hook scripts are removed.\n{}", kept_text(&hooks)))
+                out.reply(&hooks, || {
+                    format!("Our hook scripts are removed.\n{}", kept_text(&hooks))
+                })
             }
             Self::Hooks(command) => {
                 let hooks = if matches!(command, HooksCommand::Install) {
@@ -137,7 +163,12 @@ impl Command {
             Self::Doctor => doctor(workspace, out),
             Self::Index(IndexCommand::Rebuild) => {
                 workspace.rebuild_index()?;
-                out.reply(answers::Message { message: "Index rebuilt" }, || "Index rebuilt.\n".to_owned())
+                out.reply(
+                    answers::Message {
+                        message: "Index rebuilt",
+                    },
+                    || "Index rebuilt.\n".to_owned(),
+                )
             }
         }
     }
@@ -150,35 +181,72 @@ fn doctor(workspace: &Workspace, out: &Output) -> Result<Reply> {
         checks.push(match outcome {
             Ok(notice) => {
                 let message = with_its_hint(&notice).trim_end().to_owned();
-                answers::Finding { check, ok: true, message, hint: None }
+                answers::Finding {
+                    check,
+                    ok: true,
+                    message,
+                    hint: None,
+                }
             }
             Err(problem) => {
                 problems.push(format!("{check}: {}", with_its_hint(&problem)));
                 let hint = wording::hint(&problem.next_step(), Reader::Shell);
-                answers::Finding { check, ok: false, message: problem.to_string(), hint: Some(hint) }
+                answers::Finding {
+                    check,
+                    ok: false,
+                    message: problem.to_string(),
+                    hint: Some(hint),
+                }
             }
         });
     }
 
     if !problems.is_empty() {
         let message = format!("{} of {} checks failed.", problems.len(), checks.len());
-        let error = Error::new(Code::Unhealthy, message, "Follow each line, then run `git runnrr doctor` again.");
+        let error = Error::new(
+            Code::Unhealthy,
+            message,
+            "Follow each line, then run `git runnrr doctor` again.",
+        );
         return Err(error.with("why", problems).with("checks", checks));
     }
-    let row = |finding: &answers::Finding| [cell(GOOD, "ok"), cell(PLAIN, finding.check), cell(DIM, &finding.message)];
-    out.reply(answers::Checks { checks: &checks }, || table(checks.iter().map(row)))
+    let row = |finding: &answers::Finding| {
+        [
+            cell(GOOD, "ok"),
+            cell(PLAIN, finding.check),
+            cell(DIM, &finding.message),
+        ]
+    };
+    out.reply(answers::Checks { checks: &checks }, || {
+        table(checks.iter().map(row))
+    })
 }
 
 fn hooks_text(hooks: &Hooks) -> String {
     let row = |hook: &hooks::Hook| {
-        let state = if hook.installed { cell(GOOD, "installed") } else { cell(BAD, "not installed") };
+        let state = if hook.installed {
+            cell(GOOD, "installed")
+        } else {
+            cell(BAD, "not installed")
+        };
         [
             cell(PLAIN, format!("{} hook", hook.name)),
             state,
-            cell(DIM, if hook.chained { "after the one that was there" } else { "" }),
+            cell(
+                DIM,
+                if hook.chained {
+                    "after the one that was there"
+                } else {
+                    ""
+                },
+            ),
         ]
     };
-    let off_path = if hooks.on_path { "" } else { "git-runnrr is not on PATH. Until it is, the hooks only warn.\n" };
+    let off_path = if hooks.on_path {
+        ""
+    } else {
+        "git-runnrr is not on PATH. Until it is, the hooks only warn.\n"
+    };
     table(hooks.hooks.iter().map(row))
         + &plain(hooks.instructions.as_deref().unwrap_or_default())
         + off_path
@@ -186,5 +254,9 @@ fn hooks_text(hooks: &Hooks) -> String {
 }
 
 fn kept_text(hooks: &Hooks) -> String {
-    hooks.kept.iter().map(|copy| plain(format!("An edited script is kept in {}.\n", copy.display()))).collect()
+    hooks
+        .kept
+        .iter()
+        .map(|copy| plain(format!("An edited script is kept in {}.\n", copy.display())))
+        .collect()
 }

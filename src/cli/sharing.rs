@@ -57,11 +57,24 @@ pub enum Command {
 impl Command {
     pub fn run(self, service: &Service, out: &Output) -> Result<Reply> {
         match self {
-            Self::Sync { remote, repair, adopt } => {
-                let synced = service.call(ops::Sync { remote, repair, adopt })?;
+            Self::Sync {
+                remote,
+                repair,
+                adopt,
+            } => {
+                let synced = service.call(ops::Sync {
+                    remote,
+                    repair,
+                    adopt,
+                })?;
                 out.reply(&synced, || summary(&synced))
             }
-            Self::Resolve { id, keep, take, field } => {
+            Self::Resolve {
+                id,
+                keep,
+                take,
+                field,
+            } => {
                 let choice = match (keep, take) {
                     (true, _) => Some(Choice::Keep),
                     (_, true) => Some(Choice::Take),
@@ -69,22 +82,41 @@ impl Command {
                 };
                 let answer = service.call(ops::Resolve { id, choice, field })?;
                 if let Clashes::Settled { resolved } = &answer {
-                    let told = |clash: &StoredClash| line("Resolved ", &clash.id, format!(": {}", clash.field));
+                    let told = |clash: &StoredClash| {
+                        line("Resolved ", &clash.id, format!(": {}", clash.field))
+                    };
                     return out.reply(&answer, || resolved.iter().map(told).collect());
                 }
 
                 let remark = match answer.all().first() {
                     Some(clash) => {
-                        format!("`git runnrr resolve {} --take` takes it, and --keep keeps what stands.", clash.id)
+                        format!(
+                            "`git runnrr resolve {} --take` takes it, and --keep keeps what stands.",
+                            clash.id
+                        )
                     }
                     None => "There are no clashes.".to_owned(),
                 };
-                Ok(out.reply(&answer, || answer.all().iter().map(gave_way).collect())?.remark(Some(remark)))
+                Ok(out
+                    .reply(&answer, || answer.all().iter().map(gave_way).collect())?
+                    .remark(Some(remark)))
             }
-            Self::Verify { range, resume, repair } => {
-                let verified = service.call(ops::Verify { range, resume, repair })?;
+            Self::Verify {
+                range,
+                resume,
+                repair,
+            } => {
+                let verified = service.call(ops::Verify {
+                    range,
+                    resume,
+                    repair,
+                })?;
                 out.reply(&verified, || {
-                    format!("Verified {}.\n{}", counted(verified.commits, "commit"), repairs(&verified.repaired))
+                    format!(
+                        "Verified {}.\n{}",
+                        counted(verified.commits, "commit"),
+                        repairs(&verified.repaired)
+                    )
                 })
             }
         }
@@ -92,19 +124,30 @@ impl Command {
 }
 
 fn gave_way(clash: &StoredClash) -> String {
-    let heading = line("", &clash.id, format!(": this {}, from {}, gave way", clash.field, clash.agent));
+    let heading = line(
+        "",
+        &clash.id,
+        format!(": this {}, from {}, gave way", clash.field, clash.agent),
+    );
     heading + &indented(&plain(&clash.other))
 }
 
 fn repairs(repaired: &[Violation]) -> String {
-    let lines = repaired
-        .iter()
-        .map(|violation| plain(format!("{} {}\n", violation.commit.to_hex_with_len(8), violation.error)));
+    let lines = repaired.iter().map(|violation| {
+        plain(format!(
+            "{} {}\n",
+            violation.commit.to_hex_with_len(8),
+            violation.error
+        ))
+    });
     section("Repaired", &lines.collect::<String>())
 }
 
 fn summary(synced: &Synced) -> String {
-    let backup = synced.backup.iter().map(|name| format!("Adopted its history. The old one is kept as {name}.\n"));
+    let backup = synced
+        .backup
+        .iter()
+        .map(|name| format!("Adopted its history. The old one is kept as {name}.\n"));
     [
         plain(format!(
             "Synced with {}: received {}, sent {}.\n",
@@ -115,15 +158,27 @@ fn summary(synced: &Synced) -> String {
         backup.collect(),
         section(
             "New ids",
-            &synced.renamed.iter().map(|(old, new)| format!("{old} is now {new}\n")).collect::<String>(),
+            &synced
+                .renamed
+                .iter()
+                .map(|(old, new)| format!("{old} is now {new}\n"))
+                .collect::<String>(),
         ),
         section(
             "Reopened, because a criterion is open",
-            &synced.reopened.iter().map(|id| line("", id, "")).collect::<String>(),
+            &synced
+                .reopened
+                .iter()
+                .map(|id| line("", id, ""))
+                .collect::<String>(),
         ),
         section(
             "Clashes (`git runnrr resolve`)",
-            &synced.clashes.iter().map(|clash| line("", &clash.id, format!(": {}", clash.field))).collect::<String>(),
+            &synced
+                .clashes
+                .iter()
+                .map(|clash| line("", &clash.id, format!(": {}", clash.field)))
+                .collect::<String>(),
         ),
         repairs(&synced.repaired),
     ]

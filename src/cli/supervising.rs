@@ -78,7 +78,12 @@ pub enum Command {
         /// Exactly as the ticket has it
         command: Option<String>,
         /// The folder that it runs in [default: the top of the worktree]
-        #[arg(long = "in", value_name = "DIR", requires = "command", conflicts_with = "remove")]
+        #[arg(
+            long = "in",
+            value_name = "DIR",
+            requires = "command",
+            conflicts_with = "remove"
+        )]
         folder: Option<PathBuf>,
         /// Take it off the list
         #[arg(long, requires = "command")]
@@ -130,7 +135,10 @@ fn show_run(env: &Environment, out: &Output, run: &str, step: Option<usize>) -> 
         if report.steps.is_empty() {
             return Ok(reply);
         }
-        let remark = format!("`git runnrr runs {} --step N` prints a step whole.", report.summary.id);
+        let remark = format!(
+            "`git runnrr runs {} --step N` prints a step whole.",
+            report.summary.id
+        );
         return Ok(reply.remark(Some(remark)));
     };
 
@@ -138,19 +146,32 @@ fn show_run(env: &Environment, out: &Output, run: &str, step: Option<usize>) -> 
     report.steps.retain(|step| step.number == number);
     let Some(step) = report.steps.first() else {
         let message = format!("It has {}.", counted(count, "step"));
-        return Err(Error::new(Code::NotFound, message, "They are numbered from 1."));
+        return Err(Error::new(
+            Code::NotFound,
+            message,
+            "They are numbered from 1.",
+        ));
     };
     out.reply(Runs::One { run: &report }, || step_text(step))
 }
 
 /// `pruned` is how many runs have just been deleted, which the text then tells in place of the list.
-fn list_runs(env: &Environment, out: &Output, limit: usize, pruned: Option<usize>) -> Result<Reply> {
+fn list_runs(
+    env: &Environment,
+    out: &Output,
+    limit: usize,
+    pruned: Option<usize>,
+) -> Result<Reply> {
     let (mut runs, total) = people::runs(env, limit);
     for run in &mut runs {
         run.word_summary(for_the_shell);
     }
 
-    let answer = Runs::All { count: runs.len(), total, runs: &runs };
+    let answer = Runs::All {
+        count: runs.len(),
+        total,
+        runs: &runs,
+    };
     if let Some(count) = pruned {
         return out.reply(answer, || format!("Deleted {}.\n", counted(count, "run")));
     }
@@ -160,8 +181,17 @@ fn list_runs(env: &Environment, out: &Output, limit: usize, pruned: Option<usize
 
 fn inbox(env: &Environment, out: &Output) -> Result<Reply> {
     let runs = people::inbox(env);
-    let entries: Vec<_> = runs.iter().map(|run| table([run_row(run)]) + &indented(&needs(run))).collect();
-    let reply = out.reply(Inbox { count: runs.len(), runs: &runs }, || entries.join("\n"))?;
+    let entries: Vec<_> = runs
+        .iter()
+        .map(|run| table([run_row(run)]) + &indented(&needs(run)))
+        .collect();
+    let reply = out.reply(
+        Inbox {
+            count: runs.len(),
+            runs: &runs,
+        },
+        || entries.join("\n"),
+    )?;
     Ok(reply.remark(shortened(runs.len(), runs.len(), "Nothing is waiting.")))
 }
 
@@ -169,8 +199,17 @@ fn inbox(env: &Environment, out: &Output) -> Result<Reply> {
 fn after_denial(outcome: Result<Finished>) -> Result<Finished> {
     match outcome {
         Err(denied) if denied.code == Code::Denied => {
-            let run = denied.details.get("run").and_then(|id| id.as_str()).unwrap_or_default().to_owned();
-            Ok(Finished { summary: format!("{denied} {run} has ended."), run, ..Finished::default() })
+            let run = denied
+                .details
+                .get("run")
+                .and_then(|id| id.as_str())
+                .unwrap_or_default()
+                .to_owned();
+            Ok(Finished {
+                summary: format!("{denied} {run} has ended."),
+                run,
+                ..Finished::default()
+            })
         }
         outcome => outcome,
     }
@@ -207,10 +246,23 @@ fn trust(
 
     if changed.is_empty() {
         let reply = out.reply(answer, || trusted.iter().map(trusted_text).collect())?;
-        return Ok(reply.remark(shortened(trusted.len(), trusted.len(), "Nothing is trusted yet.")));
+        return Ok(reply.remark(shortened(
+            trusted.len(),
+            trusted.len(),
+            "Nothing is trusted yet.",
+        )));
     }
-    let verb = if remove { "No longer trusted" } else { "Trusted" };
-    out.reply(answer, || changed.iter().map(|grant| plain(format!("{verb}: {}\n", grant.lines().join(", ")))).collect())
+    let verb = if remove {
+        "No longer trusted"
+    } else {
+        "Trusted"
+    };
+    out.reply(answer, || {
+        changed
+            .iter()
+            .map(|grant| plain(format!("{verb}: {}\n", grant.lines().join(", "))))
+            .collect()
+    })
 }
 
 impl WorkerCommand {
@@ -240,7 +292,12 @@ impl WorkerCommand {
 impl Command {
     pub fn run(self, env: &Environment, out: &Output) -> Result<Reply> {
         let decided = match self {
-            Self::Runs { run: Some(run), step, cancel, .. } => {
+            Self::Runs {
+                run: Some(run),
+                step,
+                cancel,
+                ..
+            } => {
                 if cancel {
                     people::cancel(env, &run)?;
                 }
@@ -254,16 +311,36 @@ impl Command {
                 return list_runs(env, out, limit, pruned);
             }
             Self::Inbox => return inbox(env, out),
-            Self::Trust { command, folder, remove } => return trust(env, out, command, folder, remove),
+            Self::Trust {
+                command,
+                folder,
+                remove,
+            } => return trust(env, out, command, folder, remove),
             Self::Worker(command) => return command.run(env, out),
-            Self::Answer { request, answer, seen } => people::answer(env, &request, &answer, seen.as_deref())?,
-            Self::Approve { request, once, seen } => people::approve(env, &request, once, seen.as_deref())?,
-            Self::Deny { request, reason, seen } => {
+            Self::Answer {
+                request,
+                answer,
+                seen,
+            } => people::answer(env, &request, &answer, seen.as_deref())?,
+            Self::Approve {
+                request,
+                once,
+                seen,
+            } => people::approve(env, &request, once, seen.as_deref())?,
+            Self::Deny {
+                request,
+                reason,
+                seen,
+            } => {
                 let decided = people::deny(env, &request, reason.as_deref(), seen.as_deref())?;
                 return finished(out, after_denial(decided.go_on(env))?);
             }
-            Self::Reconcile { run, done: true, .. } => people::reconcile(env, &run, Reconciliation::Done)?,
-            Self::Reconcile { run, retry: true, .. } => people::reconcile(env, &run, Reconciliation::Retry)?,
+            Self::Reconcile {
+                run, done: true, ..
+            } => people::reconcile(env, &run, Reconciliation::Done)?,
+            Self::Reconcile {
+                run, retry: true, ..
+            } => people::reconcile(env, &run, Reconciliation::Retry)?,
             Self::Reconcile { run, .. } => people::reconcile(env, &run, Reconciliation::Fail)?,
         };
         finished(out, decided.go_on(env)?)

@@ -49,7 +49,9 @@ pub fn wants_advice() -> bool {
 /// What `color.runnrr` says, or else `color.ui`.
 fn configured_colour(store: &Store) -> ColorChoice {
     for key in ["color.runnrr", "color.ui"] {
-        let Some(value) = store.config(key) else { continue };
+        let Some(value) = store.config(key) else {
+            continue;
+        };
         return match value.to_lowercase().as_str() {
             "always" => ColorChoice::Always,
             "never" => ColorChoice::Never,
@@ -90,11 +92,18 @@ pub fn choose_colour(asked: Option<ColorChoice>, store: Option<&Store>, has_page
 
 /// Git's pager, if this command's output goes to a terminal. With `pager.runnrr` on, git has started it already.
 pub fn pager(store: &Store, command: &str) -> Option<String> {
-    if !PAGED.contains(&command) || !std::io::stdout().is_terminal() || store.flag("pager.runnrr") == Some(false) {
+    if !PAGED.contains(&command)
+        || !std::io::stdout().is_terminal()
+        || store.flag("pager.runnrr") == Some(false)
+    {
         return None;
     }
     let pager = store.git(["var", "GIT_PAGER"]).text().ok()?;
-    if pager.is_empty() || pager == "cat" { None } else { Some(pager) }
+    if pager.is_empty() || pager == "cat" {
+        None
+    } else {
+        Some(pager)
+    }
 }
 
 /// Whether the pager showed the text. One that is not installed must not swallow it.
@@ -108,12 +117,16 @@ pub fn page(pager: &str, text: &str) -> bool {
         }
     }
 
-    let Ok(mut child) = command.spawn() else { return false };
+    let Ok(mut child) = command.spawn() else {
+        return false;
+    };
     if let Some(mut input) = child.stdin.take() {
         // The reader may quit before the end.
         let _ = input.write_all(text.as_bytes());
     }
 
     // With these two, the shell says that it could not run the pager.
-    child.wait().is_ok_and(|status| !matches!(status.code(), Some(126 | 127)))
+    child
+        .wait()
+        .is_ok_and(|status| !matches!(status.code(), Some(126 | 127)))
 }

@@ -202,9 +202,20 @@ impl Command {
         match self {
             Self::Log { id, message } => {
                 let logged = service.call(ops::Log { id, message })?;
-                out.reply(&logged, || line("Logged on ", logged.ticket_id, format!(" (entry {})", logged.entry_count)))
+                out.reply(&logged, || {
+                    line(
+                        "Logged on ",
+                        logged.ticket_id,
+                        format!(" (entry {})", logged.entry_count),
+                    )
+                })
             }
-            Self::Create { title, status, contents, fields: FieldOptions(mut fields) } => {
+            Self::Create {
+                title,
+                status,
+                contents,
+                fields: FieldOptions(mut fields),
+            } => {
                 fields.set("tags", contents.tag);
                 fields.set("blocked_by", contents.blocked_by);
                 let created = service.call(ops::Create {
@@ -217,11 +228,26 @@ impl Command {
                 })?;
                 new(out, created)
             }
-            Self::Update { id, set: Some(json), reason, .. } => {
-                let fields = serde_json::from_str(&json).map_err(|cause| ops::not_replaceable(cause.to_string()))?;
+            Self::Update {
+                id,
+                set: Some(json),
+                reason,
+                ..
+            } => {
+                let fields = serde_json::from_str(&json)
+                    .map_err(|cause| ops::not_replaceable(cause.to_string()))?;
                 updated(out, service.call(ops::Replace { id, fields, reason })?)
             }
-            Self::Update { id, common, contents, fields, notes, drop_criterion, reason, set: None } => {
+            Self::Update {
+                id,
+                common,
+                contents,
+                fields,
+                notes,
+                drop_criterion,
+                reason,
+                set: None,
+            } => {
                 let update = ops::Update {
                     id,
                     title: common.title,
@@ -238,49 +264,151 @@ impl Command {
                 };
                 updated(out, service.call(update)?)
             }
-            Self::Start { id, lease, reason, seen } => {
-                let start = ops::Start { id, lease: word(&lease)?, reason: reason.text, seen: seen.version };
+            Self::Start {
+                id,
+                lease,
+                reason,
+                seen,
+            } => {
+                let start = ops::Start {
+                    id,
+                    lease: word(&lease)?,
+                    reason: reason.text,
+                    seen: seen.version,
+                };
                 moved(out, service.call(start)?)
             }
-            Self::Done { id, reason, seen, .. } => {
-                let done = ops::Done { id, reason: reason.text, seen: seen.version, ..ops::Done::default() };
+            Self::Done {
+                id, reason, seen, ..
+            } => {
+                let done = ops::Done {
+                    id,
+                    reason: reason.text,
+                    seen: seen.version,
+                    ..ops::Done::default()
+                };
                 moved(out, service.call(done)?)
             }
-            Self::Block { id, reason, overriding, seen } => {
-                moved(out, service.call(ops::Block { id, why: reason, reason: overriding.text, seen: seen.version })?)
-            }
-            Self::Move { id, status, reason, seen } => {
+            Self::Block {
+                id,
+                reason,
+                overriding,
+                seen,
+            } => moved(
+                out,
+                service.call(ops::Block {
+                    id,
+                    why: reason,
+                    reason: overriding.text,
+                    seen: seen.version,
+                })?,
+            ),
+            Self::Move {
+                id,
+                status,
+                reason,
+                seen,
+            } => {
                 let status = status.parse()?;
-                moved(out, service.call(ops::Move { id, status, reason: reason.text, seen: seen.version })?)
+                moved(
+                    out,
+                    service.call(ops::Move {
+                        id,
+                        status,
+                        reason: reason.text,
+                        seen: seen.version,
+                    })?,
+                )
             }
-            Self::Release { id, reason, seen } => {
-                moved(out, service.call(ops::Release { id, reason: reason.text, seen: seen.version })?)
-            }
-            Self::Cancel { id, reason, seen } => {
-                moved(out, service.call(ops::Cancel { id, why: reason, seen: seen.version })?)
-            }
-            Self::Check { numbers: Numbers { id, numbers, task }, .. } => {
-                marked(out, service.call(ops::Check { id, numbers, tasks: task, texts: Vec::new() })?, task)
-            }
-            Self::Uncheck(Numbers { id, numbers, task }) => {
-                marked(out, service.call(ops::Uncheck { id, numbers, tasks: task, texts: Vec::new() })?, task)
-            }
-            Self::Waive { id, number, reason } => {
-                marked(out, service.call(ops::Waive { id, number, why: reason, text: None })?, false)
-            }
-            Self::Link { source, target, blocked_by, blocks } => {
+            Self::Release { id, reason, seen } => moved(
+                out,
+                service.call(ops::Release {
+                    id,
+                    reason: reason.text,
+                    seen: seen.version,
+                })?,
+            ),
+            Self::Cancel { id, reason, seen } => moved(
+                out,
+                service.call(ops::Cancel {
+                    id,
+                    why: reason,
+                    seen: seen.version,
+                })?,
+            ),
+            Self::Check {
+                numbers: Numbers { id, numbers, task },
+                ..
+            } => marked(
+                out,
+                service.call(ops::Check {
+                    id,
+                    numbers,
+                    tasks: task,
+                    texts: Vec::new(),
+                })?,
+                task,
+            ),
+            Self::Uncheck(Numbers { id, numbers, task }) => marked(
+                out,
+                service.call(ops::Uncheck {
+                    id,
+                    numbers,
+                    tasks: task,
+                    texts: Vec::new(),
+                })?,
+                task,
+            ),
+            Self::Waive { id, number, reason } => marked(
+                out,
+                service.call(ops::Waive {
+                    id,
+                    number,
+                    why: reason,
+                    text: None,
+                })?,
+                false,
+            ),
+            Self::Link {
+                source,
+                target,
+                blocked_by,
+                blocks,
+            } => {
                 let link = match blocks {
-                    Some(waiter) => ops::Link { source: waiter, target: source },
-                    None => ops::Link { source, target: target.or(blocked_by).unwrap_or_default() },
+                    Some(waiter) => ops::Link {
+                        source: waiter,
+                        target: source,
+                    },
+                    None => ops::Link {
+                        source,
+                        target: target.or(blocked_by).unwrap_or_default(),
+                    },
                 };
                 let linked = service.call(link)?;
-                let relation = if linked.source.kind == linked.target.kind { "waits for" } else { "is linked to" };
-                out.reply(&linked, || line("", linked.source, format!(" {relation} {}", linked.target)))
+                let relation = if linked.source.kind == linked.target.kind {
+                    "waits for"
+                } else {
+                    "is linked to"
+                };
+                out.reply(&linked, || {
+                    line("", linked.source, format!(" {relation} {}", linked.target))
+                })
             }
             Self::Unlink { source, target } => {
                 let unlinked = service.call(ops::Unlink { source, target })?;
-                let relation = if unlinked.changed { "is no longer" } else { "was not" };
-                out.reply(&unlinked, || line("", unlinked.source, format!(" {relation} linked to {}", unlinked.target)))
+                let relation = if unlinked.changed {
+                    "is no longer"
+                } else {
+                    "was not"
+                };
+                out.reply(&unlinked, || {
+                    line(
+                        "",
+                        unlinked.source,
+                        format!(" {relation} linked to {}", unlinked.target),
+                    )
+                })
             }
         }
     }
@@ -288,11 +416,17 @@ impl Command {
 
 pub fn new(out: &Output, created: Created) -> Result<Reply> {
     let entity = &created.entity;
-    out.reply(&created, || line("Created ", entity.id(), format!(": {}", entity.title())))
+    out.reply(&created, || {
+        line("Created ", entity.id(), format!(": {}", entity.title()))
+    })
 }
 
 pub fn updated(out: &Output, updated: Updated) -> Result<Reply> {
-    let verb = if updated.changed { "Updated " } else { "Nothing to change in " };
+    let verb = if updated.changed {
+        "Updated "
+    } else {
+        "Nothing to change in "
+    };
     out.reply(&updated, || {
         let entity = updated.entity();
         line(verb, entity.id(), format!(": {}", entity.title()))
@@ -301,14 +435,23 @@ pub fn updated(out: &Output, updated: Updated) -> Result<Reply> {
 
 fn marked(out: &Output, marked: Marked, are_tasks: bool) -> Result<Reply> {
     let ticket = &marked.ticket;
-    let boxes = if are_tasks { &marked.tasks } else { &marked.acceptance_criteria };
-    let text = || line("", ticket.id, format!(": {}", ticket.title)) + &indented(&describing::boxes(boxes));
+    let boxes = if are_tasks {
+        &marked.tasks
+    } else {
+        &marked.acceptance_criteria
+    };
+    let text = || {
+        line("", ticket.id, format!(": {}", ticket.title)) + &indented(&describing::boxes(boxes))
+    };
     let reply = out.reply(&marked, text)?;
 
     if are_tasks || !marked.unchecked.is_empty() || ticket.status != Status::InProgress {
         return Ok(reply);
     }
-    Ok(reply.remark(Some(format!("No criterion is open. Finish with `git runnrr done {}`.", ticket.id))))
+    Ok(reply.remark(Some(format!(
+        "No criterion is open. Finish with `git runnrr done {}`.",
+        ticket.id
+    ))))
 }
 
 fn moved(out: &Output, moved: Moved) -> Result<Reply> {
@@ -317,5 +460,7 @@ fn moved(out: &Output, moved: Moved) -> Result<Reply> {
         previous if previous == ticket.status => format!(" is {}", ticket.standing()),
         previous => format!(": {previous} -> {}", ticket.standing()),
     };
-    out.reply(&moved, || line("", ticket.id, format!("{event}: {}", ticket.title)))
+    out.reply(&moved, || {
+        line("", ticket.id, format!("{event}: {}", ticket.title))
+    })
 }

@@ -33,7 +33,13 @@ pub enum Command {
         #[arg(long, default_value = "jsonl", ignore_case = true)]
         format: Format,
         /// The file or, for markdown, the new folder [default: stdout]
-        #[arg(long, short, alias = "output", value_name = "PATH", required_if_eq("format", "markdown"))]
+        #[arg(
+            long,
+            short,
+            alias = "output",
+            value_name = "PATH",
+            required_if_eq("format", "markdown")
+        )]
         out: Option<PathBuf>,
     },
 }
@@ -66,7 +72,11 @@ pub enum Format {
 impl Command {
     pub fn run(self, service: &Service, output: &Output) -> Result<Reply> {
         match self {
-            Self::Import { source, path, dry_run } => {
+            Self::Import {
+                source,
+                path,
+                dry_run,
+            } => {
                 let source = match source {
                     Origin::Runnrr => Source::Runnrr,
                     Origin::Backlog => Source::Backlog,
@@ -78,20 +88,34 @@ impl Command {
                 if source == Source::Plan && path.as_os_str() == "-" {
                     text = Some(std::io::read_to_string(std::io::stdin()).at(&path)?);
                 }
-                let answer = service.call(ops::Import { source, path, text, dry_run })?;
+                let answer = service.call(ops::Import {
+                    source,
+                    path,
+                    text,
+                    dry_run,
+                })?;
                 let verb = if dry_run { "Would import" } else { "Imported" };
                 output.reply(&answer, || imported(verb, &answer.report))
             }
             Self::Export { format, out } => {
                 let export = service.workspace().export()?;
-                let text = || if matches!(format, Format::Csv) { export.csv() } else { Ok(export.json_lines()) };
+                let text = || {
+                    if matches!(format, Format::Csv) {
+                        export.csv()
+                    } else {
+                        Ok(export.json_lines())
+                    }
+                };
                 match (format, &out) {
                     (Format::Csv, None) if output.is_json => {
                         return output.reply(Exported::Csv { csv: text()? }, String::new);
                     }
                     (_, None) if output.is_json => {
                         return output.reply(
-                            Exported::Records { count: export.count(), records: export.records().collect() },
+                            Exported::Records {
+                                count: export.count(),
+                                records: export.records().collect(),
+                            },
                             String::new,
                         );
                     }
@@ -100,9 +124,13 @@ impl Command {
                     (_, Some(file)) => std::fs::write(file, text()?).at(file)?,
                 }
                 let place = out.unwrap_or_default().display().to_string();
-                output.reply(Exported::Written { count: export.count(), path: &place }, || {
-                    plain(format!("Exported the workspace to {place}\n"))
-                })
+                output.reply(
+                    Exported::Written {
+                        count: export.count(),
+                        path: &place,
+                    },
+                    || plain(format!("Exported the workspace to {place}\n")),
+                )
             }
         }
     }
@@ -119,18 +147,30 @@ pub fn imported(verb: &str, report: &Report) -> String {
         reasons[place].1.push(&item.what);
     }
     let line = |(why, names): &(&str, Vec<&str>)| {
-        let more =
-            if names.len() > NAMED { format!(" and {} more (see --json)", names.len() - NAMED) } else { String::new() };
-        plain(format!("{}{more}: {why}\n", names[..names.len().min(NAMED)].join(", ")))
+        let more = if names.len() > NAMED {
+            format!(" and {} more (see --json)", names.len() - NAMED)
+        } else {
+            String::new()
+        };
+        plain(format!(
+            "{}{more}: {why}\n",
+            names[..names.len().min(NAMED)].join(", ")
+        ))
     };
     let present = if report.already_present > 0 {
-        format!(" An earlier import brought {}.", counted(report.already_present, "record"))
+        format!(
+            " An earlier import brought {}.",
+            counted(report.already_present, "record")
+        )
     } else {
         String::new()
     };
     format!(
         "{verb} {}.{present}\n{}",
         report.summary(),
-        section("Left out or changed", &reasons.iter().map(line).collect::<String>())
+        section(
+            "Left out or changed",
+            &reasons.iter().map(line).collect::<String>()
+        )
     )
 }

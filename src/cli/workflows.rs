@@ -145,7 +145,9 @@ fn served(out: &Output, env: &Environment, outcomes: Vec<Result<Finished>>) -> R
         }
     }
 
-    let Some(last) = failures.pop() else { return out.reply(Served { runs: &runs }, String::new) };
+    let Some(last) = failures.pop() else {
+        return out.reply(Served { runs: &runs }, String::new);
+    };
     for earlier in failures {
         env.warn(earlier);
     }
@@ -175,60 +177,125 @@ fn watch(env: &Environment, out: &Output, watch: &Watch) -> Result<Reply> {
 
 fn validate(env: &Environment, out: &Output, file: &str) -> Result<Reply> {
     let document = Source::named(env, file)?.read(env)?;
-    let faults: Vec<_> = document.faults().into_iter().map(|fault| fault.in_file(file).to_string()).collect();
+    let faults: Vec<_> = document
+        .faults()
+        .into_iter()
+        .map(|fault| fault.in_file(file).to_string())
+        .collect();
     if !faults.is_empty() {
         let message = format!("{file} has {}.", counted(faults.len(), "fault"));
         return Err(Error::new(Code::Unreadable, message, "Correct the file.").with("why", faults));
     }
 
     let sections: Vec<_> = document.sections.iter().map(Section::header).collect();
-    let heading = if document.title.is_empty() { file } else { &document.title };
+    let heading = if document.title.is_empty() {
+        file
+    } else {
+        &document.title
+    };
     let text = || plain(format!("{heading}\n{}", indented(&sections.join("\n"))));
-    out.reply(Validated { title: &document.title, sections: &sections }, text)
+    out.reply(
+        Validated {
+            title: &document.title,
+            sections: &sections,
+        },
+        text,
+    )
 }
 
 fn listing(env: &Environment, out: &Output) -> Result<Reply> {
     let enabled = workflow::enabled(env)?;
-    let rows = enabled
-        .iter()
-        .map(|it| [cell(PLAIN, it.source.name(env)), cell(DIM, Vec::from_iter(it.marks.keys().cloned()).join(", "))]);
+    let rows = enabled.iter().map(|it| {
+        [
+            cell(PLAIN, it.source.name(env)),
+            cell(DIM, Vec::from_iter(it.marks.keys().cloned()).join(", ")),
+        ]
+    });
     let remark = if enabled.is_empty() {
         NONE_ENABLED
     } else {
         "`git runnrr xmd watch` serves them, and so does `git runnrr xmd catch-up` from cron."
     };
-    Ok(out.reply(EnabledDocuments { enabled: &enabled }, || table(rows))?.remark(Some(remark.to_owned())))
+    Ok(out
+        .reply(EnabledDocuments { enabled: &enabled }, || table(rows))?
+        .remark(Some(remark.to_owned())))
 }
 
 impl Command {
     pub fn run(self, env: &mut Environment, out: &Output) -> Result<Reply> {
         let job = match self {
-            Self::Run { file, choice, common } => {
-                common.job(env, &file, Mode::Workflows(choice.workflow), !choice.no_write)?
-            }
-            Self::Agent { file, replan, autonomous, dry_run, common } => {
-                let mode = Mode::Agent { replans: replan, is_autonomous: autonomous, is_dry_run: dry_run };
+            Self::Run {
+                file,
+                choice,
+                common,
+            } => common.job(
+                env,
+                &file,
+                Mode::Workflows(choice.workflow),
+                !choice.no_write,
+            )?,
+            Self::Agent {
+                file,
+                replan,
+                autonomous,
+                dry_run,
+                common,
+            } => {
+                let mode = Mode::Agent {
+                    replans: replan,
+                    is_autonomous: autonomous,
+                    is_dry_run: dry_run,
+                };
                 common.job(env, &file, mode, true)?
             }
-            Self::Watch { file, interval, max_runs, choice, common } => {
+            Self::Watch {
+                file,
+                interval,
+                max_runs,
+                choice,
+                common,
+            } => {
                 env.trusts_all = common.trust;
                 let job = match file {
-                    Some(file) => Some(common.job(env, &file, Mode::Workflows(choice.workflow), !choice.no_write)?),
+                    Some(file) => Some(common.job(
+                        env,
+                        &file,
+                        Mode::Workflows(choice.workflow),
+                        !choice.no_write,
+                    )?),
                     None => None,
                 };
-                return watch(env, out, &Watch { job, interval, max_runs });
+                return watch(
+                    env,
+                    out,
+                    &Watch {
+                        job,
+                        interval,
+                        max_runs,
+                    },
+                );
             }
             Self::Parse { file } => {
                 let document = Source::named(env, &file)?.read(env)?;
-                let text = || super::output::harmless_json(format!("{:#}\n", serde_json::json!(document)));
+                let text =
+                    || super::output::harmless_json(format!("{:#}\n", serde_json::json!(document)));
                 return out.reply(&document, text);
             }
             Self::Validate { file } => return validate(env, out, &file),
             Self::Trust { file } => {
                 let grants = workflow::trust_steps(env, &Source::named(env, &file)?)?;
-                let text =
-                    || grants.iter().map(|grant| plain(format!("Trusted: {}\n", grant.lines().join(", ")))).collect();
-                return out.reply(Trust { trusted: &crate::run::engine::trust::list(env)? }, text);
+                let text = || {
+                    grants
+                        .iter()
+                        .map(|grant| plain(format!("Trusted: {}\n", grant.lines().join(", "))))
+                        .collect()
+                };
+                return out.reply(
+                    Trust {
+                        trusted: &crate::run::engine::trust::list(env)?,
+                    },
+                    text,
+                );
             }
             Self::Enable { file, trust } => {
                 env.trusts_all = trust;

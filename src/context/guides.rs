@@ -13,7 +13,9 @@ const MAX_SECTIONS: usize = 8;
 /// Without plural endings, so that a glossary's "Token" meets a ticket's "tokens".
 fn stems(text: &str) -> HashSet<String> {
     let mut stems = HashSet::new();
-    each_word(text, |word| stems.extend([word.strip_suffix('s').unwrap_or(word).to_owned()]));
+    each_word(text, |word| {
+        stems.extend([word.strip_suffix('s').unwrap_or(word).to_owned()])
+    });
     stems
 }
 
@@ -34,15 +36,33 @@ fn introduction(body: &Body) -> String {
 /// `files` are paths on the branch with their text. What the conventions say above their first section is always offered.
 pub fn guides(ticket: &Ticket, files: &[(String, Body)]) -> Vec<Item> {
     let subject = stems(&format!("{} {}", ticket.title, ticket.tags.join(" ")));
-    let boxes = ticket.acceptance_criteria.iter().chain(&ticket.tasks).map(|checkbox| checkbox.text.as_str());
-    let details = stems(&ticket.goal_text.as_deref().into_iter().chain(boxes).collect::<Vec<_>>().join(" "));
+    let boxes = ticket
+        .acceptance_criteria
+        .iter()
+        .chain(&ticket.tasks)
+        .map(|checkbox| checkbox.text.as_str());
+    let details = stems(
+        &ticket
+            .goal_text
+            .as_deref()
+            .into_iter()
+            .chain(boxes)
+            .collect::<Vec<_>>()
+            .join(" "),
+    );
 
     let mut items = Vec::new();
     let mut matches = Vec::new();
     for (path, body) in files {
         for (title, prose) in parts(body) {
             if title.is_empty() && path == layout::CONVENTIONS {
-                items.push(Item::convention(0.3, "holds for every ticket", path, title, &prose));
+                items.push(Item::convention(
+                    0.3,
+                    "holds for every ticket",
+                    path,
+                    title,
+                    &prose,
+                ));
             } else if let Some((score, why)) = relevance(&subject, &details, title, &prose) {
                 matches.push(Item::convention(score, &why, path, title, &prose));
             }
@@ -58,21 +78,30 @@ pub fn guides(ticket: &Ticket, files: &[(String, Body)]) -> Vec<Item> {
 fn parts(body: &Body) -> Vec<(&str, String)> {
     let mut parts = vec![("", introduction(body))];
     for section in body.sections() {
-        parts.push((section.title.as_str(), body.content(section).trim().to_owned()));
+        parts.push((
+            section.title.as_str(),
+            body.content(section).trim().to_owned(),
+        ));
     }
     parts.retain(|(_, prose)| !prose.is_empty());
     parts
 }
 
 /// A section's score and the reason for it, if it shares enough words with a ticket's subject and details.
-fn relevance(subject: &HashSet<String>, details: &HashSet<String>, title: &str, prose: &str) -> Option<(f64, String)> {
+fn relevance(
+    subject: &HashSet<String>,
+    details: &HashSet<String>,
+    title: &str,
+    prose: &str,
+) -> Option<(f64, String)> {
     let heading = stems(title);
     let words = stems(&format!("{title} {prose}"));
 
     let mut shared = Vec::new();
     for word in &words {
         if subject.contains(word) || details.contains(word) {
-            let weight = 1 + usize::from(subject.contains(word)) + 2 * usize::from(heading.contains(word));
+            let weight =
+                1 + usize::from(subject.contains(word)) + 2 * usize::from(heading.contains(word));
             shared.push((weight, word.as_str()));
         }
     }

@@ -53,7 +53,10 @@ pub struct Excluded {
 /// `items` come in the order in which they deserve room.
 pub fn assemble(ticket: &Ticket, items: Vec<Item>, budget: usize) -> Context {
     let own = pieces::of_ticket(ticket);
-    let all: Vec<_> = own.iter().chain(items.iter().map(|item| &item.piece)).collect();
+    let all: Vec<_> = own
+        .iter()
+        .chain(items.iter().map(|item| &item.piece))
+        .collect();
     let packed = packing::pack(&pieces::core(ticket), &all, budget);
     let (own_shown, items_shown) = packed.shown.split_at(own.len());
     let mut sections = vec![Section {
@@ -66,9 +69,23 @@ pub fn assemble(ticket: &Ticket, items: Vec<Item>, budget: usize) -> Context {
         shortened: own_shown.iter().any(|shown| !shown.is_whole()),
     }];
     let mut excluded = Vec::new();
-    for (Item { r#type, score, content, why, piece }, shown) in items.into_iter().zip(items_shown) {
+    for (
+        Item {
+            r#type,
+            score,
+            content,
+            why,
+            piece,
+        },
+        shown,
+    ) in items.into_iter().zip(items_shown)
+    {
         match shown {
-            Shown::Nothing => excluded.push(Excluded { command: piece.command, id: piece.name, reason: "budget" }),
+            Shown::Nothing => excluded.push(Excluded {
+                command: piece.command,
+                id: piece.name,
+                reason: "budget",
+            }),
             _ => sections.push(Section {
                 r#type,
                 id: piece.name,

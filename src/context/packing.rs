@@ -19,7 +19,11 @@ pub enum Shown {
 
 impl Shown {
     pub fn tokens(&self) -> usize {
-        if let Self::Part(_, tokens) | Self::Whole(_, tokens) = self { *tokens } else { 0 }
+        if let Self::Part(_, tokens) | Self::Whole(_, tokens) = self {
+            *tokens
+        } else {
+            0
+        }
     }
 
     pub fn is_whole(&self) -> bool {
@@ -49,7 +53,8 @@ struct Packer<'a> {
 impl Packer<'_> {
     /// Names all that is not whole. Entities share one line, since one command shows each.
     fn footer(&self, whole: Option<usize>) -> String {
-        let cut = (0..self.pieces.len()).filter(|at| !self.shown[*at].is_whole() && Some(*at) != whole);
+        let cut =
+            (0..self.pieces.len()).filter(|at| !self.shown[*at].is_whole() && Some(*at) != whole);
         let mut cut = cut.filter_map(|at| self.pieces[at].command.rsplit_once(' '));
         let mut commands: Vec<(&str, Vec<&str>)> = Vec::new();
         let mut named = 0;
@@ -85,8 +90,10 @@ impl Packer<'_> {
 
     /// The tokens that one piece may take, given all the others.
     fn room_for(&self, at: usize, is_whole: bool) -> usize {
-        let others: usize = self.shown.iter().map(Shown::tokens).sum::<usize>() - self.shown[at].tokens();
-        self.room.saturating_sub(others + estimate(&self.footer(is_whole.then_some(at))))
+        let others: usize =
+            self.shown.iter().map(Shown::tokens).sum::<usize>() - self.shown[at].tokens();
+        self.room
+            .saturating_sub(others + estimate(&self.footer(is_whole.then_some(at))))
     }
 
     fn fitting(&self, at: usize, body: &str, room: usize) -> Option<(String, usize)> {
@@ -102,14 +109,20 @@ impl Packer<'_> {
     }
 
     fn try_whole(&mut self, at: usize) {
-        if let Some((text, tokens)) = self.fitting(at, &self.pieces[at].whole, self.room_for(at, true)) {
+        if let Some((text, tokens)) =
+            self.fitting(at, &self.pieces[at].whole, self.room_for(at, true))
+        {
             self.shown[at] = Shown::Whole(text, tokens);
         }
     }
 
     fn try_short(&mut self, at: usize) {
         let piece = self.pieces[at];
-        match piece.short.as_ref().filter(|short| short.trim() != piece.whole.trim()) {
+        match piece
+            .short
+            .as_ref()
+            .filter(|short| short.trim() != piece.whole.trim())
+        {
             Some(short) => {
                 self.shown[at] = match self.fitting(at, short, self.room_for(at, false)) {
                     Some((text, tokens)) => Shown::Part(text, tokens),
@@ -131,7 +144,10 @@ impl Packer<'_> {
         let whole = piece.whole.trim();
         let fragment = |length: usize| {
             if piece.keeps_end {
-                format!("…{}", &whole[whole.ceil_char_boundary(whole.len() - length)..])
+                format!(
+                    "…{}",
+                    &whole[whole.ceil_char_boundary(whole.len() - length)..]
+                )
             } else {
                 format!("{}…", &whole[..whole.floor_char_boundary(length)])
             }
@@ -155,7 +171,9 @@ impl Packer<'_> {
 
     fn unfinished(&self, is_essential: bool) -> Vec<usize> {
         (0..self.pieces.len())
-            .filter(|at| self.pieces[*at].is_essential == is_essential && !self.shown[*at].is_whole())
+            .filter(|at| {
+                self.pieces[*at].is_essential == is_essential && !self.shown[*at].is_whole()
+            })
             .collect()
     }
 
@@ -192,7 +210,11 @@ impl Packer<'_> {
 pub fn pack(core: &str, pieces: &[&Piece], budget: usize) -> Packed {
     let mut markdown = text::harmless(core).into_owned();
     let mut tokens = estimate(&markdown);
-    let mut packer = Packer { pieces, shown: vec![Shown::Nothing; pieces.len()], room: budget.saturating_sub(tokens) };
+    let mut packer = Packer {
+        pieces,
+        shown: vec![Shown::Nothing; pieces.len()],
+        room: budget.saturating_sub(tokens),
+    };
     packer.fill();
     for shown in &packer.shown {
         if let Shown::Part(text, cost) | Shown::Whole(text, cost) = shown {
@@ -200,10 +222,20 @@ pub fn pack(core: &str, pieces: &[&Piece], budget: usize) -> Packed {
             tokens += cost;
         }
     }
-    let footers = [packer.footer(None), format!("{CUT_HEADING}A larger `--budget` shows more.\n")];
-    if let Some(footer) = footers.iter().find(|footer| tokens + estimate(footer) <= budget) {
+    let footers = [
+        packer.footer(None),
+        format!("{CUT_HEADING}A larger `--budget` shows more.\n"),
+    ];
+    if let Some(footer) = footers
+        .iter()
+        .find(|footer| tokens + estimate(footer) <= budget)
+    {
         markdown.push_str(footer);
         tokens += estimate(footer);
     }
-    Packed { markdown, tokens, shown: packer.shown }
+    Packed {
+        markdown,
+        tokens,
+        shown: packer.shown,
+    }
 }

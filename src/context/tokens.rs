@@ -19,7 +19,9 @@ enum Encoding {
 }
 
 pub fn estimate(text: &str) -> usize {
-    let count = Encoding::Cl100k.count(text).max(Encoding::O200k.count(text));
+    let count = Encoding::Cl100k
+        .count(text)
+        .max(Encoding::O200k.count(text));
     count + count.div_ceil(40)
 }
 
@@ -33,27 +35,46 @@ impl Encoding {
         let mut count = 0;
         while let Some(first) = text.chars().next() {
             let (word, rest) = text.split_at(self.word_length(text, first));
-            count += word.as_bytes().chunks(LONGEST_WORD).map(|part| self.merged_length(part)).sum::<usize>();
+            count += word
+                .as_bytes()
+                .chunks(LONGEST_WORD)
+                .map(|part| self.merged_length(part))
+                .sum::<usize>();
             text = rest;
         }
         count
     }
 
     fn is_letter(self, c: char) -> bool {
-        if c.is_ascii() || !is_combining_mark(c) { c.is_alphabetic() && !c.is_numeric() } else { self == Self::O200k }
+        if c.is_ascii() || !is_combining_mark(c) {
+            c.is_alphabetic() && !c.is_numeric()
+        } else {
+            self == Self::O200k
+        }
     }
 
     fn word_length(self, text: &str, first: char) -> usize {
         let is_line_end = |c| c == '\n' || c == '\r';
         let is_sign = |c: char| !c.is_whitespace() && !c.is_numeric() && !self.is_letter(c);
         if first.is_numeric() {
-            return text.chars().take(3).take_while(|c| c.is_numeric()).map(char::len_utf8).sum();
+            return text
+                .chars()
+                .take(3)
+                .take_while(|c| c.is_numeric())
+                .map(char::len_utf8)
+                .sum();
         }
         // A word takes one space or sign before it. o200k also ends it where lower case turns to upper.
-        let lead = if self.is_letter(first) || is_line_end(first) { 0 } else { first.len_utf8() };
+        let lead = if self.is_letter(first) || is_line_end(first) {
+            0
+        } else {
+            first.len_utf8()
+        };
         let capitals = run(&text[lead..], |c| self.is_letter(c) && !c.is_lowercase());
         let letters = capitals
-            + run(&text[lead + capitals..], |c| self.is_letter(c) && (self == Self::Cl100k || !c.is_uppercase()));
+            + run(&text[lead + capitals..], |c| {
+                self.is_letter(c) && (self == Self::Cl100k || !c.is_uppercase())
+            });
         if letters > 0 {
             return lead + letters;
         }
@@ -75,7 +96,8 @@ impl Encoding {
 
     fn rank(self, token: &[u8]) -> Option<u64> {
         let read = |slot: usize| u64::from_le_bytes(TABLE.as_chunks().0[slot]);
-        (read(place(token, read).0) >> (self as u32 * RANK_BITS) & ((1 << RANK_BITS) - 1)).checked_sub(1)
+        (read(place(token, read).0) >> (self as u32 * RANK_BITS) & ((1 << RANK_BITS) - 1))
+            .checked_sub(1)
     }
 
     fn merged_length(self, word: &[u8]) -> usize {
@@ -83,11 +105,23 @@ impl Encoding {
             return 1;
         }
         // Each part's start, with the rank of that part joined to the next.
-        let joined = |parts: &[(usize, Option<u64>)], at: usize| self.rank(&word[parts[at].0..parts.get(at + 2)?.0]);
+        let joined = |parts: &[(usize, Option<u64>)], at: usize| {
+            self.rank(&word[parts[at].0..parts.get(at + 2)?.0])
+        };
         let mut parts: Vec<_> = (0..=word.len())
-            .map(|start| (start, word.get(start..start + 2).and_then(|pair| self.rank(pair))))
+            .map(|start| {
+                (
+                    start,
+                    word.get(start..start + 2).and_then(|pair| self.rank(pair)),
+                )
+            })
             .collect();
-        while let Some((_, at)) = parts.iter().enumerate().filter_map(|(at, (_, rank))| Some(((*rank)?, at))).min() {
+        while let Some((_, at)) = parts
+            .iter()
+            .enumerate()
+            .filter_map(|(at, (_, rank))| Some(((*rank)?, at)))
+            .min()
+        {
             parts.remove(at + 1);
             for changed in at.saturating_sub(1)..=at {
                 parts[changed].1 = joined(&parts, changed);
@@ -103,7 +137,10 @@ mod tests {
 
     #[test]
     fn the_estimate_is_never_below_a_real_tokenizer_and_is_close() {
-        let encodings = [tiktoken_rs::cl100k_base_singleton(), tiktoken_rs::o200k_base_singleton()];
+        let encodings = [
+            tiktoken_rs::cl100k_base_singleton(),
+            tiktoken_rs::o200k_base_singleton(),
+        ];
         let samples = [
             "The login route doesn't limit attempts, so it's easy to guess a password. We'll add a token bucket.\n\n",
             "fn main() {\n    let maxHTTPRetries = std::env::var(\"MAX_RETRIES\")?.parse::<u32>()?;\r\n\t// 0x9e3779b9\n}\n",
@@ -112,16 +149,37 @@ mod tests {
             "로그인 경로에 시도 횟수 제한이 없습니다. Маршрут входа не ограничивает попытки. लॉगिन मार्ग प्रयासों को सीमित नहीं करता। ",
             "🌱👩‍💻 ∀x∈ℝ: x²≥0 ┌──┬──┐ aGVsbG8gd29ybGQ9PT0+Pz8/ 3f9a1c77e0b2 |---|---|      \n",
         ];
-        let characters: Vec<_> = samples.iter().map(|sample| sample.chars().collect::<Vec<_>>()).collect();
+        let characters: Vec<_> = samples
+            .iter()
+            .map(|sample| sample.chars().collect::<Vec<_>>())
+            .collect();
         let mut random = fastrand::Rng::with_seed(1);
         let mut slice = || {
             let sample = &characters[random.usize(..samples.len())];
-            sample.iter().skip(random.usize(..sample.len())).take(random.usize(1..40)).collect::<String>()
+            sample
+                .iter()
+                .skip(random.usize(..sample.len()))
+                .take(random.usize(1..40))
+                .collect::<String>()
         };
-        let mixtures: Vec<String> = (0..300).map(|_| (0..20).map(|_| slice()).collect()).collect();
-        for text in samples.iter().map(|sample| sample.repeat(10)).chain(mixtures) {
-            let real = encodings.iter().map(|encoding| encoding.encode_ordinary(&text).len()).max().unwrap();
-            assert!((real..=real + real / 6).contains(&estimate(&text)), "{} for {real}: {text}", estimate(&text));
+        let mixtures: Vec<String> = (0..300)
+            .map(|_| (0..20).map(|_| slice()).collect())
+            .collect();
+        for text in samples
+            .iter()
+            .map(|sample| sample.repeat(10))
+            .chain(mixtures)
+        {
+            let real = encodings
+                .iter()
+                .map(|encoding| encoding.encode_ordinary(&text).len())
+                .max()
+                .unwrap();
+            assert!(
+                (real..=real + real / 6).contains(&estimate(&text)),
+                "{} for {real}: {text}",
+                estimate(&text)
+            );
         }
     }
 }

@@ -69,7 +69,10 @@ pub enum Code {
 impl Code {
     /// Whether a run has stopped until a person acts.
     pub(crate) fn waits_for_a_person(self) -> bool {
-        matches!(self, Self::ApprovalRequired | Self::InputRequired | Self::Interrupted)
+        matches!(
+            self,
+            Self::ApprovalRequired | Self::InputRequired | Self::Interrupted
+        )
     }
 }
 
@@ -136,11 +139,19 @@ impl Error {
     }
 
     pub(crate) fn io(path: &Path, cause: impl fmt::Display) -> Self {
-        Self::new(Code::Io, format!("{}: {cause}", path.display()), StorageHint::CheckPath)
+        Self::new(
+            Code::Io,
+            format!("{}: {cause}", path.display()),
+            StorageHint::CheckPath,
+        )
     }
 
     pub(crate) fn git(cause: impl fmt::Display) -> Self {
-        Self::new(Code::Git, format!("{cause:#}"), StorageHint::CheckRepository)
+        Self::new(
+            Code::Git,
+            format!("{cause:#}"),
+            StorageHint::CheckRepository,
+        )
     }
 
     pub(crate) fn in_file(mut self, path: impl Into<String>) -> Self {
@@ -163,8 +174,16 @@ impl Error {
 
     pub(crate) fn with_hint(self, hint: impl Into<Hint>) -> Self {
         match hint.into() {
-            Hint::Plain(hint) => Self { hint, unworded: None, ..self },
-            hint => Self { hint: String::new(), unworded: Some(Box::new(hint)), ..self },
+            Hint::Plain(hint) => Self {
+                hint,
+                unworded: None,
+                ..self
+            },
+            hint => Self {
+                hint: String::new(),
+                unworded: Some(Box::new(hint)),
+                ..self
+            },
         }
     }
 

@@ -41,7 +41,8 @@ impl Adr {
     /// The keys whose lists may still grow once the ADR is frozen.
     pub(crate) const LINK_KEYS: [&str; 3] = ["linked_tickets", "linked_epics", "paths"];
     /// The other keys that are not part of the decision itself.
-    pub(crate) const LIFECYCLE_KEYS: [&str; 4] = ["status", "supersedes", "superseded_by", "updated_at"];
+    pub(crate) const LIFECYCLE_KEYS: [&str; 4] =
+        ["status", "supersedes", "superseded_by", "updated_at"];
 
     pub(super) fn read(id: Id, path: String, doc: Document) -> Result<Self> {
         let fields = Fields(&doc);
@@ -57,7 +58,9 @@ impl Adr {
             supersedes: fields.reference("supersedes")?,
             superseded_by: fields.reference("superseded_by")?,
             context_text: body.prose(CONTEXT),
-            decision_text: body.prose(DECISION).or_else(|| body.prose("Decision Outcome")),
+            decision_text: body
+                .prose(DECISION)
+                .or_else(|| body.prose("Decision Outcome")),
             consequences_text: body.prose(CONSEQUENCES),
             alternatives_text: body.prose(ALTERNATIVES),
             path,
@@ -67,7 +70,14 @@ impl Adr {
             source_id: fields.text("source_id")?,
             other_sections: other_sections(
                 body,
-                &[CONTEXT, DECISION, "Decision Outcome", CONSEQUENCES, ALTERNATIVES, ERRATA],
+                &[
+                    CONTEXT,
+                    DECISION,
+                    "Decision Outcome",
+                    CONSEQUENCES,
+                    ALTERNATIVES,
+                    ERRATA,
+                ],
             ),
             doc,
         })
@@ -86,7 +96,8 @@ impl Adr {
     pub(crate) fn decided_lines(&self) -> Vec<(usize, (&str, bool))> {
         let body = self.doc.body();
         let lines = |range, is_under_errata| {
-            let lines = text::lines_in(body.source(), range).filter(|(_, line)| !line.trim_end().is_empty());
+            let lines = text::lines_in(body.source(), range)
+                .filter(|(_, line)| !line.trim_end().is_empty());
             lines.map(move |(offset, line)| (offset, (line.trim_end(), is_under_errata)))
         };
         let mut decided = Vec::new();
@@ -111,15 +122,25 @@ impl Adr {
 /// Matches the code that an ADR's `paths` name. A folder stands for everything in it, and as in `.gitignore` a
 /// pattern without a slash matches at any depth.
 pub fn globs(patterns: &[String]) -> Result<globset::GlobSet> {
-    let invalid =
-        |cause: globset::Error| Error::new(Code::InvalidOption, cause.to_string(), "Write it as src/auth/** or *.sql.");
+    let invalid = |cause: globset::Error| {
+        Error::new(
+            Code::InvalidOption,
+            cause.to_string(),
+            "Write it as src/auth/** or *.sql.",
+        )
+    };
     let mut set = globset::GlobSet::builder();
     for typed in patterns {
         let pattern = typed.trim_start_matches("./").trim_matches('/');
         let anywhere = if typed.contains('/') { "" } else { "**/" };
         for below in ["", "/**"] {
             let glob = format!("{anywhere}{pattern}{below}");
-            set.add(globset::GlobBuilder::new(&glob).literal_separator(true).build().map_err(invalid)?);
+            set.add(
+                globset::GlobBuilder::new(&glob)
+                    .literal_separator(true)
+                    .build()
+                    .map_err(invalid)?,
+            );
         }
     }
     set.build().map_err(invalid)

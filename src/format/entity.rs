@@ -39,7 +39,8 @@ impl Entity {
     }
 
     fn read_unlocated(path: &str, doc: Document) -> Result<Self> {
-        let id = layout::id_at(path).ok_or_else(|| Error::unreadable(1, "The file is not named by an id."))?;
+        let id = layout::id_at(path)
+            .ok_or_else(|| Error::unreadable(1, "The file is not named by an id."))?;
         let fields = Fields(&doc);
         if let Some(other) = fields.text("id")?
             && Id::parse(&other) != Some(id)
@@ -74,11 +75,24 @@ impl Entity {
         }
         for key in reference_keys() {
             let old = Fields(&doc).list(key)?;
-            let mut new: Vec<_> =
-                old.iter().map(|name| new_id(name).map_or_else(|| name.clone(), String::from)).collect();
+            let mut new: Vec<_> = old
+                .iter()
+                .map(|name| new_id(name).map_or_else(|| name.clone(), String::from))
+                .collect();
             if new != old {
-                let is_list = new.len() > 1 || doc.front().get(key).is_some_and(serde_json::Value::is_array);
-                keys.push((key, Some(if is_list { new.into() } else { new.remove(0).into() })));
+                let is_list = new.len() > 1
+                    || doc
+                        .front()
+                        .get(key)
+                        .is_some_and(serde_json::Value::is_array);
+                keys.push((
+                    key,
+                    Some(if is_list {
+                        new.into()
+                    } else {
+                        new.remove(0).into()
+                    }),
+                ));
             }
         }
         doc.set_keys(&keys)?;
@@ -89,7 +103,8 @@ impl Entity {
     pub fn is_same_as(&self, other: &Self) -> bool {
         // An ADR's date is only a day.
         let is_dated_finely = self.adr().is_none() && self.created_at().is_some();
-        self.created_at() == other.created_at() && (is_dated_finely || self.title() == other.title())
+        self.created_at() == other.created_at()
+            && (is_dated_finely || self.title() == other.title())
     }
 
     pub fn id(&self) -> Id {
@@ -143,14 +158,22 @@ impl Entity {
         for key in reference_keys() {
             // A key that this kind does not use may hold anything.
             let names = Fields(self.doc()).list(key).unwrap_or_default();
-            links.extend(names.iter().filter_map(|name| Some((key, Id::parse(name)?))));
+            links.extend(
+                names
+                    .iter()
+                    .filter_map(|name| Some((key, Id::parse(name)?))),
+            );
         }
         links
     }
 
     /// The section that holds its [`log`](Self::log).
     pub fn log_section(&self) -> &'static str {
-        if self.adr().is_some() { section::ERRATA } else { section::LOG }
+        if self.adr().is_some() {
+            section::ERRATA
+        } else {
+            section::LOG
+        }
     }
 
     pub fn is_frozen(&self) -> bool {
@@ -163,18 +186,34 @@ impl Entity {
     }
 
     pub fn ticket(&self) -> Option<&Ticket> {
-        if let Self::Ticket(ticket) = self { Some(ticket) } else { None }
+        if let Self::Ticket(ticket) = self {
+            Some(ticket)
+        } else {
+            None
+        }
     }
 
     pub fn adr(&self) -> Option<&Adr> {
-        if let Self::Adr(adr) = self { Some(adr) } else { None }
+        if let Self::Adr(adr) = self {
+            Some(adr)
+        } else {
+            None
+        }
     }
 
     pub fn into_ticket(self) -> Result<Ticket> {
-        if let Self::Ticket(ticket) = self { Ok(*ticket) } else { Err(self.id().is_not(Kind::Ticket)) }
+        if let Self::Ticket(ticket) = self {
+            Ok(*ticket)
+        } else {
+            Err(self.id().is_not(Kind::Ticket))
+        }
     }
 
     pub fn into_adr(self) -> Result<Adr> {
-        if let Self::Adr(adr) = self { Ok(*adr) } else { Err(self.id().is_not(Kind::Adr)) }
+        if let Self::Adr(adr) = self {
+            Ok(*adr)
+        } else {
+            Err(self.id().is_not(Kind::Adr))
+        }
     }
 }

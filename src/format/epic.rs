@@ -65,8 +65,13 @@ pub struct Progress {
 impl Progress {
     /// From the number of the epic's tickets in each status, cancelled ones left out.
     pub(crate) fn of(counts: &[(Status, usize)]) -> (Self, EpicStatus) {
-        let count =
-            |wanted: Status| counts.iter().filter(|(status, _)| *status == wanted).map(|(_, n)| n).sum::<usize>();
+        let count = |wanted: Status| {
+            counts
+                .iter()
+                .filter(|(status, _)| *status == wanted)
+                .map(|(_, n)| n)
+                .sum::<usize>()
+        };
         let done = count(Status::Done);
         let total = counts.iter().map(|(_, n)| n).sum();
         let status = match done + count(Status::InProgress) {
@@ -74,6 +79,13 @@ impl Progress {
             _ if done == total => EpicStatus::Done,
             _ => EpicStatus::Active,
         };
-        (Self { done, total, percent: (100 * done).checked_div(total).unwrap_or(0) }, status)
+        (
+            Self {
+                done,
+                total,
+                percent: (100 * done).checked_div(total).unwrap_or(0),
+            },
+            status,
+        )
     }
 }

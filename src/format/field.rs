@@ -99,31 +99,53 @@ impl Field {
     }
 
     pub(super) const fn settable(self) -> Self {
-        Self { is_settable: true, ..self }
+        Self {
+            is_settable: true,
+            ..self
+        }
     }
 
     pub(super) const fn option(self, name: &'static str, about: &'static str) -> Self {
-        Self { option: Some(name), about, ..self.settable() }
+        Self {
+            option: Some(name),
+            about,
+            ..self.settable()
+        }
     }
 
     pub(super) const fn bookkeeping(self) -> Self {
-        Self { is_bookkeeping: true, ..self }
+        Self {
+            is_bookkeeping: true,
+            ..self
+        }
     }
 
     pub(super) const fn extra(self) -> Self {
-        Self { is_extra: true, ..self }
+        Self {
+            is_extra: true,
+            ..self
+        }
     }
 
     pub(super) const fn shown(self, label: &'static str) -> Self {
-        Self { label: Some(label), ..self }
+        Self {
+            label: Some(label),
+            ..self
+        }
     }
 
     pub(super) const fn indexed(self) -> Self {
-        Self { is_indexed: true, ..self }
+        Self {
+            is_indexed: true,
+            ..self
+        }
     }
 
     pub(super) const fn filtered(self, filtering: Filtering) -> Self {
-        Self { filtering: Some(filtering), ..self.indexed() }
+        Self {
+            filtering: Some(filtering),
+            ..self.indexed()
+        }
     }
 
     /// The kind of entity that it names, if its values are ids.
@@ -135,7 +157,10 @@ impl Field {
     }
 
     pub fn is_list(&self) -> bool {
-        matches!(self.value_type, ValueType::References(_) | ValueType::Tags | ValueType::List)
+        matches!(
+            self.value_type,
+            ValueType::References(_) | ValueType::Tags | ValueType::List
+        )
     }
 
     /// A given value in its stored spelling. Null and blank text clear a field. Ids stay as they were typed.
@@ -146,7 +171,9 @@ impl Field {
         let typed = match given {
             Value::Null => String::new(),
             Value::String(typed) => text::one_line(typed),
-            Value::Number(number) if matches!(self.value_type, ValueType::Number { .. }) => number.to_string(),
+            Value::Number(number) if matches!(self.value_type, ValueType::Number { .. }) => {
+                number.to_string()
+            }
             _ => return Err(self.invalid(given, "Give it as text.")),
         };
 
@@ -164,8 +191,8 @@ impl Field {
     }
 
     fn normalised_list(&self, given: &Value) -> Result<Value> {
-        let items: Option<Vec<String>> =
-            serde_json::from_value(given.clone()).map_err(|_| self.invalid(given, "Give a list of texts."))?;
+        let items: Option<Vec<String>> = serde_json::from_value(given.clone())
+            .map_err(|_| self.invalid(given, "Give a list of texts."))?;
         let items = items.unwrap_or_default();
         match self.value_type {
             ValueType::Tags => Ok(tags(&items).into()),
@@ -175,14 +202,20 @@ impl Field {
 
     fn invalid(&self, given: impl std::fmt::Display, hint: &str) -> Error {
         let name = self.option.unwrap_or(self.key);
-        Error::new(Code::InvalidOption, format!("'{given}' is not a valid {name}"), hint)
+        Error::new(
+            Code::InvalidOption,
+            format!("'{given}' is not a valid {name}"),
+            hint,
+        )
     }
 
     /// The JSON Schema of its value, which is null where a ticket may lack it.
     pub fn schema(&self) -> Value {
         let mut schema = match self.value_type {
             ValueType::Word(words) => json!({"type": "string", "enum": words.all}),
-            ValueType::Number { from, to } => json!({"type": "integer", "minimum": from, "maximum": to}),
+            ValueType::Number { from, to } => {
+                json!({"type": "integer", "minimum": from, "maximum": to})
+            }
             ValueType::Date => json!({"type": ["string", "null"], "format": "date"}),
             ValueType::Record => json!({"type": ["object", "null"]}),
             _ if self.is_list() => json!({"type": "array", "items": {"type": "string"}}),

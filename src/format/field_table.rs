@@ -6,20 +6,33 @@
 use super::field::{Field, Filtering, Merging, ValueType, Words};
 use super::{Kind, Priority, TicketType};
 
-const TICKET_TYPES: Words = Words { all: TicketType::WORDS, parse: |typed| typed.parse().map(TicketType::as_str) };
-const PRIORITIES: Words = Words { all: Priority::WORDS, parse: |typed| typed.parse().map(Priority::as_str) };
+const TICKET_TYPES: Words = Words {
+    all: TicketType::WORDS,
+    parse: |typed| typed.parse().map(TicketType::as_str),
+};
+const PRIORITIES: Words = Words {
+    all: Priority::WORDS,
+    parse: |typed| typed.parse().map(Priority::as_str),
+};
 
 pub const FIELDS: &[Field] = &[
     Field::new("id", ValueType::Text),
     Field::new("title", ValueType::Text),
-    Field::new("type", ValueType::Word(TICKET_TYPES)).option("type", "feature, bug, chore, spike or infra"),
-    Field::new("priority", ValueType::Word(PRIORITIES)).option("priority", "critical, high, medium or low"),
-    Field::new("estimated_effort", ValueType::Number { from: 1, to: 5 }).option("effort", "From 1 to 5"),
-    Field::new("epic", ValueType::Reference(Kind::Epic)).option("epic", "The epic that it belongs to"),
+    Field::new("type", ValueType::Word(TICKET_TYPES))
+        .option("type", "feature, bug, chore, spike or infra"),
+    Field::new("priority", ValueType::Word(PRIORITIES))
+        .option("priority", "critical, high, medium or low"),
+    Field::new("estimated_effort", ValueType::Number { from: 1, to: 5 })
+        .option("effort", "From 1 to 5"),
+    Field::new("epic", ValueType::Reference(Kind::Epic))
+        .option("epic", "The epic that it belongs to"),
     Field::new("owner", ValueType::Name).option("owner", "Whom it is assigned to"),
     Field::new("due", ValueType::Date)
         .extra()
-        .option("due", "The day by which it should be done, such as 2027-03-01")
+        .option(
+            "due",
+            "The day by which it should be done, such as 2027-03-01",
+        )
         .shown("Due")
         .filtered(Filtering::UpTo),
     Field::new("tags", ValueType::Tags).settable(),
@@ -30,12 +43,24 @@ pub const FIELDS: &[Field] = &[
     Field::new("linked_adrs", ValueType::References(Kind::Adr)).settable(),
     Field::new("source_id", ValueType::Text),
     Field::new("created_at", ValueType::Time),
-    Field::new("updated_at", ValueType::Time).merged(Merging::Restamped).bookkeeping(),
-    Field::new("started_at", ValueType::Time).merged(Merging::PublishedStands).bookkeeping(),
-    Field::new("status", ValueType::Text).merged(Merging::WithStatus).bookkeeping(),
-    Field::new("claim", ValueType::Record).merged(Merging::WithStatus).bookkeeping(),
-    Field::new("resolution", ValueType::Text).merged(Merging::WithStatus).bookkeeping(),
-    Field::new("blocked_reason", ValueType::Text).merged(Merging::WithStatus).bookkeeping(),
+    Field::new("updated_at", ValueType::Time)
+        .merged(Merging::Restamped)
+        .bookkeeping(),
+    Field::new("started_at", ValueType::Time)
+        .merged(Merging::PublishedStands)
+        .bookkeeping(),
+    Field::new("status", ValueType::Text)
+        .merged(Merging::WithStatus)
+        .bookkeeping(),
+    Field::new("claim", ValueType::Record)
+        .merged(Merging::WithStatus)
+        .bookkeeping(),
+    Field::new("resolution", ValueType::Text)
+        .merged(Merging::WithStatus)
+        .bookkeeping(),
+    Field::new("blocked_reason", ValueType::Text)
+        .merged(Merging::WithStatus)
+        .bookkeeping(),
     Field::new("dropped", ValueType::List).bookkeeping(),
     Field::new("drop_notes", ValueType::List).bookkeeping(),
     // Only ADRs have these.
@@ -67,5 +92,8 @@ pub fn settable_fields() -> impl Iterator<Item = &'static Field> {
 
 /// The keys whose values are ids.
 pub fn reference_keys() -> impl Iterator<Item = &'static str> {
-    FIELDS.iter().filter(|field| field.refers_to().is_some()).map(|field| field.key)
+    FIELDS
+        .iter()
+        .filter(|field| field.refers_to().is_some())
+        .map(|field| field.key)
 }

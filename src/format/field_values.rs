@@ -44,7 +44,8 @@ schema_from!(Extra, extra_fields());
 impl Extra {
     /// A value that cannot be read counts as absent. Before its row was added, a file could hold anything under that key.
     pub(super) fn read(doc: &Document) -> Self {
-        let values = extra_fields().map(|field| (field.key.to_owned(), read(field, doc).unwrap_or_default()));
+        let values = extra_fields()
+            .map(|field| (field.key.to_owned(), read(field, doc).unwrap_or_default()));
         Self(values.collect())
     }
 
@@ -54,7 +55,9 @@ impl Extra {
         for field in extra_fields() {
             if let Err(cause) = read(field, doc) {
                 let message = format!("`{}` is ignored: {}.", field.key, cause.message);
-                problems.push(Error::notice(message, cause.next_step()).on_line(doc.key_line(field.key)));
+                problems.push(
+                    Error::notice(message, cause.next_step()).on_line(doc.key_line(field.key)),
+                );
             }
         }
         problems
@@ -62,7 +65,9 @@ impl Extra {
 
     pub fn indexed(&self) -> Self {
         let mut indexed = self.clone();
-        indexed.0.retain(|key, _| extra_fields().any(|field| field.key == key && field.is_indexed));
+        indexed
+            .0
+            .retain(|key, _| extra_fields().any(|field| field.key == key && field.is_indexed));
         indexed
     }
 
@@ -73,12 +78,15 @@ impl Extra {
 
     /// The labels and values that people are shown.
     pub fn shown(&self) -> impl Iterator<Item = (&'static str, String)> {
-        self.texts().filter_map(|(field, text)| Some((field.label?, text)))
+        self.texts()
+            .filter_map(|(field, text)| Some((field.label?, text)))
     }
 }
 
 fn read(field: &Field, doc: &Document) -> Result<Value> {
-    let Some(stored) = doc.front().get(field.key) else { return Ok(Value::Null) };
+    let Some(stored) = doc.front().get(field.key) else {
+        return Ok(Value::Null);
+    };
     let as_typed = doc.front().scalar(field.key).map(Value::from);
     field.normalised(as_typed.as_ref().unwrap_or(stored))
 }
@@ -129,7 +137,11 @@ impl Assignments {
             let Some(field) = settable_fields().find(|field| field.key == key) else {
                 let keys = Vec::from_iter(settable_fields().map(|field| field.key)).join(", ");
                 let message = format!("'{key}' is not a field that can be set.");
-                return Err(Error::new(Code::InvalidOption, message, format!("The fields are {keys}.")));
+                return Err(Error::new(
+                    Code::InvalidOption,
+                    message,
+                    format!("The fields are {keys}."),
+                ));
             };
             assignments.push((field, field.normalised(given)?));
         }
@@ -139,7 +151,10 @@ impl Assignments {
 
 impl<'de> Deserialize<'de> for Assignments {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        known_keys(deserializer, |key| settable_fields().any(|field| field.key == key)).map(Self)
+        known_keys(deserializer, |key| {
+            settable_fields().any(|field| field.key == key)
+        })
+        .map(Self)
     }
 }
 
@@ -165,9 +180,15 @@ impl ExtraFilters {
     pub fn conditions(&self) -> Result<Vec<Condition>> {
         let mut conditions = Vec::new();
         for (field, filtering) in filter_fields() {
-            let Some(given) = self.0.get(field.key) else { continue };
+            let Some(given) = self.0.get(field.key) else {
+                continue;
+            };
             if let Some(value) = as_text(&field.normalised(given)?) {
-                conditions.push(Condition { key: field.key, filtering, value });
+                conditions.push(Condition {
+                    key: field.key,
+                    filtering,
+                    value,
+                });
             }
         }
         Ok(conditions)
@@ -176,7 +197,10 @@ impl ExtraFilters {
 
 impl<'de> Deserialize<'de> for ExtraFilters {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        known_keys(deserializer, |key| filter_fields().any(|(field, _)| field.key == key)).map(Self)
+        known_keys(deserializer, |key| {
+            filter_fields().any(|(field, _)| field.key == key)
+        })
+        .map(Self)
     }
 }
 
@@ -187,7 +211,9 @@ fn known_keys<'de, D: Deserializer<'de>>(
 ) -> Result<Map<String, Value>, D::Error> {
     let given = Map::deserialize(deserializer)?;
     match given.keys().find(|key| !is_known(key)) {
-        Some(unknown) => Err(serde::de::Error::custom(format!("unknown field `{unknown}`"))),
+        Some(unknown) => Err(serde::de::Error::custom(format!(
+            "unknown field `{unknown}`"
+        ))),
         None => Ok(given),
     }
 }

@@ -19,14 +19,24 @@ impl Fields<'_> {
     /// A single value. Empty is absent.
     pub fn text(self, key: &str) -> Result<Option<String>> {
         match (self.0.front().get(key), self.0.front().scalar(key)) {
-            (Some(_), None) => Err(self.error(key, "expected one value; put text with brackets or colons in quotes.")),
-            (_, text) => Ok(text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())),
+            (Some(_), None) => Err(self.error(
+                key,
+                "expected one value; put text with brackets or colons in quotes.",
+            )),
+            (_, text) => Ok(text
+                .map(|text| text.trim().to_owned())
+                .filter(|text| !text.is_empty())),
         }
     }
 
     pub fn parsed<T: FromStr<Err = Error>>(self, key: &str) -> Result<Option<T>> {
-        let located = |cause: Error| self.error(key, &format!("{}.", cause.message)).with_hint(cause.next_step());
-        self.text(key)?.map(|text| text.parse().map_err(located)).transpose()
+        let located = |cause: Error| {
+            self.error(key, &format!("{}.", cause.message))
+                .with_hint(cause.next_step())
+        };
+        self.text(key)?
+            .map(|text| text.parse().map_err(located))
+            .transpose()
     }
 
     pub fn title(self) -> Result<String> {
@@ -41,12 +51,19 @@ impl Fields<'_> {
         let item = |value: &Value| match value {
             Value::String(text) => Ok(text.trim().to_owned()),
             Value::Null => Ok(String::new()),
-            Value::Array(_) | Value::Object(_) => Err(self.error(key, "expected a list of plain values.")),
+            Value::Array(_) | Value::Object(_) => {
+                Err(self.error(key, "expected a list of plain values."))
+            }
             other => Ok(other.to_string()),
         };
         let mut items: Vec<String> = match self.0.front().get(key) {
             Some(Value::Array(items)) => items.iter().map(item).collect::<Result<_>>()?,
-            _ => self.text(key)?.iter().flat_map(|text| text.split(',')).map(|part| part.trim().to_owned()).collect(),
+            _ => self
+                .text(key)?
+                .iter()
+                .flat_map(|text| text.split(','))
+                .map(|part| part.trim().to_owned())
+                .collect(),
         };
         items.retain(|item| !item.is_empty());
         Ok(items)
@@ -58,7 +75,9 @@ impl Fields<'_> {
 
     /// References to other entities. One that is no id stays as typed, so that it can be reported.
     pub fn references(self, key: &str) -> Result<Vec<String>> {
-        Ok(distinct(self.list(key)?.iter().map(|typed| canonical(typed))))
+        Ok(distinct(
+            self.list(key)?.iter().map(|typed| canonical(typed)),
+        ))
     }
 
     pub fn reference(self, key: &str) -> Result<Option<String>> {
@@ -72,7 +91,12 @@ pub fn canonical(reference: &str) -> String {
 }
 
 pub fn tags(typed: &[String]) -> Vec<String> {
-    distinct(typed.iter().map(|typed| tag(typed)).filter(|tag| !tag.is_empty()))
+    distinct(
+        typed
+            .iter()
+            .map(|typed| tag(typed))
+            .filter(|tag| !tag.is_empty()),
+    )
 }
 
 fn distinct(items: impl Iterator<Item = String>) -> Vec<String> {
@@ -83,7 +107,12 @@ fn distinct(items: impl Iterator<Item = String>) -> Vec<String> {
 /// A tag in its one spelling: lower case, words joined by `-`, only letters and digits of any script.
 pub fn tag(typed: &str) -> String {
     let lower = typed.to_lowercase();
-    let words = lower.split(|c: char| c.is_whitespace() || c == '_').filter(|word| !word.is_empty());
+    let words = lower
+        .split(|c: char| c.is_whitespace() || c == '_')
+        .filter(|word| !word.is_empty());
     let is_accent = |c: char| ('\u{300}'..='\u{36f}').contains(&c);
-    words.collect::<Vec<_>>().join("-").replace(|c: char| !c.is_alphanumeric() && c != '-' && !is_accent(c), "")
+    words.collect::<Vec<_>>().join("-").replace(
+        |c: char| !c.is_alphanumeric() && c != '-' && !is_accent(c),
+        "",
+    )
 }

@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Code, Error, TicketHint};
 
 /// What an id names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     Ticket,
@@ -21,9 +23,17 @@ impl std::str::FromStr for Kind {
     type Err = Error;
 
     fn from_str(typed: &str) -> Result<Self, Error> {
-        let unknown =
-            || Error::new(Code::InvalidOption, format!("'{typed}' is not a kind"), "Use one of: ticket, epic, adr.");
-        Self::ALL.into_iter().find(|kind| kind.prefix().eq_ignore_ascii_case(typed)).ok_or_else(unknown)
+        let unknown = || {
+            Error::new(
+                Code::InvalidOption,
+                format!("'{typed}' is not a kind"),
+                "Use one of: ticket, epic, adr.",
+            )
+        };
+        Self::ALL
+            .into_iter()
+            .find(|kind| kind.prefix().eq_ignore_ascii_case(typed))
+            .ok_or_else(unknown)
     }
 }
 
@@ -49,7 +59,14 @@ impl Kind {
     /// The error for a name that no entity of this kind has.
     pub fn not_found(self, name: &str) -> Error {
         let message = format!("{} '{name}' not found.", self.noun());
-        Error::new(Code::NotFound, message, TicketHint::List { noun: self.noun().to_owned() }).with("kind", self)
+        Error::new(
+            Code::NotFound,
+            message,
+            TicketHint::List {
+                noun: self.noun().to_owned(),
+            },
+        )
+        .with("kind", self)
     }
 }
 
@@ -80,19 +97,30 @@ impl Suffix {
 
 impl Id {
     pub(crate) fn new(kind: Kind, number: u32) -> Self {
-        Self { kind, number, suffix: None }
+        Self {
+            kind,
+            number,
+            suffix: None,
+        }
     }
 
     /// The error for an operation that needs another kind.
     pub(crate) fn is_not(self, wanted: Kind) -> Error {
-        let hint = TicketHint::DescribeOtherKind { id: self.into(), wanted: wanted.noun().to_owned() };
+        let hint = TicketHint::DescribeOtherKind {
+            id: self.into(),
+            wanted: wanted.noun().to_owned(),
+        };
         wanted.not_found(&self.to_string()).with_hint(hint)
     }
 
     /// Refuses a number too long to be read back.
     pub(crate) fn checked(self) -> Result<Self, Error> {
         if self.number >= 1_000_000_000 {
-            return Err(Error::new(Code::InvalidOption, "Numbers end at 999,999,999.", "Begin a new workspace."));
+            return Err(Error::new(
+                Code::InvalidOption,
+                "Numbers end at 999,999,999.",
+                "Begin a new workspace.",
+            ));
         }
         Ok(self)
     }
@@ -100,7 +128,10 @@ impl Id {
     /// With a suffix drawn from `random`. It starts with a letter, so that alone it never reads as a number.
     pub(crate) fn suffixed(self, random: u32) -> Self {
         let first_letter = 10 * SUFFIXES / 36;
-        Self { suffix: Some(Suffix(first_letter + random % (SUFFIXES - first_letter))), ..self }
+        Self {
+            suffix: Some(Suffix(first_letter + random % (SUFFIXES - first_letter))),
+            ..self
+        }
     }
 
     /// One integer that sorts as ids do.
@@ -120,7 +151,11 @@ impl Id {
     /// A full id, in any letter case and with any zero padding.
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let short = ShortId::parse(text)?;
-        Some(Self { kind: short.kind?, number: short.number?, suffix: short.suffix })
+        Some(Self {
+            kind: short.kind?,
+            number: short.number?,
+            suffix: short.suffix,
+        })
     }
 }
 
@@ -128,7 +163,13 @@ impl FromStr for Id {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let error = || Error::new(Code::InvalidOption, format!("'{text}' is not an id"), "Write it as TICKET-042.");
+        let error = || {
+            Error::new(
+                Code::InvalidOption,
+                format!("'{text}' is not an id"),
+                "Write it as TICKET-042.",
+            )
+        };
         Self::parse(text).ok_or_else(error)
     }
 }
@@ -136,8 +177,12 @@ impl FromStr for Id {
 impl fmt::Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}-{:03}", self.kind.prefix(), self.number)?;
-        let Some(Suffix(suffix)) = self.suffix else { return Ok(()) };
-        let digits = (0..4).rev().filter_map(|place| char::from_digit(suffix / 36_u32.pow(place) % 36, 36));
+        let Some(Suffix(suffix)) = self.suffix else {
+            return Ok(());
+        };
+        let digits = (0..4)
+            .rev()
+            .filter_map(|place| char::from_digit(suffix / 36_u32.pow(place) % 36, 36));
         write!(f, "-{}", digits.collect::<String>())
     }
 }
@@ -162,17 +207,27 @@ impl ShortId {
     pub fn parse(text: &str) -> Option<Self> {
         let mut parts = text.trim().trim_start_matches('#').split('-').peekable();
         let first = *parts.peek()?;
-        let kind = Kind::ALL.into_iter().find(|kind| kind.prefix().eq_ignore_ascii_case(first));
+        let kind = Kind::ALL
+            .into_iter()
+            .find(|kind| kind.prefix().eq_ignore_ascii_case(first));
         if kind.is_some() {
             parts.next();
         }
-        let is_number = |part: &&str| (1..=9).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit());
-        let number = parts.next_if(is_number).and_then(|digits| digits.parse().ok());
+        let is_number = |part: &&str| {
+            (1..=9).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit())
+        };
+        let number = parts
+            .next_if(is_number)
+            .and_then(|digits| digits.parse().ok());
         let suffix = match parts.next() {
             Some(part) => Some(Suffix::parse(part)?),
             None => None,
         };
-        (parts.next().is_none() && (number.is_some() || suffix.is_some())).then_some(Self { kind, number, suffix })
+        (parts.next().is_none() && (number.is_some() || suffix.is_some())).then_some(Self {
+            kind,
+            number,
+            suffix,
+        })
     }
 
     pub fn matches(&self, id: Id) -> bool {

@@ -60,14 +60,21 @@ fn folder(kind: Kind, status: Option<Status>) -> String {
 /// Every folder that holds this kind.
 pub fn folders(kind: Kind) -> Vec<String> {
     match kind {
-        Kind::Ticket => Status::ALL.iter().map(|status| folder(kind, Some(*status))).collect(),
+        Kind::Ticket => Status::ALL
+            .iter()
+            .map(|status| folder(kind, Some(*status)))
+            .collect(),
         _ => vec![folder(kind, None)],
     }
 }
 
 /// From 1000 on, files sit in a subfolder by hundreds, so that a commit rewrites only small trees.
 fn sharded(folder: String, number: u32) -> String {
-    if number < 1000 { folder } else { format!("{folder}/{}xx", number / 100) }
+    if number < 1000 {
+        folder
+    } else {
+        format!("{folder}/{}xx", number / 100)
+    }
 }
 
 /// Where we put an entity. Only tickets have a status.
@@ -77,13 +84,16 @@ pub fn path_of(id: Id, status: Option<Status>) -> String {
 
 /// The folders in which we put this number.
 pub fn homes(kind: Kind, number: u32) -> impl Iterator<Item = String> {
-    folders(kind).into_iter().map(move |folder| sharded(folder, number))
+    folders(kind)
+        .into_iter()
+        .map(move |folder| sharded(folder, number))
 }
 
 pub fn id_of_name(name: &str) -> Option<Id> {
     let (stem, extension) = name.rsplit_once('.')?;
-    let is_entity =
-        extension.eq_ignore_ascii_case("md") && stem.starts_with(char::is_alphabetic) && !stem.ends_with(' ');
+    let is_entity = extension.eq_ignore_ascii_case("md")
+        && stem.starts_with(char::is_alphabetic)
+        && !stem.ends_with(' ');
     if is_entity { Id::parse(stem) } else { None }
 }
 
@@ -99,11 +109,15 @@ pub fn id_at(path: &str) -> Option<Id> {
 
 pub fn status_at(path: &str) -> Option<Status> {
     let (folder, _) = path.strip_prefix("tickets/")?.split_once('/')?;
-    Status::ALL.iter().copied().find(|status| status.as_str() == folder)
+    Status::ALL
+        .iter()
+        .copied()
+        .find(|status| status.as_str() == folder)
 }
 
 pub fn is_under(path: &str, folder: &str) -> bool {
-    path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
+    path.strip_prefix(folder)
+        .is_some_and(|rest| rest.starts_with('/'))
 }
 
 /// Whether a path stays inside the folder on every platform, and is no dot file such as `.git`.
@@ -119,7 +133,9 @@ pub fn is_safe(path: &str) -> bool {
 
 /// Whether the path is a context, prompt or workflow file, which people may add and remove.
 pub fn is_document(path: &str) -> bool {
-    let has = |folder, extension| is_under(path, folder) && path.to_ascii_lowercase().ends_with(extension);
+    let has = |folder, extension| {
+        is_under(path, folder) && path.to_ascii_lowercase().ends_with(extension)
+    };
     is_safe(path) && (has(CONTEXT, ".md") || has(PROMPTS, ".md") || has(WORKFLOWS, ".xmd"))
 }
 
@@ -133,6 +149,9 @@ pub fn in_folder(path: &str) -> String {
     format!("{FOLDER}/{path}")
 }
 
-pub fn serialize_in_folder<S: serde::Serializer>(path: &str, serializer: S) -> Result<S::Ok, S::Error> {
+pub fn serialize_in_folder<S: serde::Serializer>(
+    path: &str,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(&in_folder(path))
 }

@@ -17,7 +17,10 @@ pub(super) fn other_sections(body: &Body, known: &[&str]) -> Vec<OtherSection> {
     let mut add = |title: &str, content: &str| {
         let text = text::with_lf(content.trim()).into_owned();
         if !text.is_empty() {
-            others.push(OtherSection { title: title.to_owned(), text });
+            others.push(OtherSection {
+                title: title.to_owned(),
+                text,
+            });
         }
     };
 

@@ -18,7 +18,11 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { format: FORMAT, lease: None, idle_after: Span::hours(4) }
+        Self {
+            format: FORMAT,
+            lease: None,
+            idle_after: Span::hours(4),
+        }
     }
 }
 
@@ -32,9 +36,17 @@ impl Settings {
     }
 
     fn parse_unlocated(bytes: &[u8]) -> Result<Self> {
-        let front = Front::parse(markdown::decode(bytes)?.trim_start_matches('\u{feff}').to_owned())?;
-        let error =
-            |key, problem: &str| Error::unreadable(front.line_of(key).unwrap_or(1), format!("`{key}`: {problem}."));
+        let front = Front::parse(
+            markdown::decode(bytes)?
+                .trim_start_matches('\u{feff}')
+                .to_owned(),
+        )?;
+        let error = |key, problem: &str| {
+            Error::unreadable(
+                front.line_of(key).unwrap_or(1),
+                format!("`{key}`: {problem}."),
+            )
+        };
 
         let format = match front.scalar("format").map(|text| text.parse()) {
             Some(Ok(format @ 1..)) => format,
@@ -42,23 +54,39 @@ impl Settings {
         };
         if format > FORMAT {
             // A newer format may give the other keys new meanings.
-            return Ok(Self { format, ..Self::default() });
+            return Ok(Self {
+                format,
+                ..Self::default()
+            });
         }
 
         let span = |key| {
-            let parsed = front.scalar(key).map(|text| text.parse::<Span>()).transpose();
+            let parsed = front
+                .scalar(key)
+                .map(|text| text.parse::<Span>())
+                .transpose();
             parsed.map_err(|cause| error(key, &cause.message).with_hint(cause.next_step()))
         };
         let idle_after = span("idle_after")?.unwrap_or(Self::default().idle_after);
-        Ok(Self { format, lease: span("lease")?, idle_after })
+        Ok(Self {
+            format,
+            lease: span("lease")?,
+            idle_after,
+        })
     }
 
     pub fn ensure_writable(&self) -> Result<()> {
         if self.format <= FORMAT {
             return Ok(());
         }
-        let message =
-            format!("The workspace has format {}, and this git-runnrr writes only format {FORMAT}.", self.format);
-        Err(Error::new(Code::NewerFormat, message, "Upgrade git-runnrr. Reading still works."))
+        let message = format!(
+            "The workspace has format {}, and this git-runnrr writes only format {FORMAT}.",
+            self.format
+        );
+        Err(Error::new(
+            Code::NewerFormat,
+            message,
+            "Upgrade git-runnrr. Reading still works.",
+        ))
     }
 }

@@ -113,12 +113,20 @@ impl Ticket {
             claim: if status.is_active() { claim } else { None },
             started_at: fields.parsed("started_at")?,
             dropped: fields.list("dropped")?,
-            resolution: if status == Status::Done { resolution } else { None },
+            resolution: if status == Status::Done {
+                resolution
+            } else {
+                None
+            },
             parent: fields.reference("parent")?,
             related: fields.references("related")?,
             source_id: fields.text("source_id")?,
             other_sections: other_sections(body, &Self::SECTIONS),
-            blocked_reason: if status == Status::Blocked { doc.front().scalar("blocked_reason") } else { None },
+            blocked_reason: if status == Status::Blocked {
+                doc.front().scalar("blocked_reason")
+            } else {
+                None
+            },
             drop_notes: drop_notes(&doc),
             extra: Extra::read(&doc),
             doc,
@@ -141,37 +149,58 @@ impl Ticket {
 
     /// The executable criteria that are not waived, with their 1-based numbers.
     pub fn executable_criteria(&self) -> impl Iterator<Item = (usize, &Checkbox)> {
-        (1..).zip(&self.acceptance_criteria).filter(|(_, it)| it.command.is_some() && it.waived.is_none())
+        (1..)
+            .zip(&self.acceptance_criteria)
+            .filter(|(_, it)| it.command.is_some() && it.waived.is_none())
     }
 
     /// Those of them that have not passed on this tree of the code.
-    pub fn unproven_criteria<'a>(&'a self, tree: &'a str) -> impl Iterator<Item = (usize, &'a Checkbox)> {
-        let is_fresh = move |it: &Checkbox| it.done && it.evidence.as_ref().is_some_and(|seen| seen.tree == tree);
-        self.executable_criteria().filter(move |(_, criterion)| !is_fresh(criterion))
+    pub fn unproven_criteria<'a>(
+        &'a self,
+        tree: &'a str,
+    ) -> impl Iterator<Item = (usize, &'a Checkbox)> {
+        let is_fresh = move |it: &Checkbox| {
+            it.done && it.evidence.as_ref().is_some_and(|seen| seen.tree == tree)
+        };
+        self.executable_criteria()
+            .filter(move |(_, criterion)| !is_fresh(criterion))
     }
 
     pub fn drop_note(&self, criterion: &str) -> Option<&DropNote> {
-        self.drop_notes.iter().rfind(|note| note.criterion == criterion)
+        self.drop_notes
+            .iter()
+            .rfind(|note| note.criterion == criterion)
     }
 
     /// Those under `dropped` that are gone. The rest are under a heading that format 1 does not read.
     pub fn lost_criteria(&self) -> impl Iterator<Item = &String> {
-        self.dropped.iter().filter(|text| self.acceptance_criteria.iter().all(|present| present.text != **text))
+        self.dropped.iter().filter(|text| {
+            self.acceptance_criteria
+                .iter()
+                .all(|present| present.text != **text)
+        })
     }
 
     /// The lost criteria for which no reason has been given.
     pub fn unexplained_drops(&self) -> impl Iterator<Item = &String> {
-        self.lost_criteria().filter(|criterion| self.drop_note(criterion).is_none_or(|note| note.reason.is_none()))
+        self.lost_criteria().filter(|criterion| {
+            self.drop_note(criterion)
+                .is_none_or(|note| note.reason.is_none())
+        })
     }
 
     /// The criteria that are neither ticked nor waived, with their 1-based numbers.
     pub fn open_criteria(&self) -> impl Iterator<Item = (usize, &Checkbox)> {
-        (1..).zip(&self.acceptance_criteria).filter(|(_, criterion)| criterion.is_open())
+        (1..)
+            .zip(&self.acceptance_criteria)
+            .filter(|(_, criterion)| criterion.is_open())
     }
 }
 
 fn effort(fields: Fields) -> Result<u8> {
-    let Some(typed) = fields.text("estimated_effort")? else { return Ok(1) };
+    let Some(typed) = fields.text("estimated_effort")? else {
+        return Ok(1);
+    };
     match typed.trim_end_matches(".0").parse() {
         Ok(effort @ 1..=5) => Ok(effort),
         _ => Err(fields.error("estimated_effort", "expected a whole number from 1 to 5.")),
@@ -180,6 +209,11 @@ fn effort(fields: Fields) -> Result<u8> {
 
 /// A note that cannot be read explains nothing, so finishing the ticket asks for a reason.
 fn drop_notes(doc: &Document) -> Vec<DropNote> {
-    let Some(serde_json::Value::Array(notes)) = doc.front().get("drop_notes") else { return Vec::new() };
-    notes.iter().filter_map(|note| DropNote::deserialize(note).ok()).collect()
+    let Some(serde_json::Value::Array(notes)) = doc.front().get("drop_notes") else {
+        return Vec::new();
+    };
+    notes
+        .iter()
+        .filter_map(|note| DropNote::deserialize(note).ok())
+        .collect()
 }

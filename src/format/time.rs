@@ -12,7 +12,9 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Code, Error};
 
 /// An instant, to the microsecond.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(into = "String", try_from = "String")]
 pub struct Time(i64);
 
@@ -23,11 +25,17 @@ impl Time {
 
     /// The local day, which is the one that people expect on a decision.
     pub fn local_day(self) -> String {
-        jiff::tz::TimeZone::system().to_datetime(self.timestamp()).date().to_string()
+        jiff::tz::TimeZone::system()
+            .to_datetime(self.timestamp())
+            .date()
+            .to_string()
     }
 
     pub fn from_micros(micros: i64) -> Self {
-        Self(micros.clamp(Timestamp::MIN.as_microsecond(), Timestamp::MAX.as_microsecond()))
+        Self(micros.clamp(
+            Timestamp::MIN.as_microsecond(),
+            Timestamp::MAX.as_microsecond(),
+        ))
     }
 
     pub fn from_seconds(seconds: i64) -> Self {
@@ -72,7 +80,11 @@ impl Time {
     /// The day that was typed, whatever time of day and zone follow it.
     pub fn day_of(typed: &str) -> Result<String, Error> {
         typed.parse::<Self>()?;
-        let date = typed.trim().split(['T', 't', ' ']).next().unwrap_or_default();
+        let date = typed
+            .trim()
+            .split(['T', 't', ' '])
+            .next()
+            .unwrap_or_default();
         date.parse().map(Self::day)
     }
 
@@ -88,27 +100,44 @@ impl FromStr for Time {
     /// A time with no zone is UTC. Only year-first dates are read: `01/02/2026` could be either month.
     fn from_str(typed: &str) -> Result<Self, Error> {
         let trimmed = typed.trim().trim_end_matches("UTC").trim_end();
-        let (date, clock) = trimmed.split_once(['T', 't', ' ']).unwrap_or((trimmed, "00:00"));
-        let parts: Vec<_> = date.split(['-', '/', '.']).map(|part| format!("{part:0>2}")).collect();
+        let (date, clock) = trimmed
+            .split_once(['T', 't', ' '])
+            .unwrap_or((trimmed, "00:00"));
+        let parts: Vec<_> = date
+            .split(['-', '/', '.'])
+            .map(|part| format!("{part:0>2}"))
+            .collect();
         let padding = if clock.find(':') == Some(1) { "0" } else { "" };
         let iso = format!("{}T{padding}{}", parts.join("-"), clock.replace(' ', ""));
         let zoneless = || Offset::UTC.to_timestamp(iso.parse::<DateTime>().ok()?).ok();
         let parsed = iso.parse::<Timestamp>().ok().or_else(zoneless);
-        parsed.map(|instant| Self(instant.as_microsecond())).ok_or_else(|| {
-            let hint = "Write the year first, as in 2026-03-01 or 2026-03-01T09:00:00Z.";
-            Error::new(Code::InvalidOption, format!("'{typed}' is not a date"), hint)
-        })
+        parsed
+            .map(|instant| Self(instant.as_microsecond()))
+            .ok_or_else(|| {
+                let hint = "Write the year first, as in 2026-03-01 or 2026-03-01T09:00:00Z.";
+                Error::new(
+                    Code::InvalidOption,
+                    format!("'{typed}' is not a date"),
+                    hint,
+                )
+            })
     }
 }
 
 impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.0 % 1_000_000 == 0 { write!(f, "{}", self.timestamp()) } else { f.write_str(&self.precise()) }
+        if self.0 % 1_000_000 == 0 {
+            write!(f, "{}", self.timestamp())
+        } else {
+            f.write_str(&self.precise())
+        }
     }
 }
 
 /// A length of time, such as `90s`, `2h` or `1d`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(into = "String", try_from = "String")]
 pub struct Span(i64);
 
@@ -128,8 +157,10 @@ impl Span {
     /// In the largest unit that fits, for people.
     pub fn rounded(self) -> String {
         let seconds = self.0.max(0) / 1_000_000;
-        let (size, unit) =
-            [(86_400, 'd'), (3600, 'h'), (60, 'm')].into_iter().find(|(size, _)| seconds >= *size).unwrap_or((1, 's'));
+        let (size, unit) = [(86_400, 'd'), (3600, 'h'), (60, 'm')]
+            .into_iter()
+            .find(|(size, _)| seconds >= *size)
+            .unwrap_or((1, 's'));
         format!("{}{unit}", seconds / size)
     }
 }
@@ -139,15 +170,19 @@ impl FromStr for Span {
 
     fn from_str(typed: &str) -> Result<Self, Error> {
         let span = typed.trim().to_ascii_lowercase().parse::<jiff::Span>().ok();
-        let duration = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok());
+        let duration =
+            span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok());
         let micros = duration.and_then(|duration| i64::try_from(duration.as_micros()).ok());
-        micros.filter(|micros| *micros > 0).map(Self).ok_or_else(|| {
-            Error::new(
-                Code::InvalidOption,
-                format!("'{typed}' is not a length of time"),
-                "Write it as 90s, 30m, 2h or 1d.",
-            )
-        })
+        micros
+            .filter(|micros| *micros > 0)
+            .map(Self)
+            .ok_or_else(|| {
+                Error::new(
+                    Code::InvalidOption,
+                    format!("'{typed}' is not a length of time"),
+                    "Write it as 90s, 30m, 2h or 1d.",
+                )
+            })
     }
 }
 

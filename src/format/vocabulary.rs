@@ -64,7 +64,9 @@ macro_rules! vocabulary {
 
 /// `In Progress`, `in_progress` and `in-progress` are one word.
 fn letters(word: &str) -> impl Iterator<Item = u8> {
-    word.bytes().filter(|byte| !b" -_".contains(byte)).map(|byte| byte.to_ascii_lowercase())
+    word.bytes()
+        .filter(|byte| !b" -_".contains(byte))
+        .map(|byte| byte.to_ascii_lowercase())
 }
 
 vocabulary!(
@@ -119,7 +121,11 @@ impl AdrStatus {
 impl Status {
     /// The status as people see it, where a cancelled ticket does not pass for done.
     pub(crate) fn standing(self, resolution: Option<Resolution>) -> &'static str {
-        if resolution == Some(Resolution::Cancelled) { Resolution::Cancelled.as_str() } else { self.as_str() }
+        if resolution == Some(Resolution::Cancelled) {
+            Resolution::Cancelled.as_str()
+        } else {
+            self.as_str()
+        }
     }
 
     /// Whether someone has the ticket in hand, so that it can carry a claim.

@@ -23,13 +23,19 @@ pub(super) struct CatFile(pub Child);
 
 impl CatFile {
     pub fn read(&mut self, id: ObjectId) -> io::Result<Option<Vec<u8>>> {
-        let (Some(input), Some(output)) = (&mut self.0.stdin, &mut self.0.stdout) else { return Ok(None) };
+        let (Some(input), Some(output)) = (&mut self.0.stdin, &mut self.0.stdout) else {
+            return Ok(None);
+        };
         writeln!(input, "{id}")?;
 
         let mut output = BufReader::new(output);
         let mut header = String::new();
         output.read_line(&mut header)?;
-        let Some(size) = header.split_whitespace().nth(2).and_then(|size| size.parse::<usize>().ok()) else {
+        let Some(size) = header
+            .split_whitespace()
+            .nth(2)
+            .and_then(|size| size.parse::<usize>().ok())
+        else {
             return Ok(None);
         };
         let mut data = vec![0; size + 1];

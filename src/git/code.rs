@@ -22,8 +22,9 @@ impl Store {
         let mut tips = BTreeSet::from_iter(self.head()?);
         let shared_as = self.config("runnrr.remoteBranch");
         for (name, tip) in self.branch_tips()? {
-            let is_our_remote_branch = remote_branch(&name)
-                .is_some_and(|branch| branch == self.branch || Some(branch) == shared_as.as_deref());
+            let is_our_remote_branch = remote_branch(&name).is_some_and(|branch| {
+                branch == self.branch || Some(branch) == shared_as.as_deref()
+            });
             if name != self.branch_ref() && !is_our_remote_branch {
                 tips.insert(tip);
             }
@@ -46,8 +47,14 @@ impl Store {
     fn branch_tips(&self) -> Result<Vec<(String, ObjectId)>> {
         let mut tips = Vec::new();
         if self.uses_reftable() {
-            let listing =
-                self.git(["for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes"]).text()?;
+            let listing = self
+                .git([
+                    "for-each-ref",
+                    "--format=%(objectname) %(refname)",
+                    "refs/heads",
+                    "refs/remotes",
+                ])
+                .text()?;
             for line in listing.lines() {
                 if let Some((hex, name)) = line.split_once(' ')
                     && let Ok(tip) = hex.parse()
@@ -75,14 +82,24 @@ impl Store {
         let here = std::env::current_dir().unwrap_or_default();
         let whole = gix::path::normalize(here.join(path).into(), &here).unwrap_or(path.into());
         let top = self.work_dir().and_then(|top| top.canonicalize().ok());
-        top.and_then(|top| whole.strip_prefix(top).ok()).unwrap_or(path).to_string_lossy().replace('\\', "/")
+        top.and_then(|top| whole.strip_prefix(top).ok())
+            .unwrap_or(path)
+            .to_string_lossy()
+            .replace('\\', "/")
     }
 
     /// A `git log` whose output [`Git::code_commits`] reads, whatever the user's settings are.
     pub fn code_log(&self) -> Git {
-        self.git(["log", "-z", "--no-show-signature", "--no-color", "--no-notes", "--encoding=UTF-8"])
-            .args(["--format=%x00%x00%H %at %ct %an%n%B"])
-            .env("GIT_LITERAL_PATHSPECS", "1")
+        self.git([
+            "log",
+            "-z",
+            "--no-show-signature",
+            "--no-color",
+            "--no-notes",
+            "--encoding=UTF-8",
+        ])
+        .args(["--format=%x00%x00%H %at %ct %an%n%B"])
+        .env("GIT_LITERAL_PATHSPECS", "1")
     }
 }
 
@@ -98,7 +115,10 @@ pub fn only_in<'a>(
     others: impl IntoIterator<Item = &'a ObjectId>,
 ) -> Vec<u8> {
     let wanted = tips.into_iter().map(|id| format!("{id}\n"));
-    wanted.chain(others.into_iter().map(|id| format!("^{id}\n"))).collect::<String>().into_bytes()
+    wanted
+        .chain(others.into_iter().map(|id| format!("^{id}\n")))
+        .collect::<String>()
+        .into_bytes()
 }
 
 impl Git {
@@ -113,9 +133,13 @@ fn parse_commit(record: &str) -> Option<CodeCommit> {
     let mut parts = record.trim_start_matches('\0').split('\0');
     let (header, body) = parts.next()?.split_once('\n')?;
     let header: Vec<_> = header.splitn(4, ' ').collect();
-    let [id, authored, committed, author] = header[..] else { return None };
+    let [id, authored, committed, author] = header[..] else {
+        return None;
+    };
 
-    let files = parts.map(|file| file.trim_start_matches('\n').to_owned()).filter(|file| !file.is_empty());
+    let files = parts
+        .map(|file| file.trim_start_matches('\n').to_owned())
+        .filter(|file| !file.is_empty());
     Some(CodeCommit {
         id: id.parse().ok()?,
         author: author.to_owned(),

@@ -11,7 +11,8 @@ use crate::error::{Code, Error, Result};
 const NEARBY: usize = 8;
 
 /// What a hook inherits, and would make another process take our repository or index for its own.
-pub const REPOSITORY_VARIABLES: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"];
+pub const REPOSITORY_VARIABLES: [&str; 4] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"];
 
 pub struct Git {
     command: Command,
@@ -31,15 +32,27 @@ impl Store {
     }
 
     /// The commits that a revision range holds, parents first.
-    pub fn commits_in<S: AsRef<OsStr>>(&self, range: impl IntoIterator<Item = S>) -> Result<Vec<ObjectId>> {
-        self.git(["rev-list", "--topo-order", "--reverse"]).args(range).args(["--"]).ids()
+    pub fn commits_in<S: AsRef<OsStr>>(
+        &self,
+        range: impl IntoIterator<Item = S>,
+    ) -> Result<Vec<ObjectId>> {
+        self.git(["rev-list", "--topo-order", "--reverse"])
+            .args(range)
+            .args(["--"])
+            .ids()
     }
 
     pub fn is_ancestor(&self, older: ObjectId, newer: ObjectId) -> Result<bool> {
         if older == newer {
             return Ok(true);
         }
-        self.git(["merge-base", "--is-ancestor", &older.to_string(), &newer.to_string()]).succeeds()
+        self.git([
+            "merge-base",
+            "--is-ancestor",
+            &older.to_string(),
+            &newer.to_string(),
+        ])
+        .succeeds()
     }
 
     /// Empty if the two commits share no history.
@@ -47,15 +60,23 @@ impl Store {
         // The usual cases in a sync, where starting git would widen the gap in which another clone can push.
         for (older, newer) in [(one, other), (other, one)] {
             let parent = |id: &ObjectId| self.commit(*id).ok()?.parents.first().copied();
-            if std::iter::successors(Some(newer), parent).take(NEARBY).any(|id| id == older) {
+            if std::iter::successors(Some(newer), parent)
+                .take(NEARBY)
+                .any(|id| id == older)
+            {
                 return Ok(vec![older]);
             }
         }
-        let output = self.git(["merge-base", "--all", &one.to_string(), &other.to_string()]).output()?;
+        let output = self
+            .git(["merge-base", "--all", &one.to_string(), &other.to_string()])
+            .output()?;
         if !output.stderr.is_empty() && !output.status.success() {
             return Err(Error::git(String::from_utf8_lossy(&output.stderr).trim()));
         }
-        String::from_utf8_lossy(&output.stdout).lines().map(|line| line.parse().map_err(Error::git)).collect()
+        String::from_utf8_lossy(&output.stdout)
+            .lines()
+            .map(|line| line.parse().map_err(Error::git))
+            .collect()
     }
 
     /// gix never packs, so now and then git is asked to, as it is after a commit of its own.
@@ -66,8 +87,13 @@ impl Store {
         }
         self.remove_abandoned_objects();
         // Like git, estimate the number of loose objects from one of the 256 folders.
-        let limit = self.repo.config_snapshot().integer("gc.auto").unwrap_or(6700);
-        let loose = std::fs::read_dir(self.common_dir.join("objects/17")).map_or(0, Iterator::count);
+        let limit = self
+            .repo
+            .config_snapshot()
+            .integer("gc.auto")
+            .unwrap_or(6700);
+        let loose =
+            std::fs::read_dir(self.common_dir.join("objects/17")).map_or(0, Iterator::count);
         if limit > 0 && loose as i64 * 256 > limit {
             let mut gc = self.git(["gc", "--auto", "--quiet"]).command;
             if let Ok(mut child) = gc.stdout(Stdio::null()).stderr(Stdio::null()).spawn() {
@@ -78,13 +104,23 @@ impl Store {
 }
 
 impl Git {
-    pub(super) fn new<S: AsRef<OsStr>>(mut command: Command, arguments: impl IntoIterator<Item = S>) -> Self {
+    pub(super) fn new<S: AsRef<OsStr>>(
+        mut command: Command,
+        arguments: impl IntoIterator<Item = S>,
+    ) -> Self {
         for inherited in REPOSITORY_VARIABLES {
             command.env_remove(inherited);
         }
         let mut arguments = arguments.into_iter().peekable();
-        let verb = arguments.peek().map(|verb| verb.as_ref().to_string_lossy().into_owned()).unwrap_or_default();
-        command.args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let verb = arguments
+            .peek()
+            .map(|verb| verb.as_ref().to_string_lossy().into_owned())
+            .unwrap_or_default();
+        command
+            .args(arguments)
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         Self { command, verb }
     }
 
@@ -115,12 +151,19 @@ impl Git {
     }
 
     pub(super) fn spawn(mut self) -> Result<Child> {
-        self.command.stderr(Stdio::null()).spawn().map_err(not_started)
+        self.command
+            .stderr(Stdio::null())
+            .spawn()
+            .map_err(not_started)
     }
 
     /// Starts a command that answers on its output what is written to its input.
     pub(super) fn spawn_piped(mut self) -> Result<Child> {
-        self.command.stdin(Stdio::piped()).stderr(Stdio::null()).spawn().map_err(not_started)
+        self.command
+            .stdin(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .map_err(not_started)
     }
 
     /// Standard output, without its last line end. A failure is an error.
@@ -129,7 +172,10 @@ impl Git {
     }
 
     pub fn ids(self) -> Result<Vec<ObjectId>> {
-        self.text()?.lines().map(|line| line.parse().map_err(Error::git)).collect()
+        self.text()?
+            .lines()
+            .map(|line| line.parse().map_err(Error::git))
+            .collect()
     }
 
     /// Like [`Self::text`], for output that need not be UTF-8.
@@ -139,11 +185,17 @@ impl Git {
 
     pub fn feed(self, input: &[u8]) -> Result<String> {
         let stdout = self.run(input)?;
-        Ok(String::from_utf8_lossy(&stdout).trim_end_matches(['\r', '\n']).to_owned())
+        Ok(String::from_utf8_lossy(&stdout)
+            .trim_end_matches(['\r', '\n'])
+            .to_owned())
     }
 
     fn run(mut self, input: &[u8]) -> Result<Vec<u8>> {
-        let mut child = self.command.stdin(Stdio::piped()).spawn().map_err(not_started)?;
+        let mut child = self
+            .command
+            .stdin(Stdio::piped())
+            .spawn()
+            .map_err(not_started)?;
         let stdin = child.stdin.take();
         let output = std::thread::scope(|scope| {
             // If git stops reading, its exit status tells why.
@@ -153,12 +205,20 @@ impl Git {
 
         if !output.status.success() {
             let complaint = String::from_utf8_lossy(&output.stderr);
-            return Err(Error::git(format!("git {} failed: {}", self.verb, complaint.trim())));
+            return Err(Error::git(format!(
+                "git {} failed: {}",
+                self.verb,
+                complaint.trim()
+            )));
         }
         Ok(output.stdout)
     }
 }
 
 fn not_started(cause: std::io::Error) -> Error {
-    Error::new(Code::Git, format!("Could not run git: {cause}"), "Install git 2.39 or later, and put it on PATH.")
+    Error::new(
+        Code::Git,
+        format!("Could not run git: {cause}"),
+        "Install git 2.39 or later, and put it on PATH.",
+    )
 }

@@ -22,7 +22,12 @@ impl Store {
     pub fn lock(&self, name: &str) -> Result<Option<Lock>> {
         let path = self.shared_file(&format!("{name}.flock"));
         let file = match self.open_lock_file(&path) {
-            Err(cause) if matches!(cause.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem) => {
+            Err(cause)
+                if matches!(
+                    cause.kind(),
+                    ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem
+                ) =>
+            {
                 return Ok(None);
             }
             opened => opened.at(&path)?,
@@ -39,7 +44,12 @@ impl Store {
 
     fn open_lock_file(&self, path: &Path) -> io::Result<File> {
         self.make_room_for(path)?;
-        File::options().read(true).write(true).create(true).truncate(false).open(path)
+        File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(path)
     }
 
     /// The named lock, with whatever a killed holder left cleared away.
@@ -50,13 +60,19 @@ impl Store {
     }
 
     pub fn read_only(&self) -> Error {
-        Error::io(&self.common_dir, "the git directory is read-only, so nothing can be recorded")
+        Error::io(
+            &self.common_dir,
+            "the git directory is read-only, so nothing can be recorded",
+        )
     }
 
     /// What the holder of a lock has noted, if it is held right now.
     pub fn note_of_holder(&self, name: &str) -> Option<String> {
         let note = fs::read_to_string(self.shared_file(&format!("{name}.note"))).ok()?;
-        let is_held = File::open(self.shared_file(&format!("{name}.flock"))).ok()?.try_lock_shared().is_err();
+        let is_held = File::open(self.shared_file(&format!("{name}.flock")))
+            .ok()?
+            .try_lock_shared()
+            .is_err();
         is_held.then_some(note)
     }
 }
@@ -67,14 +83,21 @@ fn wait_for_lock(file: File, path: &Path) -> Result<File> {
     std::thread::spawn(move || sender.send(file.lock().map(|()| file)));
 
     // A long queue is no fault. Each write or push leaves a note in the file, which shows that it moves.
-    let last_note = || fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
+    let last_note = || {
+        fs::metadata(path)
+            .and_then(|metadata| metadata.modified())
+            .ok()
+    };
     loop {
         let before = last_note();
         match receiver.recv_timeout(TIMEOUT) {
             Ok(locked) => return locked.at(path),
             Err(RecvTimeoutError::Timeout) if last_note() != before => {}
             Err(_) => {
-                let message = format!("Another git-runnrr has held {} for two minutes.", path.display());
+                let message = format!(
+                    "Another git-runnrr has held {} for two minutes.",
+                    path.display()
+                );
                 let hint = "Look for one that is stopped or waits for a passphrase, and end it.";
                 return Err(Error::new(Code::Busy, message, hint));
             }
@@ -94,14 +117,18 @@ impl Lock {
         let mut file = &self.file;
         file.rewind().ok()?;
         file.read_to_string(&mut note).ok()?;
-        note.lines().next().filter(|line| !line.is_empty()).map(str::to_owned)
+        note.lines()
+            .next()
+            .filter(|line| !line.is_empty())
+            .map(str::to_owned)
     }
 
     /// Notes what is about to be done, for the next holder. An empty note says that it is over.
     pub(super) fn begin(&self, note: &str) -> Result<()> {
         let mut file = &self.file;
         file.rewind().at(&self.path)?;
-        file.write_all(format!("{note}\n").as_bytes()).at(&self.path)
+        file.write_all(format!("{note}\n").as_bytes())
+            .at(&self.path)
     }
 
     /// Notes that what was begun is over.

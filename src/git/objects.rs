@@ -34,7 +34,9 @@ impl Store {
         match cat_file.read(id) {
             Ok(Some(data)) => Ok(data),
             // Git ends, and so breaks the pipe, when it cannot fetch an object.
-            Ok(None) | Err(_) => Err(Error::git(format!("Object {id} is missing from the repository."))),
+            Ok(None) | Err(_) => Err(Error::git(format!(
+                "Object {id} is missing from the repository."
+            ))),
         }
     }
 
@@ -47,7 +49,11 @@ impl Store {
         if let Some(tree) = self.objects.borrow().trees.get(&id) {
             return Ok(Rc::clone(tree));
         }
-        let data = if id.is_empty_tree() { Vec::new() } else { self.read(id)? };
+        let data = if id.is_empty_tree() {
+            Vec::new()
+        } else {
+            self.read(id)?
+        };
         let size = data.len();
         let Some(tree) = Tree::parse(data, id.kind()) else {
             return Err(Error::git(format!("Object {id} is not a tree.")));
@@ -74,7 +80,8 @@ impl Store {
     }
 
     pub(super) fn add(&self, kind: Kind, data: Vec<u8>) -> Result<ObjectId> {
-        let id = gix::objs::compute_hash(self.repo.object_hash(), kind, &data).map_err(Error::git)?;
+        let id =
+            gix::objs::compute_hash(self.repo.object_hash(), kind, &data).map_err(Error::git)?;
         self.objects.borrow_mut().unwritten.insert(id, (kind, data));
         Ok(id)
     }
@@ -86,7 +93,15 @@ impl Store {
         let mut queue = roots.to_vec();
         let mut needed = Vec::new();
         while let Some(id) = queue.pop() {
-            let Some(kind) = self.objects.borrow().unwritten.get(&id).map(|(kind, _)| *kind) else { continue };
+            let Some(kind) = self
+                .objects
+                .borrow()
+                .unwritten
+                .get(&id)
+                .map(|(kind, _)| *kind)
+            else {
+                continue;
+            };
             match kind {
                 Kind::Commit => {
                     let commit = self.commit(id)?;
@@ -111,10 +126,17 @@ impl Store {
 
     fn write_loose(&self, id: ObjectId, kind: Kind, data: &[u8]) -> Result<()> {
         let hex = id.to_string();
-        let path = self.common_dir.join("objects").join(&hex[..2]).join(&hex[2..]);
+        let path = self
+            .common_dir
+            .join("objects")
+            .join(&hex[..2])
+            .join(&hex[2..]);
         let write = || (*self.repo.objects).write_buf_with_known_id(kind, data, id);
         // A `git gc` beside us may remove the object's folder just after it was made.
-        write().or_else(|_| write()).or_else(|_| write()).map_err(|cause| Error::io(&path, format!("{cause:#}")))?;
+        write()
+            .or_else(|_| write())
+            .or_else(|_| write())
+            .map_err(|cause| Error::io(&path, format!("{cause:#}")))?;
         if self.must_fsync(&["loose-object", "objects", "committed", "added", "all"]) {
             match fs::File::open(&path).and_then(|file| file.sync_all()) {
                 // Packed already, and git syncs its packs.
@@ -136,7 +158,8 @@ impl Store {
                 Kind::Tag => Header::Tag,
             };
             header.write_to(data.len() as u64, &mut pack)?;
-            let mut deflate = gix::zlib::stream::deflate::Write::new(&mut pack, Compression::BEST_SPEED);
+            let mut deflate =
+                gix::zlib::stream::deflate::Write::new(&mut pack, Compression::BEST_SPEED);
             deflate.write_all(data)?;
             deflate.flush()?;
         }
@@ -149,7 +172,9 @@ impl Store {
     /// A killed write leaves gix's temporary file behind, and `git gc` does not know its name.
     pub(super) fn remove_abandoned_objects(&self) {
         // This only frees space, so whatever fails is left for the next time.
-        let Ok(entries) = fs::read_dir(self.common_dir.join("objects")) else { return };
+        let Ok(entries) = fs::read_dir(self.common_dir.join("objects")) else {
+            return;
+        };
         for entry in entries.flatten() {
             let is_temporary = entry.file_name().as_encoded_bytes().starts_with(b".tmp");
             if is_temporary && age(&entry).is_some_and(|age| age > ABANDONED_AFTER) {

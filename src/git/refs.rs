@@ -20,7 +20,8 @@ const ANY_VALUE: &str = "*";
 
 impl Store {
     pub(super) fn uses_reftable(&self) -> bool {
-        self.config("extensions.refStorage").is_some_and(|storage| storage != "files")
+        self.config("extensions.refStorage")
+            .is_some_and(|storage| storage != "files")
     }
 
     /// The branch's newest commit.
@@ -56,14 +57,24 @@ impl Store {
         if !path.exists() {
             return Ok(None);
         }
-        let packed = gix::refs::packed::Buffer::open(path, 32 << 10, self.repo.object_hash()).map_err(Error::git)?;
-        Ok(packed.try_find(name).map_err(Error::git)?.map(|reference| reference.target()))
+        let packed = gix::refs::packed::Buffer::open(path, 32 << 10, self.repo.object_hash())
+            .map_err(Error::git)?;
+        Ok(packed
+            .try_find(name)
+            .map_err(Error::git)?
+            .map(|reference| reference.target()))
     }
 
     /// The commit that git finds for any revision.
     pub fn resolve(&self, revision: &str) -> Result<Option<ObjectId>> {
         let output = self
-            .git(["rev-parse", "--quiet", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")])
+            .git([
+                "rev-parse",
+                "--quiet",
+                "--verify",
+                "--end-of-options",
+                &format!("{revision}^{{commit}}"),
+            ])
             .output()?;
         Ok(String::from_utf8_lossy(&output.stdout).trim().parse().ok())
     }
@@ -85,30 +96,48 @@ impl Store {
     pub fn checkout_of_branch(&self) -> Result<Option<PathBuf>> {
         let name = self.branch_ref();
         let is_on_branch = |dir: &PathBuf| {
-            fs::read_to_string(dir.join("HEAD")).is_ok_and(|head| head.trim().strip_prefix("ref: ") == Some(&name))
+            fs::read_to_string(dir.join("HEAD"))
+                .is_ok_and(|head| head.trim().strip_prefix("ref: ") == Some(&name))
         };
         if !self.uses_reftable() && !self.worktree_git_dirs().iter().any(is_on_branch) {
             return Ok(None);
         }
         let listing = self.git(["worktree", "list", "--porcelain"]).text()?;
-        let has_branch = |record: &&str| record.lines().any(|line| line.strip_prefix("branch ") == Some(&name));
+        let has_branch = |record: &&str| {
+            record
+                .lines()
+                .any(|line| line.strip_prefix("branch ") == Some(&name))
+        };
         let record = listing.split("\n\n").find(has_branch);
-        Ok(record.and_then(|record| record.lines().next()?.strip_prefix("worktree ")).map(PathBuf::from))
+        Ok(record
+            .and_then(|record| record.lines().next()?.strip_prefix("worktree "))
+            .map(PathBuf::from))
     }
 
     /// Like git, we do not move a branch that is checked out.
     pub fn ensure_not_checked_out(&self) -> Result<()> {
         if let Some(worktree) = self.checkout_of_branch()? {
             let place = worktree.display();
-            let message = format!("The branch '{}' is checked out in {place}, so it cannot be moved.", self.branch);
-            let hint = format!("Run `git -C '{place}' switch --detach`, or switch that worktree back to your code.");
+            let message = format!(
+                "The branch '{}' is checked out in {place}, so it cannot be moved.",
+                self.branch
+            );
+            let hint = format!(
+                "Run `git -C '{place}' switch --detach`, or switch that worktree back to your code."
+            );
             return Err(Error::new(Code::BranchCheckedOut, message, hint));
         }
         Ok(())
     }
 
     /// Writes the commit's objects and moves the branch to it. `false` means that the branch was no longer at `old`.
-    pub fn publish(&self, lock: &Lock, old: Option<ObjectId>, new: ObjectId, why: &str) -> Result<bool> {
+    pub fn publish(
+        &self,
+        lock: &Lock,
+        old: Option<ObjectId>,
+        new: ObjectId,
+        why: &str,
+    ) -> Result<bool> {
         self.ensure_not_checked_out()?;
         self.flush(&[new])?;
         let moved = self.swap_ref(lock, &self.branch_ref(), old, new, why)?;
@@ -129,7 +158,14 @@ impl Store {
     }
 
     /// `false` means that the ref was no longer at `old`.
-    fn swap_ref(&self, lock: &Lock, name: &str, old: Option<ObjectId>, new: ObjectId, why: &str) -> Result<bool> {
+    fn swap_ref(
+        &self,
+        lock: &Lock,
+        name: &str,
+        old: Option<ObjectId>,
+        new: ObjectId,
+        why: &str,
+    ) -> Result<bool> {
         let why = format!("runnrr: {why}");
         if self.uses_reftable() {
             return self.swap_ref_with_git(name, old, new, &why);
@@ -154,13 +190,29 @@ impl Store {
         moved
     }
 
-    fn swap_ref_with_git(&self, name: &str, old: Option<ObjectId>, new: ObjectId, why: &str) -> Result<bool> {
+    fn swap_ref_with_git(
+        &self,
+        name: &str,
+        old: Option<ObjectId>,
+        new: ObjectId,
+        why: &str,
+    ) -> Result<bool> {
         let expected = old.unwrap_or(new.kind().null());
         let update = self
-            .git(["-c", "reftable.lockTimeout=10000", "update-ref", "--create-reflog", "-m", why, name])
+            .git([
+                "-c",
+                "reftable.lockTimeout=10000",
+                "update-ref",
+                "--create-reflog",
+                "-m",
+                why,
+                name,
+            ])
             .args([new.to_string(), expected.to_string()]);
 
-        let Err(error) = update.text() else { return Ok(true) };
+        let Err(error) = update.text() else {
+            return Ok(true);
+        };
         if self.read_ref(name)? == old {
             return Err(error);
         }
@@ -196,12 +248,22 @@ impl Store {
         loop {
             match platform::rename_new(staged, ref_lock) {
                 Ok(()) => return Ok(()),
-                Err(cause) if cause.kind() == ErrorKind::AlreadyExists && Instant::now() > deadline => {
-                    let message =
-                        format!("{} exists, so a git process is using the ref or has crashed.", ref_lock.display());
-                    return Err(Error::new(Code::Busy, message, "If no git process is running, delete that file."));
+                Err(cause)
+                    if cause.kind() == ErrorKind::AlreadyExists && Instant::now() > deadline =>
+                {
+                    let message = format!(
+                        "{} exists, so a git process is using the ref or has crashed.",
+                        ref_lock.display()
+                    );
+                    return Err(Error::new(
+                        Code::Busy,
+                        message,
+                        "If no git process is running, delete that file.",
+                    ));
                 }
-                Err(cause) if cause.kind() == ErrorKind::AlreadyExists => std::thread::sleep(Duration::from_millis(2)),
+                Err(cause) if cause.kind() == ErrorKind::AlreadyExists => {
+                    std::thread::sleep(Duration::from_millis(2))
+                }
                 // `git pack-refs` removes folders that it has emptied.
                 Err(cause) if cause.kind() == ErrorKind::NotFound && Instant::now() < deadline => {
                     self.make_room_for(ref_lock).at(ref_lock)?
@@ -217,17 +279,28 @@ impl Store {
             return Ok(());
         }
         let mut line = format!("{change} ").into_bytes();
-        self.committer().map_err(io::Error::other)?.write_to(&mut line)?;
+        self.committer()
+            .map_err(io::Error::other)?
+            .write_to(&mut line)?;
         writeln!(line, "\t{why}")?;
         let path = self.common_dir.join("logs").join(name);
         self.make_room_for(&path)?;
-        fs::File::options().append(true).create(true).open(&path)?.write_all(&line)?;
+        fs::File::options()
+            .append(true)
+            .create(true)
+            .open(&path)?
+            .write_all(&line)?;
         self.share(&path);
         Ok(())
     }
 
     /// Runs a git command that locks the ref. If both are killed, the next holder of `lock` clears up.
-    pub fn while_git_moves<T>(&self, lock: &Lock, name: &str, run: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn while_git_moves<T>(
+        &self,
+        lock: &Lock,
+        name: &str,
+        run: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
         lock.begin(&format!("{ANY_VALUE} {name}"))?;
         let outcome = run();
         lock.end();
@@ -236,10 +309,14 @@ impl Store {
 
     /// Removes the ref lock that a killed holder of `lock` left behind.
     pub fn recover(&self, lock: &Lock) -> Result<()> {
-        let Some(note) = lock.unfinished() else { return Ok(()) };
+        let Some(note) = lock.unfinished() else {
+            return Ok(());
+        };
         if let Some((value, name)) = note.split_once(' ') {
             let ref_lock = self.ref_lock(name);
-            if fs::read_to_string(&ref_lock).is_ok_and(|held| value == ANY_VALUE || held.trim() == value) {
+            if fs::read_to_string(&ref_lock)
+                .is_ok_and(|held| value == ANY_VALUE || held.trim() == value)
+            {
                 fs::remove_file(&ref_lock).at(&ref_lock)?;
             }
         }

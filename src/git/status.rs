@@ -14,7 +14,9 @@ impl Store {
             return Ok(None);
         }
         // Without optional locks, git leaves the user's index as it is.
-        let status = self.git(["status", "--porcelain", "--no-renames", "-z"]).env("GIT_OPTIONAL_LOCKS", "0");
+        let status = self
+            .git(["status", "--porcelain", "--no-renames", "-z"])
+            .env("GIT_OPTIONAL_LOCKS", "0");
         status.spawn().map(|child| Some(RunningStatus(child)))
     }
 }
@@ -27,12 +29,18 @@ impl RunningStatus {
         }
         let ending = self.0.wait().map_err(Error::git)?;
         if !ending.success() {
-            return Err(Error::git(format!("git status failed, so uncommitted work may go unnoticed: {ending}")));
+            return Err(Error::git(format!(
+                "git status failed, so uncommitted work may go unnoticed: {ending}"
+            )));
         }
 
         // Each entry is two letters, a space and the path.
         let listing = String::from_utf8_lossy(&listing);
-        Ok(listing.split_terminator('\0').filter_map(|entry| entry.get(3..)).map(str::to_owned).collect())
+        Ok(listing
+            .split_terminator('\0')
+            .filter_map(|entry| entry.get(3..))
+            .map(str::to_owned)
+            .collect())
     }
 }
 

@@ -40,14 +40,24 @@ pub struct Store {
 fn find_repository(start: &Path) -> Result<gix::Repository> {
     let quoted = std::env::var("GIT_CONFIG_PARAMETERS").unwrap_or_default();
     let overrides = shlex::split(&quoted).unwrap_or_default();
-    let configure = |options: gix::open::Options, _| options.cli_overrides(overrides).bail_if_untrusted(true);
-    let upwards = gix::discover::upwards::Options { match_ceiling_dir_or_error: false, ..Default::default() };
+    let configure =
+        |options: gix::open::Options, _| options.cli_overrides(overrides).bail_if_untrusted(true);
+    let upwards = gix::discover::upwards::Options {
+        match_ceiling_dir_or_error: false,
+        ..Default::default()
+    };
 
-    match gix::ThreadSafeRepository::discover_with_environment_overrides_opts(start, upwards, configure) {
+    match gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
+        start, upwards, configure,
+    ) {
         Ok(repo) => Ok(repo.into()),
         Err(cause) => {
             let message = format!("No usable git repository at {}: {cause}", start.display());
-            Err(Error::new(Code::NoRepository, message, StorageHint::StartRepository))
+            Err(Error::new(
+                Code::NoRepository,
+                message,
+                StorageHint::StartRepository,
+            ))
         }
     }
 }
@@ -57,7 +67,8 @@ impl Store {
     pub fn discover(directory: &Path) -> Result<Self> {
         let start = std::path::absolute(directory).at(directory)?;
         let mut repo = find_repository(&start)?;
-        repo.objects.set_pack_cache(|| Box::new(MemoryCappedHashmap::new(DELTA_BASE_BYTES)));
+        repo.objects
+            .set_pack_cache(|| Box::new(MemoryCappedHashmap::new(DELTA_BASE_BYTES)));
         repo.make_paths_absolute().map_err(Error::git)?;
 
         let common_dir = match gix::path::normalize(repo.common_dir().into(), &start) {
@@ -85,7 +96,11 @@ impl Store {
     }
 
     pub fn config(&self, key: &str) -> Option<String> {
-        self.repo.config_snapshot().string(key).map(|value| value.to_string()).filter(|value| !value.is_empty())
+        self.repo
+            .config_snapshot()
+            .string(key)
+            .map(|value| value.to_string())
+            .filter(|value| !value.is_empty())
     }
 
     pub fn flag(&self, key: &str) -> Option<bool> {
@@ -94,8 +109,12 @@ impl Store {
 
     /// A setting that names a branch.
     pub fn branch_setting(&self, key: &str) -> Result<Option<String>> {
-        let Some(name) = self.config(key) else { return Ok(None) };
-        if name.starts_with('-') || gix::refs::FullName::try_from(format!("refs/heads/{name}")).is_err() {
+        let Some(name) = self.config(key) else {
+            return Ok(None);
+        };
+        if name.starts_with('-')
+            || gix::refs::FullName::try_from(format!("refs/heads/{name}")).is_err()
+        {
             let message = format!("{key} is '{name}', which is not a branch name.");
             let hint = format!("Change it with `git config {key} NAME`.");
             return Err(Error::new(Code::InvalidOption, message, hint));
@@ -135,7 +154,10 @@ impl Store {
 
     /// Git's name for a linked worktree, which is unique, or else the folder's.
     pub fn worktree_name(&self) -> String {
-        let is_linked = self.git_dir().parent().is_some_and(|parent| parent.ends_with("worktrees"));
+        let is_linked = self
+            .git_dir()
+            .parent()
+            .is_some_and(|parent| parent.ends_with("worktrees"));
         let directory = match self.work_dir() {
             Some(work_dir) if !is_linked => work_dir,
             _ => self.git_dir(),
@@ -161,7 +183,11 @@ impl Store {
     }
 
     pub fn remote_names(&self) -> Vec<String> {
-        self.repo.remote_names().iter().map(ToString::to_string).collect()
+        self.repo
+            .remote_names()
+            .iter()
+            .map(ToString::to_string)
+            .collect()
     }
 
     pub(super) fn ensure_known_extensions(&self) -> Result<()> {
@@ -170,13 +196,23 @@ impl Store {
             return Ok(());
         }
 
-        for section in config.plumbing().sections_by_name("extensions").into_iter().flatten() {
+        for section in config
+            .plumbing()
+            .sections_by_name("extensions")
+            .into_iter()
+            .flatten()
+        {
             for name in section.value_names() {
                 let key = name.to_string().to_lowercase();
                 if !KNOWN_EXTENSIONS.contains(&key.as_str()) {
-                    let message =
-                        format!("The repository uses extensions.{key}, which this git-runnrr cannot write under.");
-                    return Err(Error::new(Code::NewerFormat, message, "Upgrade git-runnrr."));
+                    let message = format!(
+                        "The repository uses extensions.{key}, which this git-runnrr cannot write under."
+                    );
+                    return Err(Error::new(
+                        Code::NewerFormat,
+                        message,
+                        "Upgrade git-runnrr.",
+                    ));
                 }
             }
         }
@@ -191,7 +227,9 @@ impl Store {
 
     /// Gives a file or folder the permissions that `core.sharedRepository` asks for.
     pub fn share(&self, path: &Path) {
-        let Some(setting) = self.repo.config_snapshot().string("core.sharedRepository") else { return };
+        let Some(setting) = self.repo.config_snapshot().string("core.sharedRepository") else {
+            return;
+        };
         if let Ok(permissions) = Core::SHARED_REPOSITORY.try_into_shared_repository(Some(setting)) {
             // Only the owner may do this, and the owner has done it already.
             let _ = gix_fs::set_shared_repository_permissions(path, permissions);

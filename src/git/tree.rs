@@ -35,7 +35,11 @@ pub struct Snapshot<'a> {
 }
 
 fn joined(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
+    if folder.is_empty() {
+        name.to_owned()
+    } else {
+        format!("{folder}/{name}")
+    }
 }
 
 impl Store {
@@ -73,15 +77,23 @@ impl Snapshot<'_> {
     pub fn blob(self, path: &str) -> Result<Option<ObjectId>> {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
         let tree = self.store.tree(self.folder(folder)?)?;
-        Ok(tree.find(name, false).filter(|entry| entry.is_file()).map(Entry::id))
+        Ok(tree
+            .find(name, false)
+            .filter(|entry| entry.is_file())
+            .map(Entry::id))
     }
 
     pub fn file(self, path: &str) -> Result<Option<File>> {
-        Ok(self.blob(path)?.map(|blob| File { path: path.to_owned(), blob }))
+        Ok(self.blob(path)?.map(|blob| File {
+            path: path.to_owned(),
+            blob,
+        }))
     }
 
     pub fn read(self, path: &str) -> Result<Option<Vec<u8>>> {
-        let Some(blob) = self.blob(path)? else { return Ok(None) };
+        let Some(blob) = self.blob(path)? else {
+            return Ok(None);
+        };
         Ok(Some(self.store.read(blob)?))
     }
 
@@ -105,7 +117,10 @@ impl Snapshot<'_> {
             if entry.is_file()
                 && let Ok(name) = str::from_utf8(entry.name())
             {
-                files.push(File { path: joined(folder, name), blob: entry.id() });
+                files.push(File {
+                    path: joined(folder, name),
+                    blob: entry.id(),
+                });
             }
         }
         Ok(files)
@@ -114,16 +129,32 @@ impl Snapshot<'_> {
     /// The paths of the folders directly in a folder.
     pub fn folders_in(self, folder: &str) -> Result<Vec<String>> {
         let tree = self.store.tree(self.folder(folder)?)?;
-        let names =
-            tree.entries().filter(|entry| entry.is_folder()).filter_map(|entry| str::from_utf8(entry.name()).ok());
+        let names = tree
+            .entries()
+            .filter(|entry| entry.is_folder())
+            .filter_map(|entry| str::from_utf8(entry.name()).ok());
         Ok(names.map(|name| joined(folder, name)).collect())
     }
 
     /// Every file below a folder.
     pub fn files_under(self, folder: &str) -> Result<Vec<File>> {
         let mut found = Vec::new();
-        compare(self.store, folder, self.store.empty_tree(), self.folder(folder)?, &mut found)?;
-        Ok(found.into_iter().filter_map(|added| Some(File { blob: added.after?, path: added.path })).collect())
+        compare(
+            self.store,
+            folder,
+            self.store.empty_tree(),
+            self.folder(folder)?,
+            &mut found,
+        )?;
+        Ok(found
+            .into_iter()
+            .filter_map(|added| {
+                Some(File {
+                    blob: added.after?,
+                    path: added.path,
+                })
+            })
+            .collect())
     }
 
     /// What changed from this snapshot to the other. It costs what changed.
@@ -135,12 +166,24 @@ impl Snapshot<'_> {
 
     /// With these paths set to blobs, or removed.
     pub fn edited(self, edits: &BTreeMap<String, Option<ObjectId>>) -> Result<Self> {
-        let edits: Vec<_> = edits.iter().map(|(path, blob)| (path.as_str(), *blob)).collect();
-        Ok(Self { tree: edit(self.store, self.tree, &edits)?, ..self })
+        let edits: Vec<_> = edits
+            .iter()
+            .map(|(path, blob)| (path.as_str(), *blob))
+            .collect();
+        Ok(Self {
+            tree: edit(self.store, self.tree, &edits)?,
+            ..self
+        })
     }
 }
 
-fn compare(store: &Store, folder: &str, old: ObjectId, new: ObjectId, found: &mut Vec<Difference>) -> Result<()> {
+fn compare(
+    store: &Store,
+    folder: &str,
+    old: ObjectId,
+    new: ObjectId,
+    found: &mut Vec<Difference>,
+) -> Result<()> {
     if old == new || folder.matches('/').count() >= MAX_DEPTH {
         return Ok(());
     }
@@ -163,8 +206,12 @@ fn compare(store: &Store, folder: &str, old: ObjectId, new: ObjectId, found: &mu
             },
             _ => (old.next(), new.next()),
         };
-        let Some(either) = before.or(after) else { return Ok(()) };
-        let Ok(name) = str::from_utf8(either.name()) else { continue };
+        let Some(either) = before.or(after) else {
+            return Ok(());
+        };
+        let Ok(name) = str::from_utf8(either.name()) else {
+            continue;
+        };
         let path = joined(folder, name);
         if either.is_folder() {
             let before = before.map_or(store.empty_tree(), Entry::id);
@@ -174,7 +221,11 @@ fn compare(store: &Store, folder: &str, old: ObjectId, new: ObjectId, found: &mu
             let before = before.filter(|entry| entry.is_file()).map(Entry::id);
             let after = after.filter(|entry| entry.is_file()).map(Entry::id);
             if before != after {
-                found.push(Difference { path, before, after });
+                found.push(Difference {
+                    path,
+                    before,
+                    after,
+                });
             }
         }
     }
@@ -192,16 +243,19 @@ fn edit(store: &Store, tree: ObjectId, edits: &[(&str, Option<ObjectId>)]) -> Re
     // How many of the old entries have been copied or replaced.
     let mut copied = 0;
 
-    for group in
-        edits.chunk_by(|(one, _), (other, _)| top_folder(one).is_some() && top_folder(one) == top_folder(other))
-    {
+    for group in edits.chunk_by(|(one, _), (other, _)| {
+        top_folder(one).is_some() && top_folder(one) == top_folder(other)
+    }) {
         let (path, blob) = group[0];
         let is_folder = top_folder(path).is_some();
         let name = top_folder(path).unwrap_or(path);
         let place = tree.search(name, is_folder);
 
         let id = if is_folder {
-            let inner: Vec<_> = group.iter().map(|(path, blob)| (&path[name.len() + 1..], *blob)).collect();
+            let inner: Vec<_> = group
+                .iter()
+                .map(|(path, blob)| (&path[name.len() + 1..], *blob))
+                .collect();
             let old = place.map_or(store.empty_tree(), |index| tree.entry(index).id());
             let new = edit(store, old, &inner)?;
             if new.is_empty_tree() { None } else { Some(new) }
@@ -209,7 +263,9 @@ fn edit(store: &Store, tree: ObjectId, edits: &[(&str, Option<ObjectId>)]) -> Re
             blob
         };
         if id.is_some() && tree.find(name, !is_folder).is_some() {
-            return Err(Error::git(format!("'{name}' cannot be both a file and a folder on the branch.")));
+            return Err(Error::git(format!(
+                "'{name}' cannot be both a file and a folder on the branch."
+            )));
         }
 
         let replaced = match place {

@@ -41,7 +41,10 @@ impl<'a> Entry<'a> {
     /// Git sorts a folder as if its name ended in a slash.
     pub fn order(self, name: &[u8], is_folder: bool) -> Ordering {
         let slash = |is_folder: bool| is_folder.then_some(&b'/');
-        self.name().iter().chain(slash(self.is_folder())).cmp(name.iter().chain(slash(is_folder)))
+        self.name()
+            .iter()
+            .chain(slash(self.is_folder()))
+            .cmp(name.iter().chain(slash(is_folder)))
     }
 }
 
@@ -50,14 +53,20 @@ impl Tree {
         let mut starts = vec![0];
         let mut start = 0;
         while start < data.len() {
-            let label = std::ffi::CStr::from_bytes_until_nul(data.get(start..)?).ok()?.to_bytes();
+            let label = std::ffi::CStr::from_bytes_until_nul(data.get(start..)?)
+                .ok()?
+                .to_bytes();
             start += label.len() + 1 + hash.len_in_bytes();
             if !label.contains(&b' ') || start > data.len() {
                 return None;
             }
             starts.push(u32::try_from(start).ok()?);
         }
-        Some(Self { data, starts, hash_len: hash.len_in_bytes() })
+        Some(Self {
+            data,
+            starts,
+            hash_len: hash.len_in_bytes(),
+        })
     }
 
     pub fn len(&self) -> usize {
@@ -72,7 +81,10 @@ impl Tree {
     }
 
     pub fn entry(&self, index: usize) -> Entry<'_> {
-        Entry { raw: self.bytes_of(index..index + 1), hash_len: self.hash_len }
+        Entry {
+            raw: self.bytes_of(index..index + 1),
+            hash_len: self.hash_len,
+        }
     }
 
     pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
@@ -82,11 +94,15 @@ impl Tree {
     /// The index of an entry, or where it would go.
     pub fn search(&self, name: &str, is_folder: bool) -> Result<usize, usize> {
         let index_of = |start: &u32| self.starts.partition_point(|other| other < start);
-        self.starts[..self.len()]
-            .binary_search_by(|start| self.entry(index_of(start)).order(name.as_bytes(), is_folder))
+        self.starts[..self.len()].binary_search_by(|start| {
+            self.entry(index_of(start))
+                .order(name.as_bytes(), is_folder)
+        })
     }
 
     pub fn find(&self, name: &str, is_folder: bool) -> Option<Entry<'_>> {
-        self.search(name, is_folder).ok().map(|index| self.entry(index))
+        self.search(name, is_folder)
+            .ok()
+            .map(|index| self.entry(index))
     }
 }

@@ -47,9 +47,16 @@ impl Repository {
             .text()?;
         let lines: Vec<_> = paths.lines().collect();
         let [git_dir, index, objects] = lines[..] else {
-            return Err(Error::git(format!("The path of the repository at {} holds a line end.", folder.display())));
+            return Err(Error::git(format!(
+                "The path of the repository at {} holds a line end.",
+                folder.display()
+            )));
         };
-        Ok(Self { git_dir: git_dir.into(), index: index.into(), objects: objects.to_owned() })
+        Ok(Self {
+            git_dir: git_dir.into(),
+            index: index.into(),
+            objects: objects.to_owned(),
+        })
     }
 }
 
@@ -71,21 +78,28 @@ struct Staging<'a> {
 
 impl<'a> Staging<'a> {
     fn new(top: &'a Path, repository: Repository, is_plain_folder: bool) -> Result<Self> {
-        let scratch = tempfile::tempdir().context("Could not make a scratch folder to stage the code in")?;
+        let scratch =
+            tempfile::tempdir().context("Could not make a scratch folder to stage the code in")?;
 
         let info = scratch.path().join("objects/info");
         fs::create_dir_all(&info).with_context(|| format!("Could not make {}", info.display()))?;
         fs::write(info.join("alternates"), &repository.objects)
             .with_context(|| format!("Could not write in {}", info.display()))?;
 
-        Ok(Self { top, repository, scratch, is_plain_folder })
+        Ok(Self {
+            top,
+            repository,
+            scratch,
+            is_plain_folder,
+        })
     }
 
     fn of_worktree(top: &'a Path, repository: Repository) -> Result<Self> {
         let staging = Self::new(top, repository, false)?;
         let index = &staging.repository.index;
         if index.exists() {
-            copy_index(index, &staging.index()).with_context(|| format!("Could not copy {}", index.display()))?;
+            copy_index(index, &staging.index())
+                .with_context(|| format!("Could not copy {}", index.display()))?;
         }
         Ok(staging)
     }
@@ -102,7 +116,9 @@ impl<'a> Staging<'a> {
             // `git add` runs `git status` in each submodule, which would otherwise refresh the index there.
             .env("GIT_OPTIONAL_LOCKS", "0");
         if self.is_plain_folder {
-            return git.env("GIT_DIR", &self.repository.git_dir).env("GIT_WORK_TREE", self.top);
+            return git
+                .env("GIT_DIR", &self.repository.git_dir)
+                .env("GIT_WORK_TREE", self.top);
         }
         git
     }
@@ -129,14 +145,18 @@ impl<'a> Staging<'a> {
 
     /// Returns the repositories that had to be left out, since git cannot stage one that has no commit.
     fn add_all(&self) -> Result<Vec<Submodule>> {
-        let Err(failure) = self.git(&["add", "--all"]).text() else { return Ok(Vec::new()) };
+        let Err(failure) = self.git(&["add", "--all"]).text() else {
+            return Ok(Vec::new());
+        };
 
         let left_out = self.repositories_without_a_commit()?;
         if left_out.is_empty() {
             return Err(failure);
         }
 
-        let mut add = self.git(&["add", "--all", "--", ":/"]).env("GIT_LITERAL_PATHSPECS", "0");
+        let mut add = self
+            .git(&["add", "--all", "--", ":/"])
+            .env("GIT_LITERAL_PATHSPECS", "0");
         for repository in &left_out {
             let mut exclusion = OsString::from(":(exclude,literal)");
             exclusion.push(&repository.path);
@@ -147,11 +167,16 @@ impl<'a> Staging<'a> {
     }
 
     fn repositories_without_a_commit(&self) -> Result<Vec<Submodule>> {
-        let untracked = self.git(&["ls-files", "-z", "--others", "--exclude-standard"]).bytes()?;
+        let untracked = self
+            .git(&["ls-files", "-z", "--others", "--exclude-standard"])
+            .bytes()?;
 
         let mut found = Vec::new();
         // Only a repository is listed as a folder.
-        for name in untracked.split_str("\0").filter_map(|name| name.strip_suffix(b"/")) {
+        for name in untracked
+            .split_str("\0")
+            .filter_map(|name| name.strip_suffix(b"/"))
+        {
             let path = name.to_path_lossy().into_owned();
             if tree_of_commit(&self.top.join(&path), "HEAD")?.is_none() {
                 found.push(Submodule { path, commit: None });
@@ -171,13 +196,18 @@ impl<'a> Staging<'a> {
         }
 
         let listing = self.git(&["ls-files", "-z", "--stage"]).bytes()?;
-        Ok(listing.split_str("\0").filter_map(parse_submodule).collect())
+        Ok(listing
+            .split_str("\0")
+            .filter_map(parse_submodule)
+            .collect())
     }
 
     /// The tree of a submodule's files, unless they are those of its commit.
     fn uncommitted_tree(&self, submodule: &Submodule) -> Result<Option<String>> {
         let folder = self.top.join(&submodule.path);
-        if is_empty_or_missing(&folder).with_context(|| format!("Could not list {}", folder.display()))? {
+        if is_empty_or_missing(&folder)
+            .with_context(|| format!("Could not list {}", folder.display()))?
+        {
             return Ok(None);
         }
 
@@ -185,7 +215,9 @@ impl<'a> Staging<'a> {
         if repository.git_dir == self.repository.git_dir {
             // It is not checked out, and git overlooks files that are put in its folder.
             let tree = Staging::new(&folder, repository, true)?.tree()?;
-            let is_empty = tree.parse().is_ok_and(|id: gix::ObjectId| id.is_empty_tree());
+            let is_empty = tree
+                .parse()
+                .is_ok_and(|id: gix::ObjectId| id.is_empty_tree());
             return Ok(if is_empty { None } else { Some(tree) });
         }
 
@@ -203,19 +235,36 @@ impl<'a> Staging<'a> {
 fn copy_index(index: &Path, copy: &Path) -> io::Result<()> {
     let modified = fs::metadata(index)?.modified()?;
     fs::copy(index, copy)?;
-    fs::File::options().write(true).open(copy)?.set_modified(modified)
+    fs::File::options()
+        .write(true)
+        .open(copy)?
+        .set_modified(modified)
 }
 
 /// Reads `MODE COMMIT STAGE<tab>PATH`.
 fn parse_submodule(entry: &[u8]) -> Option<Submodule> {
-    let (details, path) = entry.strip_prefix(SUBMODULE_MODE.as_bytes())?.split_once_str("\t")?;
+    let (details, path) = entry
+        .strip_prefix(SUBMODULE_MODE.as_bytes())?
+        .split_once_str("\t")?;
     let (commit, _stage) = details.split_once_str(" ")?;
-    Some(Submodule { path: path.to_path_lossy().into_owned(), commit: Some(commit.to_str_lossy().into_owned()) })
+    Some(Submodule {
+        path: path.to_path_lossy().into_owned(),
+        commit: Some(commit.to_str_lossy().into_owned()),
+    })
 }
 
 /// `None` if the repository has no such commit.
 fn tree_of_commit(folder: &Path, commit: &str) -> Result<Option<String>> {
-    let output = git_in(folder, ["rev-parse", "--quiet", "--verify", &format!("{commit}^{{tree}}")]).output()?;
+    let output = git_in(
+        folder,
+        [
+            "rev-parse",
+            "--quiet",
+            "--verify",
+            &format!("{commit}^{{tree}}"),
+        ],
+    )
+    .output()?;
     if !output.status.success() {
         return Ok(None);
     }
@@ -225,7 +274,9 @@ fn tree_of_commit(folder: &Path, commit: &str) -> Result<Option<String>> {
 fn is_empty_or_missing(folder: &Path) -> io::Result<bool> {
     match fs::read_dir(folder) {
         Ok(mut entries) => Ok(entries.next().is_none()),
-        Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(true),
+        Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(true)
+        }
         Err(cause) => Err(cause),
     }
 }

@@ -40,14 +40,27 @@ pub struct Hook {
 pub fn status(store: &Store) -> Hooks {
     let names: Vec<_> = scripts(store).iter().map(|(name, _)| *name).collect();
     let manager = Manager::find(store, &folder(store), &names);
-    let hooks: Vec<_> = names.iter().map(|name| hook_status(store, manager.as_ref(), name)).collect();
+    let hooks: Vec<_> = names
+        .iter()
+        .map(|name| hook_status(store, manager.as_ref(), name))
+        .collect();
 
-    let missing: Vec<_> = hooks.iter().filter(|hook| !hook.installed).map(|hook| hook.name).collect();
+    let missing: Vec<_> = hooks
+        .iter()
+        .filter(|hook| !hook.installed)
+        .map(|hook| hook.name)
+        .collect();
     let instructions = match &manager {
         Some(manager) if !missing.is_empty() => Some(manager.instructions(&missing)),
         _ => None,
     };
-    Hooks { hooks, manager, instructions, on_path: platform::is_on_path("git-runnrr"), kept: Vec::new() }
+    Hooks {
+        hooks,
+        manager,
+        instructions,
+        on_path: platform::is_on_path("git-runnrr"),
+        kept: Vec::new(),
+    }
 }
 
 fn hook_status(store: &Store, manager: Option<&Manager>, name: &'static str) -> Hook {
@@ -57,7 +70,11 @@ fn hook_status(store: &Store, manager: Option<&Manager>, name: &'static str) -> 
         None => is_ours(&script) && is_executable_file(&script),
     };
     let earlier = store.common_dir().join(EARLIER).join(name);
-    Hook { name, installed, chained: installed && is_executable_file(&earlier) && is_ours(&script) }
+    Hook {
+        name,
+        installed,
+        chained: installed && is_executable_file(&earlier) && is_ours(&script),
+    }
 }
 
 fn keep_edited(store: &Store) -> Result<Vec<PathBuf>> {
@@ -84,7 +101,11 @@ pub fn install(store: &Store) -> Result<Hooks> {
     let kept = keep_edited(store)?;
     // Settled first, because one hook may be a link to another that is about to become ours.
     let is_foreign = |name: &&str| is_present(&folder.join(name)) && !is_ours(&folder.join(name));
-    let foreign: Vec<_> = scripts(store).iter().map(|(name, _)| *name).filter(is_foreign).collect();
+    let foreign: Vec<_> = scripts(store)
+        .iter()
+        .map(|(name, _)| *name)
+        .filter(is_foreign)
+        .collect();
     for (name, script) in scripts(store) {
         let path = folder.join(name);
         let staged = folder.join(format!(".{name}.new"));
@@ -102,7 +123,10 @@ pub fn install(store: &Store) -> Result<Hooks> {
     if earlier.is_dir() {
         link_helpers(&folder, &earlier)?;
     }
-    Ok(Hooks { kept, ..status(store) })
+    Ok(Hooks {
+        kept,
+        ..status(store)
+    })
 }
 
 fn write_script(store: &Store, path: &Path, script: &str) -> std::io::Result<()> {
@@ -127,8 +151,11 @@ fn link_helpers(folder: &Path, earlier: &Path) -> Result<()> {
 
 fn move_aside(hook: &Path, place: &Path) -> Result<()> {
     if is_present(place) && text_of(place) != text_of(hook) {
-        let message =
-            format!("{} has replaced our hook, and an older one is kept in {}.", hook.display(), place.display());
+        let message = format!(
+            "{} has replaced our hook, and an older one is kept in {}.",
+            hook.display(),
+            place.display()
+        );
         return Err(Error::new(Code::Io, message, StorageHint::JoinHooks));
     }
     if let Some(parent) = place.parent() {
@@ -152,11 +179,16 @@ pub fn uninstall(store: &Store) -> Result<Hooks> {
         }
     }
     for entry in fs::read_dir(&earlier).into_iter().flatten().flatten() {
-        if fs::read_link(entry.path()).is_ok_and(|target| target == Path::new("../hooks").join(entry.file_name())) {
+        if fs::read_link(entry.path())
+            .is_ok_and(|target| target == Path::new("../hooks").join(entry.file_name()))
+        {
             fs::remove_file(entry.path()).at(&entry.path())?;
         }
     }
     // It stays if it still holds a hook of the user's.
     let _ = fs::remove_dir(&earlier);
-    Ok(Hooks { kept, ..status(store) })
+    Ok(Hooks {
+        kept,
+        ..status(store)
+    })
 }

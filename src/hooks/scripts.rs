@@ -11,18 +11,26 @@ pub(super) const EARLIER: &str = "hooks.before-runnrr";
 
 pub(super) const CLIENT: &[(&str, &str)] = &[
     ("pre-commit", include_str!("../../hooks/pre-commit")),
-    ("prepare-commit-msg", include_str!("../../hooks/prepare-commit-msg")),
+    (
+        "prepare-commit-msg",
+        include_str!("../../hooks/prepare-commit-msg"),
+    ),
     ("commit-msg", include_str!("../../hooks/commit-msg")),
     ("pre-push", include_str!("../../hooks/pre-push")),
 ];
-pub(super) const SERVER: &[(&str, &str)] = &[("pre-receive", include_str!("../../hooks/pre-receive"))];
+pub(super) const SERVER: &[(&str, &str)] =
+    &[("pre-receive", include_str!("../../hooks/pre-receive"))];
 
 pub(super) fn folder(store: &Store) -> PathBuf {
     store.common_dir().join("hooks")
 }
 
 pub(super) fn scripts(store: &Store) -> &'static [(&'static str, &'static str)] {
-    if store.work_dir().is_some() { CLIENT } else { SERVER }
+    if store.work_dir().is_some() {
+        CLIENT
+    } else {
+        SERVER
+    }
 }
 
 pub(super) fn text_of(path: &Path) -> String {

@@ -56,41 +56,74 @@ pub struct Report {
 
 impl Report {
     pub(crate) fn leave_out(&mut self, what: impl ToString, why: impl ToString) {
-        self.left_out.push(LeftOut { what: what.to_string(), why: why.to_string() });
+        self.left_out.push(LeftOut {
+            what: what.to_string(),
+            why: why.to_string(),
+        });
     }
 
     pub fn summary(&self) -> String {
-        let counts = [(self.tickets, "ticket"), (self.epics, "epic"), (self.adrs, "ADR"), (self.files, "file")];
+        let counts = [
+            (self.tickets, "ticket"),
+            (self.epics, "epic"),
+            (self.adrs, "ADR"),
+            (self.files, "file"),
+        ];
         let parts: Vec<_> = counts
             .iter()
             .filter(|(count, _)| *count > 0)
             .map(|(count, noun)| markdown::text::counted(*count, noun))
             .collect();
-        if parts.is_empty() { "nothing new".to_owned() } else { parts.join(", ") }
+        if parts.is_empty() {
+            "nothing new".to_owned()
+        } else {
+            parts.join(", ")
+        }
     }
 }
 
 impl Batch {
     pub fn leave_out(&mut self, what: impl ToString, why: impl ToString) {
-        self.left_out.push(LeftOut { what: what.to_string(), why: why.to_string() });
+        self.left_out.push(LeftOut {
+            what: what.to_string(),
+            why: why.to_string(),
+        });
     }
 
     /// Adds a record, or says why it could not be made.
-    pub(super) fn add(&mut self, name: &str, kind: Kind, status: Option<Status>, doc: Result<Document>) {
+    pub(super) fn add(
+        &mut self,
+        name: &str,
+        kind: Kind,
+        status: Option<Status>,
+        doc: Result<Document>,
+    ) {
         match doc {
-            Ok(doc) => self.records.push(Record { name: name.to_owned(), kind, status, doc, wanted: None }),
+            Ok(doc) => self.records.push(Record {
+                name: name.to_owned(),
+                kind,
+                status,
+                doc,
+                wanted: None,
+            }),
             Err(error) => self.leave_out(name, error.message),
         }
     }
 
     pub(super) fn leave_out_unreadable(&mut self, name: &str, error: &Error) {
-        self.leave_out(format!("{name}:{}", error.line.unwrap_or(1)), &error.message);
+        self.leave_out(
+            format!("{name}:{}", error.line.unwrap_or(1)),
+            &error.message,
+        );
     }
 
     /// A foreign status. One that we do not have is reported, and parks the ticket.
     pub(super) fn status(&mut self, owner: &str, typed: &str) -> Status {
         typed.parse().unwrap_or_else(|_| {
-            self.leave_out(format!("the status of {owner}"), format!("'{typed}' became backlog."));
+            self.leave_out(
+                format!("the status of {owner}"),
+                format!("'{typed}' became backlog."),
+            );
             Status::Backlog
         })
     }

@@ -13,18 +13,28 @@ const MAX_DEPTH: usize = 8;
 
 /// The files below a folder, in order, each with its path from there. Dot files are passed over.
 pub(super) fn files_under(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
-    let is_visible =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
-    let walk =
-        walkdir::WalkDir::new(folder).max_depth(MAX_DEPTH).sort_by_file_name().into_iter().filter_entry(is_visible);
+    let is_visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
+    };
+    let walk = walkdir::WalkDir::new(folder)
+        .max_depth(MAX_DEPTH)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_visible);
     let mut files = Vec::new();
     for entry in walk {
         let entry = entry.map_err(|cause| Error::io(folder, cause))?;
         if entry.depth() == 0 && entry.path().is_file() {
-            files.push((entry.file_name().to_string_lossy().into_owned(), entry.path().to_owned()));
+            files.push((
+                entry.file_name().to_string_lossy().into_owned(),
+                entry.path().to_owned(),
+            ));
         } else if entry.depth() == MAX_DEPTH || (entry.depth() > 0 && !entry.file_type().is_dir()) {
             let relative = entry.path().strip_prefix(folder).unwrap_or(entry.path());
-            files.push((relative.to_string_lossy().replace('\\', "/"), entry.path().to_owned()));
+            files.push((
+                relative.to_string_lossy().replace('\\', "/"),
+                entry.path().to_owned(),
+            ));
         }
     }
     Ok(files)
@@ -37,7 +47,10 @@ pub(super) fn is_markdown(name: &str) -> bool {
 pub(super) fn read_markdown(path: &Path) -> Result<String> {
     let metadata = fs::symlink_metadata(path).at(path)?;
     if !metadata.is_file() {
-        return Err(Error::unreadable(1, "It is a link or a folder, and only plain files are read."));
+        return Err(Error::unreadable(
+            1,
+            "It is a link or a folder, and only plain files are read.",
+        ));
     } else if metadata.len() > markdown::MAX_FILE_BYTES as u64 {
         return Err(markdown::too_large());
     }
@@ -49,7 +62,9 @@ pub(super) fn read_export(path: &Path) -> Result<String> {
         return Err(Error::io(path, "the file is over the limit of 1 GiB").with_hint("Split it."));
     }
     String::from_utf8(fs::read(path).map_err(|cause| bad_input(path, 1, cause))?).map_err(|cause| {
-        let line = cause.as_bytes()[..cause.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
+        let line = cause.as_bytes()[..cause.utf8_error().valid_up_to()]
+            .split(|&byte| byte == b'\n')
+            .count();
         bad_input(path, line, "The text is not UTF-8.")
     })
 }
@@ -61,15 +76,26 @@ pub(super) fn read_lines<T: serde::de::DeserializeOwned>(path: &Path) -> Result<
     let values = if text.trim_start().starts_with('[') {
         serde_json::from_str(text)
     } else {
-        serde_json::Deserializer::from_str(text).into_iter().collect()
+        serde_json::Deserializer::from_str(text)
+            .into_iter()
+            .collect()
     };
     values.map_err(|cause| bad_json(path, &cause))
 }
 
 pub(super) fn bad_json(path: &Path, cause: &serde_json::Error) -> Error {
     let message = cause.to_string();
-    let reason = message.rsplit_once(" at line ").map_or(message.as_str(), |(reason, _)| reason);
-    bad_input(path, cause.line(), format!("The JSON cannot be read at column {}: {reason}.", cause.column()))
+    let reason = message
+        .rsplit_once(" at line ")
+        .map_or(message.as_str(), |(reason, _)| reason);
+    bad_input(
+        path,
+        cause.line(),
+        format!(
+            "The JSON cannot be read at column {}: {reason}.",
+            cause.column()
+        ),
+    )
 }
 
 /// The place is part of the message, since an error's own path is one in the workspace.

@@ -15,19 +15,34 @@ pub(super) struct Line<'a> {
 
 pub(super) fn lines(source: &str) -> Vec<Line<'_>> {
     let events = Parser::new(source).into_offset_iter();
-    let blocks = events.filter(|(event, _)| matches!(event, Event::Start(Tag::CodeBlock(_)))).map(|(_, range)| range);
+    let blocks = events
+        .filter(|(event, _)| matches!(event, Event::Start(Tag::CodeBlock(_))))
+        .map(|(_, range)| range);
     let mut blocks = blocks.peekable();
     let line = |(offset, text)| {
-        while blocks.next_if(|block: &Range<usize>| block.end <= offset).is_some() {}
-        Line { offset, text, is_code: blocks.peek().is_some_and(|block| block.start < offset + str::len(text)) }
+        while blocks
+            .next_if(|block: &Range<usize>| block.end <= offset)
+            .is_some()
+        {}
+        Line {
+            offset,
+            text,
+            is_code: blocks
+                .peek()
+                .is_some_and(|block| block.start < offset + str::len(text)),
+        }
     };
-    markdown::text::lines_in(source, 0..source.len()).map(line).collect()
+    markdown::text::lines_in(source, 0..source.len())
+        .map(line)
+        .collect()
 }
 
 /// What follows a line's bullet, if it has one.
 pub(super) fn item(line: &str) -> Option<&str> {
     let line = line.trim_start();
-    line[markdown::text::bullet_len(line)?..].strip_prefix([' ', '\t']).map(str::trim_start)
+    line[markdown::text::bullet_len(line)?..]
+        .strip_prefix([' ', '\t'])
+        .map(str::trim_start)
 }
 
 pub(super) fn starts_with_box(text: &str) -> bool {
@@ -38,7 +53,11 @@ pub(super) fn starts_with_box(text: &str) -> bool {
 pub(super) fn boxed(source: &str) -> String {
     let lines = lines(source);
     let indent = |line: &Line| line.text.len() - line.text.trim_start().len();
-    let outer = lines.iter().filter(|line| !line.is_code && item(line.text).is_some()).map(indent).min();
+    let outer = lines
+        .iter()
+        .filter(|line| !line.is_code && item(line.text).is_some())
+        .map(indent)
+        .min();
     let line = |line: &Line| match item(line.text) {
         _ if line.is_code || line.text.trim().is_empty() => line.text.to_owned(),
         Some(rest) if Some(indent(line)) == outer && !starts_with_box(rest) => {

@@ -38,7 +38,11 @@ struct Sections {
 impl Sections {
     /// The sections that are usual for the kind, and any other that has text.
     fn document(&self, kind: Kind, front: Value) -> Result<Document> {
-        let usual: &[&str] = if kind == Kind::Epic { &[GOAL, METRICS, NOTES] } else { &Ticket::SECTIONS };
+        let usual: &[&str] = if kind == Kind::Epic {
+            &[GOAL, METRICS, NOTES]
+        } else {
+            &Ticket::SECTIONS
+        };
         let own = [
             (GOAL, self.goal.as_str()),
             (TASKS, &self.tasks),
@@ -47,7 +51,10 @@ impl Sections {
             (LOG, ""),
             (NOTES, &self.notes),
         ];
-        let others = self.others.iter().map(|(name, text)| (name.as_str(), text.as_str()));
+        let others = self
+            .others
+            .iter()
+            .map(|(name, text)| (name.as_str(), text.as_str()));
         let is_due = |(name, text): &(&str, &str)| usual.contains(name) || !text.trim().is_empty();
         let sections: Vec<_> = own.into_iter().chain(others).filter(is_due).collect();
         let mut doc = document(front, defused(&body_of(&sections)))?;
@@ -62,19 +69,42 @@ fn defused(source: &str) -> String {
     if !source.lines().any(is_marker) {
         return source.to_owned();
     }
-    let indent = |line: &Line| if is_marker(line.text) && !line.is_code { " " } else { "" };
-    lines(source).iter().flat_map(|line| [indent(line), line.text]).collect()
+    let indent = |line: &Line| {
+        if is_marker(line.text) && !line.is_code {
+            " "
+        } else {
+            ""
+        }
+    };
+    lines(source)
+        .iter()
+        .flat_map(|line| [indent(line), line.text])
+        .collect()
 }
 
 /// The foreign keys that have no counterpart. One whose name means something here is renamed.
 fn carried(foreign: &Map<String, Value>, mapped: &[&str]) -> Value {
     const OURS: &str = "claim created_at date dropped estimated_effort owner paths priority resolution source_id \
         started_at status tags title type updated_at";
-    let is_ours =
-        |key: &str| field_table::reference_keys().any(|ours| ours == key) || OURS.split(' ').any(|ours| ours == key);
-    let name = |key: &String| if is_ours(key) { format!("source_{key}") } else { key.clone() };
-    let unmapped = foreign.iter().filter(|(key, _)| !mapped.iter().any(|known| known.eq_ignore_ascii_case(key)));
-    Value::Object(unmapped.map(|(key, value)| (name(key), value.clone())).collect())
+    let is_ours = |key: &str| {
+        field_table::reference_keys().any(|ours| ours == key)
+            || OURS.split(' ').any(|ours| ours == key)
+    };
+    let name = |key: &String| {
+        if is_ours(key) {
+            format!("source_{key}")
+        } else {
+            key.clone()
+        }
+    };
+    let unmapped = foreign
+        .iter()
+        .filter(|(key, _)| !mapped.iter().any(|known| known.eq_ignore_ascii_case(key)));
+    Value::Object(
+        unmapped
+            .map(|(key, value)| (name(key), value.clone()))
+            .collect(),
+    )
 }
 
 fn extend(front: &mut Value, keys: Value) {
@@ -86,7 +116,9 @@ fn extend(front: &mut Value, keys: Value) {
 /// Keys without a value are left out, apart from `id`, which keeps its place for the workspace to fill.
 fn document(mut front: Value, body: String) -> Result<Document> {
     if let Some(keys) = front.as_object_mut() {
-        let is_empty = |value: &Value| value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty);
+        let is_empty = |value: &Value| {
+            value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty)
+        };
         keys.retain(|key, value| key == "title" || !is_empty(value));
         keys.insert("id".into(), Value::Null);
     }

@@ -14,19 +14,32 @@ use crate::rules;
 
 pub fn holds_runnrr(folder: &Path) -> bool {
     folder.join(sqlite::FILE).is_file()
-        || files_under(folder).is_ok_and(|files| files.iter().any(|(name, _)| layout::is_recordable(name)))
+        || files_under(folder)
+            .is_ok_and(|files| files.iter().any(|(name, _)| layout::is_recordable(name)))
 }
 
 /// Reads a workspace folder, the project that holds it, 0.2's database, or an export in JSON Lines.
 pub fn runnrr(path: &Path) -> Result<Batch> {
     if path.is_file() {
-        return if sqlite::is_database(path) { sqlite::read(path) } else { export(path) };
+        return if sqlite::is_database(path) {
+            sqlite::read(path)
+        } else {
+            export(path)
+        };
     }
 
     let inner = path.join(layout::FOLDER);
-    let folder = if inner.is_dir() { inner } else { path.to_owned() };
+    let folder = if inner.is_dir() {
+        inner
+    } else {
+        path.to_owned()
+    };
     let database = folder.join(sqlite::FILE);
-    let mut batch = if database.is_file() { sqlite::read(&database)? } else { Batch::default() };
+    let mut batch = if database.is_file() {
+        sqlite::read(&database)?
+    } else {
+        Batch::default()
+    };
     let mut texts = Vec::new();
     for (name, file) in files_under(&folder)? {
         if name.starts_with(sqlite::FILE) {
@@ -52,7 +65,10 @@ fn export(path: &Path) -> Result<Batch> {
         text: String,
     }
     let mut batch = Batch::default();
-    let texts = read_lines::<Line>(path)?.into_iter().map(|line| (line.file, line.text)).collect();
+    let texts = read_lines::<Line>(path)?
+        .into_iter()
+        .map(|line| (line.file, line.text))
+        .collect();
     gather(&mut batch, texts, false)?;
     Ok(batch)
 }
@@ -60,7 +76,9 @@ fn export(path: &Path) -> Result<Batch> {
 fn gather(batch: &mut Batch, texts: Vec<(String, String)>, sets_source_id: bool) -> Result<()> {
     let mut copies: BTreeMap<Id, Vec<(String, Entity)>> = BTreeMap::new();
     for (name, text) in texts {
-        let is_among_entities = Kind::ALL.into_iter().any(|kind| layout::is_under(&name, layout::top_folder(kind)));
+        let is_among_entities = Kind::ALL
+            .into_iter()
+            .any(|kind| layout::is_under(&name, layout::top_folder(kind)));
         if layout::is_document(&name)
             || name == layout::SETTINGS
             || (layout::is_under(&name, layout::CLASHES) && layout::is_safe(&name))
@@ -86,7 +104,12 @@ fn gather(batch: &mut Batch, texts: Vec<(String, String)>, sets_source_id: bool)
 }
 
 /// 0.1.0 commits a move without the deletion, so a clone holds every stage of a ticket. The newest is the truth.
-fn add_newest(batch: &mut Batch, id: Id, mut copies: Vec<(String, Entity)>, sets_source_id: bool) -> Result<()> {
+fn add_newest(
+    batch: &mut Batch,
+    id: Id,
+    mut copies: Vec<(String, Entity)>,
+    sets_source_id: bool,
+) -> Result<()> {
     copies.sort_by_key(|(_, entity)| (entity.updated_at(), entity.status()));
 
     // Different entities may have one id. The newest of them keeps it.
@@ -95,17 +118,33 @@ fn add_newest(batch: &mut Batch, id: Id, mut copies: Vec<(String, Entity)>, sets
         let mut doc = newest.doc().clone();
         for (stale_path, stale) in copies.extract_if(.., |(_, other)| other.is_same_as(&newest)) {
             let so_far = Entity::placed(id, newest.status(), doc.clone())?;
-            let lost: Vec<LogEntry> = rules::lost_entries(&stale, &so_far).into_iter().cloned().collect();
+            let lost: Vec<LogEntry> = rules::lost_entries(&stale, &so_far)
+                .into_iter()
+                .cloned()
+                .collect();
             doc.append_entries(section::LOG, &lost)?;
-            batch.leave_out(stale_path, "It is an older copy of a file that was imported; its log entries are kept.");
+            batch.leave_out(
+                stale_path,
+                "It is an older copy of a file that was imported; its log entries are kept.",
+            );
         }
         if sets_source_id && newest.source_id().is_none() {
             doc.set("source_id", id)?;
         }
 
         let wanted = free_id.take();
-        let name = if wanted.is_some() { id.to_string() } else { path };
-        batch.records.push(Record { name, kind: id.kind, status: newest.status(), doc, wanted });
+        let name = if wanted.is_some() {
+            id.to_string()
+        } else {
+            path
+        };
+        batch.records.push(Record {
+            name,
+            kind: id.kind,
+            status: newest.status(),
+            doc,
+            wanted,
+        });
     }
     Ok(())
 }
@@ -113,7 +152,11 @@ fn add_newest(batch: &mut Batch, id: Id, mut copies: Vec<(String, Entity)>, sets
 /// 0.1.0 lists a file whatever its name, so the `id` key decides.
 fn parse(name: &str, text: &str) -> Result<Entity> {
     let doc = Document::parse(text)?;
-    let id = Fields(&doc).text("id")?.as_deref().and_then(Id::parse).or_else(|| layout::id_at(name));
+    let id = Fields(&doc)
+        .text("id")?
+        .as_deref()
+        .and_then(Id::parse)
+        .or_else(|| layout::id_at(name));
     let id = id.ok_or_else(|| Error::unreadable(1, "The file has no id."))?;
     let status = match layout::status_at(name) {
         _ if id.kind != Kind::Ticket => None,

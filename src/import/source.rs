@@ -21,7 +21,13 @@ pub enum Source {
 }
 
 pub fn read(source: Source, path: &Path) -> Result<Batch> {
-    let missing = |cause| Error::new(Code::NotFound, format!("{}: {cause}", path.display()), "Check the path.");
+    let missing = |cause| {
+        Error::new(
+            Code::NotFound,
+            format!("{}: {cause}", path.display()),
+            "Check the path.",
+        )
+    };
     fs::metadata(path).map_err(missing)?;
     let batch = match source {
         Source::Runnrr => runnrr(path),
@@ -31,9 +37,14 @@ pub fn read(source: Source, path: &Path) -> Result<Batch> {
         Source::Plan => plan(path, &read_export(path)?),
     }?;
     if batch.records.is_empty() && batch.files.is_empty() {
-        let cause = batch.left_out.first().map(|first| format!(" {}: {}", first.what, first.why)).unwrap_or_default();
+        let cause = batch
+            .left_out
+            .first()
+            .map(|first| format!(" {}: {}", first.what, first.why))
+            .unwrap_or_default();
         let message = format!("There is nothing to import in {}.{cause}", path.display());
-        return Err(Error::new(Code::NotFound, message, StorageHint::ImportHelp).with("left_out", batch.left_out));
+        return Err(Error::new(Code::NotFound, message, StorageHint::ImportHelp)
+            .with("left_out", batch.left_out));
     }
     Ok(batch)
 }

@@ -41,12 +41,19 @@ impl Parts {
     }
 
     fn values(&self, id: &str, prefix: &str) -> Vec<&str> {
-        self.of(id).map(|row| row.text("value")).filter(|value| value.starts_with(prefix)).collect()
+        self.of(id)
+            .map(|row| row.text("value"))
+            .filter(|value| value.starts_with(prefix))
+            .collect()
     }
 
     fn boxes(&self, id: &str) -> String {
         let line = |row: &Row| {
-            format!("- [{}] {}\n", if row.text("done") == "0" { ' ' } else { 'x' }, text::one_line(row.text("text")))
+            format!(
+                "- [{}] {}\n",
+                if row.text("done") == "0" { ' ' } else { 'x' },
+                text::one_line(row.text("text"))
+            )
         };
         self.of(id).map(line).collect()
     }
@@ -58,7 +65,9 @@ fn rows(db: &Connection, sql: &str) -> rusqlite::Result<Vec<Row>> {
     let read = |row: &rusqlite::Row| {
         let cell = |(at, name): (usize, &String)| match row.get_ref(at).ok()? {
             ValueRef::Integer(number) => Some((name.clone(), number.to_string())),
-            ValueRef::Text(bytes) => Some((name.clone(), String::from_utf8_lossy(bytes).into_owned())),
+            ValueRef::Text(bytes) => {
+                Some((name.clone(), String::from_utf8_lossy(bytes).into_owned()))
+            }
             _ => None,
         };
         Ok(Row(names.iter().enumerate().filter_map(cell).collect()))
@@ -70,27 +79,36 @@ fn rows(db: &Connection, sql: &str) -> rusqlite::Result<Vec<Row>> {
 fn parts(db: &Connection, sql: &str) -> rusqlite::Result<Parts> {
     let mut parts: HashMap<String, Vec<Row>> = HashMap::new();
     for row in rows(db, sql)? {
-        parts.entry(row.text("owner").to_owned()).or_default().push(row);
+        parts
+            .entry(row.text("owner").to_owned())
+            .or_default()
+            .push(row);
     }
     Ok(Parts(parts))
 }
 
 pub fn is_database(path: &Path) -> bool {
     let mut start = [0; 15];
-    fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"SQLite format 3"
+    fs::File::open(path)
+        .and_then(|mut file| file.read_exact(&mut start))
+        .is_ok()
+        && start == *b"SQLite format 3"
 }
 
 pub fn read(path: &Path) -> Result<Batch> {
     // Opening a database writes beside it, and its newest rows may be in the write-ahead log, so both are copied.
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let scratch = tempfile::tempdir().context("Could not make a scratch folder to read the database in")?;
+    let scratch =
+        tempfile::tempdir().context("Could not make a scratch folder to read the database in")?;
     let copy = scratch.path().join(FILE);
     let log = path.with_file_name(format!("{name}-wal"));
     fs::write(&copy, fs::read(path).at(path)?).at(&copy)?;
     if log.exists() {
         fs::write(copy.with_extension("db-wal"), fs::read(&log).at(&log)?).at(&copy)?;
     }
-    let mut batch = Connection::open(&copy).and_then(|db| convert(&db)).map_err(|cause| bad_input(path, 1, cause))?;
+    let mut batch = Connection::open(&copy)
+        .and_then(|db| convert(&db))
+        .map_err(|cause| bad_input(path, 1, cause))?;
     for record in &mut batch.records {
         record.wanted = Id::parse(&record.name);
     }
@@ -110,14 +128,26 @@ struct Tables {
 impl Tables {
     fn read(db: &Connection) -> rusqlite::Result<Self> {
         Ok(Self {
-            tags: parts(db, "SELECT entity_id AS owner, tag AS value FROM tags ORDER BY rowid")?,
-            tasks: parts(db, "SELECT ticket_id AS owner, text, done FROM tasks ORDER BY position")?,
-            criteria: parts(db, "SELECT ticket_id AS owner, text, done FROM acceptance_criteria ORDER BY position")?,
+            tags: parts(
+                db,
+                "SELECT entity_id AS owner, tag AS value FROM tags ORDER BY rowid",
+            )?,
+            tasks: parts(
+                db,
+                "SELECT ticket_id AS owner, text, done FROM tasks ORDER BY position",
+            )?,
+            criteria: parts(
+                db,
+                "SELECT ticket_id AS owner, text, done FROM acceptance_criteria ORDER BY position",
+            )?,
             logs: parts(
                 db,
                 "SELECT entity_id AS owner, message, actor, created_at FROM log_entries ORDER BY created_at, rowid",
             )?,
-            blockers: parts(db, "SELECT ticket_id AS owner, blocked_by AS value FROM dependencies ORDER BY 2")?,
+            blockers: parts(
+                db,
+                "SELECT ticket_id AS owner, blocked_by AS value FROM dependencies ORDER BY 2",
+            )?,
             links: parts(
                 db,
                 "SELECT source_id AS owner, target_id AS value FROM links UNION SELECT target_id, source_id FROM links",
@@ -138,7 +168,8 @@ impl Tables {
         let id = row.text("id");
         let linked = |kind: Kind| self.links.values(id, kind.prefix());
 
-        let mut front = json!({"title": row.text("title"), "source_id": id, "tags": self.tags.values(id, "")});
+        let mut front =
+            json!({"title": row.text("title"), "source_id": id, "tags": self.tags.values(id, "")});
         for key in ["type", "priority", "owner", "supersedes", "superseded_by"] {
             front[key] = row.get(key).into();
         }
@@ -155,8 +186,16 @@ impl Tables {
             front["linked_adrs"] = linked(Kind::Adr).into();
         }
         if kind == Kind::Ticket {
-            front["epic"] = row.get("epic_id").or(linked(Kind::Epic).first().copied()).into();
-            front["estimated_effort"] = row.text("estimated_effort").parse().unwrap_or(1_i64).clamp(1, 5).into();
+            front["epic"] = row
+                .get("epic_id")
+                .or(linked(Kind::Epic).first().copied())
+                .into();
+            front["estimated_effort"] = row
+                .text("estimated_effort")
+                .parse()
+                .unwrap_or(1_i64)
+                .clamp(1, 5)
+                .into();
             front["blocked_by"] = self.blockers.values(id, "").into();
             front["related"] = linked(Kind::Ticket).into();
         }
@@ -165,7 +204,10 @@ impl Tables {
 
     fn sections(&self, row: &Row, log: Vec<LogEntry>) -> Sections {
         let id = row.text("id");
-        let metrics = row.text("success_metrics").lines().filter(|line| !line.is_empty());
+        let metrics = row
+            .text("success_metrics")
+            .lines()
+            .filter(|line| !line.is_empty());
         Sections {
             goal: row.text("goal").to_owned(),
             tasks: self.tasks.boxes(id),
@@ -182,7 +224,11 @@ fn convert(db: &Connection) -> rusqlite::Result<Batch> {
     let tables = Tables::read(db)?;
     let mut batch = Batch::default();
 
-    for (table, kind) in [("epics", Kind::Epic), ("tickets", Kind::Ticket), ("adrs", Kind::Adr)] {
+    for (table, kind) in [
+        ("epics", Kind::Epic),
+        ("tickets", Kind::Ticket),
+        ("adrs", Kind::Adr),
+    ] {
         for row in rows(db, &format!("SELECT * FROM {table} ORDER BY id"))? {
             let id = row.text("id");
             let log = tables.log(&mut batch, id);
@@ -192,14 +238,21 @@ fn convert(db: &Connection) -> rusqlite::Result<Batch> {
             } else {
                 tables.sections(&row, log).document(kind, front)
             };
-            let status = if kind == Kind::Ticket { Some(batch.status(id, row.text("status"))) } else { None };
+            let status = if kind == Kind::Ticket {
+                Some(batch.status(id, row.text("status")))
+            } else {
+                None
+            };
             batch.add(id, kind, status, doc);
         }
     }
 
     let events = rows(db, "SELECT 1 FROM events")?.len();
     if events > 0 {
-        batch.leave_out(text::counted(events, "event"), "The history of changes begins with the import.");
+        batch.leave_out(
+            text::counted(events, "event"),
+            "The history of changes begins with the import.",
+        );
     }
     Ok(batch)
 }

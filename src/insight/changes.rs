@@ -48,7 +48,10 @@ pub struct EntityChange {
 
 impl ChangeKind {
     pub fn of(self, text: impl Into<String>) -> EntityChange {
-        EntityChange { kind: self, text: text.into() }
+        EntityChange {
+            kind: self,
+            text: text.into(),
+        }
     }
 }
 
@@ -58,7 +61,11 @@ fn transition(before: &Ticket, after: &Ticket) -> Option<EntityChange> {
         _ if after.is_cancelled() && !before.is_cancelled() => ChangeKind::Cancelled,
         (from, to) if from == to => {
             let is_taken_over = holder(after).is_some() && holder(after) != holder(before);
-            return if is_taken_over { Some(ChangeKind::Started.of("taken over")) } else { None };
+            return if is_taken_over {
+                Some(ChangeKind::Started.of("taken over"))
+            } else {
+                None
+            };
         }
         (_, Status::Done) => ChangeKind::Finished,
         (Status::Done, _) => ChangeKind::Reopened,
@@ -75,8 +82,10 @@ fn waiver(criterion: &Checkbox, why: &str) -> String {
 impl EntityChange {
     /// Whether this is a waiver that the ticket no longer has.
     pub fn is_withdrawn_in(&self, ticket: &Ticket) -> bool {
-        let mut waivers =
-            ticket.acceptance_criteria.iter().filter_map(|checkbox| Some(waiver(checkbox, checkbox.waived.as_ref()?)));
+        let mut waivers = ticket
+            .acceptance_criteria
+            .iter()
+            .filter_map(|checkbox| Some(waiver(checkbox, checkbox.waived.as_ref()?)));
         self.kind == ChangeKind::Waived && waivers.all(|text| text != self.text)
     }
 }
@@ -101,7 +110,10 @@ fn marks(before: &[Checkbox], after: &[Checkbox]) -> Vec<EntityChange> {
         _ if known.contains(&checkbox.text) => Some(ChangeKind::Unticked.of(&checkbox.text)),
         _ => None,
     };
-    unmatched(after, before, state).into_iter().filter_map(change).collect()
+    unmatched(after, before, state)
+        .into_iter()
+        .filter_map(change)
+        .collect()
 }
 
 /// An entity's keys and sections, each with its text, apart from what other kinds of change report.
@@ -116,10 +128,17 @@ fn editable_parts(entity: &Entity) -> Vec<(String, String)> {
     let body = entity.doc().body();
     for section in body.sections() {
         if section.is(TASKS) || section.is(CRITERIA) {
-            let labels: Vec<_> = body.boxes_in(section).into_iter().map(|checkbox| checkbox.text).collect();
+            let labels: Vec<_> = body
+                .boxes_in(section)
+                .into_iter()
+                .map(|checkbox| checkbox.text)
+                .collect();
             parts.push((section.title.clone(), labels.join("\n")));
         } else if !section.is(LOG) && !section.is(ERRATA) {
-            parts.push((section.title.clone(), body.content(section).trim().to_owned()));
+            parts.push((
+                section.title.clone(),
+                body.content(section).trim().to_owned(),
+            ));
         }
     }
     parts
@@ -129,7 +148,11 @@ fn editable_parts(entity: &Entity) -> Vec<(String, String)> {
 fn changed_parts(before: &Entity, after: &Entity) -> String {
     let old = editable_parts(before);
     let new = editable_parts(after);
-    let changed = [unmatched(&new, &old, Clone::clone), unmatched(&old, &new, Clone::clone)].concat();
+    let changed = [
+        unmatched(&new, &old, Clone::clone),
+        unmatched(&old, &new, Clone::clone),
+    ]
+    .concat();
     let names: BTreeSet<_> = changed.iter().map(|(name, _)| name.as_str()).collect();
     Vec::from_iter(names).join(", ")
 }
@@ -144,7 +167,9 @@ pub fn new_entries<'a>(before: Option<&'a Entity>, after: &'a Entity) -> Vec<&'a
 
 /// `reason` is the commit's. The log is left to [`new_entries`], since entries have their own times and authors.
 pub fn between(before: Option<&Entity>, after: &Entity, reason: Option<&str>) -> Vec<EntityChange> {
-    let Some(before) = before else { return vec![ChangeKind::Created.of("")] };
+    let Some(before) = before else {
+        return vec![ChangeKind::Created.of("")];
+    };
     let mut found = Vec::new();
     if let Some((old, new)) = before.ticket().zip(after.ticket()) {
         found.extend(marks(&old.tasks, &new.tasks));
@@ -153,18 +178,25 @@ pub fn between(before: Option<&Entity>, after: &Entity, reason: Option<&str>) ->
             found.push(ChangeKind::Dropped.of(criterion));
         }
         match (transition(old, new), reason) {
-            (Some(moved), Some(why)) if moved.kind == ChangeKind::Cancelled => found.push(moved.kind.of(why)),
+            (Some(moved), Some(why)) if moved.kind == ChangeKind::Cancelled => {
+                found.push(moved.kind.of(why))
+            }
             (Some(moved), Some(why)) => found.extend([moved, ChangeKind::Overrode.of(why)]),
             (moved, _) => found.extend(moved),
         }
     } else if let Some((old, new)) = before.adr().zip(after.adr())
         && old.status != new.status
     {
-        let successor = new.superseded_by.iter().map(|id| format!(" by {id}")).collect::<String>();
+        let successor = new
+            .superseded_by
+            .iter()
+            .map(|id| format!(" by {id}"))
+            .collect::<String>();
         found.push(ChangeKind::Decided.of(format!("{}{successor}", new.status)));
     }
     let parts = changed_parts(before, after);
-    let is_edit = !parts.is_empty() || (found.is_empty() && new_entries(Some(before), after).is_empty());
+    let is_edit =
+        !parts.is_empty() || (found.is_empty() && new_entries(Some(before), after).is_empty());
     if is_edit {
         found.push(ChangeKind::Edited.of(parts));
     }

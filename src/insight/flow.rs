@@ -49,23 +49,48 @@ pub fn before_import(ticket: &Ticket, imported: Time) -> Vec<(Time, Status)> {
     if matches!(ticket.status, Status::Backlog | Status::Todo) {
         return vec![(created, ticket.status)];
     }
-    let started = ticket.started_at.map(|time| (known(Some(time)), Status::InProgress));
-    let last = (known(ticket.updated_at.or(ticket.created_at)), ticket.status);
-    [(created, Status::Todo)].into_iter().chain(started).chain([last]).collect()
+    let started = ticket
+        .started_at
+        .map(|time| (known(Some(time)), Status::InProgress));
+    let last = (
+        known(ticket.updated_at.or(ticket.created_at)),
+        ticket.status,
+    );
+    [(created, Status::Todo)]
+        .into_iter()
+        .chain(started)
+        .chain([last])
+        .collect()
 }
 
 /// By nearest rank.
 fn spread(mut seconds: Vec<u64>) -> Option<Spread> {
     seconds.sort_unstable();
-    let rank = |percent: usize| seconds.get((seconds.len() * percent).div_ceil(100).checked_sub(1)?).copied();
-    Some(Spread { count: seconds.len(), median_seconds: rank(50)?, p85_seconds: rank(85)? })
+    let rank = |percent: usize| {
+        seconds
+            .get((seconds.len() * percent).div_ceil(100).checked_sub(1)?)
+            .copied()
+    };
+    Some(Spread {
+        count: seconds.len(),
+        median_seconds: rank(50)?,
+        p85_seconds: rank(85)?,
+    })
 }
 
 fn finish(id: Id, life: &[(Time, Status)]) -> Option<Finish> {
     let (time, _) = *life.last().filter(|(_, status)| *status == Status::Done)?;
     let since = |(earlier, _): &(Time, Status)| time.since(*earlier).duration().as_secs();
-    let cycle_seconds = life.iter().find(|(_, status)| *status == Status::InProgress).map(since);
-    Some(Finish { id, time, cycle_seconds, lead_seconds: since(&life[0]) })
+    let cycle_seconds = life
+        .iter()
+        .find(|(_, status)| *status == Status::InProgress)
+        .map(since);
+    Some(Finish {
+        id,
+        time,
+        cycle_seconds,
+        lead_seconds: since(&life[0]),
+    })
 }
 
 /// `changes` are sorted by time, and each has the status before and after.
@@ -106,12 +131,20 @@ impl Flow {
         let first = changes.first().map_or(now, |(time, ..)| *time);
         let start = since.map_or(first, |since| since.max(first));
 
-        let mut finished: Vec<_> = lives.iter().filter_map(|(id, life)| finish(*id, life)).collect();
+        let mut finished: Vec<_> = lives
+            .iter()
+            .filter_map(|(id, life)| finish(*id, life))
+            .collect();
         finished.retain(|finish| finish.time >= start);
         finished.sort_by_key(|finish| finish.time);
         Self {
             samples: samples(changes, start, now),
-            cycle: spread(finished.iter().filter_map(|finish| finish.cycle_seconds).collect()),
+            cycle: spread(
+                finished
+                    .iter()
+                    .filter_map(|finish| finish.cycle_seconds)
+                    .collect(),
+            ),
             lead: spread(finished.iter().map(|finish| finish.lead_seconds).collect()),
             finished,
         }
@@ -126,15 +159,56 @@ mod tests {
 
     #[test]
     fn a_reopened_ticket_counts_from_its_first_start_and_a_slow_clock_moves_nothing_back() {
-        let at = |number, seconds, status| (Id::new(Kind::Ticket, number), Time::from_seconds(seconds), status);
+        let at = |number, seconds, status| {
+            (
+                Id::new(Kind::Ticket, number),
+                Time::from_seconds(seconds),
+                status,
+            )
+        };
         let moves = [
-            [at(1, 0, Todo), at(1, 10, InProgress), at(1, 20, Done), at(1, 30, Todo), at(1, 50, Done)],
-            [at(2, 40, Todo), at(2, 5, InProgress), at(2, 60, Done), at(2, 70, Done), at(3, 999, Todo)],
+            [
+                at(1, 0, Todo),
+                at(1, 10, InProgress),
+                at(1, 20, Done),
+                at(1, 30, Todo),
+                at(1, 50, Done),
+            ],
+            [
+                at(2, 40, Todo),
+                at(2, 5, InProgress),
+                at(2, 60, Done),
+                at(2, 70, Done),
+                at(3, 999, Todo),
+            ],
         ];
         let flow = Flow::of(&moves.concat(), None, Time::from_seconds(120));
         let counts = [5, 25, 45, 119, 120].map(|second| flow.samples[second].counts);
-        assert_eq!(counts, [[0, 1, 0, 0, 0], [0, 0, 0, 0, 1], [0, 1, 1, 0, 0], [0, 0, 0, 0, 2], [0, 1, 0, 0, 2]]);
-        assert_eq!(flow.cycle, Some(Spread { count: 2, median_seconds: 20, p85_seconds: 40 }));
-        assert_eq!(flow.lead, Some(Spread { count: 2, median_seconds: 20, p85_seconds: 50 }));
+        assert_eq!(
+            counts,
+            [
+                [0, 1, 0, 0, 0],
+                [0, 0, 0, 0, 1],
+                [0, 1, 1, 0, 0],
+                [0, 0, 0, 0, 2],
+                [0, 1, 0, 0, 2]
+            ]
+        );
+        assert_eq!(
+            flow.cycle,
+            Some(Spread {
+                count: 2,
+                median_seconds: 20,
+                p85_seconds: 40
+            })
+        );
+        assert_eq!(
+            flow.lead,
+            Some(Spread {
+                count: 2,
+                median_seconds: 20,
+                p85_seconds: 50
+            })
+        );
     }
 }

@@ -54,7 +54,10 @@ fn reach(start: Id, edges: impl Iterator<Item = (Id, Id)>) -> BTreeSet<Id> {
 /// All that a ticket waits for and all that waits for it, however indirectly. An edge is a waiter and its blocker.
 pub fn around(id: Id, edges: &[(Id, Id)]) -> BTreeSet<Id> {
     let mut found = reach(id, edges.iter().copied());
-    found.extend(reach(id, edges.iter().map(|(waiter, blocker)| (*blocker, *waiter))));
+    found.extend(reach(
+        id,
+        edges.iter().map(|(waiter, blocker)| (*blocker, *waiter)),
+    ));
     found
 }
 
@@ -68,7 +71,13 @@ fn in_order(nodes: &BTreeMap<Id, Node>) -> Vec<Id> {
             order.push(id);
         } else if seen.insert(id) {
             stack.push((id, true));
-            stack.extend(nodes[&id].blocked_by.iter().rev().map(|blocker| (*blocker, false)));
+            stack.extend(
+                nodes[&id]
+                    .blocked_by
+                    .iter()
+                    .rev()
+                    .map(|blocker| (*blocker, false)),
+            );
         }
     }
     order
@@ -86,9 +95,15 @@ struct Chain {
 impl Chain {
     /// `known` has the chains of the node's blockers, except in a cycle.
     fn ending_at(node: &Node, known: &BTreeMap<Id, Self>) -> Self {
-        let mut chain = Self { depth: 0, effort: 0, previous: None };
+        let mut chain = Self {
+            depth: 0,
+            effort: 0,
+            previous: None,
+        };
         for id in &node.blocked_by {
-            let Some(blocker) = known.get(id) else { continue };
+            let Some(blocker) = known.get(id) else {
+                continue;
+            };
             chain.depth = chain.depth.max(blocker.depth + 1);
             if blocker.effort > 0 && (blocker.effort, Some(*id)) > (chain.effort, chain.previous) {
                 chain.effort = blocker.effort;
@@ -116,7 +131,9 @@ impl Graph {
         let mut chains = BTreeMap::new();
         let mut ordered = Vec::new();
         for id in in_order(&nodes) {
-            let Some(mut node) = nodes.remove(&id) else { continue };
+            let Some(mut node) = nodes.remove(&id) else {
+                continue;
+            };
             let chain = Chain::ending_at(&node, &chains);
             node.depth = chain.depth;
             chains.insert(id, chain);
@@ -124,19 +141,34 @@ impl Graph {
         }
 
         // A single ticket is no chain. Of equally heavy ones, the lowest id wins.
-        let candidates = chains.iter().filter(|(_, chain)| chain.effort > 0 && chain.previous.is_some());
-        let last = candidates.max_by_key(|(id, chain)| (chain.effort, Reverse(**id))).map(|(id, _)| *id);
-        let mut critical_path: Vec<_> = std::iter::successors(last, |id| chains[id].previous).collect();
+        let candidates = chains
+            .iter()
+            .filter(|(_, chain)| chain.effort > 0 && chain.previous.is_some());
+        let last = candidates
+            .max_by_key(|(id, chain)| (chain.effort, Reverse(**id)))
+            .map(|(id, _)| *id);
+        let mut critical_path: Vec<_> =
+            std::iter::successors(last, |id| chains[id].previous).collect();
         critical_path.reverse();
         let critical_effort = last.map_or(0, |id| chains[&id].effort);
-        Self { nodes: ordered, critical_path, critical_effort }
+        Self {
+            nodes: ordered,
+            critical_path,
+            critical_effort,
+        }
     }
 
     /// Each blocker and its waiter, and whether that is a link of the critical path.
     pub fn edges(&self) -> Vec<(Id, Id, bool)> {
-        let critical = BTreeSet::from_iter(self.critical_path.windows(2).map(|link| (link[0], link[1])));
-        let pairs = self.nodes.iter().flat_map(|node| node.blocked_by.iter().map(|blocker| (*blocker, node.id)));
-        pairs.map(|pair| (pair.0, pair.1, critical.contains(&pair))).collect()
+        let critical =
+            BTreeSet::from_iter(self.critical_path.windows(2).map(|link| (link[0], link[1])));
+        let pairs = self
+            .nodes
+            .iter()
+            .flat_map(|node| node.blocked_by.iter().map(|blocker| (*blocker, node.id)));
+        pairs
+            .map(|pair| (pair.0, pair.1, critical.contains(&pair)))
+            .collect()
     }
 }
 
@@ -147,16 +179,20 @@ mod tests {
 
     fn graph(tickets: impl IntoIterator<Item = (u32, Status, u8, Vec<u32>)>) -> Graph {
         let id = |number| Id::new(Kind::Ticket, number);
-        Graph::of(tickets.into_iter().map(|(number, status, estimated_effort, blockers)| Node {
-            id: id(number),
-            title: String::new(),
-            status,
-            estimated_effort,
-            blocked_by: blockers.into_iter().map(id).collect(),
-            depth: 0,
-            in_cycle: false,
-            cancelled: false,
-        }))
+        Graph::of(
+            tickets
+                .into_iter()
+                .map(|(number, status, estimated_effort, blockers)| Node {
+                    id: id(number),
+                    title: String::new(),
+                    status,
+                    estimated_effort,
+                    blocked_by: blockers.into_iter().map(id).collect(),
+                    depth: 0,
+                    in_cycle: false,
+                    cancelled: false,
+                }),
+        )
     }
 
     #[test]
@@ -170,15 +206,25 @@ mod tests {
             (5, todo, 1, vec![3, 4]),
         ]);
         assert_eq!(
-            (Vec::from_iter(graph.critical_path.iter().map(|id| id.number)), graph.critical_effort),
+            (
+                Vec::from_iter(graph.critical_path.iter().map(|id| id.number)),
+                graph.critical_effort
+            ),
             (vec![4, 5], 5)
         );
-        assert_eq!(Vec::from_iter(graph.nodes.iter().map(|node| node.depth)), [0, 1, 2, 0, 3]);
+        assert_eq!(
+            Vec::from_iter(graph.nodes.iter().map(|node| node.depth)),
+            [0, 1, 2, 0, 3]
+        );
     }
 
     #[test]
     fn a_long_cycle_has_each_ticket_once() {
-        let graph = graph((1..=20_000).map(|number| (number, Status::Todo, 1, vec![number % 20_000 + 1])));
-        assert_eq!((graph.nodes.len(), graph.critical_path.len()), (20_000, 20_000));
+        let graph =
+            graph((1..=20_000).map(|number| (number, Status::Todo, 1, vec![number % 20_000 + 1])));
+        assert_eq!(
+            (graph.nodes.len(), graph.critical_path.len()),
+            (20_000, 20_000)
+        );
     }
 }

@@ -23,10 +23,16 @@ pub struct Outcome {
 
 impl Outcome {
     fn new(summary: &str, items: impl Iterator<Item = String>) -> Self {
-        Self { summary: clipped(summary, 1000), items: bounded(items.collect(), ITEMS) }
+        Self {
+            summary: clipped(summary, 1000),
+            items: bounded(items.collect(), ITEMS),
+        }
     }
 
-    fn of(workspace: &Workspace, work: impl FnOnce(&Environment) -> Result<Finished>) -> Result<Self> {
+    fn of(
+        workspace: &Workspace,
+        work: impl FnOnce(&Environment) -> Result<Finished>,
+    ) -> Result<Self> {
         let env = Environment::of(workspace)?;
         let finished = work(&env);
         for warning in env.take_warnings() {
@@ -34,14 +40,21 @@ impl Outcome {
         }
 
         let finished = finished?;
-        let summary = wording::with_next_steps(&finished.summary, &finished.next_steps, Reader::Tools);
-        Ok(Self::new(&format!("{}: {summary}", finished.run), finished.tasks.iter().map(|task| line(task))))
+        let summary =
+            wording::with_next_steps(&finished.summary, &finished.next_steps, Reader::Tools);
+        Ok(Self::new(
+            &format!("{}: {summary}", finished.run),
+            finished.tasks.iter().map(|task| line(task)),
+        ))
     }
 }
 
 /// An agent can write a file and name it, so a file's commands need approval here.
 fn options() -> Options {
-    Options { distrusts_files: true, ..Options::default() }
+    Options {
+        distrusts_files: true,
+        ..Options::default()
+    }
 }
 
 /// Have the configured worker do a ticket's or file's next task, or all. It may stop to wait for a person.
@@ -71,7 +84,9 @@ impl Call for Run {
         if workspace.is_dry_run() {
             return Ok(Outcome::new(
                 "These would run.",
-                run::preview(&env, &job, false)?.iter().map(|task| line(&task.text)),
+                run::preview(&env, &job, false)?
+                    .iter()
+                    .map(|task| line(&task.text)),
             ));
         }
         Outcome::of(workspace, |env| Job::Checklist(job).start(env))
@@ -96,9 +111,18 @@ impl Call for Plan {
         let workspace = caller.workspace;
         let target = Target::named(&Environment::of(workspace)?, &self.target)?;
         if workspace.is_dry_run() {
-            return Ok(Outcome::new("A worker would be asked for a plan.", std::iter::empty()));
+            return Ok(Outcome::new(
+                "A worker would be asked for a plan.",
+                std::iter::empty(),
+            ));
         }
-        let plan = run::Plan { target, wish: self.wish, scans: None, then_runs: false, options: options() };
+        let plan = run::Plan {
+            target,
+            wish: self.wish,
+            scans: None,
+            then_runs: false,
+            options: options(),
+        };
         Outcome::of(workspace, |env| Job::Plan(plan).start(env))
     }
 }
@@ -123,14 +147,31 @@ impl Call for Inbox {
         if let Some(question) = self.question
             && !workspace.is_dry_run()
         {
-            return Outcome::of(workspace, |env| people::answer(env, &question, &self.answer, None)?.go_on(env));
+            return Outcome::of(workspace, |env| {
+                people::answer(env, &question, &self.answer, None)?.go_on(env)
+            });
         }
-        let needs: Vec<_> = people::inbox(&Environment::of(workspace)?).into_iter().flat_map(|run| run.needs).collect();
+        let needs: Vec<_> = people::inbox(&Environment::of(workspace)?)
+            .into_iter()
+            .flat_map(|run| run.needs)
+            .collect();
         let said = |need: &crate::error::Error| {
-            let why = need.details.get("why").map(ToString::to_string).unwrap_or_default();
-            format!("{} {} {}", line(&need.message), line(&why), wording::hint(&need.next_step(), Reader::Tools))
+            let why = need
+                .details
+                .get("why")
+                .map(ToString::to_string)
+                .unwrap_or_default();
+            format!(
+                "{} {} {}",
+                line(&need.message),
+                line(&why),
+                wording::hint(&need.next_step(), Reader::Tools)
+            )
         };
-        Ok(Outcome::new(&format!("{} waiting.", needs.len()), needs.iter().map(said)))
+        Ok(Outcome::new(
+            &format!("{} waiting.", needs.len()),
+            needs.iter().map(said),
+        ))
     }
 }
 

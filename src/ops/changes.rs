@@ -3,7 +3,9 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::editing::{self, WantedBox, add_boxes, add_metrics, edit_list, index_of, replace_boxes, replace_list};
+use super::editing::{
+    self, WantedBox, add_boxes, add_metrics, edit_list, index_of, replace_boxes, replace_list,
+};
 use crate::error::{Code, Error, Result};
 use crate::format::field_table::{self, settable_fields};
 use crate::format::markdown::Document;
@@ -42,8 +44,14 @@ impl Changes {
                 "notes_text" => changes.prose.push((NOTES, Some(read(key, value)?))),
                 "tasks" => changes.boxes.push((TASKS, Some(read(key, value)?))),
                 "acceptance_criteria" => changes.boxes.push((CRITERIA, Some(read(key, value)?))),
-                _ if field_table::field(key).is_some_and(|field| field.is_settable) => changes.fields.set(key, value),
-                _ => return Err(not_replaceable(format!("'{key}' is not a field that can be set."))),
+                _ if field_table::field(key).is_some_and(|field| field.is_settable) => {
+                    changes.fields.set(key, value)
+                }
+                _ => {
+                    return Err(not_replaceable(format!(
+                        "'{key}' is not a field that can be set."
+                    )));
+                }
             }
         }
         Ok(changes)
@@ -62,7 +70,10 @@ impl Changes {
         if kind == Kind::Epic
             && let Some(given) = fields.take("type")
         {
-            keys.push(("type", Some(read::<String>("type", given)?.parse::<EpicType>()?.into())));
+            keys.push((
+                "type",
+                Some(read::<String>("type", given)?.parse::<EpicType>()?.into()),
+            ));
         }
 
         let mut lists = Vec::new();
@@ -78,7 +89,12 @@ impl Changes {
         }
 
         let blockers = session.references(&self.add_blocked_by, Kind::Ticket)?;
-        Ok(Editor { changes: self, keys, lists, blockers })
+        Ok(Editor {
+            changes: self,
+            keys,
+            lists,
+            blockers,
+        })
     }
 }
 
@@ -106,7 +122,13 @@ impl Editor<'_> {
             };
             replace_list(doc, field.key, wanted, normal)?;
         }
-        edit_list(doc, "tags", &tags(&changes.add_tags), &tags(&changes.remove_tags), tag)?;
+        edit_list(
+            doc,
+            "tags",
+            &tags(&changes.add_tags),
+            &tags(&changes.remove_tags),
+            tag,
+        )?;
         edit_list(doc, "blocked_by", &self.blockers, &[], canonical)?;
         edit_list(doc, "paths", &changes.add_paths, &[], str::to_owned)
     }
@@ -137,18 +159,23 @@ impl Editor<'_> {
 
 /// A field's value with each name replaced by its id, which must exist.
 pub(super) fn with_ids(session: &mut Session, field: &Field, value: Value) -> Result<Value> {
-    let Some(kind) = field.refers_to() else { return Ok(value) };
+    let Some(kind) = field.refers_to() else {
+        return Ok(value);
+    };
     match value {
         Value::String(name) => Ok(session.reference(&name, kind)?.into()),
-        Value::Array(_) => Ok(session.references(&read::<Vec<String>>(field.key, value)?, kind)?.into()),
+        Value::Array(_) => Ok(session
+            .references(&read::<Vec<String>>(field.key, value)?, kind)?
+            .into()),
         cleared => Ok(cleared),
     }
 }
 
 pub fn not_replaceable(message: String) -> Error {
     let fields = Vec::from_iter(settable_fields().map(|field| field.key)).join(", ");
-    let hint =
-        format!("Give an object with any of: title, {fields}, goal_text, notes_text, tasks, acceptance_criteria.");
+    let hint = format!(
+        "Give an object with any of: title, {fields}, goal_text, notes_text, tasks, acceptance_criteria."
+    );
     Error::new(Code::InvalidOption, message, hint)
 }
 

@@ -21,9 +21,21 @@ pub struct Created {
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Brief {
-    Ticket { id: Id, title: String, status: Status, path: String },
-    Epic { id: Id, title: String },
-    Adr { id: Id, title: String, status: AdrStatus },
+    Ticket {
+        id: Id,
+        title: String,
+        status: Status,
+        path: String,
+    },
+    Epic {
+        id: Id,
+        title: String,
+    },
+    Adr {
+        id: Id,
+        title: String,
+        status: AdrStatus,
+    },
 }
 
 impl From<Entity> for Created {
@@ -31,11 +43,18 @@ impl From<Entity> for Created {
         let id = entity.id();
         let title = entity.title().to_owned();
         let brief = match &entity {
-            Entity::Ticket(ticket) => {
-                Brief::Ticket { id, title, status: ticket.status, path: layout::in_folder(&ticket.path) }
-            }
+            Entity::Ticket(ticket) => Brief::Ticket {
+                id,
+                title,
+                status: ticket.status,
+                path: layout::in_folder(&ticket.path),
+            },
             Entity::Epic(_) => Brief::Epic { id, title },
-            Entity::Adr(adr) => Brief::Adr { id, title, status: adr.status },
+            Entity::Adr(adr) => Brief::Adr {
+                id,
+                title,
+                status: adr.status,
+            },
         };
         Self { brief, entity }
     }
@@ -63,7 +82,10 @@ pub(super) fn create(
     }
 
     let new = draft.create(Entity::placed(id, status, document(front)?)?)?;
-    session.commit(&draft, journal::about(op::CREATE, id, "created", new.title()))?;
+    session.commit(
+        &draft,
+        journal::about(op::CREATE, id, "created", new.title()),
+    )?;
     session.advise(&new);
     Ok(new.into())
 }

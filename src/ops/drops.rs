@@ -8,29 +8,52 @@ use crate::workspace::draft::Draft;
 
 /// Notes who dropped the criteria that the draft loses, and why. If it loses none, a reason is for the earlier drops
 /// that have none. Returns the warning for a drop without a reason.
-pub(super) fn note(draft: &mut Draft, before: &Entity, reason: Option<&str>) -> Result<Option<Error>> {
-    let Some(before) = before.ticket() else { return Ok(None) };
+pub(super) fn note(
+    draft: &mut Draft,
+    before: &Entity,
+    reason: Option<&str>,
+) -> Result<Option<Error>> {
+    let Some(before) = before.ticket() else {
+        return Ok(None);
+    };
     let after = draft.get(before.id)?.into_ticket()?;
 
-    let mut criteria: Vec<_> = after.lost_criteria().filter(|text| !before.dropped.contains(text)).collect();
+    let mut criteria: Vec<_> = after
+        .lost_criteria()
+        .filter(|text| !before.dropped.contains(text))
+        .collect();
     if criteria.is_empty() && reason.is_some() {
         criteria.extend(after.unexplained_drops());
     }
-    let Some(first) = criteria.first() else { return Ok(None) };
+    let Some(first) = criteria.first() else {
+        return Ok(None);
+    };
 
     let mut notes = after.drop_notes.clone();
     notes.retain(|note| !criteria.contains(&&note.criterion));
     for criterion in &criteria {
         let by = draft.writer.agent.clone();
-        notes.push(DropNote { criterion: criterion.to_string(), by, reason: reason.map(str::to_owned) });
+        notes.push(DropNote {
+            criterion: criterion.to_string(),
+            by,
+            reason: reason.map(str::to_owned),
+        });
     }
     draft.edit(after.id, |doc| doc.set("drop_notes", json!(notes)))?;
 
     if reason.is_some() {
         return Ok(None);
     }
-    let message = format!("{} lost the criterion '{first}', and finishing it will need a reason.", after.id);
-    Ok(Some(Error::notice(message, TicketHint::ExplainDrop { id: after.id.into() })))
+    let message = format!(
+        "{} lost the criterion '{first}', and finishing it will need a reason.",
+        after.id
+    );
+    Ok(Some(Error::notice(
+        message,
+        TicketHint::ExplainDrop {
+            id: after.id.into(),
+        },
+    )))
 }
 
 /// The reason for finishing a ticket that has lost criteria, if every drop is accounted for.
@@ -52,5 +75,9 @@ pub(super) fn recorded_reason(ticket: &Ticket, run_agent: Option<&str>) -> Optio
         };
         accounts.push(format!("{} dropped '{criterion}': {why}", note.by));
     }
-    if accounts.is_empty() { None } else { Some(accounts.join("; ")) }
+    if accounts.is_empty() {
+        None
+    } else {
+        Some(accounts.join("; "))
+    }
 }

@@ -10,7 +10,10 @@ use crate::format::{Fields, required};
 
 /// A box as a caller wants it.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected text, or an object with `text` and `done`")]
+#[serde(
+    untagged,
+    expecting = "expected text, or an object with `text` and `done`"
+)]
 pub enum WantedBox {
     /// A box that is there already keeps its tick.
     Text(String),
@@ -28,7 +31,11 @@ pub(super) fn title(typed: &str) -> Result<String> {
 /// From a box's number, which counts from 1.
 pub(super) fn index_of(number: usize) -> Result<usize> {
     if number == 0 {
-        return Err(Error::new(Code::InvalidOption, "There is no box 0.", "Boxes are numbered from 1."));
+        return Err(Error::new(
+            Code::InvalidOption,
+            "There is no box 0.",
+            "Boxes are numbered from 1.",
+        ));
     }
     Ok(number - 1)
 }
@@ -58,7 +65,10 @@ pub(super) fn replace_boxes(doc: &mut Document, section: &str, wanted: &[WantedB
     }
 
     for (index, present) in doc.body().boxes(section).iter().enumerate().rev() {
-        let Some(place) = missing.iter().rposition(|(label, _)| *label == present.text) else {
+        let Some(place) = missing
+            .iter()
+            .rposition(|(label, _)| *label == present.text)
+        else {
             doc.remove_box(section, index)?;
             continue;
         };
@@ -93,11 +103,24 @@ pub(super) fn edit_list(
             new.push(item.clone());
         }
     }
-    if new == old { Ok(()) } else { doc.set(key, new) }
+    if new == old {
+        Ok(())
+    } else {
+        doc.set(key, new)
+    }
 }
 
-pub(super) fn replace_list(doc: &mut Document, key: &str, wanted: &[String], normal: fn(&str) -> String) -> Result<()> {
+pub(super) fn replace_list(
+    doc: &mut Document,
+    key: &str,
+    wanted: &[String],
+    normal: fn(&str) -> String,
+) -> Result<()> {
     let present = Fields(doc).list(key)?;
-    let unwanted: Vec<_> = present.iter().map(|item| normal(item)).filter(|item| !wanted.contains(item)).collect();
+    let unwanted: Vec<_> = present
+        .iter()
+        .map(|item| normal(item))
+        .filter(|item| !wanted.contains(item))
+        .collect();
     edit_list(doc, key, wanted, &unwanted, normal)
 }

@@ -60,7 +60,11 @@ pub struct Caller<'a> {
 impl<'a> Caller<'a> {
     /// Without a prover, no command is run, and a call that needs one is refused.
     pub fn new(workspace: &'a Workspace, door: Door, prover: Option<&'a dyn Prover>) -> Self {
-        Self { workspace, door, prover }
+        Self {
+            workspace,
+            door,
+            prover,
+        }
     }
 
     /// A run proves criteria as steps of its own.
@@ -70,7 +74,10 @@ impl<'a> Caller<'a> {
 
     pub fn call<O: Operation>(&self, operation: O) -> Result<O::Output> {
         if O::ACCESS == Access::Machine && matches!(self.door, Door::Page | Door::Tool) {
-            let message = format!("`{}` reaches beyond the branch, so it cannot be called from here.", O::NAME);
+            let message = format!(
+                "`{}` reaches beyond the branch, so it cannot be called from here.",
+                O::NAME
+            );
             return Err(Error::new(Code::Denied, message, "Run it in a shell."));
         }
         operation.run(self)
@@ -78,6 +85,10 @@ impl<'a> Caller<'a> {
 
     /// A dry run runs no command.
     pub(super) fn prover(&self) -> Option<&dyn Prover> {
-        if self.workspace.is_dry_run() { None } else { self.prover }
+        if self.workspace.is_dry_run() {
+            None
+        } else {
+            self.prover
+        }
     }
 }

@@ -82,7 +82,11 @@ pub struct Shape {
 
 impl Shape {
     pub const fn of<T: JsonSchema>() -> Self {
-        Self { id: T::schema_id, schema: T::json_schema, reference: SchemaGenerator::subschema_for::<T> }
+        Self {
+            id: T::schema_id,
+            schema: T::json_schema,
+            reference: SchemaGenerator::subschema_for::<T>,
+        }
     }
 }
 
@@ -99,15 +103,24 @@ const fn entry<O: Operation>() -> Entry {
 /// `adr-accept` and `adr_accept` also name `adr accept`.
 pub fn find(name: &str) -> Result<&'static Entry> {
     let words = |name: &str| name.replace(['-', '_'], " ");
-    OPERATIONS.iter().find(|entry| words(entry.name) == words(name)).ok_or_else(|| {
-        let names = Vec::from_iter(OPERATIONS.iter().map(|entry| entry.name)).join(", ");
-        Error::new(Code::NotFound, format!("There is no operation '{name}'."), format!("The operations are {names}."))
-    })
+    OPERATIONS
+        .iter()
+        .find(|entry| words(entry.name) == words(name))
+        .ok_or_else(|| {
+            let names = Vec::from_iter(OPERATIONS.iter().map(|entry| entry.name)).join(", ");
+            Error::new(
+                Code::NotFound,
+                format!("There is no operation '{name}'."),
+                format!("The operations are {names}."),
+            )
+        })
 }
 
 /// Each operation with the schema of its input, and the extra fields of a ticket.
 pub fn catalogue() -> Value {
-    let mut generator = SchemaSettings::draft2020_12().with(|it| it.inline_subschemas = true).into_generator();
+    let mut generator = SchemaSettings::draft2020_12()
+        .with(|it| it.inline_subschemas = true)
+        .into_generator();
     let mut operations = Vec::new();
     for entry in OPERATIONS {
         operations
@@ -125,7 +138,11 @@ pub fn catalogue() -> Value {
 
 fn input<O: Operation>(arguments: Map<String, Value>) -> Result<O> {
     serde_json::from_value(arguments.into()).map_err(|cause| {
-        Error::new(Code::InvalidOption, format!("{cause}."), format!("See the input schema of `{}`.", O::NAME))
+        Error::new(
+            Code::InvalidOption,
+            format!("{cause}."),
+            format!("See the input schema of `{}`.", O::NAME),
+        )
     })
 }
 

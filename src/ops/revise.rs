@@ -49,11 +49,17 @@ impl Operation for Revise {
             let typed = self.typed(session, &base, &current)?;
             let wanted = self.merged(session, &base, &typed, &current)?;
 
-            let intent = Intent { has_reason: self.reason.is_some(), ..Intent::default() };
+            let intent = Intent {
+                has_reason: self.reason.is_some(),
+                ..Intent::default()
+            };
             let draft = session.judge_edit(typed, wanted, intent)?;
             let edited = draft.get(id)?;
             let message = journal::about("edit", id, "edited", edited.title());
-            let changed = session.commit(&draft, journal::with_reason(message, self.reason.as_deref()))?;
+            let changed = session.commit(
+                &draft,
+                journal::with_reason(message, self.reason.as_deref()),
+            )?;
             session.advise(&edited);
             Ok(Revised { id, changed })
         })
@@ -71,7 +77,13 @@ impl Revise {
         Entity::placed(base.id(), base.status(), doc)
     }
 
-    fn merged(&self, session: &Session, base: &Entity, typed: &Entity, current: &Entity) -> Result<Entity> {
+    fn merged(
+        &self,
+        session: &Session,
+        base: &Entity,
+        typed: &Entity,
+        current: &Entity,
+    ) -> Result<Entity> {
         if base.doc() == current.doc() {
             return Ok(typed.clone());
         }
@@ -87,17 +99,35 @@ impl Revise {
         Entity::placed(current.id(), merged.status, merged.doc)
     }
 
-    fn ensure_overwrites(&self, session: &Session, clashes: &[Clash], current: &Entity) -> Result<()> {
-        let theirs =
-            Vec::from_iter(clashes.iter().map(|it| format!("{}: {}", it.field.name(), it.field.value_in(current))));
-        let conflict = session.store.hash(theirs.join("\0").as_bytes())?.to_string();
+    fn ensure_overwrites(
+        &self,
+        session: &Session,
+        clashes: &[Clash],
+        current: &Entity,
+    ) -> Result<()> {
+        let theirs = Vec::from_iter(
+            clashes
+                .iter()
+                .map(|it| format!("{}: {}", it.field.name(), it.field.value_in(current))),
+        );
+        let conflict = session
+            .store
+            .hash(theirs.join("\0").as_bytes())?
+            .to_string();
         if self.overwrite.as_ref() == Some(&conflict) {
             return Ok(());
         }
 
         let names = Vec::from_iter(clashes.iter().map(|clash| clash.field.name())).join(" and ");
-        let message = format!("Someone has changed the {names} of {} since you opened it. It now has:", current.id());
-        let refusal = Error::new(Code::EditConflict, message, "Keep yours, or go back and change your edit.");
+        let message = format!(
+            "Someone has changed the {names} of {} since you opened it. It now has:",
+            current.id()
+        );
+        let refusal = Error::new(
+            Code::EditConflict,
+            message,
+            "Keep yours, or go back and change your edit.",
+        );
         Err(refusal.with("why", theirs).with("conflict", conflict))
     }
 }

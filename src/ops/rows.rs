@@ -16,10 +16,20 @@ pub struct Rows<T> {
 }
 
 impl<T> Rows<T> {
-    pub(super) fn new(session: &Session, summaries: Vec<T>, in_full: bool, id: fn(&T) -> Id) -> Result<Self> {
+    pub(super) fn new(
+        session: &Session,
+        summaries: Vec<T>,
+        in_full: bool,
+        id: fn(&T) -> Id,
+    ) -> Result<Self> {
         let mut full = None;
         if in_full {
-            full = Some(summaries.iter().map(|summary| session.catalog.get(id(summary))).collect::<Result<_>>()?);
+            full = Some(
+                summaries
+                    .iter()
+                    .map(|summary| session.catalog.get(id(summary)))
+                    .collect::<Result<_>>()?,
+            );
         }
         Ok(Self { summaries, full })
     }

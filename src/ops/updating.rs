@@ -56,17 +56,26 @@ pub(super) fn update(
         let before = session.entity(name, kind)?;
         let id = before.id();
         if id.kind != kind {
-            return Err(id.is_not(kind).with_hint(TicketHint::UpdateOtherKind { id: id.into() }));
+            return Err(id
+                .is_not(kind)
+                .with_hint(TicketHint::UpdateOtherKind { id: id.into() }));
         }
 
         let editor = changes.editor(kind, session)?;
         let mut draft = session.draft();
-        draft.edit(id, |doc| editor.apply(doc)).map_err(naming(id))?;
+        draft
+            .edit(id, |doc| editor.apply(doc))
+            .map_err(naming(id))?;
         let unexplained = drops::note(&mut draft, &before, reason)?;
 
         let updated = draft.get(id)?;
-        let message = journal::with_reason(journal::about("update", id, "updated", updated.title()), reason);
-        let changed = session.commit(&draft, message).map_err(reopen_first(&updated))?;
+        let message = journal::with_reason(
+            journal::about("update", id, "updated", updated.title()),
+            reason,
+        );
+        let changed = session
+            .commit(&draft, message)
+            .map_err(reopen_first(&updated))?;
         session.advise(&updated);
         if let Some(warning) = unexplained {
             session.warn(warning);
@@ -79,7 +88,9 @@ pub(super) fn update(
 pub(super) fn naming(id: Id) -> impl Fn(Error) -> Error {
     move |error| match error.next_step() {
         Hint::Storage(crate::error::StorageHint::BoxNumbers { .. }) => {
-            error.with_hint(crate::error::StorageHint::BoxNumbers { id: Some(id.into()) })
+            error.with_hint(crate::error::StorageHint::BoxNumbers {
+                id: Some(id.into()),
+            })
         }
         _ => error,
     }
@@ -92,6 +103,8 @@ pub(super) fn reopen_first(entity: &Entity) -> impl Fn(Error) -> Error {
             return error;
         }
         let id = entity.id();
-        error.with_hint(Hint::from(format!("{id} is done.")).and(TicketHint::ReopenFirst { id: id.into() }))
+        error.with_hint(
+            Hint::from(format!("{id} is done.")).and(TicketHint::ReopenFirst { id: id.into() }),
+        )
     }
 }

@@ -4,7 +4,12 @@ use super::{Intent, World};
 use crate::error::{Code, Error, Result, TicketHint};
 use crate::format::{Adr, AdrStatus, Entity, Id};
 
-pub(super) fn judge(before: Option<&Adr>, after: &Adr, intent: Intent, world: &dyn World) -> Result<Vec<Error>> {
+pub(super) fn judge(
+    before: Option<&Adr>,
+    after: &Adr,
+    intent: Intent,
+    world: &dyn World,
+) -> Result<Vec<Error>> {
     let mut broken = Vec::new();
     if let Some(before) = before
         && before.is_frozen()
@@ -14,10 +19,27 @@ pub(super) fn judge(before: Option<&Adr>, after: &Adr, intent: Intent, world: &d
 
     let was_superseded = before.is_some_and(|before| before.status == AdrStatus::Superseded);
     let is_imported = intent.is_import && before.is_none();
-    if after.status == AdrStatus::Superseded && !was_superseded && !is_imported && !has_successor(after, world)? {
-        let message = format!("{} can be superseded only by an accepted ADR, named in `superseded_by`.", after.id);
-        let code = if before.is_some_and(Adr::is_frozen) { Code::AdrFrozen } else { Code::InvalidTransition };
-        let error = Error::new(code, message, TicketHint::Supersede { id: after.id.into() });
+    if after.status == AdrStatus::Superseded
+        && !was_superseded
+        && !is_imported
+        && !has_successor(after, world)?
+    {
+        let message = format!(
+            "{} can be superseded only by an accepted ADR, named in `superseded_by`.",
+            after.id
+        );
+        let code = if before.is_some_and(Adr::is_frozen) {
+            Code::AdrFrozen
+        } else {
+            Code::InvalidTransition
+        };
+        let error = Error::new(
+            code,
+            message,
+            TicketHint::Supersede {
+                id: after.id.into(),
+            },
+        );
         broken.push(error.on_line(after.doc.key_line("status")));
     }
     Ok(broken)
@@ -25,13 +47,21 @@ pub(super) fn judge(before: Option<&Adr>, after: &Adr, intent: Intent, world: &d
 
 fn has_successor(adr: &Adr, world: &dyn World) -> Result<bool> {
     let named = adr.superseded_by.as_deref().and_then(Id::parse);
-    let Some(successor) = named.filter(|id| *id != adr.id) else { return Ok(false) };
+    let Some(successor) = named.filter(|id| *id != adr.id) else {
+        return Ok(false);
+    };
     let successor = world.find(successor)?;
-    Ok(successor.as_ref().and_then(Entity::adr).is_some_and(|adr| adr.status == AdrStatus::Accepted))
+    Ok(successor
+        .as_ref()
+        .and_then(Entity::adr)
+        .is_some_and(|adr| adr.status == AdrStatus::Accepted))
 }
 
 /// One frozen parent without an objection is enough.
-pub(super) fn judge_merge<'a>(parents: impl Iterator<Item = &'a Adr>, after: &Adr) -> Option<Error> {
+pub(super) fn judge_merge<'a>(
+    parents: impl Iterator<Item = &'a Adr>,
+    after: &Adr,
+) -> Option<Error> {
     let mut first_objection = None;
     for parent in parents.filter(|parent| parent.is_frozen()) {
         let objection = match changed_decision(parent, after) {
@@ -46,7 +76,11 @@ pub(super) fn judge_merge<'a>(parents: impl Iterator<Item = &'a Adr>, after: &Ad
 
 pub(super) fn frozen(adr: &Adr, consequence: &str) -> Error {
     let message = format!("{} is {} and frozen: {consequence}.", adr.id, adr.status);
-    Error::new(Code::AdrFrozen, message, TicketHint::AmendOrReplace { id: adr.id.into() })
+    Error::new(
+        Code::AdrFrozen,
+        message,
+        TicketHint::AmendOrReplace { id: adr.id.into() },
+    )
 }
 
 pub fn same_decision(one: &Adr, other: &Adr) -> bool {
@@ -68,11 +102,18 @@ fn changed_key(before: &Adr, after: &Adr) -> Option<Error> {
 fn changed_text(before: &Adr, after: &Adr) -> Option<Error> {
     let old = before.decided_lines();
     let new = after.decided_lines();
-    let same = old.iter().zip(&new).take_while(|((_, old), (_, new))| old == new).count();
+    let same = old
+        .iter()
+        .zip(&new)
+        .take_while(|((_, old), (_, new))| old == new)
+        .count();
     if same == old.len() && same == new.len() {
         return None;
     }
-    let offset = new.get(same).or(new.last()).map_or(0, |(offset, _)| *offset);
+    let offset = new
+        .get(same)
+        .or(new.last())
+        .map_or(0, |(offset, _)| *offset);
     Some(frozen(before, "its text cannot change").on_line(after.doc.body_line(offset)))
 }
 
@@ -84,12 +125,30 @@ fn undone_lifecycle(before: &Adr, after: &Adr) -> Option<Error> {
 
     let kept = |old: &[String], new: &[String]| old.iter().all(|link| new.contains(link));
     let links = [
-        ("linked_tickets", kept(&before.linked_tickets, &after.linked_tickets)),
-        ("linked_epics", kept(&before.linked_epics, &after.linked_epics)),
+        (
+            "linked_tickets",
+            kept(&before.linked_tickets, &after.linked_tickets),
+        ),
+        (
+            "linked_epics",
+            kept(&before.linked_epics, &after.linked_epics),
+        ),
         ("paths", kept(&before.paths, &after.paths)),
-        ("supersedes", kept(before.supersedes.as_slice(), after.supersedes.as_slice())),
-        ("superseded_by", kept(before.superseded_by.as_slice(), after.superseded_by.as_slice())),
+        (
+            "supersedes",
+            kept(before.supersedes.as_slice(), after.supersedes.as_slice()),
+        ),
+        (
+            "superseded_by",
+            kept(
+                before.superseded_by.as_slice(),
+                after.superseded_by.as_slice(),
+            ),
+        ),
     ];
     let (key, _) = links.into_iter().find(|(_, kept)| !kept)?;
-    Some(frozen(before, &format!("`{key}` may gain links but not lose them")).on_line(after.doc.key_line(key)))
+    Some(
+        frozen(before, &format!("`{key}` may gain links but not lose them"))
+            .on_line(after.doc.key_line(key)),
+    )
 }

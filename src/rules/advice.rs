@@ -8,7 +8,11 @@ pub fn about(ticket: &Ticket) -> Vec<Error> {
     let mut advice = Vec::new();
     advice.extend(uncounted_criteria(ticket));
     advice.extend(almost_executable(ticket));
-    advice.extend(Extra::problems(&ticket.doc).into_iter().map(|problem| problem.in_file(&ticket.path)));
+    advice.extend(
+        Extra::problems(&ticket.doc)
+            .into_iter()
+            .map(|problem| problem.in_file(&ticket.path)),
+    );
     advice
 }
 
@@ -18,14 +22,29 @@ fn uncounted_criteria(ticket: &Ticket) -> Option<Error> {
         return None;
     }
     let offset = ticket.doc.body().false_heading(CRITERIA)?;
-    let message = format!("{} has no criteria: this line does not start their section.", ticket.id);
+    let message = format!(
+        "{} has no criteria: this line does not start their section.",
+        ticket.id
+    );
     let warning = Error::notice(message, format!("Write it as `## {CRITERIA}`."));
-    Some(warning.in_file(&ticket.path).on_line(ticket.doc.body_line(offset)))
+    Some(
+        warning
+            .in_file(&ticket.path)
+            .on_line(ticket.doc.body_line(offset)),
+    )
 }
 
 /// A criterion seems meant to be executable, but is prose.
 fn almost_executable(ticket: &Ticket) -> Option<Error> {
-    let (number, _) = ticket.open_criteria().find(|(_, it)| it.command.is_none() && it.text.starts_with("cli:"))?;
-    let message = format!("Criterion {number} of {} is prose, and will not be run.", ticket.id);
-    Some(Error::notice(message, "To have it run, write only the command after `cli:`, in backticks."))
+    let (number, _) = ticket
+        .open_criteria()
+        .find(|(_, it)| it.command.is_none() && it.text.starts_with("cli:"))?;
+    let message = format!(
+        "Criterion {number} of {} is prose, and will not be run.",
+        ticket.id
+    );
+    Some(Error::notice(
+        message,
+        "To have it run, write only the command after `cli:`, in backticks.",
+    ))
 }

@@ -36,7 +36,12 @@ type Keys = Vec<(&'static str, Option<Value>)>;
 ///
 /// `updated_at` changes unless the document `is_as_typed` and needs nothing else, so that recording a plain hand
 /// edit does not rewrite the file under the editor.
-pub fn settled(before: Option<&Entity>, after: Entity, writer: &Writer, is_as_typed: bool) -> Result<Entity> {
+pub fn settled(
+    before: Option<&Entity>,
+    after: Entity,
+    writer: &Writer,
+    is_as_typed: bool,
+) -> Result<Entity> {
     let path = match before {
         Some(before) if before.status() == after.status() => before.path().to_owned(),
         _ => layout::path_of(after.id(), after.status()),
@@ -64,13 +69,21 @@ pub fn settled(before: Option<&Entity>, after: Entity, writer: &Writer, is_as_ty
 
 /// An `updated_at` that no earlier version bears, even if the clock has gone back.
 pub fn later_than<'a>(versions: impl IntoIterator<Item = &'a Entity>, now: Time) -> Time {
-    versions.into_iter().filter_map(Entity::updated_at).map(Time::tick).fold(now, Time::max)
+    versions
+        .into_iter()
+        .filter_map(Entity::updated_at)
+        .map(Time::tick)
+        .fold(now, Time::max)
 }
 
 /// These tell which entity and which version a file is, so a new one gets them and an edit cannot lose them.
 fn identity_keys(before: Option<&Entity>, after: &Entity, writer: &Writer) -> Keys {
     let id = after.id();
-    let birth = if id.kind == Kind::Adr { "date" } else { "created_at" };
+    let birth = if id.kind == Kind::Adr {
+        "date"
+    } else {
+        "created_at"
+    };
     let mut keys = Keys::new();
     for key in ["id", birth, "updated_at", "source_id"] {
         if after.doc().front().get(key).is_some() {
@@ -115,15 +128,23 @@ fn ticket_keys(before: Option<&Ticket>, after: &Ticket, writer: &Writer) -> Keys
         keys.push(("blocked_reason", None));
     }
 
-    let enters = after.status == Status::InProgress && before.is_none_or(|before| before.status != after.status);
-    let started_at = before.and_then(|before| before.started_at).or(enters.then_some(writer.now));
+    let enters = after.status == Status::InProgress
+        && before.is_none_or(|before| before.status != after.status);
+    let started_at = before
+        .and_then(|before| before.started_at)
+        .or(enters.then_some(writer.now));
     if let (None, Some(started_at)) = (after.started_at, started_at) {
         keys.push(("started_at", Some(started_at.into())));
     }
 
     let claim = match writer.claiming {
         Claiming::Restore => claim_after(after.claim.as_ref(), after.status, false, writer),
-        _ => claim_after(before.and_then(|before| before.claim.as_ref()), after.status, enters, writer),
+        _ => claim_after(
+            before.and_then(|before| before.claim.as_ref()),
+            after.status,
+            enters,
+            writer,
+        ),
     };
     if claim != after.claim || (claim.is_none() && has("claim")) {
         keys.push(("claim", claim.map(|claim| json!(claim))));
@@ -149,7 +170,11 @@ fn drop_keys(before: &Ticket, after: &Ticket, in_force: Version) -> Keys {
         keys.push(("dropped", (!dropped.is_empty()).then(|| json!(dropped))));
     }
     // A criterion that has come back needs a new reason if it goes again.
-    let notes: Vec<_> = after.drop_notes.iter().filter(|note| dropped.contains(&note.criterion)).collect();
+    let notes: Vec<_> = after
+        .drop_notes
+        .iter()
+        .filter(|note| dropped.contains(&note.criterion))
+        .collect();
     if notes.len() != after.drop_notes.len() {
         keys.push(("drop_notes", (!notes.is_empty()).then(|| json!(notes))));
     }
@@ -157,7 +182,12 @@ fn drop_keys(before: &Ticket, after: &Ticket, in_force: Version) -> Keys {
 }
 
 /// A claim is never taken from the file, so editing it by hand changes nothing.
-fn claim_after(held: Option<&Claim>, status: Status, enters: bool, writer: &Writer) -> Option<Claim> {
+fn claim_after(
+    held: Option<&Claim>,
+    status: Status,
+    enters: bool,
+    writer: &Writer,
+) -> Option<Claim> {
     if !status.is_active() || writer.claiming == Claiming::Release {
         return None;
     }
@@ -170,7 +200,10 @@ fn claim_after(held: Option<&Claim>, status: Status, enters: bool, writer: &Writ
     };
 
     if enters || writer.claiming == Claiming::Always {
-        return Some(leased(writer.now, writer.lease.or(own.and_then(|claim| claim.lease))));
+        return Some(leased(
+            writer.now,
+            writer.lease.or(own.and_then(|claim| claim.lease)),
+        ));
     }
     match own {
         Some(claim) if !claim.has_lapsed(writer.now) => Some(leased(claim.since, claim.lease)),

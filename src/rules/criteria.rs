@@ -21,10 +21,25 @@ pub fn incomplete(ticket: &Ticket) -> Option<Error> {
 
     let numbers: Vec<_> = ticket.open_criteria().map(|(number, _)| number).collect();
     let texts: Vec<_> = ticket.open_criteria().map(|(_, open)| &open.text).collect();
-    let any_runs = ticket.open_criteria().any(|(_, open)| open.command.is_some());
-    let hint = TicketHint::TickOrWaive { id: ticket.id.into(), numbers: numbers.clone(), any_runs };
-    let error = Error::new(Code::IncompleteCriteria, "Acceptance criteria incomplete.", hint);
-    Some(error.on_line(line_of(first, ticket)).with("unchecked", texts).with("numbers", numbers))
+    let any_runs = ticket
+        .open_criteria()
+        .any(|(_, open)| open.command.is_some());
+    let hint = TicketHint::TickOrWaive {
+        id: ticket.id.into(),
+        numbers: numbers.clone(),
+        any_runs,
+    };
+    let error = Error::new(
+        Code::IncompleteCriteria,
+        "Acceptance criteria incomplete.",
+        hint,
+    );
+    Some(
+        error
+            .on_line(line_of(first, ticket))
+            .with("unchecked", texts)
+            .with("numbers", numbers),
+    )
 }
 
 /// The refusal to finish a ticket with open boxes that any reader would take for its criteria.
@@ -32,21 +47,35 @@ pub(super) fn stray(ticket: &Ticket) -> Option<Error> {
     let strays = ticket.doc.body().stray_criteria();
     let line = ticket.doc.body_line(strays.first()?.0);
 
-    let message = format!("{} has open boxes under line {line}, which reads as a title for criteria.", ticket.id);
-    let hint = format!("In its file, write that line as `## {CRITERIA}`, or tick the boxes that are met.");
+    let message = format!(
+        "{} has open boxes under line {line}, which reads as a title for criteria.",
+        ticket.id
+    );
+    let hint =
+        format!("In its file, write that line as `## {CRITERIA}`, or tick the boxes that are met.");
     let texts: Vec<_> = strays.iter().map(|(_, open)| &open.text).collect();
-    Some(Error::new(Code::IncompleteCriteria, message, hint).on_line(line).with("why", texts))
+    Some(
+        Error::new(Code::IncompleteCriteria, message, hint)
+            .on_line(line)
+            .with("why", texts),
+    )
 }
 
 /// Whether running its commands could lift a refusal to finish a ticket.
 pub fn may_yet_be_proven(ticket: &Ticket, refusal: &Error) -> bool {
     matches!(refusal.code, Code::Unproven | Code::IncompleteCriteria)
-        && ticket.open_criteria().all(|(_, criterion)| criterion.command.is_some())
+        && ticket
+            .open_criteria()
+            .all(|(_, criterion)| criterion.command.is_some())
         && stray(ticket).is_none()
 }
 
 /// Only running a command makes evidence that it passed.
-pub(super) fn forged_evidence(before: Option<&Ticket>, after: &Ticket, intent: Intent) -> Option<Error> {
+pub(super) fn forged_evidence(
+    before: Option<&Ticket>,
+    after: &Ticket,
+    intent: Intent,
+) -> Option<Error> {
     if intent.is_proof || intent.is_undo {
         return None;
     }
@@ -55,19 +84,29 @@ pub(super) fn forged_evidence(before: Option<&Ticket>, after: &Ticket, intent: I
         criterion.evidence.as_ref().is_some_and(Evidence::passed)
             && !known.iter().any(|old| old.has_evidence_of(criterion))
     };
-    let (number, forged) = (1..).zip(&after.acceptance_criteria).find(|(_, criterion)| is_forged(criterion))?;
+    let (number, forged) = (1..)
+        .zip(&after.acceptance_criteria)
+        .find(|(_, criterion)| is_forged(criterion))?;
 
     let message = format!("Criterion {number} has evidence that no run of this command made.");
-    let hint = TicketHint::RemoveEvidence { id: after.id.into(), number };
+    let hint = TicketHint::RemoveEvidence {
+        id: after.id.into(),
+        number,
+    };
     Some(Error::new(Code::Unproven, message, hint).on_line(line_of(forged, after)))
 }
 
 /// The refusal to finish a ticket on other code than its commands passed on. `verify` cannot check this, since the
 /// code is not on the branch.
 pub fn stale_evidence(ticket: &Ticket, tree: &str) -> Option<Error> {
-    let (number, stale) = ticket.unproven_criteria(tree).find(|(_, criterion)| criterion.done)?;
-    let message = format!("The code has changed since criterion {number} passed, so its evidence is stale.");
-    let hint = TicketHint::FinishToProveAgain { id: ticket.id.into() };
+    let (number, stale) = ticket
+        .unproven_criteria(tree)
+        .find(|(_, criterion)| criterion.done)?;
+    let message =
+        format!("The code has changed since criterion {number} passed, so its evidence is stale.");
+    let hint = TicketHint::FinishToProveAgain {
+        id: ticket.id.into(),
+    };
     Some(Error::new(Code::Unproven, message, hint).on_line(line_of(stale, ticket)))
 }
 
@@ -78,7 +117,8 @@ pub fn dropped(before: &Ticket, after: &Ticket, version: Version) -> Vec<String>
     let old = &before.acceptance_criteria;
     let new = &after.acceptance_criteria;
 
-    let is_early_rewording = !has_started(&before) && !has_started(&after) && new.len() >= old.len();
+    let is_early_rewording =
+        !has_started(&before) && !has_started(&after) && new.len() >= old.len();
     let is_loss = |criterion: &Checkbox| {
         // Evidence holds only for the code that it ran on, so a command that has run is never simply met.
         if version.notes_proven_drops() && criterion.evidence.is_some() {
@@ -91,7 +131,11 @@ pub fn dropped(before: &Ticket, after: &Ticket, version: Version) -> Vec<String>
 
     // A criterion that is there again needs no note.
     let mut seen: HashSet<_> = new.iter().map(|criterion| &criterion.text).collect();
-    let notes = before.dropped.iter().chain(&after.dropped).chain(lost.into_iter().map(|criterion| &criterion.text));
+    let notes = before
+        .dropped
+        .iter()
+        .chain(&after.dropped)
+        .chain(lost.into_iter().map(|criterion| &criterion.text));
     notes.filter(|note| seen.insert(note)).cloned().collect()
 }
 
@@ -102,7 +146,12 @@ fn has_started(ticket: &Ticket) -> bool {
 pub(super) fn unnoted_drop(before: &Ticket, after: &Ticket, version: Version) -> Option<Error> {
     let due = dropped(before, after, version);
     let missing = due.iter().find(|text| !after.dropped.contains(text))?;
-    let message = format!("The open criterion '{missing}' is gone, but is not noted under `dropped`.");
-    let error = Error::new(Code::DroppedCriteria, message, "Put it back, or add its text to the `dropped` list.");
+    let message =
+        format!("The open criterion '{missing}' is gone, but is not noted under `dropped`.");
+    let error = Error::new(
+        Code::DroppedCriteria,
+        message,
+        "Put it back, or add its text to the `dropped` list.",
+    );
     Some(error.on_line(after.doc.key_line("dropped")))
 }

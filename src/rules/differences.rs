@@ -14,7 +14,11 @@ pub fn lost_entries<'a>(before: &'a Entity, after: &Entity) -> Vec<&'a LogEntry>
 }
 
 /// The items of `these` that have no partner in `those`. Equal items count one by one.
-pub fn unmatched<'a, T, K: Eq + Hash>(these: &'a [T], those: &[T], key: impl Fn(&T) -> K) -> Vec<&'a T> {
+pub fn unmatched<'a, T, K: Eq + Hash>(
+    these: &'a [T],
+    those: &[T],
+    key: impl Fn(&T) -> K,
+) -> Vec<&'a T> {
     let mut partners: HashMap<K, usize> = HashMap::new();
     for item in those {
         *partners.entry(key(item)).or_default() += 1;

@@ -19,16 +19,31 @@ pub struct Wait {
 
 impl fmt::Display for Wait {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.id, if self.status.is_some() { "is not done" } else { "does not exist" })
+        write!(
+            f,
+            "{} {}",
+            self.id,
+            if self.status.is_some() {
+                "is not done"
+            } else {
+                "does not exist"
+            }
+        )
     }
 }
 
-pub fn waits(blocked_by: &[String], mut status_of: impl FnMut(Id) -> Result<Option<Status>>) -> Result<Vec<Wait>> {
+pub fn waits(
+    blocked_by: &[String],
+    mut status_of: impl FnMut(Id) -> Result<Option<Status>>,
+) -> Result<Vec<Wait>> {
     let mut waits = Vec::new();
     for id in blocked_by {
         let status = Id::parse(id).map(&mut status_of).transpose()?.flatten();
         if status != Some(Status::Done) {
-            waits.push(Wait { id: id.clone(), status });
+            waits.push(Wait {
+                id: id.clone(),
+                status,
+            });
         }
     }
     Ok(waits)
@@ -54,7 +69,8 @@ impl OpenTicket {
     /// Whether the ticket is anyone's to take, blockers aside.
     pub fn is_on_offer(&self, now: Time) -> bool {
         self.status == Status::Todo
-            || (self.status == Status::InProgress && self.claimed_until.is_some_and(|until| until <= now))
+            || (self.status == Status::InProgress
+                && self.claimed_until.is_some_and(|until| until <= now))
     }
 }
 
@@ -68,9 +84,18 @@ pub struct Queued<'a> {
 
 /// The tickets on offer, best first. Blockers are left to the caller, who often needs only the first.
 pub fn queue(open: &[OpenTicket], now: Time) -> Vec<Queued<'_>> {
-    let mut queue: Vec<_> = open.iter().map(|ticket| Queued { ticket, lender: ticket }).collect();
+    let mut queue: Vec<_> = open
+        .iter()
+        .map(|ticket| Queued {
+            ticket,
+            lender: ticket,
+        })
+        .collect();
     queue.sort_unstable_by_key(|queued| queued.ticket.id);
-    let mut waiting: Vec<_> = open.iter().filter(|ticket| !ticket.blocked_by.is_empty()).collect();
+    let mut waiting: Vec<_> = open
+        .iter()
+        .filter(|ticket| !ticket.blocked_by.is_empty())
+        .collect();
     waiting.sort_unstable_by_key(|ticket| (ticket.priority, ticket.id));
     for lender in waiting {
         let mut unvisited = vec![lender];
@@ -101,7 +126,11 @@ pub fn cyclic<T: Copy + Ord>(mut edges: Vec<(T, T)>) -> Vec<T> {
             waits.entry(*waiter).or_default().0 += 1;
             waits.entry(*blocker).or_default().1.push(*waiter);
         }
-        let mut free: Vec<T> = waits.iter().filter(|(_, (count, _))| *count == 0).map(|(node, _)| *node).collect();
+        let mut free: Vec<T> = waits
+            .iter()
+            .filter(|(_, (count, _))| *count == 0)
+            .map(|(node, _)| *node)
+            .collect();
         while let Some((_, waiters)) = free.pop().and_then(|node| waits.remove(&node)) {
             for waiter in waiters {
                 waits.entry(waiter).and_modify(|(count, _)| {
@@ -112,12 +141,25 @@ pub fn cyclic<T: Copy + Ord>(mut edges: Vec<(T, T)>) -> Vec<T> {
                 });
             }
         }
-        edges = edges.into_iter().filter(|(_, blocker)| waits.contains_key(blocker)).map(|(a, b)| (b, a)).collect();
+        edges = edges
+            .into_iter()
+            .filter(|(_, blocker)| waits.contains_key(blocker))
+            .map(|(a, b)| (b, a))
+            .collect();
     }
-    edges.into_iter().map(|(node, _)| node).collect::<BTreeSet<_>>().into_iter().collect()
+    edges
+        .into_iter()
+        .map(|(node, _)| node)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect()
 }
 
 /// The open tickets that wait for each other. Only a merge or an import can bring that about.
 pub fn deadlocked(open: &[OpenTicket]) -> Vec<Id> {
-    cyclic(open.iter().flat_map(|ticket| ticket.blockers().map(|blocker| (ticket.id, blocker))).collect())
+    cyclic(
+        open.iter()
+            .flat_map(|ticket| ticket.blockers().map(|blocker| (ticket.id, blocker)))
+            .collect(),
+    )
 }

@@ -4,7 +4,8 @@ use super::{Change, Intent, Version, World, dropped, judge, judge_merge, judge_n
 use crate::error::{Code, Result};
 use crate::format::{Entity, Id};
 
-const PASSED: &str = "  - evidence: exit 0 on tree 4b825dc642cb6eb9a060e54bf8d69288fbee4904, 2026-03-01T09:00:00Z\n";
+const PASSED: &str =
+    "  - evidence: exit 0 on tree 4b825dc642cb6eb9a060e54bf8d69288fbee4904, 2026-03-01T09:00:00Z\n";
 
 struct Empty;
 
@@ -20,7 +21,8 @@ pub(super) fn ticket(status: &str, front: &str, body: &str) -> Entity {
 }
 
 pub(super) fn adr(status: &str, decision: &str) -> Entity {
-    let text = format!("---\ntitle: Sessions\nstatus: {status}\n---\n\n## Decision\n\n{decision}\n");
+    let text =
+        format!("---\ntitle: Sessions\nstatus: {status}\n---\n\n## Decision\n\n{decision}\n");
     Entity::parse("adrs/ADR-001.md", text.as_bytes()).unwrap()
 }
 
@@ -30,7 +32,10 @@ fn criteria(boxes: &str) -> String {
 
 /// The gravest cause under format 1, and under format 2.
 fn verdicts(before: Entity, after: Entity, intent: Intent) -> [Option<Code>; 2] {
-    let change = Change { before: Some(before), after: Some(after) };
+    let change = Change {
+        before: Some(before),
+        after: Some(after),
+    };
     [Version::Format1, Version::Format2].map(|version| {
         let broken = judge(&change, intent, version, &Empty).unwrap();
         broken.first().map(|error| error.code)
@@ -39,7 +44,10 @@ fn verdicts(before: Entity, after: Entity, intent: Intent) -> [Option<Code>; 2] 
 
 #[test]
 fn a_format_names_its_version() {
-    assert_eq!([1, 2].map(Version::of_format), [Version::Format1, Version::Format2]);
+    assert_eq!(
+        [1, 2].map(Version::of_format),
+        [Version::Format1, Version::Format2]
+    );
 }
 
 #[test]
@@ -59,7 +67,11 @@ fn open_boxes_keep_a_ticket_open_under_these_titles() {
     ];
     for (title, expected) in rows {
         let body = format!("{title}\n\n- [ ] Works\n");
-        let found = verdicts(ticket("in-progress", "", &body), ticket("done", "", &body), Intent::default());
+        let found = verdicts(
+            ticket("in-progress", "", &body),
+            ticket("done", "", &body),
+            Intent::default(),
+        );
         assert_eq!(found, expected, "{title}");
     }
 }
@@ -76,9 +88,14 @@ fn a_criterion_that_goes_is_noted_as_dropped() {
         (&proven, &proven, [false, false]),
     ];
     for (old, new, expected) in rows {
-        let before = ticket("in-progress", "", &criteria(old)).into_ticket().unwrap();
-        let after = ticket("in-progress", "", &criteria(new)).into_ticket().unwrap();
-        let found = [Version::Format1, Version::Format2].map(|version| !dropped(&before, &after, version).is_empty());
+        let before = ticket("in-progress", "", &criteria(old))
+            .into_ticket()
+            .unwrap();
+        let after = ticket("in-progress", "", &criteria(new))
+            .into_ticket()
+            .unwrap();
+        let found = [Version::Format1, Version::Format2]
+            .map(|version| !dropped(&before, &after, version).is_empty());
         assert_eq!(found, expected, "{old} -> {new}");
     }
 }
@@ -86,7 +103,10 @@ fn a_criterion_that_goes_is_noted_as_dropped() {
 #[test]
 fn the_rules_of_format_1_hold_in_every_version() {
     let plain = Intent::default();
-    let explained = Intent { has_reason: true, ..plain };
+    let explained = Intent {
+        has_reason: true,
+        ..plain
+    };
     let open = criteria("- [ ] Works\n");
     let unproven = criteria("- [ ] cli: `true`\n");
     let proven = criteria(&format!("- [x] cli: `true`\n{PASSED}"));
@@ -96,32 +116,122 @@ fn the_rules_of_format_1_hold_in_every_version() {
     let logged = "## Log\n\n[2026-03-01T09:00:00Z] Began\n";
 
     let rows = [
-        (ticket("todo", "", ""), ticket("blocked", "", ""), plain, Some(Code::InvalidTransition)),
-        (ticket("todo", "", &open), ticket("done", cancelled, &open), plain, Some(Code::ReasonRequired)),
-        (ticket("todo", "", &open), ticket("done", cancelled, &open), explained, None),
-        (ticket("todo", lost, ""), ticket("done", lost, ""), plain, Some(Code::ReasonRequired)),
-        (ticket("todo", lost, ""), ticket("done", lost, ""), explained, None),
-        (ticket("in-progress", "", &open), ticket("in-progress", "", ""), plain, Some(Code::DroppedCriteria)),
-        (ticket("todo", "", &unproven), ticket("todo", "", &proven), plain, Some(Code::Unproven)),
-        (ticket("todo", "", &unproven), ticket("todo", "", &proven), Intent { is_proof: true, ..plain }, None),
-        (ticket("todo", waits, ""), ticket("in-progress", waits, ""), plain, Some(Code::Blocked)),
-        (ticket("todo", waits, ""), ticket("in-progress", waits, ""), explained, None),
-        (ticket("todo", "", ""), ticket("todo", "blocked_by: [TICKET-001]\n", ""), plain, Some(Code::DependencyCycle)),
-        (ticket("todo", "", logged), ticket("todo", "", ""), plain, Some(Code::LogRewritten)),
-        (adr("proposed", "Cookies."), adr("proposed", "Tokens."), plain, None),
-        (adr("accepted", "Cookies."), adr("accepted", "Tokens."), explained, Some(Code::AdrFrozen)),
-        (adr("accepted", "Cookies."), adr("proposed", "Cookies."), plain, Some(Code::AdrFrozen)),
-        (adr("accepted", "Cookies."), adr("deprecated", "Cookies."), plain, None),
+        (
+            ticket("todo", "", ""),
+            ticket("blocked", "", ""),
+            plain,
+            Some(Code::InvalidTransition),
+        ),
+        (
+            ticket("todo", "", &open),
+            ticket("done", cancelled, &open),
+            plain,
+            Some(Code::ReasonRequired),
+        ),
+        (
+            ticket("todo", "", &open),
+            ticket("done", cancelled, &open),
+            explained,
+            None,
+        ),
+        (
+            ticket("todo", lost, ""),
+            ticket("done", lost, ""),
+            plain,
+            Some(Code::ReasonRequired),
+        ),
+        (
+            ticket("todo", lost, ""),
+            ticket("done", lost, ""),
+            explained,
+            None,
+        ),
+        (
+            ticket("in-progress", "", &open),
+            ticket("in-progress", "", ""),
+            plain,
+            Some(Code::DroppedCriteria),
+        ),
+        (
+            ticket("todo", "", &unproven),
+            ticket("todo", "", &proven),
+            plain,
+            Some(Code::Unproven),
+        ),
+        (
+            ticket("todo", "", &unproven),
+            ticket("todo", "", &proven),
+            Intent {
+                is_proof: true,
+                ..plain
+            },
+            None,
+        ),
+        (
+            ticket("todo", waits, ""),
+            ticket("in-progress", waits, ""),
+            plain,
+            Some(Code::Blocked),
+        ),
+        (
+            ticket("todo", waits, ""),
+            ticket("in-progress", waits, ""),
+            explained,
+            None,
+        ),
+        (
+            ticket("todo", "", ""),
+            ticket("todo", "blocked_by: [TICKET-001]\n", ""),
+            plain,
+            Some(Code::DependencyCycle),
+        ),
+        (
+            ticket("todo", "", logged),
+            ticket("todo", "", ""),
+            plain,
+            Some(Code::LogRewritten),
+        ),
+        (
+            adr("proposed", "Cookies."),
+            adr("proposed", "Tokens."),
+            plain,
+            None,
+        ),
+        (
+            adr("accepted", "Cookies."),
+            adr("accepted", "Tokens."),
+            explained,
+            Some(Code::AdrFrozen),
+        ),
+        (
+            adr("accepted", "Cookies."),
+            adr("proposed", "Cookies."),
+            plain,
+            Some(Code::AdrFrozen),
+        ),
+        (
+            adr("accepted", "Cookies."),
+            adr("deprecated", "Cookies."),
+            plain,
+            None,
+        ),
     ];
     for (row, (before, after, intent, expected)) in rows.into_iter().enumerate() {
-        assert_eq!(verdicts(before, after, intent), [expected, expected], "row {row}");
+        assert_eq!(
+            verdicts(before, after, intent),
+            [expected, expected],
+            "row {row}"
+        );
     }
 }
 
 #[test]
 fn a_new_change_keeps_the_newest_rules_in_an_old_workspace() {
     let body = "## Acceptance Criteria (the what)\n\n- [ ] Works\n";
-    let change = Change { before: Some(ticket("in-progress", "", body)), after: Some(ticket("done", "", body)) };
+    let change = Change {
+        before: Some(ticket("in-progress", "", body)),
+        after: Some(ticket("done", "", body)),
+    };
     let broken = judge_new(&change, Intent::default(), Version::Format1, &Empty).unwrap();
     assert_eq!(broken[0].code, Code::IncompleteCriteria);
 }
@@ -129,8 +239,10 @@ fn a_new_change_keeps_the_newest_rules_in_an_old_workspace() {
 #[test]
 fn a_merge_is_judged_by_version_too() {
     let refused = Some(Code::IncompleteCriteria);
-    for (title, expected) in [("Acceptance Criteria", [refused, refused]), ("✅ Acceptance Criteria", [None, refused])]
-    {
+    for (title, expected) in [
+        ("Acceptance Criteria", [refused, refused]),
+        ("✅ Acceptance Criteria", [None, refused]),
+    ] {
         let met = format!("## {title}\n\n- [x] Works\n");
         let grown = format!("{met}- [ ] Is fast\n");
         let parents = [ticket("done", "", &met), ticket("in-progress", "", &grown)];

@@ -44,7 +44,10 @@ pub(super) fn judge(
     }
     broken.extend(criteria::forged_evidence(before, after, intent));
     broken.extend(unfinished(before, after, intent));
-    if version.minds_stray_criteria() && after.is_finished() && !before.is_some_and(Ticket::is_finished) {
+    if version.minds_stray_criteria()
+        && after.is_finished()
+        && !before.is_some_and(Ticket::is_finished)
+    {
         broken.extend(criteria::stray(after));
     }
     if let Some(before) = before {
@@ -59,7 +62,10 @@ pub(super) fn judge(
 }
 
 pub(super) fn judge_merge(parents: &[Cow<Ticket>], after: &Ticket) -> Option<Error> {
-    if parents.iter().any(|parent| inherits_open_criteria(parent, after)) {
+    if parents
+        .iter()
+        .any(|parent| inherits_open_criteria(parent, after))
+    {
         return None;
     }
     criteria::incomplete(after)
@@ -79,16 +85,22 @@ fn wrong_move(before: &Ticket, after: &Ticket, intent: Intent) -> Option<Error> 
         choices: targets(from).iter().map(Status::to_string).collect(),
         is_by_starting: may_move(Status::InProgress, to),
     };
-    let error = Error::new(Code::InvalidTransition, format!("Cannot transition from {from} to {to}."), hint);
+    let error = Error::new(
+        Code::InvalidTransition,
+        format!("Cannot transition from {from} to {to}."),
+        hint,
+    );
     Some(error.on_line(after.doc.key_line("status")))
 }
 
 /// Whether the ticket was already closed in the same way, so that this change is not to blame.
 fn inherits_open_criteria(before: &Ticket, after: &Ticket) -> bool {
-    let open = |ticket: &Ticket| Vec::from_iter(ticket.open_criteria().map(|(_, open)| open.text.clone()));
+    let open =
+        |ticket: &Ticket| Vec::from_iter(ticket.open_criteria().map(|(_, open)| open.text.clone()));
     before.status == Status::Done
         && before.resolution == after.resolution
-        && (after.resolution.is_some() || unmatched(&open(after), &open(before), Clone::clone).is_empty())
+        && (after.resolution.is_some()
+            || unmatched(&open(after), &open(before), Clone::clone).is_empty())
 }
 
 fn unfinished(before: Option<&Ticket>, after: &Ticket, intent: Intent) -> Option<Error> {
@@ -102,30 +114,57 @@ fn unfinished(before: Option<&Ticket>, after: &Ticket, intent: Intent) -> Option
 
 fn unexplained(before: Option<&Ticket>, after: &Ticket, intent: Intent) -> Option<Error> {
     let id = after.id;
-    let refusal =
-        |code, key, message: String, hint| Some(Error::new(code, message, hint).on_line(after.doc.key_line(key)));
+    let refusal = |code, key, message: String, hint| {
+        Some(Error::new(code, message, hint).on_line(after.doc.key_line(key)))
+    };
     let was_done = before.filter(|before| before.status == Status::Done);
     let is_new_resolution = was_done.is_none_or(|before| before.resolution != after.resolution);
-    let has_new_drops = was_done.is_none_or(|before| after.dropped.iter().any(|text| !before.dropped.contains(text)));
+    let has_new_drops = was_done.is_none_or(|before| {
+        after
+            .dropped
+            .iter()
+            .any(|text| !before.dropped.contains(text))
+    });
 
     match after.resolution {
         Some(Resolution::Imported) if is_new_resolution => {
             let message = "Only an import sets `resolution: imported`.".to_owned();
-            refusal(Code::InvalidTransition, "resolution", message, TicketHint::RemoveKeyOrCancel { id: id.into() })
+            refusal(
+                Code::InvalidTransition,
+                "resolution",
+                message,
+                TicketHint::RemoveKeyOrCancel { id: id.into() },
+            )
         }
         Some(Resolution::Cancelled) if is_new_resolution && was_done.is_some() => {
             let message = format!("{id} is done, so it cannot be cancelled.");
-            refusal(Code::InvalidTransition, "resolution", message, TicketHint::ReopenFirst { id: id.into() })
+            refusal(
+                Code::InvalidTransition,
+                "resolution",
+                message,
+                TicketHint::ReopenFirst { id: id.into() },
+            )
         }
         _ if intent.has_reason || after.status != Status::Done => None,
         Some(Resolution::Cancelled) if is_new_resolution => {
             let message = format!("Cancelling {id} needs a reason.");
-            refusal(Code::ReasonRequired, "resolution", message, TicketHint::Cancel { id: id.into() })
+            refusal(
+                Code::ReasonRequired,
+                "resolution",
+                message,
+                TicketHint::Cancel { id: id.into() },
+            )
         }
         None if !after.dropped.is_empty() && (has_new_drops || is_new_resolution) => {
             let lost = after.dropped.join("', '");
-            let message = format!("{id} lost open criteria, so finishing it needs a reason: '{lost}'.");
-            refusal(Code::ReasonRequired, "dropped", message, TicketHint::FinishWithReason { id: id.into() })
+            let message =
+                format!("{id} lost open criteria, so finishing it needs a reason: '{lost}'.");
+            refusal(
+                Code::ReasonRequired,
+                "dropped",
+                message,
+                TicketHint::FinishWithReason { id: id.into() },
+            )
         }
         _ => None,
     }

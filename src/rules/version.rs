@@ -16,7 +16,11 @@ impl Version {
     pub const NEWEST: Self = Self::Format2;
 
     pub fn of_format(format: u64) -> Self {
-        if format <= 1 { Self::Format1 } else { Self::NEWEST }
+        if format <= 1 {
+            Self::Format1
+        } else {
+            Self::NEWEST
+        }
     }
 
     /// Whether criteria count under a heading such as `## ✅ Acceptance Criteria (the what)`.
@@ -43,7 +47,8 @@ impl Version {
         for section in ticket.doc.body().named(CRITERIA) {
             if !section.is_exactly(CRITERIA) {
                 let criteria = &mut seen.to_mut().acceptance_criteria;
-                criteria.retain(|criterion| !section.content.contains(&criterion.place.brackets.start));
+                criteria
+                    .retain(|criterion| !section.content.contains(&criterion.place.brackets.start));
             }
         }
         seen

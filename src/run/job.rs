@@ -65,7 +65,11 @@ impl Job {
         let mut same = None;
         for open in store.open() {
             let header = open.header;
-            if !header.subjects.iter().any(|subject| subjects.contains(subject)) {
+            if !header
+                .subjects
+                .iter()
+                .any(|subject| subjects.contains(subject))
+            {
                 continue;
             }
 
@@ -74,8 +78,15 @@ impl Job {
             if header.job == job && header.agent == env.agent && header.top == env.top {
                 same = Some(locked);
             } else if header.agent != env.agent && header.job["kind"] == "checklist" {
-                let message = format!("{} has left {} open on the same thing.", header.agent, header.id);
-                return Err(Error::new(Code::Busy, message, RunHint::SeeInboxOrCancel { run: header.id }));
+                let message = format!(
+                    "{} has left {} open on the same thing.",
+                    header.agent, header.id
+                );
+                return Err(Error::new(
+                    Code::Busy,
+                    message,
+                    RunHint::SeeInboxOrCancel { run: header.id },
+                ));
             } else {
                 drop(locked);
                 store.cancel(&header.id, "Another run of the same thing replaced it.")?;
@@ -95,12 +106,20 @@ pub fn take_up(env: &Environment, run: &str) -> Result<Finished> {
 
 pub(super) fn advance(env: &Environment, locked: LockedRun) -> Result<Finished> {
     let id = locked.header.id.clone();
-    let newer =
-        |cause| Error::new(Code::NewerFormat, format!("{id} is not understood: {cause}"), "Upgrade git-runnrr.");
+    let newer = |cause| {
+        Error::new(
+            Code::NewerFormat,
+            format!("{id} is not understood: {cause}"),
+            "Upgrade git-runnrr.",
+        )
+    };
     let job = Job::deserialize(&locked.header.job).map_err(newer)?;
     let finished = locked.advance(env, |run| {
         let finished = job.program().run(run)?;
-        Ok(serde_json::json!(Finished { run: id.clone(), ..finished }))
+        Ok(serde_json::json!(Finished {
+            run: id.clone(),
+            ..finished
+        }))
     })?;
     Finished::deserialize(finished).map_err(newer)
 }

@@ -15,7 +15,8 @@ pub mod workers;
 pub mod workflow;
 
 pub use self::checklist::{
-    Checklist, ChecklistJob, Discuss, ListedTask, Options, Reverify, Target, Undo, list_tasks, preview,
+    Checklist, ChecklistJob, Discuss, ListedTask, Options, Reverify, Target, Undo, list_tasks,
+    preview,
 };
 pub use self::job::{Job, take_up};
 pub use self::model::Agent;

@@ -72,7 +72,10 @@ fn summary(stored: &StoredRun) -> RunSummary {
     };
 
     RunSummary {
-        ticket: Job::deserialize(&header.job).ok().as_ref().and_then(Job::ticket),
+        ticket: Job::deserialize(&header.job)
+            .ok()
+            .as_ref()
+            .and_then(Job::ticket),
         id: header.id,
         title: header.title,
         state,
@@ -90,7 +93,11 @@ fn summary(stored: &StoredRun) -> RunSummary {
 pub fn runs(env: &Environment, limit: usize) -> (Vec<RunSummary>, usize) {
     let store = RunStore::at(env);
     let ids = store.ids();
-    let newest = ids.iter().rev().filter_map(|id| store.find_or_warn(id)).take(limit);
+    let newest = ids
+        .iter()
+        .rev()
+        .filter_map(|id| store.find_or_warn(id))
+        .take(limit);
     (newest.map(|stored| summary(&stored)).collect(), ids.len())
 }
 
@@ -102,12 +109,21 @@ pub fn report(env: &Environment, run: &str) -> Result<RunReport> {
     for step in steps.iter_mut().filter(|step| step.outcome.is_none()) {
         step.output_so_far = Some(stored.output_so_far(step)?.printed(usize::MAX));
     }
-    Ok(RunReport { summary: summary(&stored), steps, requests: saved.requests(&stored.header.id) })
+    Ok(RunReport {
+        summary: summary(&stored),
+        steps,
+        requests: saved.requests(&stored.header.id),
+    })
 }
 
 /// The runs that wait for a person, oldest first.
 pub fn inbox(env: &Environment) -> Vec<RunSummary> {
-    RunStore::at(env).open().iter().map(summary).filter(|run| !run.needs.is_empty()).collect()
+    RunStore::at(env)
+        .open()
+        .iter()
+        .map(summary)
+        .filter(|run| !run.needs.is_empty())
+        .collect()
 }
 
 pub fn cancel(env: &Environment, run: &str) -> Result<()> {
@@ -117,7 +133,8 @@ pub fn cancel(env: &Environment, run: &str) -> Result<()> {
     if let Ok(Job::Checklist(job)) = Job::deserialize(&stored.header.job) {
         let mut theirs = env.clone();
         theirs.agent = stored.header.agent.clone();
-        job.abandon(&theirs, &stored.saved()?).unwrap_or_else(|trouble| env.warn(trouble));
+        job.abandon(&theirs, &stored.saved()?)
+            .unwrap_or_else(|trouble| env.warn(trouble));
     }
     Ok(())
 }
@@ -156,7 +173,11 @@ fn request(env: &Environment, name: &str, seen: Option<&str>) -> Result<(LockedR
         return Err(Error::new(Code::AmbiguousId, message, hint));
     }
     let Some(request) = requests.pop() else {
-        return Err(Error::new(Code::NotFound, format!("Nothing was asked as '{name}'."), hint));
+        return Err(Error::new(
+            Code::NotFound,
+            format!("Nothing was asked as '{name}'."),
+            hint,
+        ));
     };
     if seen.is_some_and(|seen| seen.trim() != request.version) {
         let message = format!("{} does not ask what you saw.", request.id);
@@ -172,13 +193,28 @@ fn decide(
     value: Value,
     reason: Option<&str>,
 ) -> Result<()> {
-    locked
-        .decide(request, Decision { value, by: env.agent.clone(), at: Time::now(), reason: reason.map(str::to_owned) })
+    locked.decide(
+        request,
+        Decision {
+            value,
+            by: env.agent.clone(),
+            at: Time::now(),
+            reason: reason.map(str::to_owned),
+        },
+    )
 }
 
 fn other_kind(request: &SavedRequest) -> Error {
-    let kind = if matches!(request.request, Request::Question(_)) { "a question" } else { "an approval" };
-    Error::new(Code::InvalidOption, format!("{} is {kind}.", request.id), request.how_to_decide())
+    let kind = if matches!(request.request, Request::Question(_)) {
+        "a question"
+    } else {
+        "an approval"
+    };
+    Error::new(
+        Code::InvalidOption,
+        format!("{} is {kind}.", request.id),
+        request.how_to_decide(),
+    )
 }
 
 /// A run that has had its decision, and can go on.
@@ -197,17 +233,26 @@ pub fn resume(env: &Environment, run: &str) -> Result<Decided> {
 
 pub fn answer(env: &Environment, name: &str, typed: &str, seen: Option<&str>) -> Result<Decided> {
     let (locked, request) = request(env, name, seen)?;
-    let Request::Question(question) = &request.request else { return Err(other_kind(&request)) };
+    let Request::Question(question) = &request.request else {
+        return Err(other_kind(&request));
+    };
     let answer = question.read_answer(typed, &request.id)?;
     decide(env, &locked, &request, answer, None)?;
     Ok(Decided(locked))
 }
 
 /// Unless it is for `once`, the command joins the allow-list.
-pub fn approve(env: &Environment, name: &str, is_once: bool, seen: Option<&str>) -> Result<Decided> {
+pub fn approve(
+    env: &Environment,
+    name: &str,
+    is_once: bool,
+    seen: Option<&str>,
+) -> Result<Decided> {
     trust::ensure_outside_run()?;
     let (locked, request) = request(env, name, seen)?;
-    let Request::Approval { grant, .. } = &request.request else { return Err(other_kind(&request)) };
+    let Request::Approval { grant, .. } = &request.request else {
+        return Err(other_kind(&request));
+    };
     decide(env, &locked, &request, true.into(), None)?;
     if !is_once {
         trust::add(env, grant)?;
@@ -215,9 +260,16 @@ pub fn approve(env: &Environment, name: &str, is_once: bool, seen: Option<&str>)
     Ok(Decided(locked))
 }
 
-pub fn deny(env: &Environment, name: &str, reason: Option<&str>, seen: Option<&str>) -> Result<Decided> {
+pub fn deny(
+    env: &Environment,
+    name: &str,
+    reason: Option<&str>,
+    seen: Option<&str>,
+) -> Result<Decided> {
     let (locked, request) = request(env, name, seen)?;
-    let Request::Approval { .. } = &request.request else { return Err(other_kind(&request)) };
+    let Request::Approval { .. } = &request.request else {
+        return Err(other_kind(&request));
+    };
     decide(env, &locked, &request, false.into(), reason)?;
     Ok(Decided(locked))
 }
@@ -229,9 +281,17 @@ pub fn reconcile(env: &Environment, run: &str, how: Reconciliation) -> Result<De
 }
 
 /// Allows a shell command in a folder, which is the top of the worktree unless it is given.
-pub fn trust_command(env: &Environment, command: &str, directory: Option<&std::path::Path>) -> Result<Grant> {
+pub fn trust_command(
+    env: &Environment,
+    command: &str,
+    directory: Option<&std::path::Path>,
+) -> Result<Grant> {
     let directory = match directory {
-        Some(folder) => env.directory.join(folder).canonicalize().map_err(|cause| Error::io(folder, cause))?,
+        Some(folder) => env
+            .directory
+            .join(folder)
+            .canonicalize()
+            .map_err(|cause| Error::io(folder, cause))?,
         None => env.top.as_ref().unwrap_or(&env.directory).clone(),
     };
     let grant = Grant::new("shell", command.trim(), &directory, env.top.as_deref());
@@ -250,7 +310,11 @@ pub fn distrust(env: &Environment, text: &str) -> Result<Vec<Grant>> {
     }
 
     if removed.is_empty() {
-        return Err(Error::new(Code::NotFound, format!("'{text}' is not trusted."), RunHint::ListTrusted));
+        return Err(Error::new(
+            Code::NotFound,
+            format!("'{text}' is not trusted."),
+            RunHint::ListTrusted,
+        ));
     }
     Ok(removed)
 }

@@ -48,6 +48,9 @@ pub struct StepResult {
 
 impl Finished {
     pub(super) fn saying(summary: impl Into<String>) -> Self {
-        Self { summary: summary.into(), ..Self::default() }
+        Self {
+            summary: summary.into(),
+            ..Self::default()
+        }
     }
 }

@@ -34,22 +34,37 @@ impl<'a> Prover<'a> {
         let env = self.run.env;
         let grant = Grant::new("shell", command, self.top, Some(self.top));
         let why = format!("a criterion of {}", tickets[0]);
-        let verdict = self.run.permit(&grant, &why, || has_criterion(env, tickets, command))?;
+        let verdict = self
+            .run
+            .permit(&grant, &why, || has_criterion(env, tickets, command))?;
         if !verdict.allows(command)? {
             return Ok(None);
         }
 
         self.run.say(&format!("prove: {command}"));
         // A check is made to be run again, as `done` and `reverify` do.
-        let effect = Effect { phase: "prove", what: command, input: "", is_repeatable: true };
+        let effect = Effect {
+            phase: "prove",
+            what: command,
+            input: "",
+            is_repeatable: true,
+        };
         let outcome = self.run.step(effect, |dispatch| {
             let tree = tree_of_worktree(self.top)?;
             let timeout = self.timeout.or(env.setting("timeout")?);
-            let outcome = Process { timeout, ..Process::shell(command, self.top) }.run(dispatch)?;
+            let outcome = Process {
+                timeout,
+                ..Process::shell(command, self.top)
+            }
+            .run(dispatch)?;
             // A command that someone stopped says nothing about the code.
             ensure_not_stopped()?;
 
-            let evidence = Evidence { exit: outcome.exit, tree, at: Time::now().whole().to_string() };
+            let evidence = Evidence {
+                exit: outcome.exit,
+                tree,
+                at: Time::now().whole().to_string(),
+            };
             env.workspace(|workspace| {
                 for id in tickets {
                     workspace.record_proof(*id, command, &evidence, is_asked)?;
@@ -62,29 +77,54 @@ impl<'a> Prover<'a> {
     }
 
     /// Finishes the ticket, or else gives the first command that has not passed on this code.
-    fn try_to_finish(&self, id: Id, reason: Option<&str>, is_unattended: bool) -> Result<Option<String>> {
+    fn try_to_finish(
+        &self,
+        id: Id,
+        reason: Option<&str>,
+        is_unattended: bool,
+    ) -> Result<Option<String>> {
         let env = self.run.env;
         let name = id.to_string();
         let ticket = env.workspace(|workspace| workspace.ticket(&name))?;
 
         let has_commands = ticket.executable_criteria().next().is_some();
-        let tree = if has_commands { Some(tree_of_worktree(self.top)?) } else { None };
-        if let Some((_, criterion)) = ticket.unproven_criteria(tree.as_deref().unwrap_or_default()).next() {
+        let tree = if has_commands {
+            Some(tree_of_worktree(self.top)?)
+        } else {
+            None
+        };
+        if let Some((_, criterion)) = ticket
+            .unproven_criteria(tree.as_deref().unwrap_or_default())
+            .next()
+        {
             return Ok(criterion.command.clone());
         }
 
-        let done = ops::Done { id: name, reason: reason.map(str::to_owned), seen: None, is_unattended };
-        env.workspace_on(tree.as_deref(), |workspace| Caller::engine(workspace).call(done))?;
+        let done = ops::Done {
+            id: name,
+            reason: reason.map(str::to_owned),
+            seen: None,
+            is_unattended,
+        };
+        env.workspace_on(tree.as_deref(), |workspace| {
+            Caller::engine(workspace).call(done)
+        })?;
         Ok(None)
     }
 
     /// Proves what has not passed on this code, and finishes the ticket. The queue's runs are unattended.
     pub fn finish(&self, id: Id, reason: Option<&str>, is_unattended: bool) -> Result<()> {
         let mut proven = Vec::new();
-        while let Some(command) = self.run.note("finish", || self.try_to_finish(id, reason, is_unattended))? {
+        while let Some(command) = self
+            .run
+            .note("finish", || self.try_to_finish(id, reason, is_unattended))?
+        {
             if proven.iter().filter(|earlier| **earlier == command).count() == MOST_PROOFS {
-                let message = format!("The code of {id} keeps changing, so evidence for `{command}` is never current.");
-                let hint = "`git status` shows what changes. Put a command's own output in .gitignore.";
+                let message = format!(
+                    "The code of {id} keeps changing, so evidence for `{command}` is never current."
+                );
+                let hint =
+                    "`git status` shows what changes. Put a command's own output in .gitignore.";
                 return Err(Error::new(Code::Unproven, message, hint));
             }
 
@@ -102,7 +142,10 @@ fn has_criterion(env: &Environment, tickets: &[Id], command: &str) -> Result<boo
     env.workspace(|workspace| {
         for id in tickets {
             let criteria = workspace.ticket(&id.to_string())?.acceptance_criteria;
-            if criteria.iter().any(|criterion| criterion.command.as_deref() == Some(command)) {
+            if criteria
+                .iter()
+                .any(|criterion| criterion.command.as_deref() == Some(command))
+            {
                 return Ok(true);
             }
         }
@@ -114,9 +157,17 @@ fn ensure_passed(id: Id, command: &str, outcome: &Outcome) -> Result<()> {
     if outcome.passed() {
         return Ok(());
     }
-    let message = format!("A criterion of {id} is not met: `{command}` {}.", outcome.ending());
-    let error = Error { code: Code::Unproven, ..failed_with(message, outcome) };
-    Err(error.with_hint(RunHint::PassOrWaive { ticket: id.to_string() }))
+    let message = format!(
+        "A criterion of {id} is not met: `{command}` {}.",
+        outcome.ending()
+    );
+    let error = Error {
+        code: Code::Unproven,
+        ..failed_with(message, outcome)
+    };
+    Err(error.with_hint(RunHint::PassOrWaive {
+        ticket: id.to_string(),
+    }))
 }
 
 /// `check` or `done`, for a ticket with executable criteria.
@@ -130,17 +181,33 @@ pub struct Proof {
 
 impl Proof {
     pub fn of_commands(ticket: Id, commands: Vec<String>) -> Self {
-        Self { ticket, commands, reason: None }
+        Self {
+            ticket,
+            commands,
+            reason: None,
+        }
     }
 
     pub fn to_finish(ticket: Id, reason: Option<&str>) -> Self {
-        Self { ticket, commands: Vec::new(), reason: reason.map(str::to_owned) }
+        Self {
+            ticket,
+            commands: Vec::new(),
+            reason: reason.map(str::to_owned),
+        }
     }
 }
 
 impl Program for Proof {
     fn title(&self, _: &Environment) -> String {
-        format!("{} {}", if self.commands.is_empty() { "done" } else { "check" }, self.ticket)
+        format!(
+            "{} {}",
+            if self.commands.is_empty() {
+                "done"
+            } else {
+                "check"
+            },
+            self.ticket
+        )
     }
 
     fn subjects(&self) -> Vec<String> {
@@ -162,13 +229,22 @@ impl Program for Proof {
                 Some(outcome) => ensure_passed(id, command, &outcome),
                 None => {
                     let message = format!("{id} no longer has the criterion `{command}`.");
-                    Err(Error::new(Code::Unproven, message, RunHint::ShowCriteria { ticket: id.to_string() }))
+                    Err(Error::new(
+                        Code::Unproven,
+                        message,
+                        RunHint::ShowCriteria {
+                            ticket: id.to_string(),
+                        },
+                    ))
                 }
             });
         }
         for result in results {
             result?;
         }
-        Ok(Finished { tasks: self.commands.clone(), ..Finished::saying(format!("{id}: each command passed.")) })
+        Ok(Finished {
+            tasks: self.commands.clone(),
+            ..Finished::saying(format!("{id}: each command passed."))
+        })
     }
 }

@@ -32,14 +32,24 @@ pub struct Standing {
 
 impl Standing {
     pub fn new(id: Id, title: &str, status: impl ToString) -> Self {
-        Self { id: id.into(), title: line(title), status: status.to_string(), open_criteria: Vec::new() }
+        Self {
+            id: id.into(),
+            title: line(title),
+            status: status.to_string(),
+            open_criteria: Vec::new(),
+        }
     }
 }
 
 impl From<Ticket> for Standing {
     fn from(ticket: Ticket) -> Self {
-        let open = ticket.open_criteria().map(|(number, open)| line(&format!("{number}. {}", open.text)));
-        Self { open_criteria: bounded(open.collect(), ITEMS), ..Self::new(ticket.id, &ticket.title, ticket.standing()) }
+        let open = ticket
+            .open_criteria()
+            .map(|(number, open)| line(&format!("{number}. {}", open.text)));
+        Self {
+            open_criteria: bounded(open.collect(), ITEMS),
+            ..Self::new(ticket.id, &ticket.title, ticket.standing())
+        }
     }
 }
 
@@ -59,13 +69,20 @@ pub fn bounded(mut lines: Vec<String>, limit: usize) -> Vec<String> {
 
 /// A context keeps every open criterion, whatever its budget. An answer cannot be that generous.
 pub fn briefing(context: &Context) -> String {
-    let limit = if context.over_budget { context.budget.max(DEFAULT_BUDGET).saturating_mul(4) } else { usize::MAX };
+    let limit = if context.over_budget {
+        context.budget.max(DEFAULT_BUDGET).saturating_mul(4)
+    } else {
+        usize::MAX
+    };
     text::excerpt(&context.markdown, limit, REST)
 }
 
 /// An error and its hint, for a model.
 pub fn with_its_hint(error: &Error) -> String {
-    format!("{error} {}", wording::hint(&error.next_step(), Reader::Tools))
+    format!(
+        "{error} {}",
+        wording::hint(&error.next_step(), Reader::Tools)
+    )
 }
 
 pub fn warnings(all: &[Error]) -> Vec<String> {
@@ -77,13 +94,19 @@ pub fn warnings(all: &[Error]) -> Vec<String> {
 pub fn refusal(error: &Error) -> String {
     let mut fields = json!(wording::worded(error, Reader::Tools));
     fields["cause"] = json!(error.code);
-    for value in fields.as_object_mut().into_iter().flat_map(|fields| fields.values_mut()) {
+    for value in fields
+        .as_object_mut()
+        .into_iter()
+        .flat_map(|fields| fields.values_mut())
+    {
         match value {
             Value::String(sentences) => *sentences = text::clipped(sentences, SENTENCES),
             Value::Array(items) => {
                 let total = items.len();
                 items.truncate(ITEMS);
-                items.iter_mut().for_each(|item| *item = item.as_str().map_or(item.clone(), |text| line(text).into()));
+                items.iter_mut().for_each(|item| {
+                    *item = item.as_str().map_or(item.clone(), |text| line(text).into())
+                });
                 items.extend((total > ITEMS).then(|| format!("… {total} in all").into()));
             }
             _ => {}

@@ -75,7 +75,12 @@ struct Item {
 }
 
 fn item(id: Id, title: &str, status: impl ToString, note: &str) -> Item {
-    Item { id: id.into(), title: line(title), status: status.to_string(), note: line(note) }
+    Item {
+        id: id.into(),
+        title: line(title),
+        status: status.to_string(),
+        note: line(note),
+    }
 }
 
 fn ticket_item(ticket: &TicketSummary) -> Item {
@@ -91,7 +96,11 @@ fn ticket_item(ticket: &TicketSummary) -> Item {
 
 fn mismatched() -> Error {
     let hint = "epic narrows only tickets. With query, so does status, and it cannot be ready.";
-    Error::new(Code::InvalidOption, "These arguments do not go together.", hint)
+    Error::new(
+        Code::InvalidOption,
+        "These arguments do not go together.",
+        hint,
+    )
 }
 
 impl List {
@@ -101,7 +110,12 @@ impl List {
     }
 
     fn selection(&self) -> Selection {
-        Selection { epic: self.epic.clone(), tag: self.tag.clone(), extra: self.extra.clone(), ..Selection::default() }
+        Selection {
+            epic: self.epic.clone(),
+            tag: self.tag.clone(),
+            extra: self.extra.clone(),
+            ..Selection::default()
+        }
     }
 
     /// At least the first `end` items.
@@ -112,7 +126,10 @@ impl List {
             return Err(mismatched());
         }
         if let Some(query) = self.query.as_ref().filter(|query| !query.trim().is_empty()) {
-            if self.status().is_some_and(|status| is_other_kind || status == "ready") {
+            if self
+                .status()
+                .is_some_and(|status| is_other_kind || status == "ready")
+            {
                 return Err(mismatched());
             }
             return self.hits(caller, query, kind, end);
@@ -123,34 +140,75 @@ impl List {
             Kind::Epic => self.epics(caller)?,
             Kind::Adr => self.adrs(caller)?,
         };
-        Ok(Listing { total: items.len(), items })
+        Ok(Listing {
+            total: items.len(),
+            items,
+        })
     }
 
-    fn hits(&self, caller: &Caller, query: &str, kind: Option<Kind>, end: usize) -> Result<Listing> {
+    fn hits(
+        &self,
+        caller: &Caller,
+        query: &str,
+        kind: Option<Kind>,
+        end: usize,
+    ) -> Result<Listing> {
         let status = self.status().map_or(Ok(Statuses::All), str::parse)?;
-        let search =
-            ops::Search { query: query.to_owned(), kind, status, limit: Some(end), selection: self.selection() };
+        let search = ops::Search {
+            query: query.to_owned(),
+            kind,
+            status,
+            limit: Some(end),
+            selection: self.selection(),
+        };
         let hits = caller.call(search)?;
-        let items = hits.results.iter().map(|hit| item(hit.id, &hit.title, &hit.status, &hit.snippet));
-        Ok(Listing { total: hits.total, items: items.collect() })
+        let items = hits
+            .results
+            .iter()
+            .map(|hit| item(hit.id, &hit.title, &hit.status, &hit.snippet));
+        Ok(Listing {
+            total: hits.total,
+            items: items.collect(),
+        })
     }
 
     fn tickets(&self, caller: &Caller) -> Result<Vec<Item>> {
-        let mut list = ops::List { selection: self.selection(), ..ops::List::default() };
+        let mut list = ops::List {
+            selection: self.selection(),
+            ..ops::List::default()
+        };
         match self.status.as_deref().unwrap_or("open") {
             "ready" => list.ready = true,
             status => list.status = status.parse()?,
         }
-        Ok(caller.call(list)?.tickets.summaries.iter().map(ticket_item).collect())
+        Ok(caller
+            .call(list)?
+            .tickets
+            .summaries
+            .iter()
+            .map(ticket_item)
+            .collect())
     }
 
     fn epics(&self, caller: &Caller) -> Result<Vec<Item>> {
         let wanted: Option<EpicStatus> = self.status().map(str::parse).transpose()?;
         let mut items = Vec::new();
-        for report in caller.call(ops::ListEpics { tag: self.tag.clone(), full: false })?.epics.summaries {
+        for report in caller
+            .call(ops::ListEpics {
+                tag: self.tag.clone(),
+                full: false,
+            })?
+            .epics
+            .summaries
+        {
             if wanted.is_none_or(|wanted| wanted == report.status) {
                 let note = format!("{} of {} done", report.progress.done, report.progress.total);
-                items.push(item(report.epic.id, &report.epic.title, report.status, &note));
+                items.push(item(
+                    report.epic.id,
+                    &report.epic.title,
+                    report.status,
+                    &note,
+                ));
             }
         }
         Ok(items)
@@ -158,9 +216,18 @@ impl List {
 
     fn adrs(&self, caller: &Caller) -> Result<Vec<Item>> {
         let status: Option<AdrStatus> = self.status().map(str::parse).transpose()?;
-        let list =
-            ops::ListAdrs { status: status.map(|status| status.to_string()), tag: self.tag.clone(), full: false };
-        Ok(caller.call(list)?.adrs.summaries.iter().map(|adr| item(adr.id, &adr.title, adr.status, "")).collect())
+        let list = ops::ListAdrs {
+            status: status.map(|status| status.to_string()),
+            tag: self.tag.clone(),
+            full: false,
+        };
+        Ok(caller
+            .call(list)?
+            .adrs
+            .summaries
+            .iter()
+            .map(|adr| item(adr.id, &adr.title, adr.status, ""))
+            .collect())
     }
 }
 
@@ -170,9 +237,14 @@ impl Call for List {
     type Answer = Listing;
 
     fn run(self, caller: &Caller) -> Result<Listing> {
-        let end = self.offset.saturating_add(self.limit.unwrap_or(PAGE_OF_ITEMS));
+        let end = self
+            .offset
+            .saturating_add(self.limit.unwrap_or(PAGE_OF_ITEMS));
         let Listing { total, items } = self.listing(caller, end)?;
-        Ok(Listing { total, items: items.into_iter().take(end).skip(self.offset).collect() })
+        Ok(Listing {
+            total,
+            items: items.into_iter().take(end).skip(self.offset).collect(),
+        })
     }
 }
 
@@ -200,7 +272,15 @@ impl Call for Show {
 
     fn run(self, caller: &Caller) -> Result<Page> {
         let (path, text) = caller.workspace.source(&self.id)?;
-        let markdown = text.chars().skip(self.offset).take(PAGE_OF_CHARACTERS).collect();
-        Ok(Page { path, markdown, total_characters: text.chars().count() })
+        let markdown = text
+            .chars()
+            .skip(self.offset)
+            .take(PAGE_OF_CHARACTERS)
+            .collect();
+        Ok(Page {
+            path,
+            markdown,
+            total_characters: text.chars().count(),
+        })
     }
 }

@@ -42,12 +42,25 @@ pub struct Description {
 }
 
 pub const fn tool<T: Call>() -> Tool {
-    Tool { name: T::NAME, writes: T::WRITES, describe: describe::<T>, output: output::<T>, call: answer::<T> }
+    Tool {
+        name: T::NAME,
+        writes: T::WRITES,
+        describe: describe::<T>,
+        output: output::<T>,
+        call: answer::<T>,
+    }
 }
 
 /// Every keyword is paid for in each conversation, so only those that guide a model stay.
 fn trim(schema: &mut Schema) {
-    for keyword in ["$schema", "title", "format", "minimum", "default", "additionalProperties"] {
+    for keyword in [
+        "$schema",
+        "title",
+        "format",
+        "minimum",
+        "default",
+        "additionalProperties",
+    ] {
         schema.remove(keyword);
     }
     if let Some(Value::Array(words)) = schema.get_mut("enum") {
@@ -59,20 +72,33 @@ fn trim(schema: &mut Schema) {
 }
 
 fn schema_of<T: JsonSchema>(settings: SchemaSettings) -> JsonObject {
-    let settings = settings.with(|it| it.inline_subschemas = true).with_transform(RecursiveTransform(trim));
-    std::mem::take(settings.into_generator().into_root_schema_for::<T>().ensure_object())
+    let settings = settings
+        .with(|it| it.inline_subschemas = true)
+        .with_transform(RecursiveTransform(trim));
+    std::mem::take(
+        settings
+            .into_generator()
+            .into_root_schema_for::<T>()
+            .ensure_object(),
+    )
 }
 
 /// From the type of a tool's arguments, and its doc comment.
 pub fn described<T: JsonSchema>() -> Description {
     let mut input = schema_of::<T>(SchemaSettings::draft2020_12());
-    let about = input.shift_remove("description").and_then(|text| Some(text.as_str()?.replace('\n', " ")));
-    Description { about: about.unwrap_or_default(), input }
+    let about = input
+        .shift_remove("description")
+        .and_then(|text| Some(text.as_str()?.replace('\n', " ")));
+    Description {
+        about: about.unwrap_or_default(),
+        input,
+    }
 }
 
 fn is_offered<T: Call>(argument: &str) -> bool {
-    T::OFFERS
-        .is_none_or(|offered| offered.contains(&argument) || field_table::extra_fields().any(|it| it.key == argument))
+    T::OFFERS.is_none_or(|offered| {
+        offered.contains(&argument) || field_table::extra_fields().any(|it| it.key == argument)
+    })
 }
 
 fn describe<T: Call>() -> Description {
@@ -98,7 +124,11 @@ fn output<T: Call>() -> JsonObject {
 
 fn answer<T: Call>(caller: &Caller, mut arguments: JsonObject) -> Result<Value> {
     let invalid = |cause: &dyn std::fmt::Display| {
-        Error::new(Code::InvalidOption, format!("{cause}."), format!("See the input schema of the tool {}.", T::NAME))
+        Error::new(
+            Code::InvalidOption,
+            format!("{cause}."),
+            format!("See the input schema of the tool {}.", T::NAME),
+        )
     };
     // Models send null for what they leave out, and a short id as a number.
     arguments.retain(|_, value| !value.is_null());
@@ -116,7 +146,11 @@ fn answer<T: Call>(caller: &Caller, mut arguments: JsonObject) -> Result<Value> 
 
     let workspace = caller.workspace;
     let is_dry_run = T::WRITES && asks_dry_run;
-    let mut answer = json!(if is_dry_run { workspace.dry_run(|| call.run(caller))? } else { call.run(caller)? });
+    let mut answer = json!(if is_dry_run {
+        workspace.dry_run(|| call.run(caller))?
+    } else {
+        call.run(caller)?
+    });
     if is_dry_run {
         answer["dry_run"] = true.into();
     }

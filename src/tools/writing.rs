@@ -25,7 +25,13 @@ impl Call for Next {
     type Answer = Standing;
 
     fn run(self, caller: &Caller) -> Result<Standing> {
-        Ok(caller.call(ops::Next { claim: true, ..self.0 })?.whole.into())
+        Ok(caller
+            .call(ops::Next {
+                claim: true,
+                ..self.0
+            })?
+            .whole
+            .into())
     }
 }
 
@@ -60,14 +66,45 @@ impl Call for Check {
     type Answer = Standing;
 
     fn run(self, caller: &Caller) -> Result<Standing> {
-        let Self { id, numbers, tasks, uncheck, waive } = self;
+        let Self {
+            id,
+            numbers,
+            tasks,
+            uncheck,
+            waive,
+        } = self;
         let texts = Vec::new();
         let marked = match (waive, numbers.as_slice()) {
-            (_, []) => return Err(misused("No numbers were given.", "The tool context shows them.")),
-            (None, _) if uncheck => caller.call(ops::Uncheck { id, numbers, tasks, texts })?,
-            (None, _) => caller.call(ops::Check { id, numbers, tasks, texts })?,
-            (Some(why), &[number]) if !tasks && !uncheck => caller.call(ops::Waive { id, number, why, text: None })?,
-            _ => return Err(misused("A waiver is for one criterion.", "Give one number, without tasks or uncheck.")),
+            (_, []) => {
+                return Err(misused(
+                    "No numbers were given.",
+                    "The tool context shows them.",
+                ));
+            }
+            (None, _) if uncheck => caller.call(ops::Uncheck {
+                id,
+                numbers,
+                tasks,
+                texts,
+            })?,
+            (None, _) => caller.call(ops::Check {
+                id,
+                numbers,
+                tasks,
+                texts,
+            })?,
+            (Some(why), &[number]) if !tasks && !uncheck => caller.call(ops::Waive {
+                id,
+                number,
+                why,
+                text: None,
+            })?,
+            _ => {
+                return Err(misused(
+                    "A waiver is for one criterion.",
+                    "Give one number, without tasks or uncheck.",
+                ));
+            }
         };
         Ok(marked.ticket.into())
     }
@@ -116,16 +153,37 @@ impl Call for Adr {
     type Answer = Standing;
 
     fn run(self, caller: &Caller) -> Result<Standing> {
-        let Self { action, id, title, context, decision, consequences, tickets, paths, supersedes } = self;
-        let has_more = !(consequences.is_empty() && tickets.is_empty() && paths.is_empty() && supersedes.is_none());
+        let Self {
+            action,
+            id,
+            title,
+            context,
+            decision,
+            consequences,
+            tickets,
+            paths,
+            supersedes,
+        } = self;
+        let has_more = !(consequences.is_empty()
+            && tickets.is_empty()
+            && paths.is_empty()
+            && supersedes.is_none());
         match (action.as_str(), id, title, context, decision) {
             ("accept", Some(id), None, None, None) if !has_more => {
                 Ok(caller.call(ops::AcceptAdr { id, seen: None })?.adr.into())
             }
             ("create", None, Some(title), Some(context), Some(decision)) => {
                 let rest = ops::CreateAdr::default();
-                let create =
-                    ops::CreateAdr { title, context, decision, consequences, tickets, paths, supersedes, ..rest };
+                let create = ops::CreateAdr {
+                    title,
+                    context,
+                    decision,
+                    consequences,
+                    tickets,
+                    paths,
+                    supersedes,
+                    ..rest
+                };
                 Ok(caller.call(create)?.entity.into_adr()?.into())
             }
             _ => {
@@ -148,8 +206,16 @@ pub struct Create {
 impl Call for Create {
     const NAME: &str = "create";
     const WRITES: bool = true;
-    const OFFERS: Option<&[&str]> =
-        Some(&["title", "goal", "criteria", "priority", "epic", "blocked_by", "tags", "is_epic"]);
+    const OFFERS: Option<&[&str]> = Some(&[
+        "title",
+        "goal",
+        "criteria",
+        "priority",
+        "epic",
+        "blocked_by",
+        "tags",
+        "is_epic",
+    ]);
     type Answer = Standing;
 
     fn run(self, caller: &Caller) -> Result<Standing> {
@@ -157,27 +223,59 @@ impl Call for Create {
             return Ok(caller.call(self.ticket)?.entity.into_ticket()?.into());
         }
 
-        let ops::Create { title, goal, criteria, fields, .. } = self.ticket;
-        let mut epic = ops::CreateEpic { title, goal, metrics: criteria, ..ops::CreateEpic::default() };
+        let ops::Create {
+            title,
+            goal,
+            criteria,
+            fields,
+            ..
+        } = self.ticket;
+        let mut epic = ops::CreateEpic {
+            title,
+            goal,
+            metrics: criteria,
+            ..ops::CreateEpic::default()
+        };
         for (field, value) in fields.normalised()? {
-            let texts = value.as_array().into_iter().flatten().filter_map(|item| item.as_str());
+            let texts = value
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(|item| item.as_str());
             match (field.key, value.as_str()) {
                 ("priority", Some(word)) => epic.priority = Some(word.parse()?),
                 ("tags", _) => epic.tags = texts.map(str::to_owned).collect(),
                 _ if value.as_array().is_some_and(Vec::is_empty) => {}
-                (key, _) => return Err(misused(&format!("An epic has no {key}."), "Give that to its tickets.")),
+                (key, _) => {
+                    return Err(misused(
+                        &format!("An epic has no {key}."),
+                        "Give that to its tickets.",
+                    ));
+                }
             }
         }
         let created = caller.call(epic)?.entity;
-        Ok(Standing::new(created.id(), created.title(), EpicStatus::Planned))
+        Ok(Standing::new(
+            created.id(),
+            created.title(),
+            EpicStatus::Planned,
+        ))
     }
 }
 
 impl Call for ops::Update {
     const NAME: &str = "update";
     const WRITES: bool = true;
-    const OFFERS: Option<&[&str]> =
-        Some(&["id", "title", "goal", "priority", "epic", "add_criteria", "add_blocked_by", "add_tags"]);
+    const OFFERS: Option<&[&str]> = Some(&[
+        "id",
+        "title",
+        "goal",
+        "priority",
+        "epic",
+        "add_criteria",
+        "add_blocked_by",
+        "add_tags",
+    ]);
     type Answer = Standing;
 
     fn run(self, caller: &Caller) -> Result<Standing> {
@@ -203,15 +301,33 @@ impl Call for Move {
     fn run(self, caller: &Caller) -> Result<Standing> {
         let Self { id, status, reason } = self;
         if status.eq_ignore_ascii_case("cancelled") {
-            return Ok(caller.call(ops::Cancel { id, why: reason.unwrap_or_default(), seen: None })?.ticket.into());
+            return Ok(caller
+                .call(ops::Cancel {
+                    id,
+                    why: reason.unwrap_or_default(),
+                    seen: None,
+                })?
+                .ticket
+                .into());
         }
         let moved = match status.parse()? {
-            Status::InProgress => caller.call(ops::Start { id, reason, ..ops::Start::default() })?,
+            Status::InProgress => caller.call(ops::Start {
+                id,
+                reason,
+                ..ops::Start::default()
+            })?,
             // What blocks a ticket is no reason to override another's claim on it.
-            Status::Blocked => {
-                caller.call(ops::Block { id, why: reason.unwrap_or_default(), ..ops::Block::default() })?
-            }
-            status => caller.call(ops::Move { id, status, reason, seen: None })?,
+            Status::Blocked => caller.call(ops::Block {
+                id,
+                why: reason.unwrap_or_default(),
+                ..ops::Block::default()
+            })?,
+            status => caller.call(ops::Move {
+                id,
+                status,
+                reason,
+                seen: None,
+            })?,
         };
         Ok(moved.ticket.into())
     }

@@ -59,13 +59,41 @@ impl New {
     }
 
     fn epic(self) -> ops::CreateEpic {
-        let Self { title, goal, priority, tags, .. } = self;
-        ops::CreateEpic { title, goal, priority, tags, ..ops::CreateEpic::default() }
+        let Self {
+            title,
+            goal,
+            priority,
+            tags,
+            ..
+        } = self;
+        ops::CreateEpic {
+            title,
+            goal,
+            priority,
+            tags,
+            ..ops::CreateEpic::default()
+        }
     }
 
     fn adr(self) -> ops::CreateAdr {
-        let Self { title, context, decision, consequences, tags, supersedes, .. } = self;
-        ops::CreateAdr { title, context, decision, consequences, tags, supersedes, ..ops::CreateAdr::default() }
+        let Self {
+            title,
+            context,
+            decision,
+            consequences,
+            tags,
+            supersedes,
+            ..
+        } = self;
+        ops::CreateAdr {
+            title,
+            context,
+            decision,
+            consequences,
+            tags,
+            supersedes,
+            ..ops::CreateAdr::default()
+        }
     }
 }
 
@@ -170,59 +198,176 @@ pub struct Acted {
 }
 
 fn about(id: impl Into<Value>) -> Acted {
-    Acted { answer: json!({"id": id.into()}), run: None }
+    Acted {
+        answer: json!({"id": id.into()}),
+        run: None,
+    }
 }
 
 fn going_on(run: Option<Decided>) -> Acted {
-    Acted { answer: json!({}), run }
+    Acted {
+        answer: json!({}),
+        run,
+    }
 }
 
 impl Request {
     pub fn carry_out(self, service: &Service) -> Result<Acted> {
-        let Self { action, reason, seen } = self;
+        let Self {
+            action,
+            reason,
+            seen,
+        } = self;
         let env = || Environment::of(service.workspace());
         let id: Id = match action {
             Action::CreateTicket(new) => service.call(new.ticket())?.entity.id(),
             Action::CreateEpic(new) => service.call(new.epic())?.entity.id(),
             Action::CreateAdr(new) => service.call(new.adr())?.entity.id(),
-            Action::MayMove { id, status } => ops::ensure_reachable(service.workspace(), &id, status)?,
-            Action::Move { id, status } => service.call(ops::Move { id, status, reason, seen })?.ticket_id,
-            Action::Block { id, why } => service.call(ops::Block { id, why, reason, seen })?.ticket_id,
+            Action::MayMove { id, status } => {
+                ops::ensure_reachable(service.workspace(), &id, status)?
+            }
+            Action::Move { id, status } => {
+                service
+                    .call(ops::Move {
+                        id,
+                        status,
+                        reason,
+                        seen,
+                    })?
+                    .ticket_id
+            }
+            Action::Block { id, why } => {
+                service
+                    .call(ops::Block {
+                        id,
+                        why,
+                        reason,
+                        seen,
+                    })?
+                    .ticket_id
+            }
             Action::Cancel { id, why } => service.call(ops::Cancel { id, why, seen })?.ticket_id,
             Action::Release { id } => service.call(ops::Release { id, reason, seen })?.ticket_id,
             Action::Log { id, message } => service.call(ops::Log { id, message })?.ticket_id,
-            Action::Mark { id, number, text, done: true, task } => {
-                service.call(ops::Check { id, numbers: vec![number], tasks: task, texts: vec![text] })?.ticket_id
+            Action::Mark {
+                id,
+                number,
+                text,
+                done: true,
+                task,
+            } => {
+                service
+                    .call(ops::Check {
+                        id,
+                        numbers: vec![number],
+                        tasks: task,
+                        texts: vec![text],
+                    })?
+                    .ticket_id
             }
-            Action::Mark { id, number, text, done: false, task } => {
-                service.call(ops::Uncheck { id, numbers: vec![number], tasks: task, texts: vec![text] })?.ticket_id
+            Action::Mark {
+                id,
+                number,
+                text,
+                done: false,
+                task,
+            } => {
+                service
+                    .call(ops::Uncheck {
+                        id,
+                        numbers: vec![number],
+                        tasks: task,
+                        texts: vec![text],
+                    })?
+                    .ticket_id
             }
-            Action::Waive { id, number, text, why } => {
-                service.call(ops::Waive { id, number, why, text: Some(text) })?.ticket_id
+            Action::Waive {
+                id,
+                number,
+                text,
+                why,
+            } => {
+                service
+                    .call(ops::Waive {
+                        id,
+                        number,
+                        why,
+                        text: Some(text),
+                    })?
+                    .ticket_id
             }
-            Action::AddCriterion { id, text } => {
-                service.call(ops::Update { id, add_criteria: vec![text], ..ops::Update::default() })?.entity().id()
-            }
-            Action::Edit { id, base, text, fields, overwrite } => {
-                service.call(ops::Revise { id, base, text, fields, overwrite, reason })?.id
+            Action::AddCriterion { id, text } => service
+                .call(ops::Update {
+                    id,
+                    add_criteria: vec![text],
+                    ..ops::Update::default()
+                })?
+                .entity()
+                .id(),
+            Action::Edit {
+                id,
+                base,
+                text,
+                fields,
+                overwrite,
+            } => {
+                service
+                    .call(ops::Revise {
+                        id,
+                        base,
+                        text,
+                        fields,
+                        overwrite,
+                        reason,
+                    })?
+                    .id
             }
             Action::Accept { id } => service.call(ops::AcceptAdr { id, seen })?.adr_id,
-            Action::Deprecate { id, why } => service.call(ops::DeprecateAdr { id, why: Some(why), seen })?.adr_id,
+            Action::Deprecate { id, why } => {
+                service
+                    .call(ops::DeprecateAdr {
+                        id,
+                        why: Some(why),
+                        seen,
+                    })?
+                    .adr_id
+            }
             Action::Resolve { id, path, take } => {
                 let choice = if take { Choice::Take } else { Choice::Keep };
-                service.call(ops::Resolve { id: Some(id.clone()), choice: Some(choice), field: Some(path) })?;
+                service.call(ops::Resolve {
+                    id: Some(id.clone()),
+                    choice: Some(choice),
+                    field: Some(path),
+                })?;
                 return Ok(about(id));
             }
             Action::Answer { request, answer } => {
-                return Ok(going_on(Some(people::answer(&env()?, &request, &answer, seen.as_deref())?)));
+                return Ok(going_on(Some(people::answer(
+                    &env()?,
+                    &request,
+                    &answer,
+                    seen.as_deref(),
+                )?)));
             }
             Action::Approve { request, once } => {
-                return Ok(going_on(Some(people::approve(&env()?, &request, once, seen.as_deref())?)));
+                return Ok(going_on(Some(people::approve(
+                    &env()?,
+                    &request,
+                    once,
+                    seen.as_deref(),
+                )?)));
             }
             Action::Deny { request } => {
-                return Ok(going_on(Some(people::deny(&env()?, &request, reason.as_deref(), seen.as_deref())?)));
+                return Ok(going_on(Some(people::deny(
+                    &env()?,
+                    &request,
+                    reason.as_deref(),
+                    seen.as_deref(),
+                )?)));
             }
-            Action::Reconcile { run, how } => return Ok(going_on(Some(people::reconcile(&env()?, &run, how)?))),
+            Action::Reconcile { run, how } => {
+                return Ok(going_on(Some(people::reconcile(&env()?, &run, how)?)));
+            }
             Action::TakeUp { run } => return Ok(going_on(Some(people::resume(&env()?, &run)?))),
             Action::CancelRun { run } => {
                 people::cancel(&env()?, &run)?;

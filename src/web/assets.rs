@@ -26,12 +26,19 @@ const MODULES: [&str; 13] = [
 
 /// The modules as one script, because a browser loads no module from a `file:` address, where an export is opened.
 pub fn script() -> String {
-    let lines = MODULES.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import "));
-    let lines = String::from_iter(lines.map(|line| format!("{}\n", line.strip_prefix("export ").unwrap_or(line))));
+    let lines = MODULES
+        .iter()
+        .flat_map(|module| module.lines())
+        .filter(|line| !line.starts_with("import "));
+    let lines = String::from_iter(
+        lines.map(|line| format!("{}\n", line.strip_prefix("export ").unwrap_or(line))),
+    );
     format!("(() => {{\n\"use strict\";\n{lines}}})();\n")
 }
 
 /// `mode` is `live` or `export`.
 pub fn page(mode: &str) -> String {
-    include_str!("page/index.html").replace("{mode}", mode).replace("{policy}", POLICY)
+    include_str!("page/index.html")
+        .replace("{mode}", mode)
+        .replace("{policy}", POLICY)
 }

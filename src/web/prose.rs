@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 const DEEPEST: usize = 40;
 
 fn link(address: &str) -> Option<Value> {
-    let is_allowed =
-        ["https://", "http://", "mailto:"].iter().any(|start| address.to_ascii_lowercase().starts_with(start));
+    let is_allowed = ["https://", "http://", "mailto:"]
+        .iter()
+        .any(|start| address.to_ascii_lowercase().starts_with(start));
     is_allowed.then(|| json!({"tag": "a", "href": address}))
 }
 
@@ -38,31 +39,42 @@ fn element(tag: &Tag) -> Value {
 }
 
 fn is_comment(html: &str) -> bool {
-    html.trim().strip_prefix("<!--").and_then(|rest| rest.split_once("-->")).is_some_and(|(_, after)| after.is_empty())
+    html.trim()
+        .strip_prefix("<!--")
+        .and_then(|rest| rest.split_once("-->"))
+        .is_some_and(|(_, after)| after.is_empty())
 }
 
 /// A list of texts and of objects with a `tag` and `children`. HTML is text, and its comments are left out.
 pub fn prose(markdown: &str) -> Value {
-    let options = Options::ENABLE_TASKLISTS | Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
+    let options =
+        Options::ENABLE_TASKLISTS | Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
     let (mut open, mut children, mut depth) = (Vec::new(), Vec::new(), 0);
     for (event, range) in Parser::new_ext(markdown, options).into_offset_iter() {
         match event {
             Event::Start(tag) => {
                 depth += 1;
                 let is_hidden = tag == Tag::HtmlBlock && is_comment(&markdown[range]);
-                open.extend(
-                    (depth <= DEEPEST).then(|| ((!is_hidden).then(|| element(&tag)), std::mem::take(&mut children))),
-                );
+                open.extend((depth <= DEEPEST).then(|| {
+                    (
+                        (!is_hidden).then(|| element(&tag)),
+                        std::mem::take(&mut children),
+                    )
+                }));
             }
             Event::End(_) => {
                 if let Some((element, siblings)) = open.pop_if(|_| depth <= DEEPEST) {
                     let inner = std::mem::replace(&mut children, siblings);
-                    children.extend(element.map(|mut element| (element["children"] = inner.into(), element).1));
+                    children.extend(
+                        element.map(|mut element| (element["children"] = inner.into(), element).1),
+                    );
                 }
                 depth -= 1;
             }
             Event::InlineHtml(html) if is_comment(&html) => {}
-            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => children.push(json!(*text)),
+            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => {
+                children.push(json!(*text))
+            }
             Event::Code(code) => children.push(json!({"tag": "code", "children": [*code]})),
             Event::SoftBreak => children.push(json!("\n")),
             Event::HardBreak => children.push(json!({"tag": "br"})),
@@ -85,7 +97,9 @@ mod tests {
 
     #[test]
     fn markup_is_text_and_only_the_web_and_mail_are_linked() {
-        let tree = prose("<!-- mark -->\n\n<b onclick=x>[a](JavaScript:x) ![b](https://example.invalid/b)");
+        let tree = prose(
+            "<!-- mark -->\n\n<b onclick=x>[a](JavaScript:x) ![b](https://example.invalid/b)",
+        );
         let expected = json!([{"tag": "p", "children": [
             "<b onclick=x>", {"tag": "span", "children": ["a"]}, " ",
             {"tag": "a", "href": "https://example.invalid/b", "children": ["b"]},
@@ -96,6 +110,9 @@ mod tests {
     #[test]
     fn deep_nesting_keeps_its_text() {
         let tree = prose(&format!("{} deep", ">".repeat(10_000))).to_string();
-        assert_eq!((tree.matches("blockquote").count(), tree.contains("deep")), (DEEPEST, true));
+        assert_eq!(
+            (tree.matches("blockquote").count(), tree.contains("deep")),
+            (DEEPEST, true)
+        );
     }
 }

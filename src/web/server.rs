@@ -56,32 +56,62 @@ fn refusal(status: StatusCode, error: &Error) -> Response {
 
 /// Why a request is turned away. Checking the host's name stops a site that has pointed its own name at loopback.
 fn objection(headers: &HeaderMap, token: Option<&str>) -> Option<(StatusCode, &'static str)> {
-    let text = |name| headers.get(name).map(|value: &HeaderValue| value.to_str().unwrap_or("?"));
+    let text = |name| {
+        headers
+            .get(name)
+            .map(|value: &HeaderValue| value.to_str().unwrap_or("?"))
+    };
     let host = text(header::HOST).unwrap_or_default();
     // Any port, since a tunnel may give another.
-    let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
-    let given = text(header::AUTHORIZATION).and_then(|value| value.strip_prefix("Bearer ")).unwrap_or_default();
+    let name = host
+        .rsplit_once(':')
+        .filter(|(_, port)| port.parse::<u16>().is_ok())
+        .map_or(host, |(name, _)| name);
+    let given = text(header::AUTHORIZATION)
+        .and_then(|value| value.strip_prefix("Bearer "))
+        .unwrap_or_default();
     if !["127.0.0.1", "localhost", "[::1]"].contains(&name) {
-        Some((StatusCode::FORBIDDEN, "This server answers only as 127.0.0.1 or localhost."))
+        Some((
+            StatusCode::FORBIDDEN,
+            "This server answers only as 127.0.0.1 or localhost.",
+        ))
     } else if text(header::ORIGIN).is_some_and(|origin| origin != format!("http://{host}")) {
-        Some((StatusCode::FORBIDDEN, "The request comes from another site."))
+        Some((
+            StatusCode::FORBIDDEN,
+            "The request comes from another site.",
+        ))
     } else {
         // Digests, so that the time taken tells nothing of the token.
         let is_wrong = token.is_some_and(|token| trust::digest(token) != trust::digest(given));
-        is_wrong.then_some((StatusCode::UNAUTHORIZED, "This browser does not have the server's token."))
+        is_wrong.then_some((
+            StatusCode::UNAUTHORIZED,
+            "This browser does not have the server's token.",
+        ))
     }
 }
 
 /// The page's own files hold nothing of the workspace, and need no token.
 async fn guard(State(shared): State<Arc<Shared>>, request: Request, next: Next) -> Response {
-    let token = request.uri().path().starts_with("/api/").then_some(shared.token.as_str());
+    let token = request
+        .uri()
+        .path()
+        .starts_with("/api/")
+        .then_some(shared.token.as_str());
     let mut response = match objection(request.headers(), token) {
-        Some((status, why)) => {
-            refusal(status, &Error::new(Code::Denied, why, "Open the link that `git runnrr web` printed."))
-        }
+        Some((status, why)) => refusal(
+            status,
+            &Error::new(
+                Code::Denied,
+                why,
+                "Open the link that `git runnrr web` printed.",
+            ),
+        ),
         None => next.run(request).await,
     };
-    let policy = format!("{}; frame-ancestors 'none'; require-trusted-types-for 'script'", assets::POLICY);
+    let policy = format!(
+        "{}; frame-ancestors 'none'; require-trusted-types-for 'script'",
+        assets::POLICY
+    );
     for (name, value) in [
         ("content-security-policy", policy.as_str()),
         ("cache-control", "no-store"),
@@ -90,9 +120,10 @@ async fn guard(State(shared): State<Arc<Shared>>, request: Request, next: Next) 
         ("cross-origin-resource-policy", "same-origin"),
         ("cross-origin-opener-policy", "same-origin"),
     ] {
-        response
-            .headers_mut()
-            .extend(HeaderValue::from_str(value).map(|value| (header::HeaderName::from_static(name), value)));
+        response.headers_mut().extend(
+            HeaderValue::from_str(value)
+                .map(|value| (header::HeaderName::from_static(name), value)),
+        );
     }
     response
 }
@@ -108,7 +139,10 @@ async fn answer(
         at.iter().try_for_each(|typed| workspace.look_back(typed))?;
         work(&workspace, &shared.env)
     });
-    match outcome.await.unwrap_or_else(|cause| Err(Error::io(FilePath::new("the request"), cause))) {
+    match outcome
+        .await
+        .unwrap_or_else(|cause| Err(Error::io(FilePath::new("the request"), cause)))
+    {
         Ok(json) => ([(header::CONTENT_TYPE, "application/json")], json).into_response(),
         Err(error) if error.code == Code::NotFound => refusal(StatusCode::NOT_FOUND, &error),
         Err(error) if matches!(error.code, Code::Usage | Code::InvalidOption) => {
@@ -131,17 +165,29 @@ async fn view(
     Path(name): Path<String>,
     Query(given): Query<Parameters>,
 ) -> Response {
-    answer(shared, given.at, move |workspace, _| views::view(&Service::new(workspace, Door::Page), &name, &given.q))
-        .await
+    answer(shared, given.at, move |workspace, _| {
+        views::view(&Service::new(workspace, Door::Page), &name, &given.q)
+    })
+    .await
 }
 
-async fn diff(State(shared): State<Arc<Shared>>, Path((id, commit)): Path<(Id, String)>) -> Response {
-    answer(shared, None, move |workspace, _| Ok(json!({"diff": workspace.change(id, &commit)?}).to_string())).await
+async fn diff(
+    State(shared): State<Arc<Shared>>,
+    Path((id, commit)): Path<(Id, String)>,
+) -> Response {
+    answer(shared, None, move |workspace, _| {
+        Ok(json!({"diff": workspace.change(id, &commit)?}).to_string())
+    })
+    .await
 }
 
 fn parsed<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
     serde_json::from_slice(body).map_err(|cause| {
-        Error::new(Code::Usage, format!("The request is not understood: {cause}."), "Reload the page.")
+        Error::new(
+            Code::Usage,
+            format!("The request is not understood: {cause}."),
+            "Reload the page.",
+        )
     })
 }
 
@@ -169,7 +215,11 @@ async fn act(State(shared): State<Arc<Shared>>, body: Bytes) -> Response {
     .await
 }
 
-async fn operate(State(shared): State<Arc<Shared>>, Path(name): Path<String>, body: Bytes) -> Response {
+async fn operate(
+    State(shared): State<Arc<Shared>>,
+    Path(name): Path<String>,
+    body: Bytes,
+) -> Response {
     answer(shared, None, move |workspace, _| {
         let output = Service::new(workspace, Door::Page).call_by_name(&name, parsed(&body)?)?;
         Ok(success(workspace, output))
@@ -181,30 +231,62 @@ impl Server {
     pub fn bind(workspace: &Workspace, port: Option<u16>) -> Result<Self> {
         workspace.version()?;
         let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
-        let listener = port.map_or_else(|| bind(USUAL_PORT).or_else(|_| bind(0)), bind).map_err(|cause| {
-            let message = format!("Port {} cannot be used: {cause}", port.unwrap_or(USUAL_PORT));
-            Error::new(Code::Busy, message, "Give another with --port, or 0 for any.")
-        })?;
+        let listener = port
+            .map_or_else(|| bind(USUAL_PORT).or_else(|_| bind(0)), bind)
+            .map_err(|cause| {
+                let message = format!(
+                    "Port {} cannot be used: {cause}",
+                    port.unwrap_or(USUAL_PORT)
+                );
+                Error::new(
+                    Code::Busy,
+                    message,
+                    "Give another with --port, or 0 for any.",
+                )
+            })?;
         let mut random = [0; 16];
-        getrandom::fill(&mut random).map_err(|cause| Error::io(FilePath::new("the system's randomness"), cause))?;
+        getrandom::fill(&mut random)
+            .map_err(|cause| Error::io(FilePath::new("the system's randomness"), cause))?;
         let token = format!("{:032x}", u128::from_le_bytes(random));
-        Ok(Self { listener, shared: Arc::new(Shared { env: Environment::of(workspace)?, token }) })
+        Ok(Self {
+            listener,
+            shared: Arc::new(Shared {
+                env: Environment::of(workspace)?,
+                token,
+            }),
+        })
     }
 
     /// The token is in the fragment, which a browser sends to no one.
     pub fn url(&self, at: Option<&str>) -> String {
-        let port = self.listener.local_addr().map_or(0, |address| address.port());
-        let at = at.map(|typed| format!("&at={}", utf8_percent_encode(typed, NON_ALPHANUMERIC))).unwrap_or_default();
-        format!("http://127.0.0.1:{port}/#/board?token={}{at}", self.shared.token)
+        let port = self
+            .listener
+            .local_addr()
+            .map_or(0, |address| address.port());
+        let at = at
+            .map(|typed| format!("&at={}", utf8_percent_encode(typed, NON_ALPHANUMERIC)))
+            .unwrap_or_default();
+        format!(
+            "http://127.0.0.1:{port}/#/board?token={}{at}",
+            self.shared.token
+        )
     }
 
     /// Until Ctrl-C, which also stops the runs that the page has let go on.
     pub fn serve(self) -> Result<()> {
-        let file = |kind: &'static str, text: String| get(async move || ([(header::CONTENT_TYPE, kind)], text));
+        let file = |kind: &'static str, text: String| {
+            get(async move || ([(header::CONTENT_TYPE, kind)], text))
+        };
         let routes = Router::new()
             .route("/", file("text/html; charset=utf-8", assets::page("live")))
-            .route("/app.js", file("text/javascript; charset=utf-8", assets::script()))
-            .route("/style.css", file("text/css; charset=utf-8", assets::STYLE.to_owned()))
+            .route(
+                "/app.js",
+                file("text/javascript; charset=utf-8", assets::script()),
+            )
+            .route(
+                "/style.css",
+                file("text/css; charset=utf-8", assets::STYLE.to_owned()),
+            )
             .route("/icon.svg", file("image/svg+xml", assets::ICON.to_owned()))
             .route("/api/about", get(about))
             .route("/api/{view}", get(view))
@@ -217,14 +299,21 @@ impl Server {
         engine::catch_signals();
         let serve = async {
             self.listener.set_nonblocking(true)?;
-            tokio::spawn(axum::serve(tokio::net::TcpListener::from_std(self.listener)?, routes).into_future());
+            tokio::spawn(
+                axum::serve(tokio::net::TcpListener::from_std(self.listener)?, routes)
+                    .into_future(),
+            );
             while engine::ensure_not_stopped().is_ok() {
                 tokio::time::sleep(Duration::from_millis(100)).await;
             }
             Ok(())
         };
         // Dropping the runtime waits for the requests and runs that are under way.
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        runtime.and_then(|runtime| runtime.block_on(serve)).at(FilePath::new("the server"))
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build();
+        runtime
+            .and_then(|runtime| runtime.block_on(serve))
+            .at(FilePath::new("the server"))
     }
 }

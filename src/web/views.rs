@@ -18,14 +18,29 @@ use crate::workspace::Workspace;
 use crate::workspace::sync::StoredClash;
 
 /// The views that are no entity's and hold nothing private.
-pub const PUBLIC: [&str; 8] = ["board", "decisions", "graph", "graph-all", "flow", "flow-1d", "flow-7d", "flow-30d"];
+pub const PUBLIC: [&str; 8] = [
+    "board",
+    "decisions",
+    "graph",
+    "graph-all",
+    "flow",
+    "flow-1d",
+    "flow-7d",
+    "flow-30d",
+];
 
 /// How many commits a timeline goes back.
 const TIMELINE: usize = 200;
 
 pub fn project(workspace: &Workspace) -> String {
     let store = workspace.store();
-    store.work_dir().unwrap_or(store.git_dir()).file_name().unwrap_or_default().to_string_lossy().into_owned()
+    store
+        .work_dir()
+        .unwrap_or(store.git_dir())
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 fn boxes(boxes: &[Checkbox]) -> Value {
@@ -35,7 +50,9 @@ fn boxes(boxes: &[Checkbox]) -> Value {
 /// Boxes and dated entries have places of their own on the page.
 fn has_own_place(kind: Kind, body: &Body, section: &Section) -> bool {
     match kind {
-        Kind::Ticket if section.is(TASKS) || section.is(CRITERIA) => !body.boxes_in(section).is_empty(),
+        Kind::Ticket if section.is(TASKS) || section.is(CRITERIA) => {
+            !body.boxes_in(section).is_empty()
+        }
         Kind::Ticket => section.is(LOG) && !body.entries(LOG).is_empty(),
         _ => section.is(ERRATA) && !body.entries(ERRATA).is_empty(),
     }
@@ -43,11 +60,18 @@ fn has_own_place(kind: Kind, body: &Body, section: &Section) -> bool {
 
 fn sections(kind: Kind, body: &Body) -> Value {
     let mut sections = vec![("", body.preamble())];
-    for section in body.sections().iter().filter(|section| !has_own_place(kind, body, section)) {
+    for section in body
+        .sections()
+        .iter()
+        .filter(|section| !has_own_place(kind, body, section))
+    {
         sections.push((&section.title, body.content(section)));
     }
     sections.retain(|(_, text)| !text.trim().is_empty());
-    sections.into_iter().map(|(title, text)| json!({"title": title, "prose": prose(text)})).collect()
+    sections
+        .into_iter()
+        .map(|(title, text)| json!({"title": title, "prose": prose(text)}))
+        .collect()
 }
 
 fn timeline(workspace: &Workspace, id: Id) -> Result<Value> {
@@ -63,7 +87,10 @@ fn timeline(workspace: &Workspace, id: Id) -> Result<Value> {
 
 /// An entity as `describe` gives it, with its text rendered and its timeline.
 pub fn entity(service: &Service, name: &str) -> Result<Value> {
-    let description = service.call(ops::Describe { id: name.to_owned(), kind: None })?;
+    let description = service.call(ops::Describe {
+        id: name.to_owned(),
+        kind: None,
+    })?;
     let mut view = json!({"entity": description.described, "version": description.version});
     let (id, doc) = match &description.described {
         Described::Ticket(report) => {
@@ -87,7 +114,9 @@ pub fn entity(service: &Service, name: &str) -> Result<Value> {
 /// The value that a clash gave way to. If it cannot be read, the clash is shown with a warning.
 fn standing_value(workspace: &Workspace, clash: &StoredClash) -> String {
     let value = match Id::parse(&clash.id) {
-        Some(id) => workspace.entities(&[id]).map(|found| clash.field().value_in(&found[0])),
+        Some(id) => workspace
+            .entities(&[id])
+            .map(|found| clash.field().value_in(&found[0])),
         None => workspace.source(&clash.id).map(|(_, text)| text),
     };
     value.unwrap_or_else(|unreadable| {
@@ -98,8 +127,10 @@ fn standing_value(workspace: &Workspace, clash: &StoredClash) -> String {
 
 fn inbox(service: &Service) -> Result<Value> {
     let workspace = service.workspace();
-    let proposed =
-        service.call(ops::ListAdrs { status: Some(AdrStatus::Proposed.to_string()), ..Default::default() })?;
+    let proposed = service.call(ops::ListAdrs {
+        status: Some(AdrStatus::Proposed.to_string()),
+        ..Default::default()
+    })?;
     let mut clashes = Vec::new();
     for clash in service.call(ops::Resolve::default())?.all() {
         clashes.push(json!({"clash": clash, "standing": standing_value(workspace, clash)}));
@@ -109,10 +140,14 @@ fn inbox(service: &Service) -> Result<Value> {
     let waiting = people::inbox(&env);
     let (mut recent, _) = people::runs(&env, 10);
     for run in &mut recent {
-        run.word_summary(|summary, next_steps| wording::with_next_steps(summary, next_steps, Reader::Shell));
+        run.word_summary(|summary, next_steps| {
+            wording::with_next_steps(summary, next_steps, Reader::Shell)
+        });
     }
     let warnings = workspace.take_warnings();
-    Ok(json!({"runs": waiting, "recent": recent, "clashes": clashes, "proposed": proposed.adrs, "warnings": warnings}))
+    Ok(
+        json!({"runs": waiting, "recent": recent, "clashes": clashes, "proposed": proposed.adrs, "warnings": warnings}),
+    )
 }
 
 /// As JSON. `query` is what `search` seeks.
@@ -125,14 +160,23 @@ pub fn view(service: &Service, name: &str, query: &str) -> Result<String> {
             return Ok(serde_json::to_string(&board).context("writing the board")?);
         }
         ("decisions", "") => json!({"adrs": service.call(ops::ListAdrs::default())?.adrs}),
-        ("graph", "" | "all") => json!(service.call(ops::ShowGraph { all: name != "graph", ..Default::default() })?),
+        ("graph", "" | "all") => json!(service.call(ops::ShowGraph {
+            all: name != "graph",
+            ..Default::default()
+        })?),
         ("flow", "") => json!(workspace.flow(None)?),
         ("flow", length) => json!(workspace.flow(Some(workspace.now().minus(length.parse()?)))?),
         ("inbox", "") => inbox(service)?,
         ("search", "") => json!({"ids": ops::ids_matching(workspace, query)?}),
         ("catalogue", "") => registry::catalogue(),
         _ if Id::parse(name).is_some() => entity(service, name)?,
-        _ => return Err(Error::new(Code::NotFound, format!("There is no page '{name}'."), "Go back to the board.")),
+        _ => {
+            return Err(Error::new(
+                Code::NotFound,
+                format!("There is no page '{name}'."),
+                "Go back to the board.",
+            ));
+        }
     };
     wording::word_json(&mut value, Reader::Shell);
     Ok(value.to_string())

@@ -14,7 +14,11 @@ pub fn hint(hint: &Hint, reader: Reader) -> String {
         Hint::Run(hint) => runs::sentence(hint, reader),
         Hint::Storage(hint) => storage::sentence(hint, reader),
         Hint::Both(first, second) => {
-            let both = format!("{} {}", self::hint(first, reader), self::hint(second, reader));
+            let both = format!(
+                "{} {}",
+                self::hint(first, reader),
+                self::hint(second, reader)
+            );
             both.trim().to_owned()
         }
     }
@@ -41,7 +45,9 @@ pub fn word_json(answer: &mut Value, reader: Reader) {
                 fields.insert("hint".to_owned(), hint(&next_step, reader).into());
                 fields.shift_remove(Error::NEXT_STEP_KEY);
             }
-            fields.values_mut().for_each(|value| word_json(value, reader));
+            fields
+                .values_mut()
+                .for_each(|value| word_json(value, reader));
         }
         _ => {}
     }

@@ -27,12 +27,18 @@ fn naming_a_tool(hint: &RunHint) -> Option<String> {
     let sentence = match hint {
         RunHint::SeeInbox => "See the `inbox` tool.".to_owned(),
         RunHint::ListWaiting => "The `inbox` tool shows what is waiting.".to_owned(),
-        RunHint::ListRequestIds => "The `inbox` tool shows what is waiting, each with its id.".to_owned(),
+        RunHint::ListRequestIds => {
+            "The `inbox` tool shows what is waiting, each with its id.".to_owned()
+        }
         RunHint::ShowNeeds => "The `inbox` tool shows what it needs.".to_owned(),
         RunHint::Answer { request } => {
-            format!("Ask the user, and pass their answer to the `inbox` tool, for the question {request}.")
+            format!(
+                "Ask the user, and pass their answer to the `inbox` tool, for the question {request}."
+            )
         }
-        RunHint::AnswerAgain { request } => format!("Try again with the `inbox` tool, for the question {request}."),
+        RunHint::AnswerAgain { request } => {
+            format!("Try again with the `inbox` tool, for the question {request}.")
+        }
         RunHint::ShowCriteria { ticket } => format!("The `show` tool gives what {ticket} has now."),
         _ => return None,
     };

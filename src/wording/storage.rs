@@ -8,18 +8,27 @@ use crate::error::StorageHint;
 pub(super) fn sentence(hint: &StorageHint, reader: Reader) -> String {
     match hint {
         StorageHint::CheckPath => {
-            "Check the path, its permissions and free space; `git runnrr doctor` checks the rest.".to_owned()
+            "Check the path, its permissions and free space; `git runnrr doctor` checks the rest."
+                .to_owned()
         }
         StorageHint::CheckRepository => "Run `git runnrr doctor`, then `git fsck`.".to_owned(),
         StorageHint::StartRepository => {
             "Change to your project, or run `git init` and then `git runnrr init`.".to_owned()
         }
         StorageHint::BoxNumbers { id } => box_numbers(id.as_deref(), reader),
-        StorageHint::ImportHelp => "`git runnrr import -h` says what each kind of import expects.".to_owned(),
-        StorageHint::JoinHooks => "Join the two or delete one, then run `git runnrr hooks install`.".to_owned(),
-        StorageHint::ShortenAndSync => "Shorten its text here, then run `git runnrr sync` again.".to_owned(),
+        StorageHint::ImportHelp => {
+            "`git runnrr import -h` says what each kind of import expects.".to_owned()
+        }
+        StorageHint::JoinHooks => {
+            "Join the two or delete one, then run `git runnrr hooks install`.".to_owned()
+        }
+        StorageHint::ShortenAndSync => {
+            "Shorten its text here, then run `git runnrr sync` again.".to_owned()
+        }
         StorageHint::CheckRemote { remote } => {
-            format!("Your work is safe here. Check `git fetch {remote}`, then run `git runnrr sync`.")
+            format!(
+                "Your work is safe here. Check `git fetch {remote}`, then run `git runnrr sync`."
+            )
         }
         StorageHint::ChooseRemoteBranch => {
             "Your work is safe here. If you may push only to certain branches, name one with \
@@ -39,12 +48,18 @@ fn box_numbers(id: Option<&str>, reader: Reader) -> String {
 }
 
 fn file_strays(moves: &[(String, String)], reader: Reader) -> String {
-    let commands: Vec<_> = moves.iter().map(|(from, to)| format!("mv {} {}", quoted(from), quoted(to))).collect();
+    let commands: Vec<_> = moves
+        .iter()
+        .map(|(from, to)| format!("mv {} {}", quoted(from), quoted(to)))
+        .collect();
     let create = match reader {
         Reader::Shell => "`git runnrr create`",
         Reader::Tools => "the `create` tool",
     };
-    format!("Run `{}`, or use {create} and delete the file.", commands.join(" && "))
+    format!(
+        "Run `{}`, or use {create} and delete the file.",
+        commands.join(" && ")
+    )
 }
 
 fn quoted(path: &str) -> Cow<'_, str> {

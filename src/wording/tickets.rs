@@ -4,13 +4,23 @@ use super::{Reader, ticket_tools};
 use crate::error::TicketHint;
 
 pub(super) fn sentence(hint: &TicketHint, reader: Reader) -> String {
-    let for_tools = if reader == Reader::Tools { ticket_tools::sentence(hint) } else { None };
+    let for_tools = if reader == Reader::Tools {
+        ticket_tools::sentence(hint)
+    } else {
+        None
+    };
     for_tools.unwrap_or_else(|| for_shell(hint))
 }
 
 /// What comes between `git runnrr` and a verb such as `list`, for an id or a noun.
 fn group(name: &str) -> &'static str {
-    match name.split('-').next().unwrap_or_default().to_lowercase().as_str() {
+    match name
+        .split('-')
+        .next()
+        .unwrap_or_default()
+        .to_lowercase()
+        .as_str()
+    {
         "epic" => "epic ",
         "adr" => "adr ",
         _ => "",
@@ -26,26 +36,51 @@ fn for_shell(hint: &TicketHint) -> String {
     match hint {
         List { noun } => format!("`git runnrr {}list` shows what there is.", group(noun)),
         DescribeOtherKind { id, wanted } => {
-            format!("This command is for {wanted}s. Try `git runnrr {}describe {id}`.", group(id))
+            format!(
+                "This command is for {wanted}s. Try `git runnrr {}describe {id}`.",
+                group(id)
+            )
         }
         UpdateOtherKind { id } => format!("Use `git runnrr {}update {id}`.", group(id)),
-        LookAgain { id } => format!("Look again with `git runnrr describe {id}`, and decide on what it says now."),
+        LookAgain { id } => {
+            format!("Look again with `git runnrr describe {id}`, and decide on what it says now.")
+        }
 
         TakeOtherWork => "Take other work with `git runnrr next --claim`.".to_owned(),
         GoOnWithOwn { id } => format!("Go on with your own ticket: `git runnrr exec {id}`."),
-        TakeFromBacklog { id } => format!("Take one from the backlog: `git runnrr move {id} todo`."),
+        TakeFromBacklog { id } => {
+            format!("Take one from the backlog: `git runnrr move {id} todo`.")
+        }
         SeeWhatBlocks { id } => {
-            format!("See what holds it up with `git runnrr describe {id}`; `git runnrr start {id}` resumes it.")
+            format!(
+                "See what holds it up with `git runnrr describe {id}`; `git runnrr start {id}` resumes it."
+            )
         }
         AddWork => "Add work with `git runnrr create TITLE`.".to_owned(),
-        WaitForOthers => "Try again when those are done. `git runnrr status` shows who has what.".to_owned(),
+        WaitForOthers => {
+            "Try again when those are done. `git runnrr status` shows who has what.".to_owned()
+        }
         ExplainQueue => "`git runnrr next --explain` gives every cause.".to_owned(),
 
-        MoveFirst { id, from, choices, is_by_starting } => {
-            let step = if *is_by_starting { format!("start {id}") } else { format!("move {id} todo") };
-            format!("From {from} a ticket can go to {}. Run `git runnrr {step}` first.", choices.join(", "))
+        MoveFirst {
+            id,
+            from,
+            choices,
+            is_by_starting,
+        } => {
+            let step = if *is_by_starting {
+                format!("start {id}")
+            } else {
+                format!("move {id} todo")
+            };
+            format!(
+                "From {from} a ticket can go to {}. Run `git runnrr {step}` first.",
+                choices.join(", ")
+            )
         }
-        AlreadyStarted { id } => format!("It is already started: `git runnrr exec {id}` shows how to go on."),
+        AlreadyStarted { id } => {
+            format!("It is already started: `git runnrr exec {id}` shows how to go on.")
+        }
         ClaimAgain { id } => format!("Claim it again with `git runnrr start {id}`."),
         TakeOtherWorkOrOverride { id, target } => {
             let command = match target.as_str() {
@@ -57,7 +92,11 @@ fn for_shell(hint: &TicketHint) -> String {
                 "Take other work with `git runnrr next --claim`, or override: `git runnrr {command} --reason \"why\"`."
             )
         }
-        WaitOrOverride { id, blocker, exists } => {
+        WaitOrOverride {
+            id,
+            blocker,
+            exists,
+        } => {
             let first = if *exists {
                 format!("Finish {blocker} first")
             } else {
@@ -67,27 +106,45 @@ fn for_shell(hint: &TicketHint) -> String {
         }
         ReopenFirst { id } => format!("Reopen it first with `git runnrr move {id} todo`."),
         Cancel { id } => format!("Run `git runnrr cancel {id} REASON`."),
-        RemoveKeyOrCancel { id } => format!("Remove the key, or use `git runnrr cancel {id} REASON`."),
+        RemoveKeyOrCancel { id } => {
+            format!("Remove the key, or use `git runnrr cancel {id} REASON`.")
+        }
         PutBackOrCancel { id } => {
-            format!("Put the file back. `git runnrr cancel {id} REASON` closes a ticket that is not wanted.")
+            format!(
+                "Put the file back. `git runnrr cancel {id} REASON` closes a ticket that is not wanted."
+            )
         }
 
-        TickOrWaive { id, numbers, any_runs } => {
+        TickOrWaive {
+            id,
+            numbers,
+            any_runs,
+        } => {
             let all = Vec::from_iter(numbers.iter().map(usize::to_string)).join(" ");
             let first = numbers.first().unwrap_or(&1);
-            let runs = if *any_runs { " A `cli:` criterion counts only once `check` has run its command." } else { "" };
+            let runs = if *any_runs {
+                " A `cli:` criterion counts only once `check` has run its command."
+            } else {
+                ""
+            };
             format!(
                 "Tick what is met with `git runnrr check {id} {all}`, or `git runnrr waive {id} {first} REASON`.{runs}"
             )
         }
         CheckInShell { id, number } => format!("In a shell, run `git runnrr check {id} {number}`."),
         RemoveEvidence { id, number } => {
-            format!("Remove the evidence line, and run the command with `git runnrr check {id} {number}`.")
+            format!(
+                "Remove the evidence line, and run the command with `git runnrr check {id} {number}`."
+            )
         }
         FinishToProveAgain { id } => format!("`git runnrr done {id}` runs it again."),
-        FinishWithReason { id } => format!("Run `git runnrr done {id} --reason \"why they no longer apply\"`."),
+        FinishWithReason { id } => {
+            format!("Run `git runnrr done {id} --reason \"why they no longer apply\"`.")
+        }
         ExplainDrop { id } => {
-            format!("Give it once, now: `git runnrr update {id} --reason \"why it no longer applies\"`.")
+            format!(
+                "Give it once, now: `git runnrr update {id} --reason \"why it no longer applies\"`."
+            )
         }
         CommitWork { id } => {
             format!(
@@ -98,26 +155,39 @@ fn for_shell(hint: &TicketHint) -> String {
         LeaveOutOrUnlink { waiter, blocker } => {
             format!("Leave it out, or first run `git runnrr unlink {waiter} {blocker}`.")
         }
-        BreakCycle { waiter, blocker } => format!("Break the cycle: `git runnrr unlink {waiter} {blocker}`."),
+        BreakCycle { waiter, blocker } => {
+            format!("Break the cycle: `git runnrr unlink {waiter} {blocker}`.")
+        }
         LinkKinds => "Link a ticket to a ticket, epic or ADR, or an epic to an ADR. \
             For two ADRs see `git runnrr adr supersede`."
             .to_owned(),
 
         AmendOrReplace { id } => {
-            format!("Add a correction with `git runnrr adr amend {id} TEXT`, or replace it with {}.", successor(id))
+            format!(
+                "Add a correction with `git runnrr adr amend {id} TEXT`, or replace it with {}.",
+                successor(id)
+            )
         }
-        DeprecateOrReplace { id } => format!("Run `git runnrr adr deprecate {id}`, or {}.", successor(id)),
+        DeprecateOrReplace { id } => {
+            format!("Run `git runnrr adr deprecate {id}`, or {}.", successor(id))
+        }
         WriteSuccessor { id } => format!("Write a new one: {}.", successor(id)),
         Supersede { id } => format!("Run `git runnrr adr supersede {id} NEW-ADR`."),
         SupersedeSuccessor { present, wanted } => {
             format!("Supersede that one instead: `git runnrr adr supersede {present} {wanted}`.")
         }
-        OnlyProposed { id } => format!("Only a proposed ADR can be. See `git runnrr adr describe {id}`."),
+        OnlyProposed { id } => {
+            format!("Only a proposed ADR can be. See `git runnrr adr describe {id}`.")
+        }
 
-        NothingToUndo => "Log entries and imports stay. `git runnrr history` shows who did what.".to_owned(),
+        NothingToUndo => {
+            "Log entries and imports stay. `git runnrr history` shows who did what.".to_owned()
+        }
         ChangeDirectly { key } => {
             format!("See `git runnrr history {key}`, and make the change that you want directly.")
         }
-        ReuseEpic { id } => format!("Put it to another use with `git runnrr epic update {id} --title TITLE`."),
+        ReuseEpic { id } => {
+            format!("Put it to another use with `git runnrr epic update {id} --title TITLE`.")
+        }
     }
 }

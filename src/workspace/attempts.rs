@@ -54,7 +54,9 @@ impl Session<'_> {
     /// `None` also for a version that plain git has made unreadable.
     fn version_at(&self, commit: ObjectId, id: Id) -> Result<Option<Entity>> {
         let catalog = self.catalog_at(commit)?;
-        let Some(file) = catalog.file(&Key::Entity(id))? else { return Ok(None) };
+        let Some(file) = catalog.file(&Key::Entity(id))? else {
+            return Ok(None);
+        };
         Ok(catalog.parse(&file)?.ok())
     }
 
@@ -112,7 +114,10 @@ impl Session<'_> {
         }
 
         let by = message.get(journal::AGENT).unwrap_or(&commit.author);
-        Ok(Reopening { by: by.to_owned(), why: reasons.join("\n") })
+        Ok(Reopening {
+            by: by.to_owned(),
+            why: reasons.join("\n"),
+        })
     }
 
     /// Work that was done in one clone does not answer a reopening that was made meanwhile in another.
@@ -133,7 +138,9 @@ impl Session<'_> {
         // Newest first.
         for id in self.history()?.commits(Some(&Key::Entity(ticket.id)))? {
             let commit = self.store.commit(id)?;
-            let Some(event) = self.attempt_event(&commit, ticket.id)? else { continue };
+            let Some(event) = self.attempt_event(&commit, ticket.id)? else {
+                continue;
+            };
 
             if event != Event::Worked {
                 restarts.push(id);
@@ -151,7 +158,14 @@ impl Session<'_> {
         Ok(attempt)
     }
 
-    fn record_attempt(&mut self, id: Id, outcome: &str, event: &str, about: &str, entry: &str) -> Result<()> {
+    fn record_attempt(
+        &mut self,
+        id: Id,
+        outcome: &str,
+        event: &str,
+        about: &str,
+        entry: &str,
+    ) -> Result<()> {
         let mut draft = self.draft();
         let entries = [draft.entry(entry)];
         draft.edit(id, |doc| doc.append_entries(LOG, &entries))?;
@@ -187,7 +201,10 @@ impl Workspace {
         self.write(|session| {
             let ticket = session.ticket(&id.to_string())?;
             let message = session.draft().entry(entry).message;
-            let is_logged = ticket.execution_log.iter().any(|old| old.message == message);
+            let is_logged = ticket
+                .execution_log
+                .iter()
+                .any(|old| old.message == message);
             if is_logged && !session.attempt(&ticket)?.is_worked_on {
                 return Ok(());
             }

@@ -40,18 +40,39 @@ impl Session<'_> {
         let deadlocked = BTreeSet::from_iter(readiness::deadlocked(&index.open_tickets()?));
 
         let card = |ticket: TicketSummary| {
-            let waiting_for = if ticket.status == Status::Done { Vec::new() } else { self.waits(&ticket.blocked_by)? };
+            let waiting_for = if ticket.status == Status::Done {
+                Vec::new()
+            } else {
+                self.waits(&ticket.blocked_by)?
+            };
             let stuck = match (&ticket.claim, ticket.idle_for(now)) {
                 _ if ticket.status == Status::Blocked => {
                     Some(why_blocked(&self.catalog.get(ticket.id)?.into_ticket()?))
                 }
-                (Some(claim), _) if claim.has_lapsed(now) => Some("Its lease has lapsed".to_owned()),
-                (_, Some(idle)) if idle >= idle_after => Some(format!("Idle for {}", idle.rounded())),
-                _ if deadlocked.contains(&ticket.id) => Some("It is in a cycle of dependencies".to_owned()),
-                _ => waiting_for.iter().find(|wait| wait.status.is_none()).map(Wait::to_string),
+                (Some(claim), _) if claim.has_lapsed(now) => {
+                    Some("Its lease has lapsed".to_owned())
+                }
+                (_, Some(idle)) if idle >= idle_after => {
+                    Some(format!("Idle for {}", idle.rounded()))
+                }
+                _ if deadlocked.contains(&ticket.id) => {
+                    Some("It is in a cycle of dependencies".to_owned())
+                }
+                _ => waiting_for
+                    .iter()
+                    .find(|wait| wait.status.is_none())
+                    .map(Wait::to_string),
             };
-            Ok(Card { ticket, waiting_for, stuck })
+            Ok(Card {
+                ticket,
+                waiting_for,
+                stuck,
+            })
         };
-        index.summaries(Kind::Ticket, filter)?.into_iter().map(card).collect()
+        index
+            .summaries(Kind::Ticket, filter)?
+            .into_iter()
+            .map(card)
+            .collect()
     }
 }

@@ -28,7 +28,10 @@ pub fn changes(from: Snapshot, to: Snapshot) -> Result<BTreeMap<Key, Versions>> 
     let mut changes: BTreeMap<Key, Versions> = BTreeMap::new();
     for difference in from.differences(to)? {
         let versions = changes.entry(Key::of(&difference.path)).or_default();
-        let file = |blob| File { path: difference.path.clone(), blob };
+        let file = |blob| File {
+            path: difference.path.clone(),
+            blob,
+        };
         versions.before.extend(difference.before.map(file));
         versions.after.extend(difference.after.map(file));
     }
@@ -37,23 +40,35 @@ pub fn changes(from: Snapshot, to: Snapshot) -> Result<BTreeMap<Key, Versions>> 
 
 impl<'a> Catalog<'a> {
     pub fn new(snapshot: Snapshot<'a>) -> Self {
-        Self { snapshot, everything: Rc::default() }
+        Self {
+            snapshot,
+            everything: Rc::default(),
+        }
     }
 
     fn everything(&self) -> Result<&BTreeMap<Id, File>> {
         if let Some(everything) = self.everything.get() {
             return Ok(everything);
         }
-        let files =
-            self.snapshot.files_under("")?.into_iter().filter_map(|file| Some((layout::id_at(&file.path)?, file)));
+        let files = self
+            .snapshot
+            .files_under("")?
+            .into_iter()
+            .filter_map(|file| Some((layout::id_at(&file.path)?, file)));
         Ok(self.everything.get_or_init(|| files.collect()))
     }
 
     /// The entity's files in the places where we put it.
     pub fn usual_files(&self, id: Id) -> Result<Vec<File>> {
-        let statuses =
-            if id.kind == Kind::Ticket { Status::ALL.iter().copied().map(Some).collect() } else { vec![None] };
-        statuses.into_iter().filter_map(|status| self.snapshot.file(&layout::path_of(id, status)).transpose()).collect()
+        let statuses = if id.kind == Kind::Ticket {
+            Status::ALL.iter().copied().map(Some).collect()
+        } else {
+            vec![None]
+        };
+        statuses
+            .into_iter()
+            .filter_map(|status| self.snapshot.file(&layout::path_of(id, status)).transpose())
+            .collect()
     }
 
     pub fn file(&self, key: &Key) -> Result<Option<File>> {
@@ -68,16 +83,23 @@ impl<'a> Catalog<'a> {
 
     /// The outer error is the store's; the inner one says why the file cannot be read.
     pub fn parse(&self, file: &File) -> Result<Result<Entity>> {
-        Ok(Entity::parse(&file.path, &self.snapshot.store.read(file.blob)?))
+        Ok(Entity::parse(
+            &file.path,
+            &self.snapshot.store.read(file.blob)?,
+        ))
     }
 
     pub fn get(&self, id: Id) -> Result<Entity> {
-        let file = self.file(&Key::Entity(id))?.ok_or_else(|| id.kind.not_found(&id.to_string()))?;
+        let file = self
+            .file(&Key::Entity(id))?
+            .ok_or_else(|| id.kind.not_found(&id.to_string()))?;
         self.parse(&file)?
     }
 
     pub fn settings(&self) -> Result<Settings> {
-        self.snapshot.read(layout::SETTINGS)?.map_or_else(|| Ok(Settings::default()), |bytes| Settings::parse(&bytes))
+        self.snapshot
+            .read(layout::SETTINGS)?
+            .map_or_else(|| Ok(Settings::default()), |bytes| Settings::parse(&bytes))
     }
 
     /// The id that a short form stands for. A bare number is of the `usual` kind.
@@ -88,8 +110,15 @@ impl<'a> Catalog<'a> {
         if let Some(number) = short.number {
             short.kind = Some(kind);
             for folder in layout::homes(kind, number) {
-                let files = self.snapshot.files_in(&folder, &Id::new(kind, number).to_string())?;
-                found.extend(files.iter().filter_map(|file| layout::id_at(&file.path)).filter(|id| short.matches(*id)));
+                let files = self
+                    .snapshot
+                    .files_in(&folder, &Id::new(kind, number).to_string())?;
+                found.extend(
+                    files
+                        .iter()
+                        .filter_map(|file| layout::id_at(&file.path))
+                        .filter(|id| short.matches(*id)),
+                );
             }
         }
         if found.is_empty() {
@@ -97,7 +126,9 @@ impl<'a> Catalog<'a> {
         }
         found.sort();
         found.dedup();
-        let exact = found.iter().find(|id| id.to_string().eq_ignore_ascii_case(name.trim()));
+        let exact = found
+            .iter()
+            .find(|id| id.to_string().eq_ignore_ascii_case(name.trim()));
         match (exact, found.as_slice()) {
             (Some(id), _) | (None, [id]) => Ok(*id),
             (None, []) => Err(kind.not_found(name)),
@@ -106,8 +137,12 @@ impl<'a> Catalog<'a> {
     }
 
     fn ambiguous(&self, name: &str, candidates: &[Id]) -> Error {
-        let describe =
-            |id: &Id| self.get(*id).map_or_else(|_| id.to_string(), |entity| format!("{id} ({})", entity.title()));
+        let describe = |id: &Id| {
+            self.get(*id).map_or_else(
+                |_| id.to_string(),
+                |entity| format!("{id} ({})", entity.title()),
+            )
+        };
         let listed: Vec<_> = candidates.iter().map(describe).collect();
         let message = format!("'{name}' could be {}.", listed.join(" or "));
         Error::new(Code::AmbiguousId, message, "Give the whole id.").with("candidates", candidates)
@@ -116,6 +151,10 @@ impl<'a> Catalog<'a> {
 
 impl World for Catalog<'_> {
     fn find(&self, id: Id) -> Result<Option<Entity>> {
-        Ok(self.file(&Key::Entity(id))?.map(|file| self.parse(&file)).transpose()?.and_then(Result::ok))
+        Ok(self
+            .file(&Key::Entity(id))?
+            .map(|file| self.parse(&file))
+            .transpose()?
+            .and_then(Result::ok))
     }
 }

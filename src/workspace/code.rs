@@ -36,13 +36,20 @@ impl Session<'_> {
         if blocker.status != Status::Done || blocker.is_cancelled() {
             return Ok(None);
         }
-        let Some(head) = self.store.head()? else { return Ok(None) };
+        let Some(head) = self.store.head()? else {
+            return Ok(None);
+        };
         let lacking = self.commits_not_in(head, blocker.id)?;
-        let Some(newest) = lacking.first() else { return Ok(None) };
+        let Some(newest) = lacking.first() else {
+            return Ok(None);
+        };
 
         let count = counted(lacking.len(), "commit");
         let example = newest.commit.to_hex_with_len(8);
-        Ok(Some(format!("{} is done, but not merged: HEAD lacks {count} of it, such as {example}.", blocker.id)))
+        Ok(Some(format!(
+            "{} is done, but not merged: HEAD lacks {count} of it, such as {example}.",
+            blocker.id
+        )))
     }
 
     /// A rebase or squash leaves the originals behind, and those do not count.
@@ -59,9 +66,12 @@ impl Session<'_> {
         }
 
         // A copy has the author's date and the subject of its original.
-        let is_copy = |one: &LinkedCommit, other: &LinkedCommit| one.time == other.time && one.subject == other.subject;
-        let (copies, others): (Vec<_>, Vec<_>) =
-            present.iter().partition(|landed| lacking.iter().any(|original| is_copy(landed, original)));
+        let is_copy = |one: &LinkedCommit, other: &LinkedCommit| {
+            one.time == other.time && one.subject == other.subject
+        };
+        let (copies, others): (Vec<_>, Vec<_>) = present
+            .iter()
+            .partition(|landed| lacking.iter().any(|original| is_copy(landed, original)));
 
         let mut left = Vec::new();
         for original in lacking {
@@ -73,9 +83,19 @@ impl Session<'_> {
         Ok(left)
     }
 
-    fn is_squashed_into(&self, index: &Index, original: &LinkedCommit, landed: &[&LinkedCommit]) -> Result<bool> {
-        for later in landed.iter().filter(|landed| landed.committed >= original.time) {
-            if index.covers(later.commit, original.commit)? && !self.store.is_ancestor(later.commit, original.commit)? {
+    fn is_squashed_into(
+        &self,
+        index: &Index,
+        original: &LinkedCommit,
+        landed: &[&LinkedCommit],
+    ) -> Result<bool> {
+        for later in landed
+            .iter()
+            .filter(|landed| landed.committed >= original.time)
+        {
+            if index.covers(later.commit, original.commit)?
+                && !self.store.is_ancestor(later.commit, original.commit)?
+            {
                 return Ok(true);
             }
         }
@@ -87,7 +107,10 @@ impl Session<'_> {
             if let Some(Entity::Ticket(blocker)) = self.catalog.find(id)?
                 && let Some(message) = self.unmerged(&blocker)?
             {
-                self.warn(Error::notice(message, WorkspaceHint::MergeFirst { id: id.into() }));
+                self.warn(Error::notice(
+                    message,
+                    WorkspaceHint::MergeFirst { id: id.into() },
+                ));
             }
         }
         Ok(())
@@ -98,6 +121,9 @@ fn path_words(text: &str) -> impl Iterator<Item = &str> {
     let words = text.split(|c: char| c.is_whitespace() || "`'\"()[]<>,;:*".contains(c));
     let words = words.map(|word| word.trim_start_matches("./").trim_end_matches('.'));
     words.filter(|word| {
-        word.contains(['/', '.']) && word.trim_start_matches(['.', '_']).starts_with(char::is_alphabetic)
+        word.contains(['/', '.'])
+            && word
+                .trim_start_matches(['.', '_'])
+                .starts_with(char::is_alphabetic)
     })
 }

@@ -62,8 +62,17 @@ impl<'a> Session<'a> {
 
     /// Refuses with the first rule that an operation's draft breaks. It names no file, since none holds the draft.
     pub fn ensure_allowed(&self, draft: &Draft, message: &Message) -> Result<()> {
-        match self.violations(draft, journal::intent(message))?.into_values().flatten().next() {
-            Some(error) => Err(Error { path: None, line: None, ..error }),
+        match self
+            .violations(draft, journal::intent(message))?
+            .into_values()
+            .flatten()
+            .next()
+        {
+            Some(error) => Err(Error {
+                path: None,
+                line: None,
+                ..error
+            }),
             None => Ok(()),
         }
     }
@@ -76,7 +85,9 @@ impl<'a> Session<'a> {
             return Ok(draft.changes().next().is_some());
         }
 
-        let Some(commit) = self.write_commit(draft, message)? else { return Ok(false) };
+        let Some(commit) = self.write_commit(draft, message)? else {
+            return Ok(false);
+        };
         for (_, change) in draft.changes() {
             if let Some(claimed) = newly_claimed(change, &draft.writer.agent) {
                 self.note_claim(claimed)?;
@@ -92,7 +103,11 @@ impl<'a> Session<'a> {
         Ok(true)
     }
 
-    pub(super) fn write_commit(&self, draft: &Draft, mut message: Message) -> Result<Option<ObjectId>> {
+    pub(super) fn write_commit(
+        &self,
+        draft: &Draft,
+        mut message: Message,
+    ) -> Result<Option<ObjectId>> {
         let tree = draft.snapshot()?.tree;
         if tree == self.catalog.snapshot.tree {
             return Ok(None);
@@ -107,7 +122,12 @@ impl<'a> Session<'a> {
     }
 
     /// Makes a commit that says who made it, and on which code.
-    pub fn sign_off(&self, tree: ObjectId, parents: &[ObjectId], mut message: Message) -> Result<ObjectId> {
+    pub fn sign_off(
+        &self,
+        tree: ObjectId,
+        parents: &[ObjectId],
+        mut message: Message,
+    ) -> Result<ObjectId> {
         message.add(journal::AGENT, &self.workspace.agent);
         if let Some(head) = self.store.head()? {
             message.add(journal::CODE, head);
@@ -117,7 +137,11 @@ impl<'a> Session<'a> {
 }
 
 fn newly_finished(change: &Change) -> Option<&Ticket> {
-    let was_finished = change.before.as_ref().and_then(Entity::ticket).is_some_and(Ticket::is_finished);
+    let was_finished = change
+        .before
+        .as_ref()
+        .and_then(Entity::ticket)
+        .is_some_and(Ticket::is_finished);
     let after = change.after.as_ref()?.ticket()?;
     (after.is_finished() && !was_finished).then_some(after)
 }
@@ -127,6 +151,9 @@ fn newly_claimed<'c>(change: &'c Change, agent: &str) -> Option<&'c Ticket> {
     let before = change.before.as_ref()?.ticket()?;
     let after = change.after.as_ref()?.ticket()?;
     let claim = after.claim.as_ref().filter(|claim| claim.agent == agent)?;
-    let is_new = before.claim.as_ref().is_none_or(|old| old.since != claim.since);
+    let is_new = before
+        .claim
+        .as_ref()
+        .is_none_or(|old| old.since != claim.since);
     (is_new && after.status == crate::format::Status::InProgress).then_some(after)
 }

@@ -35,24 +35,38 @@ impl Workspace {
         ];
         // The findings say the same.
         self.take_warnings();
-        checks.into_iter().map(|(check, outcome)| Finding { check, outcome }).collect()
+        checks
+            .into_iter()
+            .map(|(check, outcome)| Finding { check, outcome })
+            .collect()
     }
 
     fn check_history(&self) -> Result<Error> {
-        self.verify(VerifyOptions { resume: true, ..VerifyOptions::default() })?;
+        self.verify(VerifyOptions {
+            resume: true,
+            ..VerifyOptions::default()
+        })?;
         fine("Every commit keeps the rules.")
     }
 
     fn check_locks(&self) -> Result<Error> {
         // While we hold our own lock, and have cleared up after any kill, a ref lock is not ours.
         let _lock = self.store.lock_to_write("store")?;
-        let mut names = vec![self.store.branch_ref(), "packed-refs".to_owned(), "reftable/tables.list".to_owned()];
+        let mut names = vec![
+            self.store.branch_ref(),
+            "packed-refs".to_owned(),
+            "reftable/tables.list".to_owned(),
+        ];
         // A remote that cannot be used is the finding of its own check.
         if let Ok(Some(remote)) = Remote::usual(&self.store) {
             names.push(remote.tracking_ref());
         }
 
-        match names.iter().map(|name| self.store.ref_lock(name)).find(|path| path.exists()) {
+        match names
+            .iter()
+            .map(|name| self.store.ref_lock(name))
+            .find(|path| path.exists())
+        {
             Some(path) => Err(Error::notice(
                 format!("{} exists.", path.display()),
                 "If no git process is running, delete that file.",
@@ -63,10 +77,20 @@ impl Workspace {
 
     fn check_hooks(&self) -> Result<Error> {
         let status = hooks::status(&self.store);
-        let missing: Vec<_> = status.hooks.iter().filter(|hook| !hook.installed).map(|hook| hook.name).collect();
+        let missing: Vec<_> = status
+            .hooks
+            .iter()
+            .filter(|hook| !hook.installed)
+            .map(|hook| hook.name)
+            .collect();
         if !missing.is_empty() {
-            let hint = status.instructions.map_or(WorkspaceHint::InstallHooks.into(), Hint::from);
-            return Err(Error::notice(format!("Git does not run our {} hook.", missing.join(", ")), hint));
+            let hint = status
+                .instructions
+                .map_or(WorkspaceHint::InstallHooks.into(), Hint::from);
+            return Err(Error::notice(
+                format!("Git does not run our {} hook.", missing.join(", ")),
+                hint,
+            ));
         }
         if !status.on_path {
             return Err(Error::notice(
@@ -83,13 +107,21 @@ impl Workspace {
         };
         let name = &remote.name;
         if !remote.probe()? {
-            return Ok(Error::notice(format!("'{name}' answers, and has no workspace yet."), WorkspaceHint::Publish));
+            return Ok(Error::notice(
+                format!("'{name}' answers, and has no workspace yet."),
+                WorkspaceHint::Publish,
+            ));
         }
         let Some(tip) = self.store.tip()? else {
-            return Ok(Error::notice(format!("'{name}' has a workspace."), WorkspaceHint::JoinRemote));
+            return Ok(Error::notice(
+                format!("'{name}' has a workspace."),
+                WorkspaceHint::JoinRemote,
+            ));
         };
         let (ahead, behind) = remote.distance(tip, remote.last_seen()?)?;
-        fine(format!("'{name}' answers. When last seen we were {ahead} ahead and {behind} behind."))
+        fine(format!(
+            "'{name}' answers. When last seen we were {ahead} ahead and {behind} behind."
+        ))
     }
 }
 
@@ -102,10 +134,17 @@ fn check_branch(session: &mut Session) -> Result<Error> {
 
     let clashes = StoredClash::all(session.catalog.snapshot)?.len();
     if clashes > 0 {
-        let message = format!("{} from a merge await a decision.", counted(clashes, "value"));
+        let message = format!(
+            "{} from a merge await a decision.",
+            counted(clashes, "value")
+        );
         return Err(Error::notice(message, WorkspaceHint::Resolve));
     }
-    fine(format!("'{}' is at {}.", session.store.branch(), tip.to_hex_with_len(8)))
+    fine(format!(
+        "'{}' is at {}.",
+        session.store.branch(),
+        tip.to_hex_with_len(8)
+    ))
 }
 
 fn check_folder(session: &mut Session) -> Result<Error> {
@@ -119,7 +158,11 @@ fn check_folder(session: &mut Session) -> Result<Error> {
     if let Some(cause) = session.held.values().flatten().next() {
         return Err(in_folder(cause.clone()));
     }
-    fine(if session.folder.is_some() { ".runnrr/ matches the branch." } else { "A bare repository has none." })
+    fine(if session.folder.is_some() {
+        ".runnrr/ matches the branch."
+    } else {
+        "A bare repository has none."
+    })
 }
 
 fn check_index(session: &mut Session) -> Result<Error> {
@@ -131,5 +174,9 @@ fn check_index(session: &mut Session) -> Result<Error> {
     if let Some(unreadable) = session.index()?.unreadable()?.into_iter().next() {
         return Err(unreadable);
     }
-    fine(if is_sound { "It is sound and up to date." } else { "It was damaged, and has been rebuilt." })
+    fine(if is_sound {
+        "It is sound and up to date."
+    } else {
+        "It was damaged, and has been rebuilt."
+    })
 }

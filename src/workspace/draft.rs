@@ -20,12 +20,20 @@ pub struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(base: Catalog<'a>, writer: Writer) -> Self {
-        Self { base, writer, changes: BTreeMap::new(), files: BTreeMap::new() }
+        Self {
+            base,
+            writer,
+            changes: BTreeMap::new(),
+            files: BTreeMap::new(),
+        }
     }
 
     pub fn get(&self, id: Id) -> Result<Entity> {
         match self.changes.get(&id) {
-            Some(change) => change.after.clone().ok_or_else(|| id.kind.not_found(&id.to_string())),
+            Some(change) => change
+                .after
+                .clone()
+                .ok_or_else(|| id.kind.not_found(&id.to_string())),
             None => self.base.get(id),
         }
     }
@@ -43,11 +51,21 @@ impl<'a> Draft<'a> {
 
     /// Adds an entity whose id is known to be free, exactly as it is.
     pub fn import(&mut self, new: Entity) -> Result<()> {
-        self.changes.insert(new.id(), Change { before: None, after: None });
+        self.changes.insert(
+            new.id(),
+            Change {
+                before: None,
+                after: None,
+            },
+        );
         self.place(new)
     }
 
-    pub fn edit(&mut self, id: Id, edit: impl FnOnce(&mut Document) -> Result<()>) -> Result<Entity> {
+    pub fn edit(
+        &mut self,
+        id: Id,
+        edit: impl FnOnce(&mut Document) -> Result<()>,
+    ) -> Result<Entity> {
         self.shift(id, None, edit)
     }
 
@@ -70,10 +88,14 @@ impl<'a> Draft<'a> {
         let new = bookkeeping::settled(before.as_ref(), new, &self.writer, is_as_typed)?;
         self.place(new.clone())?;
         let succession = |entity: &Entity| {
-            let adr = entity.adr().filter(|adr| adr.status == AdrStatus::Accepted)?;
+            let adr = entity
+                .adr()
+                .filter(|adr| adr.status == AdrStatus::Accepted)?;
             Id::parse(adr.supersedes.as_deref()?).filter(|old| *old != adr.id)
         };
-        if let Some(old) = succession(&new).filter(|old| before.as_ref().and_then(succession) != Some(*old)) {
+        if let Some(old) =
+            succession(&new).filter(|old| before.as_ref().and_then(succession) != Some(*old))
+        {
             self.retire(old, new.id())?;
         }
         Ok(new)
@@ -81,8 +103,16 @@ impl<'a> Draft<'a> {
 
     /// Marks an ADR as superseded, unless it is already.
     pub fn retire(&mut self, old: Id, successor: Id) -> Result<()> {
-        if self.find(old)?.as_ref().and_then(Entity::adr).is_some_and(|adr| adr.superseded_by.is_none()) {
-            let keys = [("status", Some(AdrStatus::Superseded.into())), ("superseded_by", Some(successor.into()))];
+        if self
+            .find(old)?
+            .as_ref()
+            .and_then(Entity::adr)
+            .is_some_and(|adr| adr.superseded_by.is_none())
+        {
+            let keys = [
+                ("status", Some(AdrStatus::Superseded.into())),
+                ("superseded_by", Some(successor.into())),
+            ];
             self.edit(old, |doc| doc.set_keys(&keys))?;
         }
         Ok(())
@@ -92,7 +122,11 @@ impl<'a> Draft<'a> {
     pub fn place(&mut self, new: Entity) -> Result<()> {
         if new.doc().to_string().len() > MAX_FILE_BYTES {
             let message = format!("{} would be over the limit of 1 MiB.", new.id());
-            return Err(Error { message, line: None, ..too_large() });
+            return Err(Error {
+                message,
+                line: None,
+                ..too_large()
+            });
         }
         let change = self.change(new.id())?;
         change.after = Some(new);
@@ -109,7 +143,10 @@ impl<'a> Draft<'a> {
                 self.files.entry(old.path).or_default();
             }
         }
-        Ok(self.changes.entry(id).or_insert_with(|| Change { after: before.clone(), before }))
+        Ok(self.changes.entry(id).or_insert_with(|| Change {
+            after: before.clone(),
+            before,
+        }))
     }
 
     /// Writes a file that is no entity, or removes any file.
@@ -119,16 +156,30 @@ impl<'a> Draft<'a> {
 
     /// The entities that differ from the base.
     pub fn changes(&self) -> impl Iterator<Item = (Id, &Change)> {
-        self.changes.iter().filter(|(_, change)| change.before != change.after).map(|(id, change)| (*id, change))
+        self.changes
+            .iter()
+            .filter(|(_, change)| change.before != change.after)
+            .map(|(id, change)| (*id, change))
     }
 
     pub fn snapshot(&self) -> Result<Snapshot<'a>> {
         let store = self.base.snapshot.store;
-        let entities = self.changes.values().filter_map(|change| change.after.as_ref());
-        let entities = entities.map(|entity| (entity.path().to_owned(), Some(entity.doc().to_string().into_bytes())));
+        let entities = self
+            .changes
+            .values()
+            .filter_map(|change| change.after.as_ref());
+        let entities = entities.map(|entity| {
+            (
+                entity.path().to_owned(),
+                Some(entity.doc().to_string().into_bytes()),
+            )
+        });
         let mut edits = BTreeMap::new();
         for (path, content) in self.files.clone().into_iter().chain(entities) {
-            edits.insert(path, content.map(|bytes| store.add_blob(bytes)).transpose()?);
+            edits.insert(
+                path,
+                content.map(|bytes| store.add_blob(bytes)).transpose()?,
+            );
         }
         self.base.snapshot.edited(&edits)
     }
@@ -136,6 +187,8 @@ impl<'a> Draft<'a> {
 
 impl World for Draft<'_> {
     fn find(&self, id: Id) -> Result<Option<Entity>> {
-        self.changes.get(&id).map_or_else(|| self.base.find(id), |change| Ok(change.after.clone()))
+        self.changes
+            .get(&id)
+            .map_or_else(|| self.base.find(id), |change| Ok(change.after.clone()))
     }
 }

@@ -19,10 +19,16 @@ impl Workspace {
             session.existing_tip()?;
             session.survey(Scope::All)?;
             let mut files = Vec::new();
-            for file in session.catalog.snapshot.files_under("")?.into_iter().filter(|file| layout::is_safe(&file.path))
+            for file in session
+                .catalog
+                .snapshot
+                .files_under("")?
+                .into_iter()
+                .filter(|file| layout::is_safe(&file.path))
             {
                 let bytes = self.store.read(file.blob)?;
-                let entity = layout::id_at(&file.path).and_then(|_| Entity::parse(&file.path, &bytes).ok());
+                let entity =
+                    layout::id_at(&file.path).and_then(|_| Entity::parse(&file.path, &bytes).ok());
                 files.push((file.path, bytes, entity));
             }
             files.sort_by_key(|(_, _, entity)| entity.as_ref().map(Entity::id));
@@ -35,9 +41,14 @@ impl Export {
     /// One object for each file: its `kind`, its fields as `describe` gives them, and its `file` and exact `text`.
     pub fn records(&self) -> impl Iterator<Item = Value> {
         self.0.iter().map(|(path, bytes, entity)| {
-            let mut record = entity.as_ref().map_or_else(|| json!({}), |entity| json!(entity));
-            record["kind"] = entity.as_ref().map_or_else(|| "file".into(), |entity| json!(entity.id().kind));
-            (record["file"], record["text"]) = (path.as_str().into(), String::from_utf8_lossy(bytes).into());
+            let mut record = entity
+                .as_ref()
+                .map_or_else(|| json!({}), |entity| json!(entity));
+            record["kind"] = entity
+                .as_ref()
+                .map_or_else(|| "file".into(), |entity| json!(entity.id().kind));
+            (record["file"], record["text"]) =
+                (path.as_str().into(), String::from_utf8_lossy(bytes).into());
             record
         })
     }
@@ -51,11 +62,22 @@ impl Export {
         let header = "id,title,status,resolution,type,priority,effort,epic,owner,tags,blocked_by,criteria_done,criteria_total,created_at,updated_at,source_id,goal";
         let mut table = csv::Writer::from_writer(Vec::new());
         let failed = |cause: &dyn std::fmt::Display| Error::io(Path::new("the CSV text"), cause);
-        table.write_record(header.split(',')).map_err(|cause| failed(&cause))?;
-        for ticket in self.0.iter().filter_map(|(_, _, entity)| entity.as_ref()?.ticket()) {
-            table.write_record(row(ticket).map(as_text)).map_err(|cause| failed(&cause))?;
+        table
+            .write_record(header.split(','))
+            .map_err(|cause| failed(&cause))?;
+        for ticket in self
+            .0
+            .iter()
+            .filter_map(|(_, _, entity)| entity.as_ref()?.ticket())
+        {
+            table
+                .write_record(row(ticket).map(as_text))
+                .map_err(|cause| failed(&cause))?;
         }
-        Ok(String::from_utf8_lossy(&table.into_inner().map_err(|cause| failed(&cause))?).into_owned())
+        Ok(
+            String::from_utf8_lossy(&table.into_inner().map_err(|cause| failed(&cause))?)
+                .into_owned(),
+        )
     }
 
     /// Writes the files into a folder that is new or empty, so that nothing of the user's is replaced.
@@ -69,7 +91,11 @@ impl Export {
         }
         self.0.iter().try_for_each(|(path, bytes, _)| {
             let target = folder.join(path);
-            target.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&target, bytes)).at(&target)
+            target
+                .parent()
+                .map_or(Ok(()), fs::create_dir_all)
+                .and_then(|()| fs::write(&target, bytes))
+                .at(&target)
         })
     }
 
@@ -106,5 +132,12 @@ fn row(ticket: &Ticket) -> [String; 17] {
 
 /// A leading apostrophe keeps a spreadsheet from reading the cell as a formula.
 fn as_text(cell: String) -> String {
-    if cell.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{cell}") } else { cell }
+    if cell
+        .trim_start_matches(' ')
+        .starts_with(['=', '+', '-', '@', '\t', '\r'])
+    {
+        format!("'{cell}")
+    } else {
+        cell
+    }
 }

@@ -27,7 +27,8 @@ impl Session<'_> {
             Ok(key) => return Ok(key),
             Err(unknown) => unknown,
         };
-        let id = Id::parse(name).or_else(|| Id::parse(&format!("{}-{name}", Kind::Ticket.prefix())));
+        let id =
+            Id::parse(name).or_else(|| Id::parse(&format!("{}-{name}", Kind::Ticket.prefix())));
         match (id, &self.folder) {
             (Some(id), Some(folder)) if folder.has_file_for(id) => Ok(Key::Entity(id)),
             _ => Err(unknown),
@@ -37,7 +38,9 @@ impl Session<'_> {
     /// The folder's edits, without recording them.
     pub fn edits(&mut self, only: Option<&Key>) -> Result<Vec<Edit>> {
         self.existing_tip()?;
-        let Some(folder) = &mut self.folder else { return Ok(Vec::new()) };
+        let Some(folder) = &mut self.folder else {
+            return Ok(Vec::new());
+        };
         let mut suspects = folder.scan(Scope::All)?;
         for (key, paths) in folder.held() {
             suspects.entry(key).or_default().extend(paths);
@@ -51,7 +54,11 @@ impl Session<'_> {
         self.absorb([(key.clone(), Vec::new())].into(), None)?;
         self.refresh()?;
 
-        let held = self.take_causes(&key).into_iter().next().and_then(|cause| cause.path);
+        let held = self
+            .take_causes(&key)
+            .into_iter()
+            .next()
+            .and_then(|cause| cause.path);
         let file = self.catalog.file(&key)?;
         let path = match (held, &file) {
             (Some(path), _) => path,
@@ -60,7 +67,12 @@ impl Session<'_> {
             (None, None) => return Err(no_such_file(&key)),
         };
         let in_folder = self.folder.as_ref().map(|folder| folder.path_of(&path));
-        Ok(Opened { key, path, file, in_folder })
+        Ok(Opened {
+            key,
+            path,
+            file,
+            in_folder,
+        })
     }
 
     /// Whether this session recorded an edit of it. One that it could not record is a refusal.
@@ -74,7 +86,11 @@ impl Session<'_> {
 
 impl Workspace {
     /// Lets `editor` change the file, with no lock held, and records the result. `false` means that it changed nothing.
-    pub fn edit(&self, name: &str, editor: impl FnOnce(&Path) -> Result<()>) -> Result<(Key, bool)> {
+    pub fn edit(
+        &self,
+        name: &str,
+        editor: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<(Key, bool)> {
         let opened = self.session(|session| session.open_for_editing(name))?;
         let changed = match &opened.in_folder {
             Some(place) => {
@@ -91,8 +107,14 @@ impl Workspace {
     }
 
     /// The text goes through a file in the git directory, which stays if it is refused.
-    fn edit_without_folder(&self, opened: &Opened, editor: impl FnOnce(&Path) -> Result<()>) -> Result<bool> {
-        let scratch = self.store.shared_file(&format!("edit-{}.md", std::process::id()));
+    fn edit_without_folder(
+        &self,
+        opened: &Opened,
+        editor: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<bool> {
+        let scratch = self
+            .store
+            .shared_file(&format!("edit-{}.md", std::process::id()));
         let text = match &opened.file {
             Some(file) => self.store.read(file.blob)?,
             None => Vec::new(),
@@ -101,15 +123,30 @@ impl Workspace {
         editor(&scratch)?;
 
         let bytes = fs::read(&scratch).at(&scratch)?;
-        let typed = File { path: opened.path.clone(), blob: self.store.hash(&bytes)? };
+        let typed = File {
+            path: opened.path.clone(),
+            blob: self.store.hash(&bytes)?,
+        };
         let outcome = self.write(|session| {
-            let copy = Copy { path: opened.path.clone(), content: Ok((bytes.clone(), typed.clone())) };
-            session
-                .record(vec![Edit { key: opened.key.clone(), shown: opened.file.clone(), copies: vec![copy] }], None)?;
+            let copy = Copy {
+                path: opened.path.clone(),
+                content: Ok((bytes.clone(), typed.clone())),
+            };
+            session.record(
+                vec![Edit {
+                    key: opened.key.clone(),
+                    shown: opened.file.clone(),
+                    copies: vec![copy],
+                }],
+                None,
+            )?;
             session.has_recorded(&opened.key)
         });
 
-        let kept = format!("Nothing was recorded. Your text is in {}.", scratch.display());
+        let kept = format!(
+            "Nothing was recorded. Your text is in {}.",
+            scratch.display()
+        );
         let changed = outcome.map_err(|refusal| refusal.with_hint(kept))?;
         fs::remove_file(&scratch).at(&scratch)?;
         Ok(changed)

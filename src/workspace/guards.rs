@@ -40,8 +40,15 @@ impl Workspace {
             session.look(Scope::All)?;
             let mut objections = Vec::new();
             for (key, causes) in session.held.clone() {
-                let entity = key.id().map(|id| session.catalog.find(id)).transpose()?.flatten();
-                let is_frozen = entity.as_ref().and_then(Entity::adr).is_some_and(Adr::is_frozen);
+                let entity = key
+                    .id()
+                    .map(|id| session.catalog.find(id))
+                    .transpose()?
+                    .flatten();
+                let is_frozen = entity
+                    .as_ref()
+                    .and_then(Entity::adr)
+                    .is_some_and(Adr::is_frozen);
                 let objects = |cause: &Error| match cause.code {
                     Code::IncompleteCriteria | Code::Unproven | Code::AdrFrozen => true,
                     Code::Unreadable | Code::DuplicateId => is_frozen,
@@ -58,26 +65,45 @@ impl Workspace {
 
     /// For someone who has checked out the branch itself.
     fn judge_staged(&self) -> Result<Vec<Error>> {
-        let tree = self.store.git(["write-tree"]).with_staging_index().text()?.parse().map_err(Error::git)?;
-        let parents: Vec<_> = self.store.tip()?.into_iter().chain(self.store.resolve("MERGE_HEAD")?).collect();
+        let tree = self
+            .store
+            .git(["write-tree"])
+            .with_staging_index()
+            .text()?
+            .parse()
+            .map_err(Error::git)?;
+        let parents: Vec<_> = self
+            .store
+            .tip()?
+            .into_iter()
+            .chain(self.store.resolve("MERGE_HEAD")?)
+            .collect();
         let explained = |(_, error): (Key, Error)| {
-            let correct = "Correct the file, or take the change back with `git restore --staged --worktree`.";
+            let correct =
+                "Correct the file, or take the change back with `git restore --staged --worktree`.";
             error.with_hint_first(format!("{correct} On a code branch:"))
         };
-        Ok(audit::judge_uncommitted(self.store.snapshot(tree), &parents, &Message::default())?
-            .into_iter()
-            .map(explained)
-            .collect())
+        Ok(
+            audit::judge_uncommitted(self.store.snapshot(tree), &parents, &Message::default())?
+                .into_iter()
+                .map(explained)
+                .collect(),
+        )
     }
 
     /// A commit may say `Closes: TICKET-001` only once that ticket's criteria are met.
     pub fn before_message(&self, message: &str) -> Result<Vec<Error>> {
-        let above_diff = message.lines().take_while(|line| !line.contains("------------------------ >8"));
+        let above_diff = message
+            .lines()
+            .take_while(|line| !line.contains("------------------------ >8"));
         let closed = above_diff
             .filter_map(|line| line.split_once(':'))
             .filter(|(key, _)| key.trim().eq_ignore_ascii_case("closes"));
-        let words = closed.flat_map(|(_, ids)| ids.split(|c: char| !c.is_alphanumeric() && c != '-'));
-        let names: Vec<_> = words.filter(|word| Id::parse(word).is_some_and(|id| id.kind == Kind::Ticket)).collect();
+        let words =
+            closed.flat_map(|(_, ids)| ids.split(|c: char| !c.is_alphanumeric() && c != '-'));
+        let names: Vec<_> = words
+            .filter(|word| Id::parse(word).is_some_and(|id| id.kind == Kind::Ticket))
+            .collect();
         if names.is_empty() {
             return Ok(Vec::new());
         }
@@ -88,29 +114,50 @@ impl Workspace {
                     session.absorb([(Key::Entity(id), Vec::new())].into(), None)?;
                     session.catalog.get(id)?.into_ticket()
                 });
-                let Ok(ticket) = found.inspect_err(|error| session.warn(error.clone())) else { continue };
+                let Ok(ticket) = found.inspect_err(|error| session.warn(error.clone())) else {
+                    continue;
+                };
                 let (id, path) = (ticket.id, ticket.path.clone());
-                objections.extend(rules::incomplete(&Ticket { status: Status::Done, ..ticket }).map(|error| {
-                    let hint = error.next_step().and("Or leave out the `Closes:` line.");
-                    let message = format!("The commit closes {id}, which has open criteria.");
-                    in_folder(Error { message, ..error.in_file(path).with_hint(hint) })
-                }));
+                objections.extend(
+                    rules::incomplete(&Ticket {
+                        status: Status::Done,
+                        ..ticket
+                    })
+                    .map(|error| {
+                        let hint = error.next_step().and("Or leave out the `Closes:` line.");
+                        let message = format!("The commit closes {id}, which has open criteria.");
+                        in_folder(Error {
+                            message,
+                            ..error.in_file(path).with_hint(hint)
+                        })
+                    }),
+                );
             }
             Ok(objections)
         })
     }
 
     pub fn before_push(&self, updates: &[RefUpdate]) -> Result<()> {
-        let published = Remote::usual(&self.store)?.map(|remote| format!("refs/heads/{}", remote.branch));
+        let published =
+            Remote::usual(&self.store)?.map(|remote| format!("refs/heads/{}", remote.branch));
         let is_workspace = |update: &&RefUpdate| {
-            update.names.iter().any(|name| *name == self.store.branch_ref() || Some(name) == published.as_ref())
+            update
+                .names
+                .iter()
+                .any(|name| *name == self.store.branch_ref() || Some(name) == published.as_ref())
         };
         let hint = WorkspaceHint::RepairAndPush;
-        updates.iter().filter(is_workspace).try_for_each(|update| self.judge_update(update, hint.clone()))
+        updates
+            .iter()
+            .filter(is_workspace)
+            .try_for_each(|update| self.judge_update(update, hint.clone()))
     }
 
     pub fn before_receive(&self, updates: &[RefUpdate]) -> Result<()> {
-        for update in updates.iter().filter(|update| update.names.contains(&self.store.branch_ref())) {
+        for update in updates
+            .iter()
+            .filter(|update| update.names.contains(&self.store.branch_ref()))
+        {
             let grows = match (update.old, update.new) {
                 (Some(old), Some(new)) => self.store.is_ancestor(old, new)?,
                 (old, _) => old.is_none(),
@@ -119,7 +166,10 @@ impl Workspace {
                 let hint = WorkspaceHint::SyncOrAllowRewrite;
                 return Err(Error::new(
                     Code::RuleBroken,
-                    format!("The branch '{}' is never rewritten or deleted.", self.store.branch()),
+                    format!(
+                        "The branch '{}' is never rewritten or deleted.",
+                        self.store.branch()
+                    ),
                     hint,
                 ));
             }
@@ -130,11 +180,18 @@ impl Workspace {
 
     fn judge_update(&self, update: &RefUpdate, hint: WorkspaceHint) -> Result<()> {
         let Some(new) = update.new else { return Ok(()) };
-        if !super::session::is_workspace(self.store.snapshot_at(Some(new))?)? && update.old.is_none() {
+        if !super::session::is_workspace(self.store.snapshot_at(Some(new))?)?
+            && update.old.is_none()
+        {
             return Ok(());
         }
-        let known = update.old.filter(|old| self.store.has(*old)).map(|old| format!("^{old}"));
-        let commits = self.store.commits_in(known.into_iter().chain([new.to_string()]))?;
+        let known = update
+            .old
+            .filter(|old| self.store.has(*old))
+            .map(|old| format!("^{old}"));
+        let commits = self
+            .store
+            .commits_in(known.into_iter().chain([new.to_string()]))?;
         audit::ensure_none(&audit::unrepaired(&self.store, &commits)?, hint)
     }
 }

@@ -34,9 +34,16 @@ pub(super) struct Past {
 /// The given name, else `runnrr.agent`, else git's user and the worktree.
 fn agent_name(given: Option<&str>, store: &Store) -> String {
     let configured = store.config("runnrr.agent");
-    let mut names = [given, configured.as_deref()].into_iter().flatten().map(log::agent_name);
+    let mut names = [given, configured.as_deref()]
+        .into_iter()
+        .flatten()
+        .map(log::agent_name);
     names.find(|name| !name.is_empty()).unwrap_or_else(|| {
-        log::agent_name(&format!("{}@{}", store.identity().unwrap_or_default(), store.worktree_name()))
+        log::agent_name(&format!(
+            "{}@{}",
+            store.identity().unwrap_or_default(),
+            store.worktree_name()
+        ))
     })
 }
 
@@ -65,7 +72,10 @@ impl Workspace {
     }
 
     pub fn on_code(self, tree: &str) -> Self {
-        Self { code: Some(tree.to_owned()), ..self }
+        Self {
+            code: Some(tree.to_owned()),
+            ..self
+        }
     }
 
     pub fn is_dry_run(&self) -> bool {

@@ -54,25 +54,42 @@ impl Session<'_> {
     /// The commits of the code that name a ticket, newest first.
     pub fn commits_of(&self, id: Id) -> Result<Vec<LinkedCommit>> {
         let mut commits = self.code()?.commits_of(id)?;
-        commits.retain(|commit| !self.workspace.is_in_the_past() || commit.time <= self.workspace.now());
+        commits.retain(|commit| {
+            !self.workspace.is_in_the_past() || commit.time <= self.workspace.now()
+        });
         Ok(commits)
     }
 
     pub fn events(&mut self, name: Option<&str>, limit: usize) -> Result<(Vec<Event>, usize)> {
         let key = name.map(|name| self.key(name)).transpose()?;
         // An edit that cannot be recorded is reported as a warning; the past can be read all the same.
-        key.iter().try_for_each(|key| self.absorb([(key.clone(), Vec::new())].into(), None))?;
+        key.iter()
+            .try_for_each(|key| self.absorb([(key.clone(), Vec::new())].into(), None))?;
         let commits = self.history()?.commits(key.as_ref())?;
-        let events = commits.iter().take(limit).map(|id| Ok(Event::from(&self.store.commit(*id)?)));
+        let events = commits
+            .iter()
+            .take(limit)
+            .map(|id| Ok(Event::from(&self.store.commit(*id)?)));
         let mut events: Vec<_> = events.collect::<Result<_>>()?;
-        let Some(id) = key.and_then(|key| key.id()) else { return Ok((events, commits.len())) };
+        let Some(id) = key.and_then(|key| key.id()) else {
+            return Ok((events, commits.len()));
+        };
         let code = self.commits_of(id)?;
         let total = commits.len() + code.len();
-        for LinkedCommit { commit, time, author, subject, .. } in code {
+        for LinkedCommit {
+            commit,
+            time,
+            author,
+            subject,
+            ..
+        } in code
+        {
             let (commit, op) = (commit.to_string(), Some(CODE.to_owned()));
             // Within one second, what was made on top of the commit came after it.
             let is_later = |event: &Event| {
-                event.time > time || (event.time == time && (event.op == op || event.code.as_ref() == Some(&commit)))
+                event.time > time
+                    || (event.time == time
+                        && (event.op == op || event.code.as_ref() == Some(&commit)))
             };
             let place = events.iter().rposition(is_later).map_or(0, |last| last + 1);
             events.insert(

@@ -9,7 +9,9 @@ use super::setup::Began;
 use super::{Workspace, setup};
 use crate::error::{Error, Result};
 use crate::format::markdown;
-use crate::format::{Entity, Fields, Id, Key, Kind, Resolution, Settings, canonical, field_table, layout};
+use crate::format::{
+    Entity, Fields, Id, Key, Kind, Resolution, Settings, canonical, field_table, layout,
+};
 use crate::import::{self, Batch, Record, Report, Source};
 use crate::rules::World;
 use crate::workspace::draft::Draft;
@@ -20,19 +22,29 @@ use crate::{progress, rules};
 impl Workspace {
     /// Imports a plan that is in no file.
     pub fn import_plan(&self, text: &str, is_dry_run: bool) -> Result<Report> {
-        self.import(Source::Plan, &import::plan(Path::new("plan"), text)?, is_dry_run)
+        self.import(
+            Source::Plan,
+            &import::plan(Path::new("plan"), text)?,
+            is_dry_run,
+        )
     }
 
     pub fn import(&self, source: Source, batch: &Batch, is_dry_run: bool) -> Result<Report> {
         let origin = format!("{source:?}").to_lowercase();
-        let message =
-            |report: &Report| journal::message(op::IMPORT, &format!("Import {} from {origin}", report.summary()));
+        let message = |report: &Report| {
+            journal::message(
+                op::IMPORT,
+                &format!("Import {} from {origin}", report.summary()),
+            )
+        };
         if is_dry_run {
             return self.session(|session| {
                 session.mode = Mode::Passive;
                 let mut draft = session.draft();
                 let report = session.plan_import(batch, &mut draft)?;
-                session.ensure_allowed(&draft, &message(&report)).map(|()| report)
+                session
+                    .ensure_allowed(&draft, &message(&report))
+                    .map(|()| report)
             });
         }
         let began = self.establish(false)?;
@@ -52,7 +64,9 @@ impl Workspace {
 
 /// The name under which a later import knows an entity.
 fn origin(entity: &Entity) -> String {
-    entity.source_id().map_or_else(|| entity.id().to_string(), str::to_owned)
+    entity
+        .source_id()
+        .map_or_else(|| entity.id().to_string(), str::to_owned)
 }
 
 /// Whether two entities of one origin are one thing. Every project has a first task, so the origin is not enough.
@@ -60,12 +74,16 @@ fn is_same(known: &Entity, arriving: &Entity) -> bool {
     const DAY: i64 = 86_400_000_000;
     let opening = |entity: &Entity| {
         let body = entity.doc().body();
-        body.sections().iter().find_map(|section| body.prose(&section.title).filter(|_| !section.is("Status")))
+        body.sections()
+            .iter()
+            .find_map(|section| body.prose(&section.title).filter(|_| !section.is("Status")))
     };
     let is_alike = known.title() == arriving.title();
     match (known.created_at(), arriving.created_at()) {
         (Some(one), Some(other)) if one == other => {
-            is_alike || one.micros() % DAY != 0 || (opening(known).is_some() && opening(known) == opening(arriving))
+            is_alike
+                || one.micros() % DAY != 0
+                || (opening(known).is_some() && opening(known) == opening(arriving))
         }
         // An ADR's date may be that of its last change.
         (Some(_), Some(_)) => is_alike && known.adr().is_some(),
@@ -78,15 +96,32 @@ fn entity(record: &Record, id: Id, ids: &BTreeMap<String, Id>) -> Result<Entity>
     let new_id = |name: &str| ids.get(name).or_else(|| ids.get(&canonical(name))).copied();
     let mut doc = record.doc.clone();
     // Taken whole, since a foreign name may hold a comma.
-    let single =
-        |key| Some((key, Some(new_id(doc.front().get(key)?.as_str().filter(|name| name.contains(','))?)?.into())));
+    let single = |key| {
+        Some((
+            key,
+            Some(
+                new_id(
+                    doc.front()
+                        .get(key)?
+                        .as_str()
+                        .filter(|name| name.contains(','))?,
+                )?
+                .into(),
+            ),
+        ))
+    };
     let mut keys: Vec<_> = field_table::reference_keys().filter_map(single).collect();
-    if let Some(wanted) = record.wanted.filter(|wanted| *wanted != id && doc.front().get("source_id").is_none()) {
+    if let Some(wanted) = record
+        .wanted
+        .filter(|wanted| *wanted != id && doc.front().get("source_id").is_none())
+    {
         keys.push(("source_id", Some(wanted.into())));
     }
     doc.set_keys(&keys)?;
     let new = Entity::renamed(id, record.status, doc, new_id)?;
-    let Some(ticket) = new.ticket() else { return Ok(new) };
+    let Some(ticket) = new.ticket() else {
+        return Ok(new);
+    };
     let mut keys = Vec::new();
     if Fields(new.doc()).parsed("status").ok() != Some(Some(ticket.status)) {
         keys.push(("status", Some(ticket.status.into())));
@@ -102,11 +137,14 @@ fn entity(record: &Record, id: Id, ids: &BTreeMap<String, Id>) -> Result<Entity>
 impl Session<'_> {
     pub fn plan_import(&self, batch: &Batch, draft: &mut Draft) -> Result<Report> {
         for id in &batch.needs {
-            self.catalog
-                .get(*id)
-                .map_err(|error| error.with_hint("Nothing was imported. Correct the id in the plan."))?;
+            self.catalog.get(*id).map_err(|error| {
+                error.with_hint("Nothing was imported. Correct the id in the plan.")
+            })?;
         }
-        let mut report = Report { left_out: batch.left_out.clone(), ..Report::default() };
+        let mut report = Report {
+            left_out: batch.left_out.clone(),
+            ..Report::default()
+        };
         let new = self.assign_ids(batch, &mut report)?;
         let assigned: HashSet<_> = report.ids.values().copied().collect();
         for record in progress::bar("Importing", new.len()).wrap_iter(new.into_iter()) {
@@ -114,10 +152,12 @@ impl Session<'_> {
             draft.import(entity(&record, report.ids[&record.name], &report.ids)?)?;
             *[&mut report.tickets, &mut report.epics, &mut report.adrs][record.kind as usize] += 1;
         }
-        let is_renumbered = batch
-            .records
-            .iter()
-            .any(|record| report.ids.get(&record.name).is_some_and(|id| Some(*id) != record.wanted));
+        let is_renumbered = batch.records.iter().any(|record| {
+            report
+                .ids
+                .get(&record.name)
+                .is_some_and(|id| Some(*id) != record.wanted)
+        });
         let mut written = HashSet::new();
         for (path, content) in &batch.files {
             if is_renumbered && layout::is_under(path, layout::CLASHES) {
@@ -141,7 +181,8 @@ impl Session<'_> {
         for key in field_table::reference_keys() {
             let (all, mut kept) = (Fields(&record.doc).list(key)?, Vec::new());
             for name in &all {
-                let is_held = report.ids.contains_key(name) || report.ids.contains_key(&canonical(name));
+                let is_held =
+                    report.ids.contains_key(name) || report.ids.contains_key(&canonical(name));
                 match Id::parse(name).filter(|id| !is_held && !batch.needs.contains(id)) {
                     Some(id) if assigned.contains(&id) || self.catalog.find(id)?.is_some() => {
                         let why = "Its target was not imported, and here that id is another's.";
@@ -151,7 +192,10 @@ impl Session<'_> {
                 }
             }
             if kept.len() < all.len() {
-                record.to_mut().doc.set_keys(&[(key, (!kept.is_empty()).then(|| kept.into()))])?;
+                record
+                    .to_mut()
+                    .doc
+                    .set_keys(&[(key, (!kept.is_empty()).then(|| kept.into()))])?;
             }
         }
         Ok(record)
@@ -159,42 +203,72 @@ impl Session<'_> {
 
     /// Fills the report's `ids`, and returns the records that are not here yet.
     fn assign_ids<'b>(&self, batch: &'b Batch, report: &mut Report) -> Result<Vec<&'b Record>> {
-        let (mut taken, mut present) = (HashSet::new(), HashMap::<(Kind, String), Vec<Entity>>::new());
+        let (mut taken, mut present) = (
+            HashSet::new(),
+            HashMap::<(Kind, String), Vec<Entity>>::new(),
+        );
         for file in self.catalog.snapshot.files_under("")? {
-            let Some(id) = layout::id_at(&file.path) else { continue };
+            let Some(id) = layout::id_at(&file.path) else {
+                continue;
+            };
             taken.insert(id);
             if let Ok(entity) = self.catalog.parse(&file)? {
-                present.entry((id.kind, origin(&entity))).or_default().push(entity);
+                present
+                    .entry((id.kind, origin(&entity)))
+                    .or_default()
+                    .push(entity);
             }
         }
         let mut new_ids = self.new_ids()?;
         let mut new = Vec::new();
         for record in &batch.records {
-            let arriving = match entity(record, record.wanted.unwrap_or(Id::new(record.kind, 0)), &BTreeMap::new()) {
+            let arriving = match entity(
+                record,
+                record.wanted.unwrap_or(Id::new(record.kind, 0)),
+                &BTreeMap::new(),
+            ) {
                 Ok(arriving) => arriving,
                 Err(error) => {
                     report.leave_out(&record.name, error.message);
                     continue;
                 }
             };
-            let earlier = present.get_mut(&(record.kind, origin(&arriving))).and_then(|known| {
-                let same = (0..known.len()).filter(|at| batch.is_undated || is_same(&known[*at], &arriving));
-                same.min_by_key(|at| known[*at].title() != arriving.title()).map(|at| known.remove(at))
-            });
-            let kept = record.wanted.filter(|id| earlier.is_none() && new_ids.may_keep(*id) && taken.insert(*id));
+            let earlier = present
+                .get_mut(&(record.kind, origin(&arriving)))
+                .and_then(|known| {
+                    let same = (0..known.len())
+                        .filter(|at| batch.is_undated || is_same(&known[*at], &arriving));
+                    same.min_by_key(|at| known[*at].title() != arriving.title())
+                        .map(|at| known.remove(at))
+                });
+            let kept = record
+                .wanted
+                .filter(|id| earlier.is_none() && new_ids.may_keep(*id) && taken.insert(*id));
             if let Some(id) = earlier.as_ref().map(Entity::id).or(kept) {
                 new_ids.note(id);
                 report.ids.insert(record.name.clone(), id);
             }
-            if let Some(other) = earlier.as_ref().filter(|earlier| earlier.title() != arriving.title()) {
+            if let Some(other) = earlier
+                .as_ref()
+                .filter(|earlier| earlier.title() != arriving.title())
+            {
                 let what = format!("{} ({})", record.name, other.id());
-                report.leave_out(what, "It is here already under another title, and was left as it is.");
+                report.leave_out(
+                    what,
+                    "It is here already under another title, and was left as it is.",
+                );
             }
-            if earlier.is_some() { report.already_present += 1 } else { new.push(record) }
+            if earlier.is_some() {
+                report.already_present += 1
+            } else {
+                new.push(record)
+            }
         }
         for record in &new {
             if !report.ids.contains_key(&record.name) {
-                report.ids.insert(record.name.clone(), new_ids.next(record.kind, self)?);
+                report
+                    .ids
+                    .insert(record.name.clone(), new_ids.next(record.kind, self)?);
             }
         }
         Ok(new)
@@ -210,7 +284,10 @@ impl Session<'_> {
         report: &mut Report,
     ) -> Result<()> {
         let check = || match markdown::plain_text(content)? {
-            _ if !layout::is_safe(path) => Err(Error::unreadable(1, "The workspace cannot hold a file of that name.")),
+            _ if !layout::is_safe(path) => Err(Error::unreadable(
+                1,
+                "The workspace cannot hold a file of that name.",
+            )),
             _ if path == layout::SETTINGS => Settings::parse(content)?.ensure_writable(),
             _ => Ok(()),
         };
@@ -226,7 +303,9 @@ impl Session<'_> {
             let present = self.catalog.snapshot.read(&place)?;
             if present.as_deref() == Some(content) || self.once_held(&place, content)? {
                 return Ok(());
-            } else if present.is_none_or(|present| setup::is_starter(&present)) && written.insert(place.clone()) {
+            } else if present.is_none_or(|present| setup::is_starter(&present))
+                && written.insert(place.clone())
+            {
                 if place != path {
                     report.leave_out(path, format!("The name is taken, so it is now {place}."));
                 }

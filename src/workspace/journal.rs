@@ -46,7 +46,13 @@ pub fn message(op: &str, subject: &str) -> Message {
 
 /// A message such as `TICKET-042: todo -> in-progress: Rate-limit the login route`.
 pub fn about(op: &str, id: Id, event: &str, text: &str) -> Message {
-    message(op, &format!("{id}: {event}: {}", text::clipped(&text::one_line(text), SUBJECT_TEXT)))
+    message(
+        op,
+        &format!(
+            "{id}: {event}: {}",
+            text::clipped(&text::one_line(text), SUBJECT_TEXT)
+        ),
+    )
 }
 
 pub fn with_reason(mut message: Message, reason: Option<&str>) -> Message {
@@ -73,5 +79,8 @@ pub fn tickets_named(message: &Message) -> BTreeSet<Id> {
         .iter()
         .flat_map(|key| message.all(key))
         .flat_map(|ids| ids.split(|c: char| !c.is_alphanumeric() && c != '-'));
-    words.filter_map(Id::parse).filter(|id| id.kind == Kind::Ticket).collect()
+    words
+        .filter_map(Id::parse)
+        .filter(|id| id.kind == Kind::Ticket)
+        .collect()
 }

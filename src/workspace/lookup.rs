@@ -13,7 +13,11 @@ const VERSION_DIGITS: usize = 12;
 
 pub fn no_such_file(name: impl std::fmt::Display) -> Error {
     let hint = "Give an id, or a path such as context/glossary.md.";
-    Error::new(Code::NotFound, format!("'{name}' is not in the workspace."), hint)
+    Error::new(
+        Code::NotFound,
+        format!("'{name}' is not in the workspace."),
+        hint,
+    )
 }
 
 impl Session<'_> {
@@ -31,7 +35,10 @@ impl Session<'_> {
         }
 
         self.look(Scope::All)?;
-        let short = ShortId::parse(name).map(|short| ShortId { kind: short.kind.or(Some(usual)), ..short });
+        let short = ShortId::parse(name).map(|short| ShortId {
+            kind: short.kind.or(Some(usual)),
+            ..short
+        });
         let mut held = self.held.keys().filter_map(Key::id);
         match held.find(|id| short.is_some_and(|short| short.matches(*id))) {
             Some(id) => Ok(id),
@@ -58,18 +65,28 @@ impl Session<'_> {
     /// An id of the given kind, which must exist.
     pub fn reference(&mut self, name: &str, kind: Kind) -> Result<Id> {
         let id = self.resolve(name, kind)?;
-        if id.kind == kind { Ok(id) } else { Err(id.is_not(kind)) }
+        if id.kind == kind {
+            Ok(id)
+        } else {
+            Err(id.is_not(kind))
+        }
     }
 
     pub fn references(&mut self, names: &[String], kind: Kind) -> Result<Vec<String>> {
-        names.iter().map(|name| self.reference(name, kind).map(String::from)).collect()
+        names
+            .iter()
+            .map(|name| self.reference(name, kind).map(String::from))
+            .collect()
     }
 
     /// As runnrr 0.1.0 did, this takes an id that does not exist yet, but it says so.
     pub fn loose_reference(&mut self, name: &str, kind: Kind) -> Result<String> {
         match self.reference(name, kind) {
             Err(error) if error.code == Code::NotFound => {
-                self.warn(Error::notice(format!("{} The link is kept as typed.", error.message), error.next_step()));
+                self.warn(Error::notice(
+                    format!("{} The link is kept as typed.", error.message),
+                    error.next_step(),
+                ));
                 Ok(text::one_line(name))
             }
             found => found.map(String::from),
@@ -102,7 +119,10 @@ impl Session<'_> {
 
     /// A name for an entity's file as it is now.
     pub fn version_of(&self, id: Id) -> Result<String> {
-        let file = self.catalog.file(&Key::Entity(id))?.ok_or_else(|| no_such_file(id))?;
+        let file = self
+            .catalog
+            .file(&Key::Entity(id))?
+            .ok_or_else(|| no_such_file(id))?;
         Ok(file.blob.to_hex_with_len(VERSION_DIGITS).to_string())
     }
 
@@ -114,7 +134,12 @@ impl Session<'_> {
             return Ok(());
         }
         let message = format!("{id} has changed since you looked at it.");
-        Err(Error::new(Code::EditConflict, message, TicketHint::LookAgain { id: id.into() }).with("version", version))
+        Err(Error::new(
+            Code::EditConflict,
+            message,
+            TicketHint::LookAgain { id: id.into() },
+        )
+        .with("version", version))
     }
 }
 
@@ -123,7 +148,12 @@ impl Workspace {
     pub fn version(&self) -> Result<String> {
         self.session(|session| {
             session.look(Scope::Open)?;
-            let state = format!("{} {} {:?}", session.existing_tip()?, session.held.len(), self.store.code_tips()?);
+            let state = format!(
+                "{} {} {:?}",
+                session.existing_tip()?,
+                session.held.len(),
+                self.store.code_tips()?
+            );
             Ok(self.store.hash(state.as_bytes())?.to_string())
         })
     }
@@ -145,7 +175,10 @@ impl Workspace {
         self.session(|session| {
             let key = session.key(name)?;
             session.settle(&key)?;
-            let file = session.catalog.file(&key)?.ok_or_else(|| no_such_file(&key))?;
+            let file = session
+                .catalog
+                .file(&key)?
+                .ok_or_else(|| no_such_file(&key))?;
             let bytes = self.store.read(file.blob)?;
             let text = markdown::decode(&bytes).map_err(|error| error.in_file(&file.path))?;
             Ok((layout::in_folder(&file.path), text.to_owned()))
@@ -157,18 +190,28 @@ impl Workspace {
         self.session(|session| {
             session.survey(Scope::Open)?;
             let files = session.catalog.snapshot.files_under(layout::CONTEXT)?;
-            Ok(files.into_iter().map(|file| file.path).filter(|path| layout::is_document(path)).collect())
+            Ok(files
+                .into_iter()
+                .map(|file| file.path)
+                .filter(|path| layout::is_document(path))
+                .collect())
         })
     }
 
     /// For completion, so it records nothing. Open tickets come first, and letter case does not matter.
-    pub fn ids_starting_with(&self, typed: &str, kinds: &[Kind], limit: usize) -> Result<Vec<Headline>> {
+    pub fn ids_starting_with(
+        &self,
+        typed: &str,
+        kinds: &[Kind],
+        limit: usize,
+    ) -> Result<Vec<Headline>> {
         let typed = typed.to_uppercase();
         self.session(|session| {
             session.mode = Mode::Passive;
             let mut found = Vec::new();
             for kind in kinds {
-                let mut all: Vec<Headline> = session.index()?.summaries(*kind, &Filter::default())?;
+                let mut all: Vec<Headline> =
+                    session.index()?.summaries(*kind, &Filter::default())?;
                 all.retain(|headline| headline.id.to_string().to_uppercase().starts_with(&typed));
                 found.extend(all.into_iter().take(limit));
             }

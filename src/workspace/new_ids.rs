@@ -29,8 +29,16 @@ impl NewIds {
             let id = Id::new(kind, self.highest[&kind] + 1).checked()?;
             self.note(id);
             // A file that someone has just made by hand keeps its number.
-            if !session.folder.as_ref().is_some_and(|folder| folder.has_file_for(id)) {
-                return Ok(if self.are_plain { id } else { id.suffixed(fastrand::u32(..)) });
+            if !session
+                .folder
+                .as_ref()
+                .is_some_and(|folder| folder.has_file_for(id))
+            {
+                return Ok(if self.are_plain {
+                    id
+                } else {
+                    id.suffixed(fastrand::u32(..))
+                });
             }
         }
     }
@@ -44,6 +52,9 @@ impl Session<'_> {
             highest.insert(kind, index.highest_number(kind)?);
         }
         let is_founder = self.tip.is_none() || setup::is_founder(self.store);
-        Ok(NewIds { highest, are_plain: is_founder && !index.has_suffixed_id()? })
+        Ok(NewIds {
+            highest,
+            are_plain: is_founder && !index.has_suffixed_id()?,
+        })
     }
 }

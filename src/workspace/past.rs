@@ -10,10 +10,24 @@ use crate::git::ObjectId;
 /// A date, or how long ago.
 pub fn instant(typed: &str) -> Result<Time> {
     let (now, words) = (Time::now(), typed.trim().to_lowercase());
-    let length = if words == "yesterday" { "1d" } else { words.trim_end_matches("ago") };
-    let hint = "Give a date such as 2026-03-01 or 2026-03-01T09:00Z, or a length of time such as 2d.";
-    let unknown = |_| Error::new(Code::InvalidOption, format!("'{typed}' is not a date."), hint);
-    typed.parse().or_else(|_| length.parse().map(|length| now.minus(length))).map_err(unknown)
+    let length = if words == "yesterday" {
+        "1d"
+    } else {
+        words.trim_end_matches("ago")
+    };
+    let hint =
+        "Give a date such as 2026-03-01 or 2026-03-01T09:00Z, or a length of time such as 2d.";
+    let unknown = |_| {
+        Error::new(
+            Code::InvalidOption,
+            format!("'{typed}' is not a date."),
+            hint,
+        )
+    };
+    typed
+        .parse()
+        .or_else(|_| length.parse().map(|length| now.minus(length)))
+        .map_err(unknown)
 }
 
 impl Workspace {
@@ -21,7 +35,11 @@ impl Workspace {
     pub fn look_back(&self, typed: &str) -> Result<()> {
         let tip = self.session(|session| session.existing_tip())?;
         // `365d` could also be the start of a commit's id.
-        let named = if typed.parse::<Span>().is_ok() { None } else { self.store.resolve(typed)? };
+        let named = if typed.parse::<Span>().is_ok() {
+            None
+        } else {
+            self.store.resolve(typed)?
+        };
         let time = match named.map(|id| self.store.commit(id)).transpose()? {
             Some(commit)
                 if is_workspace(self.store.snapshot(commit.tree))?
@@ -38,11 +56,18 @@ impl Workspace {
             None if typed.parse::<Time>().is_ok() && !typed.contains(':') => {
                 instant(typed)?.plus(Span::seconds(86_399))
             }
-            None => instant(typed)
-                .map_err(|error| Error { message: format!("'{typed}' is neither a commit nor a date."), ..error })?,
+            None => instant(typed).map_err(|error| Error {
+                message: format!("'{typed}' is neither a commit nor a date."),
+                ..error
+            })?,
         };
-        let commit = self.tip_in_reflog(time).map_or_else(|| self.first_parent_at(tip, time), Ok)?;
-        self.past.set(Some(Past { commit, time: time.min(Time::now()) }));
+        let commit = self
+            .tip_in_reflog(time)
+            .map_or_else(|| self.first_parent_at(tip, time), Ok)?;
+        self.past.set(Some(Past {
+            commit,
+            time: time.min(Time::now()),
+        }));
         Ok(())
     }
 
@@ -50,12 +75,28 @@ impl Workspace {
     fn tip_in_reflog(&self, time: Time) -> Option<ObjectId> {
         let log = self
             .store
-            .git(["reflog", "show", "--date=unix", "--format=%H %gd", &self.store.branch_ref(), "--"])
+            .git([
+                "reflog",
+                "show",
+                "--date=unix",
+                "--format=%H %gd",
+                &self.store.branch_ref(),
+                "--",
+            ])
             .text()
             .ok()?;
         let entry = |line: &str| {
-            let seconds = line.rsplit_once('{')?.1.trim_end_matches('}').parse().ok()?;
-            line.split(' ').next()?.parse().ok().filter(|_| Time::from_seconds(seconds) <= time)
+            let seconds = line
+                .rsplit_once('{')?
+                .1
+                .trim_end_matches('}')
+                .parse()
+                .ok()?;
+            line.split(' ')
+                .next()?
+                .parse()
+                .ok()
+                .filter(|_| Time::from_seconds(seconds) <= time)
         };
         log.lines().find_map(entry)
     }
@@ -64,7 +105,10 @@ impl Workspace {
         let mut commit = self.store.commit(tip)?;
         while Time::from_seconds(commit.seconds) > time {
             let Some(parent) = commit.parents.first() else {
-                let message = format!("The workspace's history here begins at {}.", Time::from_seconds(commit.seconds));
+                let message = format!(
+                    "The workspace's history here begins at {}.",
+                    Time::from_seconds(commit.seconds)
+                );
                 return Err(Error::new(Code::NotFound, message, "Give a later time."));
             };
             commit = self.store.commit(*parent)?;

@@ -86,7 +86,11 @@ impl Session<'_> {
             None => None,
         };
         Ok(Filter {
-            status: if let Statuses::Only(status) = statuses { Some(status) } else { None },
+            status: if let Statuses::Only(status) = statuses {
+                Some(status)
+            } else {
+                None
+            },
             open: statuses == Statuses::Open,
             priority: selection.priority,
             epic,
@@ -125,27 +129,56 @@ impl Session<'_> {
 
     /// The caller's ticket in progress that was written to last.
     pub fn own_ticket(&self) -> Result<Option<Id>> {
-        let in_progress = Filter { status: Some(Status::InProgress), ..Filter::default() };
+        let in_progress = Filter {
+            status: Some(Status::InProgress),
+            ..Filter::default()
+        };
         let started: Vec<TicketSummary> = self.index()?.summaries(Kind::Ticket, &in_progress)?;
 
         let is_own = |ticket: &&TicketSummary| {
-            ticket.claim.as_ref().map(|claim| &claim.agent).or(ticket.owner.as_ref()) == Some(&self.workspace.agent)
+            ticket
+                .claim
+                .as_ref()
+                .map(|claim| &claim.agent)
+                .or(ticket.owner.as_ref())
+                == Some(&self.workspace.agent)
         };
-        let is_held = |ticket: &TicketSummary| ticket.claim.as_ref().is_some_and(|it| !it.has_lapsed(Time::now()));
-        let newest = started.iter().filter(is_own).max_by_key(|ticket| (is_held(ticket), ticket.updated_at));
+        let is_held = |ticket: &TicketSummary| {
+            ticket
+                .claim
+                .as_ref()
+                .is_some_and(|it| !it.has_lapsed(Time::now()))
+        };
+        let newest = started
+            .iter()
+            .filter(is_own)
+            .max_by_key(|ticket| (is_held(ticket), ticket.updated_at));
         Ok(newest.map(|ticket| ticket.id))
     }
 
     /// The warning for tickets that wait for each other.
     pub fn deadlock(&self) -> Result<Option<Error>> {
         let open = self.index()?.open_tickets()?;
-        let ids: Vec<_> = readiness::deadlocked(&open).into_iter().map(String::from).collect();
-        let first = open.iter().filter(|ticket| ids.contains(&ticket.id.to_string())).min_by_key(|ticket| ticket.id);
+        let ids: Vec<_> = readiness::deadlocked(&open)
+            .into_iter()
+            .map(String::from)
+            .collect();
+        let first = open
+            .iter()
+            .filter(|ticket| ids.contains(&ticket.id.to_string()))
+            .min_by_key(|ticket| ticket.id);
         let Some(first) = first else { return Ok(None) };
-        let Some(blocker) = first.blocked_by.iter().find(|id| ids.contains(id)) else { return Ok(None) };
+        let Some(blocker) = first.blocked_by.iter().find(|id| ids.contains(id)) else {
+            return Ok(None);
+        };
 
         let message = format!("{} wait for each other.", ids.join(", "));
-        let hint = TicketHint::BreakCycle { waiter: first.id.into(), blocker: blocker.clone() };
-        Ok(Some(Error::new(Code::DependencyCycle, message, hint).with("cycle", &ids)))
+        let hint = TicketHint::BreakCycle {
+            waiter: first.id.into(),
+            blocker: blocker.clone(),
+        };
+        Ok(Some(
+            Error::new(Code::DependencyCycle, message, hint).with("cycle", &ids),
+        ))
     }
 }

@@ -37,8 +37,15 @@ impl Session<'_> {
     ) -> Result<Ticket> {
         let (before, mut draft) = (self.ticket(&id.to_string())?, self.draft());
         let entry = said.entry.map(|message| draft.entry(message));
-        let entry = entry.filter(|new| before.execution_log.iter().all(|old| old.message != new.message));
-        let mut after = draft.edit(id, |doc| edit(doc).and_then(|()| doc.append_entries(LOG, entry.as_slice())))?;
+        let entry = entry.filter(|new| {
+            before
+                .execution_log
+                .iter()
+                .all(|old| old.message != new.message)
+        });
+        let mut after = draft.edit(id, |doc| {
+            edit(doc).and_then(|()| doc.append_entries(LOG, entry.as_slice()))
+        })?;
         let mut event = said.event.to_owned();
         let open = |ticket: &Ticket| ticket.open_criteria().count();
         if before.status == Status::Done
@@ -55,18 +62,34 @@ impl Session<'_> {
 }
 
 impl Workspace {
-    pub fn edit_for_run(&self, id: Id, said: BodyEdit, edit: impl Fn(&mut Document) -> Result<()>) -> Result<Ticket> {
+    pub fn edit_for_run(
+        &self,
+        id: Id,
+        said: BodyEdit,
+        edit: impl Fn(&mut Document) -> Result<()>,
+    ) -> Result<Ticket> {
         self.write(|session| session.record_run(id, "run", said, Status::InProgress, &edit))
     }
 
     /// Gives the evidence to each criterion that has this command. One that is waived takes it only if it is `asked`.
-    pub fn record_proof(&self, id: Id, command: &str, evidence: &Evidence, is_asked: bool) -> Result<Ticket> {
-        let said = BodyEdit { event: &format!("exit {}", evidence.exit), about: command, entry: None };
+    pub fn record_proof(
+        &self,
+        id: Id,
+        command: &str,
+        evidence: &Evidence,
+        is_asked: bool,
+    ) -> Result<Ticket> {
+        let said = BodyEdit {
+            event: &format!("exit {}", evidence.exit),
+            about: command,
+            entry: None,
+        };
         let edit = |doc: &mut Document| {
             for (index, criterion) in doc.body().criteria(CRITERIA).into_iter().enumerate() {
-                let is_known = |old: &Evidence| (old.exit, &old.tree) == (evidence.exit, &evidence.tree);
-                let is_recorded =
-                    criterion.evidence.as_ref().is_some_and(is_known) && criterion.done == evidence.passed();
+                let is_known =
+                    |old: &Evidence| (old.exit, &old.tree) == (evidence.exit, &evidence.tree);
+                let is_recorded = criterion.evidence.as_ref().is_some_and(is_known)
+                    && criterion.done == evidence.passed();
                 let is_due = criterion.waived.is_none() || (is_asked && evidence.passed());
                 if criterion.command.as_deref() == Some(command) && is_due && !is_recorded {
                     doc.prove(CRITERIA, index, evidence)?;
@@ -79,8 +102,15 @@ impl Workspace {
 
     /// Extends the caller's lease.
     pub fn renew(&self, id: Id) -> Result<()> {
-        let said = BodyEdit { event: "lease renewed", about: "a run is at work", entry: None };
-        self.write(|session| session.record_run(id, op::RENEW, said, Status::InProgress, |_| Ok(()))).map(drop)
+        let said = BodyEdit {
+            event: "lease renewed",
+            about: "a run is at work",
+            entry: None,
+        };
+        self.write(|session| {
+            session.record_run(id, op::RENEW, said, Status::InProgress, |_| Ok(()))
+        })
+        .map(drop)
     }
 
     pub fn usual_lease(&self) -> Result<Option<Span>> {
@@ -89,19 +119,38 @@ impl Workspace {
 
     /// A ticket's commits, newest first, and the sentence that says so if it is done and HEAD lacks them.
     pub fn code_of(&self, ticket: &Ticket) -> Result<(Vec<LinkedCommit>, Option<String>)> {
-        self.session(|session| Ok((session.code()?.commits_of(ticket.id)?, session.unmerged(ticket)?)))
+        self.session(|session| {
+            Ok((
+                session.code()?.commits_of(ticket.id)?,
+                session.unmerged(ticket)?,
+            ))
+        })
     }
 
     /// Edits a workflow's text as it is now, in one commit.
-    pub fn edit_document(&self, path: &str, event: &str, edit: impl Fn(&str) -> Result<String>) -> Result<()> {
+    pub fn edit_document(
+        &self,
+        path: &str,
+        event: &str,
+        edit: impl Fn(&str) -> Result<String>,
+    ) -> Result<()> {
         self.write(|session| {
             let key = Key::of(path);
             session.settle(&key)?;
-            let bytes = session.catalog.snapshot.read(path)?.ok_or_else(|| no_such_file(&key))?;
-            let (edited, mut draft) = (edit(markdown::decode(&bytes)?)?.into_bytes(), session.draft());
+            let bytes = session
+                .catalog
+                .snapshot
+                .read(path)?
+                .ok_or_else(|| no_such_file(&key))?;
+            let (edited, mut draft) = (
+                edit(markdown::decode(&bytes)?)?.into_bytes(),
+                session.draft(),
+            );
             markdown::decode(&edited).map_err(|error| error.in_file(path))?;
             draft.set_file(path, Some(edited));
-            session.commit(&draft, journal::message("run", &format!("{path}: {event}"))).map(drop)
+            session
+                .commit(&draft, journal::message("run", &format!("{path}: {event}")))
+                .map(drop)
         })
     }
 
@@ -110,9 +159,14 @@ impl Workspace {
         self.session(|session| {
             session.look(Scope::Open)?;
             let (tip, mut found) = (session.existing_tip()?.to_string(), Vec::new());
-            let since = commit.filter(|hex| *hex != tip && hex.parse().is_ok_and(|id| self.store.has(id)));
-            let commits =
-                since.map(|since| self.store.commits_in(["--no-merges", &tip, &format!("^{since}")])).transpose()?;
+            let since =
+                commit.filter(|hex| *hex != tip && hex.parse().is_ok_and(|id| self.store.has(id)));
+            let commits = since
+                .map(|since| {
+                    self.store
+                        .commits_in(["--no-merges", &tip, &format!("^{since}")])
+                })
+                .transpose()?;
             for commit in commits.into_iter().flatten() {
                 found.extend(self.transitions_in(&self.store.commit(commit)?)?);
             }
@@ -127,9 +181,13 @@ impl Workspace {
             self.store.snapshot(commit.tree),
         )?;
         let status = |files: &[git::File]| layout::status_at(&files.first()?.path);
-        let moves = changes
-            .iter()
-            .filter_map(|(key, versions)| Some((key.id()?, status(&versions.before)?, status(&versions.after)?)));
+        let moves = changes.iter().filter_map(|(key, versions)| {
+            Some((
+                key.id()?,
+                status(&versions.before)?,
+                status(&versions.after)?,
+            ))
+        });
         Ok(moves.filter(|(_, from, to)| from != to).collect())
     }
 
@@ -141,10 +199,15 @@ impl Workspace {
             let read = |file: git::File| {
                 session.settle(&Key::of(&file.path))?;
                 let bytes = self.store.read(file.blob)?;
-                let text = markdown::decode(&bytes).map_err(|error| error.in_file(&file.path))?.to_owned();
+                let text = markdown::decode(&bytes)
+                    .map_err(|error| error.in_file(&file.path))?
+                    .to_owned();
                 Ok((file.path, text))
             };
-            files.filter(|file| layout::is_document(&file.path)).map(read).collect()
+            files
+                .filter(|file| layout::is_document(&file.path))
+                .map(read)
+                .collect()
         })
     }
 }

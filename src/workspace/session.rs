@@ -83,12 +83,16 @@ impl Workspace {
 }
 
 pub(super) fn is_workspace(top: Snapshot) -> Result<bool> {
-    Ok(top.has_top_entry(layout::SETTINGS)? || top.has_top_entry(layout::top_folder(Kind::Ticket))?)
+    Ok(top.has_top_entry(layout::SETTINGS)?
+        || top.has_top_entry(layout::top_folder(Kind::Ticket))?)
 }
 
 /// Below the workspace, paths are the branch's. People see them in the folder.
 pub fn in_folder(error: Error) -> Error {
-    Error { path: error.path.as_deref().map(layout::in_folder), ..error }
+    Error {
+        path: error.path.as_deref().map(layout::in_folder),
+        ..error
+    }
 }
 
 impl<'a> Session<'a> {
@@ -120,13 +124,21 @@ impl<'a> Session<'a> {
         {
             session.join(&remote, tip)?;
         }
-        workspace.past.get().iter().try_for_each(|past| session.go_back(past.commit))?;
+        workspace
+            .past
+            .get()
+            .iter()
+            .try_for_each(|past| session.go_back(past.commit))?;
         Ok(session)
     }
 
     /// A copy of the index is brought back by tree diff, so that the lock can go and writers need not wait.
     fn go_back(&mut self, commit: ObjectId) -> Result<()> {
-        let fresh = || self.index().and_then(Index::copy).or_else(|_| Index::in_memory());
+        let fresh = || {
+            self.index()
+                .and_then(Index::copy)
+                .or_else(|_| Index::in_memory())
+        };
         let copy = self.workspace.rewound.take().map_or_else(fresh, Ok)?;
         (self.index, self.folder, self.lock, self.mode) = (copy.into(), None, None, Mode::Passive);
         self.follow(commit)
@@ -138,7 +150,8 @@ impl<'a> Session<'a> {
         remote.backfill(&["--no-walk".to_owned(), tip.to_string()]);
         if let Some(lock) = &self.lock {
             remote.accept(lock, tip)?;
-            self.store.publish(lock, None, tip, &format!("join {}", remote.name))?;
+            self.store
+                .publish(lock, None, tip, &format!("join {}", remote.name))?;
         }
         self.follow(self.store.tip()?.unwrap_or(tip))
     }
@@ -147,14 +160,25 @@ impl<'a> Session<'a> {
         if is_workspace(self.store.snapshot_at(Some(tip))?)? {
             return Ok(());
         }
-        let message = format!("The branch '{}' holds something other than a workspace.", self.store.branch());
-        Err(Error::new(Code::NoWorkspace, message, "Choose another name with `git config runnrr.branch NAME`."))
+        let message = format!(
+            "The branch '{}' holds something other than a workspace.",
+            self.store.branch()
+        );
+        Err(Error::new(
+            Code::NoWorkspace,
+            message,
+            "Choose another name with `git config runnrr.branch NAME`.",
+        ))
     }
 
     fn follow(&mut self, tip: ObjectId) -> Result<()> {
         if self.tip.is_none() {
             self.ensure_workspace(tip)?;
-            self.folder = if self.lock.is_some() { Folder::open(self.store)? } else { None };
+            self.folder = if self.lock.is_some() {
+                Folder::open(self.store)?
+            } else {
+                None
+            };
         }
         self.catalog = Catalog::new(self.store.snapshot_at(Some(tip))?);
         self.tip = Some(tip);
@@ -163,22 +187,39 @@ impl<'a> Session<'a> {
 
     fn end(mut self, refusal: Option<&Error>) {
         if self.mode == Mode::Passive {
-            self.workspace.rewound.set(self.index.take().filter(|_| self.workspace.is_in_the_past()));
+            self.workspace.rewound.set(
+                self.index
+                    .take()
+                    .filter(|_| self.workspace.is_in_the_past()),
+            );
             return;
         }
         // The command's own outcome stands, and the next one will try again.
         if let Err(error) = self.refresh() {
-            self.warn(Error { message: format!("The folder is not up to date. {}", error.message), ..error });
+            self.warn(Error {
+                message: format!("The folder is not up to date. {}", error.message),
+                ..error
+            });
         }
         let causes = self.held.values().filter_map(|causes| causes.first());
-        causes.filter(|cause| Some(*cause) != refusal).for_each(|cause| self.warn(cause.clone()));
+        causes
+            .filter(|cause| Some(*cause) != refusal)
+            .for_each(|cause| self.warn(cause.clone()));
     }
 
     pub fn refresh(&mut self) -> Result<()> {
-        let Some(folder) = &self.folder else { return Ok(()) };
+        let Some(folder) = &self.folder else {
+            return Ok(());
+        };
         for place in folder.rescue()? {
-            let message = format!("An edit that was saved during a crash is kept in {}.", place.display());
-            self.warn(Error::notice(message, "Compare it with the file in .runnrr/."));
+            let message = format!(
+                "An edit that was saved during a crash is kept in {}.",
+                place.display()
+            );
+            self.warn(Error::notice(
+                message,
+                "Compare it with the file in .runnrr/.",
+            ));
         }
         if folder.is_new() {
             self.look(Scope::All)?
@@ -187,7 +228,9 @@ impl<'a> Session<'a> {
         }
         // Each round can find files that were edited while it ran.
         for _ in 0..3 {
-            let Some(folder) = &mut self.folder else { break };
+            let Some(folder) = &mut self.folder else {
+                break;
+            };
             let edited = folder.show(&self.catalog)?;
             if edited.is_empty() {
                 break;
@@ -228,7 +271,11 @@ impl<'a> Session<'a> {
         if let Some(index) = self.index.get() {
             return Ok(index);
         }
-        let index = if self.lock.is_some() { Index::open(self.store)? } else { Index::in_memory()? };
+        let index = if self.lock.is_some() {
+            Index::open(self.store)?
+        } else {
+            Index::in_memory()?
+        };
         Ok(self.index.get_or_init(|| index))
     }
 
@@ -243,7 +290,10 @@ impl<'a> Session<'a> {
         if self.tip.is_none() {
             self.warn(no_workspace());
         }
-        self.index()?.unreadable()?.into_iter().for_each(|error| self.warn(error));
+        self.index()?
+            .unreadable()?
+            .into_iter()
+            .for_each(|error| self.warn(error));
         Ok(())
     }
 
@@ -259,7 +309,11 @@ impl<'a> Session<'a> {
         let why = self.store.commit(commit)?.message.subject;
         if !self.store.publish(self.lock()?, self.tip, commit, &why)? {
             self.lost_race = true;
-            return Err(Error::new(Code::Busy, "The branch moved meanwhile.", "Run the command again."));
+            return Err(Error::new(
+                Code::Busy,
+                "The branch moved meanwhile.",
+                "Run the command again.",
+            ));
         }
         self.follow(commit)
     }
@@ -270,5 +324,9 @@ impl<'a> Session<'a> {
 }
 
 pub(super) fn no_workspace() -> Error {
-    Error::new(Code::NoWorkspace, "This repository has no workspace yet.", WorkspaceHint::Init)
+    Error::new(
+        Code::NoWorkspace,
+        "This repository has no workspace yet.",
+        WorkspaceHint::Init,
+    )
 }

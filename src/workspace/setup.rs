@@ -32,14 +32,23 @@ pub enum Began {
 
 /// Whether a file is still as `init` wrote it.
 pub(super) fn is_starter(content: &[u8]) -> bool {
-    [CONVENTIONS, Settings::NEW_FILE].iter().any(|starter| starter.as_bytes() == content)
+    [CONVENTIONS, Settings::NEW_FILE]
+        .iter()
+        .any(|starter| starter.as_bytes() == content)
 }
 
 /// The files that every workspace begins with, and so all that two which began apart have in common.
 pub(super) fn starter(store: &Store) -> Result<Snapshot<'_>> {
-    let files = [(layout::SETTINGS, Settings::NEW_FILE), (layout::CONVENTIONS, CONVENTIONS)];
-    let edits = files.into_iter().map(|(path, text)| Ok((path.to_owned(), Some(store.add_blob(text.into())?))));
-    store.snapshot_at(None)?.edited(&edits.collect::<Result<_>>()?)
+    let files = [
+        (layout::SETTINGS, Settings::NEW_FILE),
+        (layout::CONVENTIONS, CONVENTIONS),
+    ];
+    let edits = files
+        .into_iter()
+        .map(|(path, text)| Ok((path.to_owned(), Some(store.add_blob(text.into())?))));
+    store
+        .snapshot_at(None)?
+        .edited(&edits.collect::<Result<_>>()?)
 }
 
 pub(super) fn is_founder(store: &Store) -> bool {
@@ -75,7 +84,9 @@ impl Workspace {
             // A session joins what was last seen, which is now this and not what the clone began with.
             remote.accept(&self.store.lock_to_write("store")?, tip)?;
             self.session(|session| session.existing_tip())?;
-            return Ok(Began::Joined { remote: remote.name });
+            return Ok(Began::Joined {
+                remote: remote.name,
+            });
         }
         let legacy = folder::root(&self.store).filter(|root| import::holds_runnrr(root));
         let batch = legacy.map(|root| import::runnrr(&root)).transpose()?;
@@ -91,8 +102,13 @@ impl Workspace {
         })
     }
 
-    fn find_remote_workspace(&self, is_local: bool) -> Result<Option<(Remote<'_>, crate::git::ObjectId)>> {
-        let Some(remote) = Remote::usual(&self.store)?.filter(|_| !is_local) else { return Ok(None) };
+    fn find_remote_workspace(
+        &self,
+        is_local: bool,
+    ) -> Result<Option<(Remote<'_>, crate::git::ObjectId)>> {
+        let Some(remote) = Remote::usual(&self.store)?.filter(|_| !is_local) else {
+            return Ok(None);
+        };
         let guard = remote.guard()?;
         let tip = match (remote.fetch(&guard), remote.last_seen()?) {
             (Ok(tip), _) => tip,
@@ -117,8 +133,19 @@ fn found(session: &mut Session, legacy: Option<&import::Batch>) -> Result<Began>
     };
     let report = session.plan_import(batch, &mut draft)?;
     // Known to git, the old files count as replaced versions and not as hand edits.
-    let originals = batch.originals.iter().map(|bytes| session.store.add_blob(bytes.clone()));
-    session.store.flush(&originals.collect::<Result<Vec<_>>>()?)?;
-    session.commit(&draft, journal::message(op::IMPORT, &format!("Begin the workspace: {}", report.summary())))?;
+    let originals = batch
+        .originals
+        .iter()
+        .map(|bytes| session.store.add_blob(bytes.clone()));
+    session
+        .store
+        .flush(&originals.collect::<Result<Vec<_>>>()?)?;
+    session.commit(
+        &draft,
+        journal::message(
+            op::IMPORT,
+            &format!("Begin the workspace: {}", report.summary()),
+        ),
+    )?;
     Ok(Began::Adopted { import: report })
 }

@@ -26,10 +26,22 @@ impl<'a> Stray<'a> {
         let doc = parsed(folder, path);
         let key = |name: &str| doc.as_ref()?.front().scalar(name);
 
-        let id = key("id").and_then(|typed| Id::parse(&typed)).or_else(|| id_in_name(path));
-        let kind = id.map(|id| id.kind).or(folder::kind_by_folder(path)).unwrap_or(Kind::Ticket);
-        let status = layout::status_at(path).or_else(|| key("status")?.parse().ok()).unwrap_or(Status::Todo);
-        Self { path, kind, id, status }
+        let id = key("id")
+            .and_then(|typed| Id::parse(&typed))
+            .or_else(|| id_in_name(path));
+        let kind = id
+            .map(|id| id.kind)
+            .or(folder::kind_by_folder(path))
+            .unwrap_or(Kind::Ticket);
+        let status = layout::status_at(path)
+            .or_else(|| key("status")?.parse().ok())
+            .unwrap_or(Status::Todo);
+        Self {
+            path,
+            kind,
+            id,
+            status,
+        }
     }
 
     /// Not in a subfolder by hundreds, which may not exist yet. Recording the file moves it there.
@@ -67,12 +79,16 @@ fn message(named: &[String], total: usize) -> String {
     }
 
     let verb = if total == 1 { "is" } else { "are" };
-    format!("{listed} {verb} not read: a ticket, epic or ADR must be named ID.md, in the folder of its status or kind.")
+    format!(
+        "{listed} {verb} not read: a ticket, epic or ADR must be named ID.md, in the folder of its status or kind."
+    )
 }
 
 impl Session<'_> {
     pub(super) fn warn_of_strays(&mut self) -> Result<()> {
-        let Some(folder) = &mut self.folder else { return Ok(()) };
+        let Some(folder) = &mut self.folder else {
+            return Ok(());
+        };
         let strays = folder.take_strays();
         // They have no bearing on a commit of the code.
         if strays.is_empty() || self.mode == Mode::Guarding {
@@ -80,14 +96,18 @@ impl Session<'_> {
         }
 
         let named = &strays[..strays.len().min(MOST_NAMED)];
-        let hint = StorageHint::FileStrays { moves: self.moves_for(named)? };
+        let hint = StorageHint::FileStrays {
+            moves: self.moves_for(named)?,
+        };
         self.warn(Error::notice(message(named, strays.len()), hint));
         Ok(())
     }
 
     /// For each file, its path and one at which it would be read.
     fn moves_for(&self, paths: &[String]) -> Result<Vec<(String, String)>> {
-        let Some(folder) = &self.folder else { return Ok(Vec::new()) };
+        let Some(folder) = &self.folder else {
+            return Ok(Vec::new());
+        };
         let mut new_ids = self.new_ids()?;
         let mut offered = BTreeSet::new();
 
@@ -100,7 +120,10 @@ impl Session<'_> {
             };
             new_ids.note(id);
             offered.insert(id);
-            moves.push((self.path_for_shell(folder, path), self.path_for_shell(folder, &stray.path_as(id))));
+            moves.push((
+                self.path_for_shell(folder, path),
+                self.path_for_shell(folder, &stray.path_as(id)),
+            ));
         }
         Ok(moves)
     }
@@ -116,7 +139,12 @@ impl Session<'_> {
         }
 
         // A random suffix would make the warning a new one each time.
-        let seed = format!("{}\n{}\n{}", self.workspace.agent, self.store.git_dir().display(), stray.path);
+        let seed = format!(
+            "{}\n{}\n{}",
+            self.workspace.agent,
+            self.store.git_dir().display(),
+            stray.path
+        );
         let hash = self.store.hash(seed.as_bytes())?;
         let first_bytes = hash.as_slice().first_chunk().copied().unwrap_or_default();
         Ok(id.suffixed(u32::from_le_bytes(first_bytes)))

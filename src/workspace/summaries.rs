@@ -24,12 +24,20 @@ pub struct EpicReport<T = Epic> {
 impl Session<'_> {
     pub fn epics(&self, filter: &Filter) -> Result<Vec<EpicReport<EpicSummary>>> {
         let epics: Vec<EpicSummary> = self.index()?.summaries(Kind::Epic, filter)?;
-        epics.into_iter().map(|epic| self.with_progress(epic.id, epic)).collect()
+        epics
+            .into_iter()
+            .map(|epic| self.with_progress(epic.id, epic))
+            .collect()
     }
 
     pub fn with_progress<T>(&self, id: Id, epic: T) -> Result<EpicReport<T>> {
         let (progress, status) = Progress::of(&self.index()?.status_counts(Some(id))?);
-        Ok(EpicReport { epic, progress, status, tickets: None })
+        Ok(EpicReport {
+            epic,
+            progress,
+            status,
+            tickets: None,
+        })
     }
 
     pub fn proposed_adrs(&self) -> Result<Vec<AdrSummary>> {
@@ -41,7 +49,14 @@ impl Session<'_> {
     /// The ADRs that an entity names or that name it.
     pub fn linked_adrs(&self, entity: &Entity) -> Result<Vec<Id>> {
         let named = entity.links().into_iter().map(|(_, id)| id);
-        let naming_it = self.index()?.links_to(entity.id(), MOST_LINKS)?.into_iter().map(|(id, _)| id);
-        Ok(named.chain(naming_it).filter(|id| id.kind == Kind::Adr).collect())
+        let naming_it = self
+            .index()?
+            .links_to(entity.id(), MOST_LINKS)?
+            .into_iter()
+            .map(|(id, _)| id);
+        Ok(named
+            .chain(naming_it)
+            .filter(|id| id.kind == Kind::Adr)
+            .collect())
     }
 }

@@ -57,9 +57,18 @@ pub struct Digest {
 }
 
 fn deed(event: &Event, about: Option<&Entity>, change: EntityChange) -> Activity {
-    let (agent, title) =
-        (event.agent.clone().unwrap_or(event.author.clone()), about.map_or("", Entity::title).to_owned());
-    Activity { time: event.time, agent, commit: event.commit.clone(), id: about.map(Entity::id), title, change }
+    let (agent, title) = (
+        event.agent.clone().unwrap_or(event.author.clone()),
+        about.map_or("", Entity::title).to_owned(),
+    );
+    Activity {
+        time: event.time,
+        agent,
+        commit: event.commit.clone(),
+        id: about.map(Entity::id),
+        title,
+        change,
+    }
 }
 
 impl Session<'_> {
@@ -68,8 +77,15 @@ impl Session<'_> {
         let before = Catalog::new(self.store.snapshot_at(commit.parents.first().copied())?);
         // Seeking a file that is not there reads every tree, which its creation need not pay for.
         let is_new = commit.message.get(journal::OP) == Some("create");
-        let before = if is_new && before.usual_files(id)?.is_empty() { None } else { before.find(id)? };
-        Ok([before, Catalog::new(self.store.snapshot(commit.tree)).find(id)?])
+        let before = if is_new && before.usual_files(id)?.is_empty() {
+            None
+        } else {
+            before.find(id)?
+        };
+        Ok([
+            before,
+            Catalog::new(self.store.snapshot(commit.tree)).find(id)?,
+        ])
     }
 
     /// What a commit did to an entity. A merge only brings in what other commits did.
@@ -78,19 +94,35 @@ impl Session<'_> {
         if commit.parents.len() > 1 || event.op.as_deref() == Some(op::RENEW) {
             return Ok(Vec::new());
         }
-        let [before, Some(after)] = self.versions(commit, id)? else { return Ok(Vec::new()) };
-        let reason =
-            event.reason.as_deref().filter(|_| ![op::UNDO, op::RESOLVE].map(Some).contains(&event.op.as_deref()));
+        let [before, Some(after)] = self.versions(commit, id)? else {
+            return Ok(Vec::new());
+        };
+        let reason = event.reason.as_deref().filter(|_| {
+            ![op::UNDO, op::RESOLVE]
+                .map(Some)
+                .contains(&event.op.as_deref())
+        });
         let mut found = changes::between(before.as_ref(), &after, reason);
         if before.is_none() && event.op.as_deref() == Some(op::IMPORT) {
             found = vec![ChangeKind::Imported.of(after.source_id().unwrap_or_default())];
         }
-        let logged = changes::new_entries(before.as_ref(), &after).into_iter().map(|entry| {
-            let plain = deed(&event, Some(&after), ChangeKind::Logged.of(&entry.message));
-            let time = entry.timestamp.parse().map_or(plain.time, |time: Time| time.whole().min(plain.time));
-            Activity { time, agent: entry.agent.clone().unwrap_or(plain.agent.clone()), ..plain }
-        });
-        let others = found.into_iter().map(|change| deed(&event, Some(&after), change));
+        let logged = changes::new_entries(before.as_ref(), &after)
+            .into_iter()
+            .map(|entry| {
+                let plain = deed(&event, Some(&after), ChangeKind::Logged.of(&entry.message));
+                let time = entry
+                    .timestamp
+                    .parse()
+                    .map_or(plain.time, |time: Time| time.whole().min(plain.time));
+                Activity {
+                    time,
+                    agent: entry.agent.clone().unwrap_or(plain.agent.clone()),
+                    ..plain
+                }
+            });
+        let others = found
+            .into_iter()
+            .map(|change| deed(&event, Some(&after), change));
         Ok(others.chain(logged).collect())
     }
 }
@@ -99,42 +131,91 @@ impl Workspace {
     /// What the newest `limit` commits did to an entity, those of the code included.
     pub fn timeline(&self, id: Id, limit: usize) -> Result<Timeline> {
         self.session(|session| {
-            let ((events, total), mut deeds) = (session.events(Some(&id.to_string()), limit)?, Vec::new());
+            let ((events, total), mut deeds) =
+                (session.events(Some(&id.to_string()), limit)?, Vec::new());
             for event in &events {
                 match event.commit.parse().ok().filter(|_| !event.is_code()) {
-                    Some(commit) => deeds.extend(session.deeds(&self.store.commit(commit)?, id)?.into_iter().rev()),
+                    Some(commit) => deeds.extend(
+                        session
+                            .deeds(&self.store.commit(commit)?, id)?
+                            .into_iter()
+                            .rev(),
+                    ),
                     None => deeds.push(deed(event, None, ChangeKind::Committed.of(&event.subject))),
                 }
             }
             // An import brings entries that are older than itself.
-            if let Some(place) = deeds.iter().position(|it| it.change.kind == ChangeKind::Imported) {
-                let first = deeds.iter().position(|it| it.commit == deeds[place].commit).unwrap_or(place);
+            if let Some(place) = deeds
+                .iter()
+                .position(|it| it.change.kind == ChangeKind::Imported)
+            {
+                let first = deeds
+                    .iter()
+                    .position(|it| it.commit == deeds[place].commit)
+                    .unwrap_or(place);
                 deeds[first..=place].rotate_right(1);
             }
-            Ok(Timeline { deeds, left_out: total - events.len() })
+            Ok(Timeline {
+                deeds,
+                left_out: total - events.len(),
+            })
         })
     }
 
     /// The change that a commit of an entity's timeline made, in unified format.
     pub fn change(&self, id: Id, commit: &str) -> Result<String> {
-        let unknown = || Error::new(Code::NotFound, format!("{commit} is no commit of {id}."), "Reload its timeline.");
+        let unknown = || {
+            Error::new(
+                Code::NotFound,
+                format!("{commit} is no commit of {id}."),
+                "Reload its timeline.",
+            )
+        };
         let wanted = commit.parse().map_err(|_| unknown())?;
         let in_workspace = self.session(|session| {
-            if session.code()?.commits_of(id)?.iter().any(|linked| linked.commit == wanted) {
+            if session
+                .code()?
+                .commits_of(id)?
+                .iter()
+                .any(|linked| linked.commit == wanted)
+            {
                 return Ok(None);
             }
-            let text = |version: Option<Entity>| version.map(|it| it.doc().to_string()).unwrap_or_default();
-            Ok(Some(session.versions(&self.store.commit(wanted).map_err(|_| unknown())?, id)?.map(text)))
+            let text = |version: Option<Entity>| {
+                version.map(|it| it.doc().to_string()).unwrap_or_default()
+            };
+            Ok(Some(
+                session
+                    .versions(&self.store.commit(wanted).map_err(|_| unknown())?, id)?
+                    .map(text),
+            ))
         })?;
         let diff = match in_workspace {
             Some([old, new]) if old == new => return Err(unknown()),
-            Some([old, new]) => similar::TextDiff::from_lines(&old, &new).unified_diff().context_radius(2).to_string(),
+            Some([old, new]) => similar::TextDiff::from_lines(&old, &new)
+                .unified_diff()
+                .context_radius(2)
+                .to_string(),
             None => {
-                let flags = ["--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature", "--format="];
-                self.store.git(["show"]).args(flags).args([commit, "--"]).text()?
+                let flags = [
+                    "--no-color",
+                    "--no-ext-diff",
+                    "--no-textconv",
+                    "--no-show-signature",
+                    "--format=",
+                ];
+                self.store
+                    .git(["show"])
+                    .args(flags)
+                    .args([commit, "--"])
+                    .text()?
             }
         };
-        Ok(text::excerpt(&diff, SHOWN_DIFF, &format!("`git show {commit}` has the rest.")))
+        Ok(text::excerpt(
+            &diff,
+            SHOWN_DIFF,
+            &format!("`git show {commit}` has the rest."),
+        ))
     }
 
     /// Cancelled tickets are left out.
@@ -153,28 +234,52 @@ impl Workspace {
             for commit in session.history()?.commits_since(since)? {
                 let commit = self.store.commit(commit)?;
                 if commit.message.get(journal::OP) == Some(op::IMPORT) {
-                    deeds.push(deed(&Event::from(&commit), None, ChangeKind::Imported.of(&commit.message.subject)));
+                    deeds.push(deed(
+                        &Event::from(&commit),
+                        None,
+                        ChangeKind::Imported.of(&commit.message.subject),
+                    ));
                 } else if let [parent] = commit.parents[..] {
-                    let changes =
-                        catalog::changes(self.store.snapshot_at(Some(parent))?, self.store.snapshot(commit.tree))?;
+                    let changes = catalog::changes(
+                        self.store.snapshot_at(Some(parent))?,
+                        self.store.snapshot(commit.tree),
+                    )?;
                     for id in changes.keys().filter_map(|key| key.id()) {
                         deeds.extend(session.deeds(&commit, id)?);
                     }
                 }
             }
-            for deed in deeds.iter_mut().filter(|it| it.change.kind == ChangeKind::Waived) {
-                let now = deed.id.map(|id| session.catalog.find(id)).transpose()?.flatten();
-                if now.as_ref().and_then(Entity::ticket).is_some_and(|ticket| deed.change.is_withdrawn_in(ticket)) {
+            for deed in deeds
+                .iter_mut()
+                .filter(|it| it.change.kind == ChangeKind::Waived)
+            {
+                let now = deed
+                    .id
+                    .map(|id| session.catalog.find(id))
+                    .transpose()?
+                    .flatten();
+                if now
+                    .as_ref()
+                    .and_then(Entity::ticket)
+                    .is_some_and(|ticket| deed.change.is_withdrawn_in(ticket))
+                {
                     deed.change.text.push_str(" (withdrawn since)");
                 }
             }
-            let finished = deeds.iter().filter(|it| it.change.kind == ChangeKind::Finished).filter_map(|it| it.id);
+            let finished = deeds
+                .iter()
+                .filter(|it| it.change.kind == ChangeKind::Finished)
+                .filter_map(|it| it.id);
             let finished = std::collections::BTreeSet::from_iter(finished);
-            let finished =
-                finished.into_iter().filter_map(|id| session.index().and_then(|it| it.summary(id)).transpose());
+            let finished = finished
+                .into_iter()
+                .filter_map(|id| session.index().and_then(|it| it.summary(id)).transpose());
             let mut finished: Vec<TicketSummary> = finished.collect::<Result<_>>()?;
             finished.retain(|ticket| ticket.status == Status::Done && ticket.resolution.is_none());
-            let mut stuck = session.cards(&Filter { open: true, ..Filter::default() })?;
+            let mut stuck = session.cards(&Filter {
+                open: true,
+                ..Filter::default()
+            })?;
             stuck.retain(|card| card.stuck.is_some());
             Ok(Digest {
                 since,

@@ -24,11 +24,17 @@ impl Session<'_> {
         let mut claims = self.claims_here()?;
         claims.retain(|(id, _)| *id != ticket.id);
         claims.push((ticket.id, self.workspace.agent.clone()));
-        let lines: String = claims.iter().map(|(id, agent)| format!("{id} {agent}\n")).collect();
+        let lines: String = claims
+            .iter()
+            .map(|(id, agent)| format!("{id} {agent}\n"))
+            .collect();
 
         let note = claim_note(self.store);
         if let Err(cause) = self.replace_file(&note, &lines).at(&note) {
-            let message = format!("Commits made here may not get the trailer of {}. {}", ticket.id, cause.message);
+            let message = format!(
+                "Commits made here may not get the trailer of {}. {}",
+                ticket.id, cause.message
+            );
             self.warn(Error { message, ..cause });
         }
         self.warn_of_unmerged(ticket)
@@ -50,7 +56,12 @@ impl Session<'_> {
         let note = fs::read_to_string(claim_note(self.store)).unwrap_or_default();
 
         let mut claims = Vec::new();
-        for (id, agent) in note.lines().rev().take(NOTED).filter_map(|line| line.split_once(' ')) {
+        for (id, agent) in note
+            .lines()
+            .rev()
+            .take(NOTED)
+            .filter_map(|line| line.split_once(' '))
+        {
             if let Some(id) = Id::parse(id)
                 && let Some(Entity::Ticket(ticket)) = self.catalog.find(id)?
                 && ticket.status == Status::InProgress
@@ -65,7 +76,10 @@ impl Session<'_> {
     /// The caller's claim in this worktree, else their claim anywhere, else the worktree's only claim.
     fn ticket_in_hand(&self) -> Result<Option<Id>> {
         let claims = self.claims_here()?;
-        if let Some((id, _)) = claims.iter().rfind(|(_, agent)| *agent == self.workspace.agent) {
+        if let Some((id, _)) = claims
+            .iter()
+            .rfind(|(_, agent)| *agent == self.workspace.agent)
+        {
             return Ok(Some(*id));
         }
         Ok(match (self.own_ticket()?, claims.as_slice()) {
@@ -83,7 +97,10 @@ impl Workspace {
             .any(|name| self.store.git_dir().join(name).exists());
         let is_new = !is_replay && !matches!(source, Some("merge" | "squash" | "commit"));
         let is_named = !journal::tickets_named(&Message::parse(&format!("\n{message}"))).is_empty();
-        if !is_new || is_named || self.store.flag("runnrr.ticketTrailer") == Some(false) || self.store.tip()?.is_none()
+        if !is_new
+            || is_named
+            || self.store.flag("runnrr.ticketTrailer") == Some(false)
+            || self.store.tip()?.is_none()
         {
             return Ok(());
         }
@@ -99,7 +116,13 @@ impl Workspace {
             return fs::write(&file, format!("\n\n{trailer}\n{message}")).at(&file);
         }
         self.store
-            .git(["interpret-trailers", "--in-place", "--no-divider", "--trailer", &trailer])
+            .git([
+                "interpret-trailers",
+                "--in-place",
+                "--no-divider",
+                "--trailer",
+                &trailer,
+            ])
             .args([file])
             .text()
             .map(drop)
@@ -107,9 +130,15 @@ impl Workspace {
 
     /// The lines of a message that git will keep.
     fn written_lines<'m>(&self, message: &'m str) -> impl Iterator<Item = &'m str> + use<'m> {
-        let configured = ["core.commentString", "core.commentChar"].into_iter().find_map(|key| self.store.config(key));
-        let comment = configured.filter(|mark| mark != "auto").unwrap_or_else(|| "#".to_owned());
-        let above_diff = message.lines().take_while(|line| !line.contains("------------------------ >8"));
+        let configured = ["core.commentString", "core.commentChar"]
+            .into_iter()
+            .find_map(|key| self.store.config(key));
+        let comment = configured
+            .filter(|mark| mark != "auto")
+            .unwrap_or_else(|| "#".to_owned());
+        let above_diff = message
+            .lines()
+            .take_while(|line| !line.contains("------------------------ >8"));
         above_diff.filter(move |line| !line.trim().is_empty() && !line.starts_with(&comment))
     }
 
@@ -144,7 +173,10 @@ impl Workspace {
                 .with_staging_index()
                 .text()?;
             let staged: Vec<_> = staged.split_terminator('\0').map(str::to_owned).collect();
-            for (adr, path) in adrs.iter().filter_map(|adr| Some((adr, adr.governed(&staged)?))) {
+            for (adr, path) in adrs
+                .iter()
+                .filter_map(|adr| Some((adr, adr.governed(&staged)?)))
+            {
                 self.warn(Error::notice(
                     format!("{} governs {path}: {}", adr.id, adr.title),
                     WorkspaceHint::ReadDecision { id: adr.id.into() },

@@ -31,8 +31,12 @@ pub struct Verified {
 impl Session<'_> {
     /// The revisions that select the history of `tips` that has not passed before.
     pub fn unverified(&self, tips: &[ObjectId]) -> Vec<String> {
-        let mark = fs::read_to_string(self.store.shared_file(MARK)).ok().and_then(|hex| hex.parse().ok());
-        let known = mark.filter(|mark| self.store.has(*mark)).map(|mark| format!("^{mark}"));
+        let mark = fs::read_to_string(self.store.shared_file(MARK))
+            .ok()
+            .and_then(|hex| hex.parse().ok());
+        let known = mark
+            .filter(|mark| self.store.has(*mark))
+            .map(|mark| format!("^{mark}"));
         tips.iter().map(ToString::to_string).chain(known).collect()
     }
 
@@ -56,7 +60,11 @@ impl Session<'_> {
         if violations.is_empty() {
             return Ok(tip);
         }
-        let (tree, message) = audit::repair(self.store.snapshot_at(Some(tip))?, violations, &self.writer())?;
+        let (tree, message) = audit::repair(
+            self.store.snapshot_at(Some(tip))?,
+            violations,
+            &self.writer(),
+        )?;
         let commit = self.sign_off(tree.tree, &[tip], message)?;
         self.store.flush(&[commit])?;
         Ok(commit)
@@ -71,18 +79,31 @@ impl Workspace {
             None => self.session(|session| {
                 passively(session);
                 let tip = session.existing_tip()?;
-                Ok((Some(tip), if options.resume { session.unverified(&[tip]) } else { vec![tip.to_string()] }))
+                Ok((
+                    Some(tip),
+                    if options.resume {
+                        session.unverified(&[tip])
+                    } else {
+                        vec![tip.to_string()]
+                    },
+                ))
             })?,
         };
-        Remote::usual(&self.store).ok().flatten().inspect(|remote| remote.backfill(&range));
+        Remote::usual(&self.store)
+            .ok()
+            .flatten()
+            .inspect(|remote| remote.backfill(&range));
         let bad_range = |error: Error| Error {
             code: Code::InvalidOption,
             ..error.with_hint("Give a range such as origin/runnrr..runnrr.")
         };
         let commits = self.store.commits_in(&range).map_err(bad_range)?;
-        let is_cut = commits.iter().any(|commit| self.store.is_shallow_edge(*commit));
+        let is_cut = commits
+            .iter()
+            .any(|commit| self.store.is_shallow_edge(*commit));
         if is_cut {
-            let message = "This clone is shallow, so its oldest commit and those before it were not judged.";
+            let message =
+                "This clone is shallow, so its oldest commit and those before it were not judged.";
             self.warn(Error::notice(message, "`git fetch --unshallow` gets them."));
         }
         // A long history takes a while, so no lock is held meanwhile.
@@ -91,7 +112,9 @@ impl Workspace {
             audit::ensure_none(&violations, WorkspaceHint::VerifyAndRepair)?;
         }
         if !violations.is_empty() {
-            self.write(|session| session.advance(session.repaired(session.existing_tip()?, &violations)?))?;
+            self.write(|session| {
+                session.advance(session.repaired(session.existing_tip()?, &violations)?)
+            })?;
         } else if let Some(tip) = tip {
             self.session(|session| {
                 passively(session);
@@ -99,6 +122,9 @@ impl Workspace {
                 Ok(())
             })?;
         }
-        Ok(Verified { commits: commits.len(), repaired: violations })
+        Ok(Verified {
+            commits: commits.len(),
+            repaired: violations,
+        })
     }
 }

@@ -10,8 +10,9 @@ use regex::Regex;
 use serde_json::Value;
 use tempfile::TempDir;
 
-static TIME: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|\+00:00)?").unwrap());
+static TIME: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|\+00:00)?").unwrap()
+});
 /// Whole or abbreviated.
 static HASH: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b[0-9a-f]{7,64}\b").unwrap());
 
@@ -50,10 +51,17 @@ impl Repo {
     /// A repository with one commit and no workspace.
     pub fn plain() -> Self {
         let root = Arc::new(tempfile::tempdir().unwrap());
-        let config = "[user]\nname = Tester\nemail = tester@example.invalid\n[init]\ndefaultBranch = main\n";
+        let config =
+            "[user]\nname = Tester\nemail = tester@example.invalid\n[init]\ndefaultBranch = main\n";
         fs::write(root.path().join(".gitconfig"), config).unwrap();
-        let repo = Self { dir: root.path().to_owned(), root, variables: Vec::new() }.beside("project");
-        repo.sh("git init -q && git commit -q --allow-empty -m Start").ok();
+        let repo = Self {
+            dir: root.path().to_owned(),
+            root,
+            variables: Vec::new(),
+        }
+        .beside("project");
+        repo.sh("git init -q && git commit -q --allow-empty -m Start")
+            .ok();
         repo
     }
 
@@ -68,7 +76,10 @@ impl Repo {
     pub fn beside(&self, name: &str) -> Self {
         let dir = self.root.path().canonicalize().unwrap().join(name);
         fs::create_dir_all(&dir).unwrap();
-        Self { dir, ..self.clone() }
+        Self {
+            dir,
+            ..self.clone()
+        }
     }
 
     pub fn with_env(&self, name: &str, value: &str) -> Self {
@@ -82,23 +93,45 @@ impl Repo {
     }
 
     pub fn command(&self, program: &str) -> Command {
-        let binaries = Path::new(env!("CARGO_BIN_EXE_git-runnrr")).parent().unwrap();
+        let binaries = Path::new(env!("CARGO_BIN_EXE_git-runnrr"))
+            .parent()
+            .unwrap();
         let mut command = Command::new(program);
-        command.current_dir(&self.dir).env_clear().stdin(Stdio::null());
-        command.env("PATH", format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap()));
-        command.env("HOME", self.root.path()).env("GIT_CEILING_DIRECTORIES", self.root.path());
-        command.envs([("GIT_CONFIG_NOSYSTEM", "1"), ("LC_ALL", "C"), ("TZ", "UTC")]).envs(self.variables.clone());
+        command
+            .current_dir(&self.dir)
+            .env_clear()
+            .stdin(Stdio::null());
+        command.env(
+            "PATH",
+            format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap()),
+        );
+        command
+            .env("HOME", self.root.path())
+            .env("GIT_CEILING_DIRECTORIES", self.root.path());
+        command
+            .envs([("GIT_CONFIG_NOSYSTEM", "1"), ("LC_ALL", "C"), ("TZ", "UTC")])
+            .envs(self.variables.clone());
         command
     }
 
     fn finish(mut command: Command, input: &[u8]) -> Outcome {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         // The command need not read it.
         let _ = child.stdin.take().unwrap().write_all(input);
         let output = child.wait_with_output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let [stdout, stderr] = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         assert!(!stderr.contains("panicked at"), "{stderr}");
-        Outcome { code: output.status.code().unwrap_or(-1), stdout, stderr }
+        Outcome {
+            code: output.status.code().unwrap_or(-1),
+            stdout,
+            stderr,
+        }
     }
 
     /// Runs `git runnrr` with arguments that are quoted as in a shell.
@@ -141,8 +174,13 @@ impl Repo {
     #[track_caller]
     pub fn json(&self, arguments: &str) -> Value {
         let outcome = self.run(&format!("--json {arguments}"));
-        let answer: Value = serde_json::from_str(&outcome.stdout).unwrap_or_else(|_| panic!("{outcome:#?}"));
-        assert_eq!(outcome.code == 0, answer["status"] != "error", "{outcome:#?}");
+        let answer: Value =
+            serde_json::from_str(&outcome.stdout).unwrap_or_else(|_| panic!("{outcome:#?}"));
+        assert_eq!(
+            outcome.code == 0,
+            answer["status"] != "error",
+            "{outcome:#?}"
+        );
         answer
     }
 
@@ -155,7 +193,10 @@ impl Repo {
     /// The trimmed output of a git command that must succeed.
     #[track_caller]
     pub fn git(&self, arguments: &str) -> String {
-        self.sh(&format!("git {arguments}")).ok().trim_end().to_owned()
+        self.sh(&format!("git {arguments}"))
+            .ok()
+            .trim_end()
+            .to_owned()
     }
 
     #[track_caller]
@@ -182,7 +223,11 @@ impl Repo {
 fn shown(marker: &str, stream: &str) -> String {
     let mut text = String::new();
     for line in stream.split_inclusive('\n') {
-        text += if line == "\n" { marker.trim_end() } else { marker };
+        text += if line == "\n" {
+            marker.trim_end()
+        } else {
+            marker
+        };
         text += line;
     }
     if stream.ends_with("\n\n") || stream == "\n" {
@@ -206,7 +251,9 @@ pub fn fixture(name: &str) -> String {
 
 /// A real project's data, which is not part of this repository. Without `RUNNRR_DATA` the test skips.
 pub fn public_data(name: &str) -> Option<String> {
-    let path = std::env::var("RUNNRR_DATA").ok().map(|folder| format!("{folder}/{name}"));
+    let path = std::env::var("RUNNRR_DATA")
+        .ok()
+        .map(|folder| format!("{folder}/{name}"));
     if path.is_none() {
         skip(&format!("set RUNNRR_DATA to a folder that holds {name}"));
     }
@@ -228,5 +275,7 @@ pub fn stand_in(what: &str) {
 
 fn announce(line: &str) {
     // Written directly, because the test harness hides what `eprintln!` prints.
-    std::io::stderr().write_all(format!("{line}\n").as_bytes()).unwrap();
+    std::io::stderr()
+        .write_all(format!("{line}\n").as_bytes())
+        .unwrap();
 }

@@ -49,7 +49,10 @@ fn wrapped((style, text): Cell, width: usize) -> Vec<Cell> {
     };
 
     let (first, rest) = text.split_at(line_end);
-    vec![(style, first.to_owned()), (style, rest.trim_start().to_owned())]
+    vec![
+        (style, first.to_owned()),
+        (style, rest.trim_start().to_owned()),
+    ]
 }
 
 fn card_heading(ticket: &TicketSummary) -> Cell {
@@ -68,13 +71,18 @@ fn card_remarks(card: &Card, now: Time) -> Vec<Cell> {
     let mut remarks = Vec::new();
 
     if let Some(claim) = &ticket.claim {
-        remarks.push(cell(NOTE, format!("{} {}", now.since(claim.since).rounded(), claim.agent)));
+        remarks.push(cell(
+            NOTE,
+            format!("{} {}", now.since(claim.since).rounded(), claim.agent),
+        ));
     }
     match (&card.stuck, card.waiting_for.as_slice()) {
         (Some(why), _) => remarks.push(cell(BAD, why)),
         (None, []) => {}
         (None, [only]) => remarks.push(cell(DIM, format!("after {}", only.id))),
-        (None, [first, others @ ..]) => remarks.push(cell(DIM, format!("after {} +{}", first.id, others.len()))),
+        (None, [first, others @ ..]) => {
+            remarks.push(cell(DIM, format!("after {} +{}", first.id, others.len())))
+        }
     }
     if let Some(resolution) = ticket.resolution {
         remarks.push(cell(DIM, resolution));
@@ -95,12 +103,18 @@ fn card_remarks(card: &Card, now: Time) -> Vec<Cell> {
 }
 
 fn column_lines(column: &Column, now: Time, width: usize, limit: usize) -> Vec<Cell> {
-    let heading = cell(of_word(column.status.as_str()).bold(), format!("{} {}", column.status, column.total));
+    let heading = cell(
+        of_word(column.status.as_str()).bold(),
+        format!("{} {}", column.status, column.total),
+    );
     let mut lines = vec![heading, cell(DIM, "─".repeat(width))];
 
     for card in column.tickets.iter().take(limit) {
         lines.push(card_heading(&card.ticket));
-        lines.extend(wrapped(cell(PLAIN, clipped(&card.ticket.title, 400)), width));
+        lines.extend(wrapped(
+            cell(PLAIN, clipped(&card.ticket.title, 400)),
+            width,
+        ));
         lines.extend(card_remarks(card, now));
         lines.push(cell(PLAIN, ""));
     }
@@ -119,7 +133,11 @@ struct DrawnColumn {
 }
 
 fn side_by_side(columns: &[DrawnColumn]) -> String {
-    let height = columns.iter().map(|column| column.lines.len()).max().unwrap_or(0);
+    let height = columns
+        .iter()
+        .map(|column| column.lines.len())
+        .max()
+        .unwrap_or(0);
 
     let mut out = String::new();
     for row in 0..height {
@@ -154,7 +172,11 @@ pub fn board(board: &Board, width: usize, limit: usize) -> String {
 
         let mut drawn = Vec::new();
         for column in band {
-            let width = if column.total == 0 { EMPTY_WIDTH.min(full_width) } else { full_width };
+            let width = if column.total == 0 {
+                EMPTY_WIDTH.min(full_width)
+            } else {
+                full_width
+            };
             let lines = column_lines(column, board.time, width, limit);
             drawn.push(DrawnColumn { width, lines });
         }

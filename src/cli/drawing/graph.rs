@@ -60,8 +60,16 @@ fn waiters(graph: &Graph) -> BTreeMap<Id, Vec<&Node>> {
 }
 
 fn details(node: &Node, is_critical: bool) -> String {
-    let status = if node.cancelled { "cancelled" } else { node.status.as_str() };
-    let mut details = format!("  {}  {}", paint(of_word(status), status), plain(one_line(&node.title)));
+    let status = if node.cancelled {
+        "cancelled"
+    } else {
+        node.status.as_str()
+    };
+    let mut details = format!(
+        "  {}  {}",
+        paint(of_word(status), status),
+        plain(one_line(&node.title))
+    );
     if is_critical {
         details += &paint(NOTE, "  *");
     }
@@ -83,7 +91,11 @@ pub fn tree(graph: &Graph) -> String {
             continue;
         }
 
-        let mut stack = vec![Row { node: root, indent: String::new(), position: Position::Root }];
+        let mut stack = vec![Row {
+            node: root,
+            indent: String::new(),
+            position: Position::Root,
+        }];
         while let Some(row) = stack.pop() {
             let id = row.node.id;
             out += &paint(DIM, row.prefix());
@@ -97,10 +109,16 @@ pub fn tree(graph: &Graph) -> String {
             out.push('\n');
 
             // The last goes on the stack first.
-            let Some(children) = waiters.get(&id) else { continue };
+            let Some(children) = waiters.get(&id) else {
+                continue;
+            };
             let mut position = Position::Last;
             for node in children.iter().rev() {
-                stack.push(Row { node, indent: row.indent_of_children(), position });
+                stack.push(Row {
+                    node,
+                    indent: row.indent_of_children(),
+                    position,
+                });
                 position = Position::Middle;
             }
         }
@@ -109,14 +127,22 @@ pub fn tree(graph: &Graph) -> String {
     if !graph.critical_path.is_empty() {
         let ids: Vec<_> = graph.critical_path.iter().map(Id::to_string).collect();
         let effort = graph.critical_effort;
-        out += &format!("\n{} Critical path, of effort {effort}: {}\n", paint(NOTE, "*"), ids.join(" → "));
+        out += &format!(
+            "\n{} Critical path, of effort {effort}: {}\n",
+            paint(NOTE, "*"),
+            ids.join(" → ")
+        );
     }
     out
 }
 
 /// A cancelled ticket is grey, like a parked one.
 fn coloured_as(node: &Node) -> Status {
-    if node.cancelled { Status::Backlog } else { node.status }
+    if node.cancelled {
+        Status::Backlog
+    } else {
+        node.status
+    }
 }
 
 fn title(node: &Node) -> String {
@@ -159,23 +185,36 @@ pub fn mermaid(graph: &Graph) -> String {
     for node in &graph.nodes {
         let label = mermaid_label(&title(node));
         let class = mermaid_name(coloured_as(node));
-        out += &format!("  {}[\"{}: {label}\"]:::{class}\n", mermaid_name(node.id), node.id);
+        out += &format!(
+            "  {}[\"{}: {label}\"]:::{class}\n",
+            mermaid_name(node.id),
+            node.id
+        );
     }
     for (from, to, is_critical) in graph.edges() {
         let arrow = if is_critical { "==>" } else { "-->" };
         out += &format!("  {} {arrow} {}\n", mermaid_name(from), mermaid_name(to));
     }
     for &status in Status::ALL {
-        out += &format!("  classDef {} fill:{},color:#111\n", mermaid_name(status), fill(status));
+        out += &format!(
+            "  classDef {} fill:{},color:#111\n",
+            mermaid_name(status),
+            fill(status)
+        );
     }
     out
 }
 
 pub fn dot(graph: &Graph) -> String {
-    let mut out = "digraph tickets {\n  rankdir=LR;\n  node [shape=box, style=\"rounded,filled\"];\n".to_owned();
+    let mut out =
+        "digraph tickets {\n  rankdir=LR;\n  node [shape=box, style=\"rounded,filled\"];\n"
+            .to_owned();
     for node in &graph.nodes {
         let id = node.id;
-        let label = title(node).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
+        let label = title(node)
+            .replace('\\', "\\\\")
+            .replace('"', "\\\"")
+            .replace('&', "&amp;");
         let fill = fill(coloured_as(node));
         out += &format!("  \"{id}\" [label=\"{id}\\n{label}\", fillcolor=\"{fill}\"];\n");
     }

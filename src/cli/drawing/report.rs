@@ -42,7 +42,10 @@ const ITEMISED: &[(&str, &[(ChangeKind, &str)])] = &[
     ),
     (
         "Cancelled and reopened",
-        &[(ChangeKind::Cancelled, "cancelled it, because:"), (ChangeKind::Reopened, "reopened it:")],
+        &[
+            (ChangeKind::Cancelled, "cancelled it, because:"),
+            (ChangeKind::Reopened, "reopened it:"),
+        ],
     ),
     ("Failed proofs", &[(ChangeKind::Failed, "ran")]),
     ("Decisions", &[(ChangeKind::Decided, "made it")]),
@@ -76,7 +79,11 @@ fn listed(ids: &BTreeSet<Id>) -> String {
 }
 
 fn summary_of_work(activities: &[&Activity]) -> String {
-    let of_kind = |kind: ChangeKind| activities.iter().filter(move |activity| activity.change.kind == kind);
+    let of_kind = |kind: ChangeKind| {
+        activities
+            .iter()
+            .filter(move |activity| activity.change.kind == kind)
+    };
 
     let mut parts = Vec::new();
     for &(kind, verb) in NAMED {
@@ -92,7 +99,11 @@ fn summary_of_work(activities: &[&Activity]) -> String {
         }
     }
 
-    if parts.is_empty() { counted(activities.len(), "change") } else { parts.join("; ") }
+    if parts.is_empty() {
+        counted(activities.len(), "change")
+    } else {
+        parts.join("; ")
+    }
 }
 
 fn work_by_agent(activities: &[Activity]) -> Vec<String> {
@@ -100,7 +111,10 @@ fn work_by_agent(activities: &[Activity]) -> Vec<String> {
     for activity in activities {
         by_agent.entry(&activity.agent).or_default().push(activity);
     }
-    by_agent.iter().map(|(agent, own)| format!("**{}**: {}", escaped(agent), summary_of_work(own))).collect()
+    by_agent
+        .iter()
+        .map(|(agent, own)| format!("**{}**: {}", escaped(agent), summary_of_work(own)))
+        .collect()
 }
 
 fn finished_item(ticket: &TicketSummary) -> String {
@@ -119,7 +133,11 @@ fn finished_item(ticket: &TicketSummary) -> String {
         }
     }
 
-    let criteria = if parts.is_empty() { "no criteria".to_owned() } else { format!("criteria: {}", parts.join(", ")) };
+    let criteria = if parts.is_empty() {
+        "no criteria".to_owned()
+    } else {
+        format!("criteria: {}", parts.join(", "))
+    };
     format!("{} {} ({criteria})", ticket.id, escaped(&ticket.title))
 }
 
@@ -137,7 +155,9 @@ fn itemised(activities: &[Activity], verbs: &[(ChangeKind, &str)]) -> Vec<String
     let mut items = Vec::new();
     for activity in activities {
         let Some(id) = activity.id else { continue };
-        let Some((_, verb)) = verbs.iter().find(|(kind, _)| *kind == activity.change.kind) else { continue };
+        let Some((_, verb)) = verbs.iter().find(|(kind, _)| *kind == activity.change.kind) else {
+            continue;
+        };
 
         let title = escaped(&activity.title);
         let agent = escaped(&activity.agent);
@@ -152,12 +172,17 @@ fn waiting_for_a_person(Digested { digest, waiting }: &Digested) -> Vec<String> 
     for need in waiting.iter().flat_map(|run| &run.needs) {
         let first_reason = need.details.get("why").and_then(|lines| lines[0].as_str());
         match first_reason {
-            Some(reason) if need.message.ends_with(':') => items.push(escaped(&format!("{} {reason}", need.message))),
+            Some(reason) if need.message.ends_with(':') => {
+                items.push(escaped(&format!("{} {reason}", need.message)))
+            }
             _ => items.push(escaped(&need.message)),
         }
     }
     for clash in &digest.clashes {
-        items.push(escaped(&format!("{} has a clash in its {}.", clash.id, clash.field)));
+        items.push(escaped(&format!(
+            "{} has a clash in its {}.",
+            clash.id, clash.field
+        )));
     }
     for adr in &digest.proposed_adrs {
         items.push(format!("{} is proposed: {}", adr.id, escaped(&adr.title)));
@@ -169,14 +194,21 @@ pub fn report(digested: &Digested) -> String {
     let digest = &digested.digest;
     let activities = &digest.deeds;
 
-    let mut out = format!("# From {} to {} UTC\n", minute(digest.since), minute(digest.until));
+    let mut out = format!(
+        "# From {} to {} UTC\n",
+        minute(digest.since),
+        minute(digest.until)
+    );
     if activities.is_empty() {
         out += "\nNothing has changed.\n";
     }
 
     out += &section("Waiting for a person", waiting_for_a_person(digested));
     out += &section("Stuck", digest.stuck.iter().map(stuck_item).collect());
-    out += &section("Finished", digest.finished.iter().map(finished_item).collect());
+    out += &section(
+        "Finished",
+        digest.finished.iter().map(finished_item).collect(),
+    );
     for (title, verbs) in ITEMISED {
         out += &section(title, itemised(activities, verbs));
     }

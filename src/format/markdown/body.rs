@@ -21,7 +21,8 @@ impl Section {
     /// The title of the criteria may also be decorated, as in `✅ Acceptance Criteria (the what)`.
     pub fn is(&self, name: &str) -> bool {
         self.is_exactly(name)
-            || (name == criteria_heading::CRITERIA && criteria_heading::begins_with_phrase(&self.title))
+            || (name == criteria_heading::CRITERIA
+                && criteria_heading::begins_with_phrase(&self.title))
     }
 
     pub fn is_exactly(&self, name: &str) -> bool {
@@ -55,10 +56,19 @@ impl Body {
                 // A level of a list is two blocks: the list and its item.
                 Event::Start(_) if lists.depth() == 2 * MAX_DEPTH => {
                     let line = text::line_at(&source, range.start);
-                    return Err(Error::unreadable(line, "The markdown is nested too deeply."));
+                    return Err(Error::unreadable(
+                        line,
+                        "The markdown is nested too deeply.",
+                    ));
                 }
-                Event::Start(Tag::Heading { level: HeadingLevel::H2, .. }) if lists.depth() == 0 => {
-                    body.start_section(text::line_start(&source, range.start), range.end..source.len());
+                Event::Start(Tag::Heading {
+                    level: HeadingLevel::H2,
+                    ..
+                }) if lists.depth() == 0 => {
+                    body.start_section(
+                        text::line_start(&source, range.start),
+                        range.end..source.len(),
+                    );
                     is_in_title = true;
                 }
                 Event::End(TagEnd::Heading(_)) => is_in_title = false,
@@ -94,8 +104,16 @@ impl Body {
             match item.mark {
                 Some(mark) => {
                     box_of_item.push(Some(self.boxes.len()));
-                    let place = Place { brackets: mark.brackets, end: item.text_end, ..Place::default() };
-                    self.boxes.push(Checkbox { done: mark.done, place, ..Checkbox::default() });
+                    let place = Place {
+                        brackets: mark.brackets,
+                        end: item.text_end,
+                        ..Place::default()
+                    };
+                    self.boxes.push(Checkbox {
+                        done: mark.done,
+                        place,
+                        ..Checkbox::default()
+                    });
                 }
                 None => box_of_item.push(None),
             }
@@ -106,7 +124,11 @@ impl Body {
         if let Some(previous) = self.sections.last_mut() {
             previous.content.end = start.max(previous.content.start);
         }
-        self.sections.push(Section { title: String::new(), start, content });
+        self.sections.push(Section {
+            title: String::new(),
+            start,
+            content,
+        });
     }
 
     pub fn source(&self) -> &str {
@@ -119,7 +141,10 @@ impl Body {
 
     /// What stands above the first section.
     pub fn preamble(&self) -> &str {
-        &self.source[..self.sections.first().map_or(self.source.len(), |first| first.start)]
+        &self.source[..self
+            .sections
+            .first()
+            .map_or(self.source.len(), |first| first.start)]
     }
 
     pub fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Section> {
@@ -138,32 +163,49 @@ impl Body {
     }
 
     pub fn entries(&self, name: &str) -> Vec<LogEntry> {
-        let entries = self.named(name).flat_map(|section| log::entries(self.content(section)));
+        let entries = self
+            .named(name)
+            .flat_map(|section| log::entries(self.content(section)));
         entries.map(|(_, entry)| entry).collect()
     }
 
     /// The top-level list items of the sections with this name.
-    pub(super) fn item_ranges<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Range<usize>> {
-        self.named(name).flat_map(|section| within(&self.items, &section.content, |item| item.start))
+    pub(super) fn item_ranges<'a>(
+        &'a self,
+        name: &'a str,
+    ) -> impl Iterator<Item = &'a Range<usize>> {
+        self.named(name)
+            .flat_map(|section| within(&self.items, &section.content, |item| item.start))
     }
 
     /// The text of those items, without their bullets.
     pub fn items(&self, name: &str) -> Vec<String> {
-        let items = self.item_ranges(name).map(|item| self.source[item.clone()].trim_start());
-        items.map(|item| text::one_line(&item[text::bullet_len(item).unwrap_or(0)..])).collect()
+        let items = self
+            .item_ranges(name)
+            .map(|item| self.source[item.clone()].trim_start());
+        items
+            .map(|item| text::one_line(&item[text::bullet_len(item).unwrap_or(0)..]))
+            .collect()
     }
 
     pub fn boxes(&self, name: &str) -> Vec<Checkbox> {
-        self.named(name).flat_map(|section| self.boxes_in(section)).collect()
+        self.named(name)
+            .flat_map(|section| self.boxes_in(section))
+            .collect()
     }
 
     /// The boxes as criteria: an executable one is done only if its evidence says so.
     pub fn criteria(&self, name: &str) -> Vec<Checkbox> {
         let mut criteria = self.boxes(name);
         for criterion in &mut criteria {
-            criterion.command = evidence::command(&self.source[criterion.place.brackets.end..criterion.place.end]);
-            criterion.evidence = criterion.evidence.take().filter(|_| criterion.command.is_some());
-            criterion.done &= criterion.command.is_none() || criterion.evidence.as_ref().is_some_and(Evidence::passed);
+            criterion.command =
+                evidence::command(&self.source[criterion.place.brackets.end..criterion.place.end]);
+            criterion.evidence = criterion
+                .evidence
+                .take()
+                .filter(|_| criterion.command.is_some());
+            criterion.done &= criterion.command.is_none()
+                || criterion.evidence.as_ref().is_some_and(Evidence::passed);
         }
         criteria
     }
@@ -174,7 +216,10 @@ impl Body {
         let mut boxes = Vec::new();
         for (offset, line) in text::lines_in(&self.source, section.content.clone()) {
             match within(&self.boxes, &(offset..offset + line.len()), start_of) {
-                [] => boxes.extend(checkbox::lookalike(offset, line).filter(|like| !self.is_opaque(start_of(like)))),
+                [] => boxes.extend(
+                    checkbox::lookalike(offset, line)
+                        .filter(|like| !self.is_opaque(start_of(like))),
+                ),
                 real => boxes.extend_from_slice(real),
             }
         }
@@ -182,7 +227,9 @@ impl Body {
         for checkbox in boxes.iter_mut().rev() {
             let place = &mut checkbox.place;
             // Markdown reads a lookalike as more text of the box above it.
-            let words = self.source[place.brackets.end..place.end.min(next).max(place.brackets.end)].trim_end();
+            let words = self.source
+                [place.brackets.end..place.end.min(next).max(place.brackets.end)]
+                .trim_end();
             place.end = place.brackets.end + words.len();
             checkbox.text = text::one_line(words);
             next = text::line_start(&self.source, place.brackets.start);
@@ -192,10 +239,15 @@ impl Body {
 
     /// The offset of a line that gives this name as a title, such as `### Name` or `**Name**`, but starts no section.
     pub fn false_heading(&self, name: &str) -> Option<usize> {
-        let is_title = |line: &str| text::one_line(&line.replace(['#', '*', '_', ':'], " ")).eq_ignore_ascii_case(name);
+        let is_title = |line: &str| {
+            text::one_line(&line.replace(['#', '*', '_', ':'], " ")).eq_ignore_ascii_case(name)
+        };
         let starts_section = |at: &usize| self.sections.iter().any(|section| section.start == *at);
-        let titles = text::lines_in(&self.source, 0..self.source.len()).filter(|(_, line)| is_title(line));
-        titles.map(|(at, _)| at).find(|at| !starts_section(at) && !self.is_opaque(*at))
+        let titles =
+            text::lines_in(&self.source, 0..self.source.len()).filter(|(_, line)| is_title(line));
+        titles
+            .map(|(at, _)| at)
+            .find(|at| !starts_section(at) && !self.is_opaque(*at))
     }
 
     pub(super) fn is_opaque(&self, offset: usize) -> bool {
@@ -206,12 +258,18 @@ impl Body {
     /// The offset of a git conflict marker that stands outside code.
     pub(super) fn conflict_marker(&self) -> Option<usize> {
         let lines = text::lines_in(&self.source, 0..self.source.len());
-        lines.filter(|(_, line)| is_conflict_marker(line)).map(|(at, _)| at).find(|at| !self.is_opaque(*at))
+        lines
+            .filter(|(_, line)| is_conflict_marker(line))
+            .map(|(at, _)| at)
+            .find(|at| !self.is_opaque(*at))
     }
 }
 
 pub(super) fn is_conflict_marker(line: &str) -> bool {
-    ["<<<<<<<", ">>>>>>>"].iter().any(|marker| line.strip_prefix(marker).is_some_and(|rest| rest.starts_with(' ')))
+    ["<<<<<<<", ">>>>>>>"].iter().any(|marker| {
+        line.strip_prefix(marker)
+            .is_some_and(|rest| rest.starts_with(' '))
+    })
 }
 
 /// The part of a sorted slice whose offsets lie in `range`.
@@ -226,7 +284,10 @@ fn read_note(parent: &mut Checkbox, source: &str, item_start: usize) {
     let (item, line) = (&source[start..end], text::line_start(source, start)..end);
     if let Some(reason) = checkbox::note(item, "waived") {
         (parent.waived, parent.place.waiver) = (Some(reason), Some(line));
-    } else if let Some(evidence) = checkbox::note(item, "evidence").as_deref().and_then(Evidence::parse) {
+    } else if let Some(evidence) = checkbox::note(item, "evidence")
+        .as_deref()
+        .and_then(Evidence::parse)
+    {
         (parent.evidence, parent.place.evidence) = (Some(evidence), Some(line));
     }
 }
@@ -234,7 +295,9 @@ fn read_note(parent: &mut Checkbox, source: &str, item_start: usize) {
 fn is_opaque(event: &Event, source: &str, range: &Range<usize>) -> bool {
     match event {
         Event::Start(Tag::CodeBlock(_)) | Event::Code(_) => true,
-        Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => source[range.clone()].trim_start().starts_with("<!--"),
+        Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => {
+            source[range.clone()].trim_start().starts_with("<!--")
+        }
         _ => false,
     }
 }

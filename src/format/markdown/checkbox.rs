@@ -60,7 +60,11 @@ impl Checkbox {
             bullet if bullet.ends_with([' ', '\t']) => "",
             _ => " ",
         };
-        let gap = if source[end..].starts_with([' ', '\t']) { "" } else { " " };
+        let gap = if source[end..].starts_with([' ', '\t']) {
+            ""
+        } else {
+            " "
+        };
         (start..end, format!("{bullet}{brackets}{gap}"))
     }
 
@@ -68,7 +72,9 @@ impl Checkbox {
     pub(super) fn child_indent(&self, source: &str) -> String {
         let start = self.place.brackets.start;
         let before = source[text::line_start(source, start)..start].chars();
-        before.map(|c| if matches!(c, '>' | '\t') { c } else { ' ' }).collect()
+        before
+            .map(|c| if matches!(c, '>' | '\t') { c } else { ' ' })
+            .collect()
     }
 }
 
@@ -92,8 +98,16 @@ pub(super) fn lookalike(offset: usize, line: &str) -> Option<Checkbox> {
 
     let start = offset + line.len() - item.len();
     let brackets = start..start + inside.len() + 2;
-    let place = Place { end: brackets.end + rest.trim_end().len(), brackets, lookalike: true, ..Place::default() };
-    Some(Checkbox { place, ..Checkbox::default() })
+    let place = Place {
+        end: brackets.end + rest.trim_end().len(),
+        brackets,
+        lookalike: true,
+        ..Place::default()
+    };
+    Some(Checkbox {
+        place,
+        ..Checkbox::default()
+    })
 }
 
 /// The value in a list item of the form `- label: value`.

@@ -6,7 +6,8 @@ use crate::error::{Error, Result};
 pub const MAX_FILE_BYTES: usize = 1 << 20;
 
 pub fn too_large() -> Error {
-    Error::unreadable(1, "The file is over the limit of 1 MiB.").with_hint("Keep bulky text elsewhere and refer to it.")
+    Error::unreadable(1, "The file is over the limit of 1 MiB.")
+        .with_hint("Keep bulky text elsewhere and refer to it.")
 }
 
 /// A workspace file's text, within the size limit.
@@ -15,7 +16,9 @@ pub fn decode(bytes: &[u8]) -> Result<&str> {
         return Err(too_large());
     }
     str::from_utf8(bytes).map_err(|cause| {
-        let line = bytes[..cause.valid_up_to()].split(|&byte| byte == b'\n').count();
+        let line = bytes[..cause.valid_up_to()]
+            .split(|&byte| byte == b'\n')
+            .count();
         Error::unreadable(line, "The text is not UTF-8.").with_hint("Save the file as UTF-8.")
     })
 }
@@ -30,5 +33,8 @@ pub fn plain_text(bytes: &[u8]) -> Result<&str> {
 }
 
 pub(super) fn conflict_at(source: &str, offset: usize) -> Error {
-    Error::unreadable(text::line_at(source, offset), "The file holds a conflict marker.")
+    Error::unreadable(
+        text::line_at(source, offset),
+        "The file holds a conflict marker.",
+    )
 }

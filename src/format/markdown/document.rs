@@ -22,7 +22,10 @@ pub struct Document {
 /// Turns an error's line within the part of the file that starts at `offset` into a line of the file.
 fn starting_at(error: Error, source: &str, offset: usize) -> Error {
     let lines_above = text::line_at(source, offset) - 1;
-    Error { line: error.line.map(|line| line + lines_above), ..error }
+    Error {
+        line: error.line.map(|line| line + lines_above),
+        ..error
+    }
 }
 
 impl Document {
@@ -33,32 +36,57 @@ impl Document {
         let front_start = match lines.find(|(_, line)| !bare(line).is_empty()) {
             Some((offset, line)) if bare(line) == "---" => offset + line.len(),
             Some((offset, line)) if is_conflict_marker(line) => return Err(conflict(offset)),
-            _ => return Err(Error::unreadable(1, "The file must start with front matter between `---` lines.")),
+            _ => {
+                return Err(Error::unreadable(
+                    1,
+                    "The file must start with front matter between `---` lines.",
+                ));
+            }
         };
-        let (front_end, closing) = match lines.find(|(_, line)| line.trim_end() == "---" || is_conflict_marker(line)) {
-            Some((offset, line)) if is_conflict_marker(line) => return Err(conflict(offset)),
-            Some(closing) => closing,
-            None => return Err(Error::unreadable(1, "The front matter has no closing `---` line.")),
-        };
+        let (front_end, closing) =
+            match lines.find(|(_, line)| line.trim_end() == "---" || is_conflict_marker(line)) {
+                Some((offset, line)) if is_conflict_marker(line) => return Err(conflict(offset)),
+                Some(closing) => closing,
+                None => {
+                    return Err(Error::unreadable(
+                        1,
+                        "The front matter has no closing `---` line.",
+                    ));
+                }
+            };
         let body_start = front_end + closing.len();
 
         let front = Front::parse(source[front_start..front_end].to_owned())
             .map_err(|error| starting_at(error, source, front_start))?;
-        let body =
-            Body::parse(source[body_start..].to_owned()).map_err(|error| starting_at(error, source, body_start))?;
+        let body = Body::parse(source[body_start..].to_owned())
+            .map_err(|error| starting_at(error, source, body_start))?;
         match body.conflict_marker() {
             Some(offset) => Err(conflict(body_start + offset)),
-            None => Ok(Self { opening: source[..front_start].to_owned(), front, closing: closing.to_owned(), body }),
+            None => Ok(Self {
+                opening: source[..front_start].to_owned(),
+                front,
+                closing: closing.to_owned(),
+                body,
+            }),
         }
     }
 
     /// `front` is a JSON object.
     pub fn new(front: Value, body: String) -> Result<Self> {
-        let values = if let Value::Object(values) = front { values } else { Map::new() };
+        let values = if let Value::Object(values) = front {
+            values
+        } else {
+            Map::new()
+        };
         let fence = || "---\n".to_owned();
         // Read back, so that nothing is stored that could not be read again.
         let front = Front::parse(Front::new(values).source().to_owned())?;
-        let mut document = Self { opening: fence(), front, closing: fence(), body: Body::default() };
+        let mut document = Self {
+            opening: fence(),
+            front,
+            closing: fence(),
+            body: Body::default(),
+        };
         document.set_body(body)?;
         Ok(document)
     }
@@ -72,7 +100,11 @@ impl Document {
     }
 
     pub fn eol(&self) -> &'static str {
-        if self.opening.ends_with("\r\n") { "\r\n" } else { "\n" }
+        if self.opening.ends_with("\r\n") {
+            "\r\n"
+        } else {
+            "\n"
+        }
     }
 
     fn lines_above_front(&self) -> usize {
@@ -81,12 +113,15 @@ impl Document {
 
     /// The file's line for a key, or its first line.
     pub fn key_line(&self, key: &str) -> usize {
-        self.front.line_of(key).map_or(1, |line| line + self.lines_above_front())
+        self.front
+            .line_of(key)
+            .map_or(1, |line| line + self.lines_above_front())
     }
 
     /// The file's line for an offset in the body.
     pub fn body_line(&self, offset: usize) -> usize {
-        let above = self.lines_above_front() + text::line_at(self.front.source(), self.front.source().len());
+        let above = self.lines_above_front()
+            + text::line_at(self.front.source(), self.front.source().len());
         above + text::line_at(self.body.source(), offset)
     }
 
@@ -101,7 +136,8 @@ impl Document {
 
     pub fn edit_front(&mut self, edit: impl FnOnce(&mut Front, &str) -> Result<()>) -> Result<()> {
         let eol = self.eol();
-        edit(&mut self.front, eol).map_err(|error| starting_at(error, &self.opening, self.opening.len()))
+        edit(&mut self.front, eol)
+            .map_err(|error| starting_at(error, &self.opening, self.opening.len()))
     }
 
     pub fn set_body(&mut self, source: String) -> Result<()> {
@@ -113,8 +149,11 @@ impl Document {
         }
         self.body = Body::parse(source)?;
         match self.body.conflict_marker() {
-            Some(offset) => Err(Error::unreadable(self.body_line(offset), "The text holds a conflict marker.")
-                .with_hint("Put it in a code fence.")),
+            Some(offset) => Err(Error::unreadable(
+                self.body_line(offset),
+                "The text holds a conflict marker.",
+            )
+            .with_hint("Put it in a code fence.")),
             None => Ok(()),
         }
     }
@@ -140,14 +179,22 @@ impl Document {
         if self.body.named(name).next().is_none() {
             self.insert_lines(self.body.source().len(), "\n\n", &format!("## {name}"))?;
         }
-        let end = self.body.named(name).last().map(|section| section.content.end);
+        let end = self
+            .body
+            .named(name)
+            .last()
+            .map(|section| section.content.end);
         end.ok_or_else(|| self.unclosed_block(self.body.source().trim_end().len()))
     }
 
     pub(super) fn unclosed_block(&self, offset: usize) -> Error {
         let message = "Markdown would not read the new text here: a code fence or HTML block above it is still open.";
-        Error::new(Code::Unreadable, message, "Close the block, then run the command again.")
-            .on_line(self.body_line(offset))
+        Error::new(
+            Code::Unreadable,
+            message,
+            "Close the block, then run the command again.",
+        )
+        .on_line(self.body_line(offset))
     }
 
     /// Replaces the text of a section, and empties any repetition of it.
@@ -156,13 +203,21 @@ impl Document {
         if self.body.prose(name).unwrap_or_default() == prose {
             return Ok(());
         }
-        let contents: Vec<_> = self.body.named(name).map(|section| section.content.clone()).collect();
+        let contents: Vec<_> = self
+            .body
+            .named(name)
+            .map(|section| section.content.clone())
+            .collect();
         for content in contents.into_iter().rev() {
             let source = self.body.source();
             let start = text::line_end(source, source[..content.start].trim_end().len());
             self.splice(start..start.max(source[..content.end].trim_end().len()), "")?;
         }
-        if prose.is_empty() { Ok(()) } else { self.append_prose(name, &prose) }
+        if prose.is_empty() {
+            Ok(())
+        } else {
+            self.append_prose(name, &prose)
+        }
     }
 
     pub fn append_prose(&mut self, name: &str, prose: &str) -> Result<()> {
@@ -175,8 +230,16 @@ impl Document {
             return Ok(());
         }
         let end = self.section_end(name)?;
-        let last_line = self.body.source()[..end].trim_end().lines().next_back().unwrap_or_default();
-        let gap = if last_line.starts_with(['[', ' ']) { "\n" } else { "\n\n" };
+        let last_line = self.body.source()[..end]
+            .trim_end()
+            .lines()
+            .next_back()
+            .unwrap_or_default();
+        let gap = if last_line.starts_with(['[', ' ']) {
+            "\n"
+        } else {
+            "\n\n"
+        };
         let lines: Vec<_> = entries.iter().map(LogEntry::render).collect();
         self.insert_lines(end, gap, &lines.join("\n"))
     }
@@ -184,8 +247,13 @@ impl Document {
 
 impl fmt::Display for Document {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        [&self.opening, self.front.source(), &self.closing, self.body.source()]
-            .iter()
-            .try_for_each(|part| f.write_str(part))
+        [
+            &self.opening,
+            self.front.source(),
+            &self.closing,
+            self.body.source(),
+        ]
+        .iter()
+        .try_for_each(|part| f.write_str(part))
     }
 }

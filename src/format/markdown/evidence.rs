@@ -19,7 +19,11 @@ impl Evidence {
     pub(super) fn parse(note: &str) -> Option<Self> {
         let (exit, rest) = note.strip_prefix("exit ")?.split_once(" on tree ")?;
         let (tree, at) = rest.split_once(", ")?;
-        Some(Self { exit: exit.parse().ok()?, tree: tree.to_owned(), at: at.to_owned() })
+        Some(Self {
+            exit: exit.parse().ok()?,
+            tree: tree.to_owned(),
+            at: at.to_owned(),
+        })
     }
 
     pub fn passed(&self) -> bool {
@@ -38,11 +42,12 @@ pub fn code_span(text: &str) -> Option<String> {
     // The letter keeps three backticks from opening a fence.
     let line = format!("x {}", text.trim());
     match &Vec::from_iter(Parser::new(&line).take(5))[..] {
-        [Event::Start(Tag::Paragraph), Event::Text(x), Event::Code(code), Event::End(TagEnd::Paragraph)]
-            if &**x == "x " =>
-        {
-            Some(code.trim().to_owned()).filter(|code| !code.is_empty())
-        }
+        [
+            Event::Start(Tag::Paragraph),
+            Event::Text(x),
+            Event::Code(code),
+            Event::End(TagEnd::Paragraph),
+        ] if &**x == "x " => Some(code.trim().to_owned()).filter(|code| !code.is_empty()),
         _ => None,
     }
 }

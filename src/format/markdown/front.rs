@@ -23,7 +23,10 @@ impl Front {
     /// New front matter, with keys sorted as runnrr 0.1.0 wrote them.
     pub fn new(mut values: Map<String, Value>) -> Self {
         values.sort_keys();
-        let source = values.iter().map(|(key, value)| yaml::entry(key, value)).collect();
+        let source = values
+            .iter()
+            .map(|(key, value)| yaml::entry(key, value))
+            .collect();
         Self { source, values }
     }
 
@@ -46,7 +49,9 @@ impl Front {
             Value::String(string) => Some(string.clone()),
             Value::Array(_) | Value::Object(_) => None,
             other => {
-                let typed = self.entry(key).and_then(|entry| entry.split_once(':')?.1.split_whitespace().next());
+                let typed = self
+                    .entry(key)
+                    .and_then(|entry| entry.split_once(':')?.1.split_whitespace().next());
                 Some(typed.map_or_else(|| other.to_string(), str::to_owned))
             }
         }
@@ -67,16 +72,27 @@ impl Front {
         let entries: Vec<_> = changes
             .iter()
             .filter(|(key, value)| self.values.get(*key) != value.as_ref())
-            .map(|(key, value)| (*key, value.as_ref().map(|value| (value, self.restyled(key, value)))))
+            .map(|(key, value)| {
+                (
+                    *key,
+                    value
+                        .as_ref()
+                        .map(|value| (value, self.restyled(key, value))),
+                )
+            })
             .collect();
         self.splice(&entries, eol)
     }
 
     /// Takes a key from other front matter, with its spelling and comments.
     pub fn copy_from(&mut self, other: &Self, key: &str, eol: &str) -> Result<()> {
-        let entry = other.values.get(key).zip(other.entry(key).map(str::to_owned));
+        let entry = other
+            .values
+            .get(key)
+            .zip(other.entry(key).map(str::to_owned));
         // An entry that uses a YAML anchor cannot move as text.
-        self.splice(&[(key, entry)], eol).or_else(|_| self.set(&[(key, other.values.get(key).cloned())], eol))
+        self.splice(&[(key, entry)], eol)
+            .or_else(|_| self.set(&[(key, other.values.get(key).cloned())], eol))
     }
 
     /// Comments that stand on a line of their own.
@@ -89,12 +105,16 @@ impl Front {
     }
 
     fn splice(&mut self, entries: &[(&str, Option<(&Value, String)>)], eol: &str) -> Result<()> {
-        let Some((first, _)) = entries.first() else { return Ok(()) };
+        let Some((first, _)) = entries.first() else {
+            return Ok(());
+        };
         let mut source = self.source.clone();
         let mut expected = self.values.clone();
         for (key, entry) in entries {
             let range = span(&source, key).unwrap_or(source.len()..source.len());
-            let lines = entry.as_ref().map(|(_, lines)| text::with_lf(lines).replace('\n', eol));
+            let lines = entry
+                .as_ref()
+                .map(|(_, lines)| text::with_lf(lines).replace('\n', eol));
             source.replace_range(range, &lines.unwrap_or_default());
             match entry {
                 Some((value, _)) => expected.insert((*key).to_owned(), (*value).clone()),
@@ -106,7 +126,9 @@ impl Front {
             _ => {
                 let message = format!("`{first}` cannot be changed without disturbing other keys.");
                 let error = Error::unreadable(self.line_of(first).unwrap_or(1), message);
-                return Err(error.with_hint("Write the front matter as one `key: value` a line, without anchors."));
+                return Err(error.with_hint(
+                    "Write the front matter as one `key: value` a line, without anchors.",
+                ));
             }
         }
         Ok(())
@@ -138,7 +160,9 @@ impl Front {
 /// For a duplicate key, the parser names the line of the first key of all.
 fn at_repeated_key(error: Error, source: &str) -> Error {
     let mut seen = HashSet::new();
-    let repeated = source.split_inclusive('\n').position(|line| key_of(line).is_some_and(|key| !seen.insert(key)));
+    let repeated = source
+        .split_inclusive('\n')
+        .position(|line| key_of(line).is_some_and(|key| !seen.insert(key)));
     match repeated {
         Some(index) if error.message.contains("duplicate") => error.on_line(index + 1),
         _ => error,
@@ -148,7 +172,10 @@ fn at_repeated_key(error: Error, source: &str) -> Error {
 /// A block list's lines: items that stay, and comments, are kept as they were typed.
 fn block_items(old_lines: &str, old: &[Value], new: &[Value]) -> String {
     let is_item = |line: &str| line.trim_start().starts_with('-');
-    let first = old_lines.lines().find(|line| is_item(line)).unwrap_or_default();
+    let first = old_lines
+        .lines()
+        .find(|line| is_item(line))
+        .unwrap_or_default();
     let indent = &first[..first.len() - first.trim_start().len()];
 
     let mut old = old.iter();
@@ -156,7 +183,10 @@ fn block_items(old_lines: &str, old: &[Value], new: &[Value]) -> String {
     let mut out = String::new();
     let mut keeping = true;
     for line in old_lines.split_inclusive('\n') {
-        if line.strip_prefix(indent).is_some_and(|rest| rest.starts_with('-')) {
+        if line
+            .strip_prefix(indent)
+            .is_some_and(|rest| rest.starts_with('-'))
+        {
             let item = old.next();
             keeping = new.next_if(|next| Some(*next) == item).is_some();
         }
@@ -170,7 +200,11 @@ fn block_items(old_lines: &str, old: &[Value], new: &[Value]) -> String {
 
 /// The comment at the end of a `key: value` line, with the blanks before it.
 fn trailing_comment(line: &str) -> &str {
-    let Some((at, _)) = line.match_indices(" #").take(8).find(|(at, _)| yaml::parse(&line[..*at]).is_ok()) else {
+    let Some((at, _)) = line
+        .match_indices(" #")
+        .take(8)
+        .find(|(at, _)| yaml::parse(&line[..*at]).is_ok())
+    else {
         return "";
     };
     &line[line[..at].trim_end().len()..]
@@ -193,6 +227,8 @@ fn key_of(line: &str) -> Option<&str> {
     if line.starts_with([' ', '\t', '#', '-']) {
         return None;
     }
-    let (colon, _) = line.match_indices(':').find(|(at, _)| line[at + 1..].starts_with(char::is_whitespace))?;
+    let (colon, _) = line
+        .match_indices(':')
+        .find(|(at, _)| line[at + 1..].starts_with(char::is_whitespace))?;
     Some(line[..colon].trim_end().trim_matches(['"', '\'']))
 }

@@ -71,7 +71,11 @@ impl ListReader {
                 self.depth -= 1;
             }
             Event::TaskListMarker(done) => self.read_mark(*done, range.end),
-            Event::Text(_) | Event::Code(_) | Event::InlineHtml(_) | Event::SoftBreak | Event::HardBreak => {
+            Event::Text(_)
+            | Event::Code(_)
+            | Event::InlineHtml(_)
+            | Event::SoftBreak
+            | Event::HardBreak => {
                 self.extend_text(range.end);
             }
             _ => self.is_in_first_paragraph = false,
@@ -87,7 +91,9 @@ impl ListReader {
         match tag {
             Tag::Item => self.start_item(range),
             Tag::Paragraph => {}
-            Tag::Emphasis | Tag::Strong | Tag::Link { .. } | Tag::Image { .. } => self.extend_text(range.end),
+            Tag::Emphasis | Tag::Strong | Tag::Link { .. } | Tag::Image { .. } => {
+                self.extend_text(range.end)
+            }
             _ => self.is_in_first_paragraph = false,
         }
     }
@@ -95,7 +101,9 @@ impl ListReader {
     fn end(&mut self, tag: TagEnd, range: &Range<usize>) {
         match tag {
             TagEnd::Item => self.end_item(),
-            TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link | TagEnd::Image => self.extend_text(range.end),
+            TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link | TagEnd::Image => {
+                self.extend_text(range.end)
+            }
             _ => self.is_in_first_paragraph = false,
         }
     }
@@ -125,7 +133,11 @@ impl ListReader {
     fn read_mark(&mut self, done: bool, end: usize) {
         let is_in_heading = !self.is_in_first_paragraph;
         if let Some(item) = self.items.last_mut() {
-            item.mark = Some(Mark { done, brackets: end - "[ ]".len()..end, is_in_heading });
+            item.mark = Some(Mark {
+                done,
+                brackets: end - "[ ]".len()..end,
+                is_in_heading,
+            });
             item.text_end = end;
         }
         self.is_in_first_paragraph = true;

@@ -11,13 +11,30 @@ impl Document {
         let end = self.section_end(name)?;
         let count = self.body().item_ranges(name).count();
         // A box may also stand outside the lists, in a quote for one, and its number must not shift.
-        let last_box = self.body().boxes(name).last().map_or(0, |last| last.place.brackets.start);
-        let (end, gap, bullet) = match self.body().item_ranges(name).last().filter(|last| last_box < last.end) {
-            Some(last) => (last.end, "\n", next_bullet(&self.body().source()[last.clone()])),
+        let last_box = self
+            .body()
+            .boxes(name)
+            .last()
+            .map_or(0, |last| last.place.brackets.start);
+        let (end, gap, bullet) = match self
+            .body()
+            .item_ranges(name)
+            .last()
+            .filter(|last| last_box < last.end)
+        {
+            Some(last) => (
+                last.end,
+                "\n",
+                next_bullet(&self.body().source()[last.clone()]),
+            ),
             None => (end, "\n\n", "-".to_owned()),
         };
         self.insert_lines(end, gap, &format!("{bullet} {}", text::one_line(item)))?;
-        if self.body().item_ranges(name).count() == count + 1 { Ok(()) } else { Err(self.unclosed_block(end)) }
+        if self.body().item_ranges(name).count() == count + 1 {
+            Ok(())
+        } else {
+            Err(self.unclosed_block(end))
+        }
     }
 
     pub fn append_box(&mut self, name: &str, label: &str) -> Result<()> {
@@ -37,7 +54,9 @@ impl Document {
             let (range, brackets) = checkbox.marked(self.body().source(), done);
             self.splice(range, &brackets)?;
         }
-        self.expect_box(name, index, |marked| marked.done == done && marked.text == checkbox.text)
+        self.expect_box(name, index, |marked| {
+            marked.done == done && marked.text == checkbox.text
+        })
     }
 
     fn remove_line(&mut self, line: &Range<usize>) -> Result<()> {
@@ -50,7 +69,11 @@ impl Document {
         self.mark(name, index, false)?;
         let checkbox = self.checkbox(name, index)?;
         let indent = checkbox.child_indent(self.body().source());
-        self.insert_lines(checkbox.place.end, "\n", &format!("{indent}- {}", text::one_line(note)))
+        self.insert_lines(
+            checkbox.place.end,
+            "\n",
+            &format!("{indent}- {}", text::one_line(note)),
+        )
     }
 
     pub fn waive(&mut self, name: &str, index: usize, reason: &str) -> Result<()> {
@@ -64,7 +87,9 @@ impl Document {
         if evidence.passed() {
             self.mark(name, index, true)?;
         }
-        self.expect_box(name, index, |proven| proven.evidence.as_ref() == Some(evidence))
+        self.expect_box(name, index, |proven| {
+            proven.evidence.as_ref() == Some(evidence)
+        })
     }
 
     /// Removes a box's lines and its waiver. Boxes nested under it stay.
@@ -72,25 +97,42 @@ impl Document {
         self.mark(name, index, false)?;
         let place = self.checkbox(name, index)?.place;
         let source = self.body().source();
-        let end = place.end + text::lines_in(source, place.end..source.len()).next().map_or(0, |(_, rest)| rest.len());
+        let end = place.end
+            + text::lines_in(source, place.end..source.len())
+                .next()
+                .map_or(0, |(_, rest)| rest.len());
         self.splice(text::line_start(source, place.brackets.start)..end, "")
     }
 
     fn checkbox(&self, name: &str, index: usize) -> Result<Checkbox> {
         let boxes = self.body().boxes(name);
-        let message = format!("There is no box {} under {name}, which has {}.", index + 1, boxes.len());
+        let message = format!(
+            "There is no box {} under {name}, which has {}.",
+            index + 1,
+            boxes.len()
+        );
         let hint = StorageHint::BoxNumbers { id: None };
-        boxes.into_iter().nth(index).ok_or_else(|| Error::new(Code::InvalidOption, message, hint))
+        boxes
+            .into_iter()
+            .nth(index)
+            .ok_or_else(|| Error::new(Code::InvalidOption, message, hint))
     }
 
-    fn expect_box(&self, name: &str, index: usize, holds: impl Fn(&Checkbox) -> bool) -> Result<()> {
+    fn expect_box(
+        &self,
+        name: &str,
+        index: usize,
+        holds: impl Fn(&Checkbox) -> bool,
+    ) -> Result<()> {
         let checkbox = self.checkbox(name, index)?;
         if holds(&checkbox) {
             return Ok(());
         }
         let line = self.body_line(checkbox.place.brackets.start);
-        Err(Error::unreadable(line, "Markdown does not read this line as a checkbox.")
-            .with_hint("Write it as `- [ ] text`, after a blank line and outside HTML."))
+        Err(
+            Error::unreadable(line, "Markdown does not read this line as a checkbox.")
+                .with_hint("Write it as `- [ ] text`, after a blank line and outside HTML."),
+        )
     }
 }
 
@@ -98,5 +140,8 @@ fn next_bullet(item: &str) -> String {
     let item = item.trim_start();
     let bullet = &item[..text::bullet_len(item).unwrap_or(0)];
     let (number, punctuation) = bullet.split_at(bullet.len().saturating_sub(1));
-    number.parse::<u32>().map_or_else(|_| bullet.to_owned(), |number| format!("{}{punctuation}", number + 1))
+    number.parse::<u32>().map_or_else(
+        |_| bullet.to_owned(),
+        |number| format!("{}{punctuation}", number + 1),
+    )
 }

@@ -22,7 +22,11 @@ pub struct LogEntry {
 impl LogEntry {
     pub(crate) fn new(timestamp: String, agent: Option<&str>, message: &str) -> Self {
         let agent = agent.map(agent_name).filter(|name| !name.is_empty());
-        Self { timestamp, agent, message: text::normalised(text::with_lf(message).trim()) }
+        Self {
+            timestamp,
+            agent,
+            message: text::normalised(text::with_lf(message).trim()),
+        }
     }
 
     /// The entry's lines, without a final line end.
@@ -40,7 +44,13 @@ impl LogEntry {
             let words = line.trim_start();
             let indent = if line.is_empty() { "" } else { "  " };
             let escape = if opens_block(words) { "\\" } else { "" };
-            out.extend(["\n", indent, &line[..line.len() - words.len()], escape, words]);
+            out.extend([
+                "\n",
+                indent,
+                &line[..line.len() - words.len()],
+                escape,
+                words,
+            ]);
         }
         out
     }
@@ -59,11 +69,16 @@ fn names_agents(timestamp: &str) -> bool {
 /// Whether markdown could read the line as a heading, box, fence or entry, or it starts with our escape.
 fn opens_block(line: &str) -> bool {
     let mut rest = line;
-    while let Some(item) = text::bullet_len(rest).and_then(|len| rest[len..].strip_prefix([' ', '\t'])) {
+    while let Some(item) =
+        text::bullet_len(rest).and_then(|len| rest[len..].strip_prefix([' ', '\t']))
+    {
         rest = item.trim_start();
     }
     let is_rule = !rest.is_empty() && rest.chars().all(|c| "-=*_+ \t".contains(c));
-    is_rule || rest.starts_with(['#', '<', '>', '[', '\\']) || rest.starts_with("```") || rest.starts_with("~~~")
+    is_rule
+        || rest.starts_with(['#', '<', '>', '[', '\\'])
+        || rest.starts_with("```")
+        || rest.starts_with("~~~")
 }
 
 /// The entries in a log section's content, each with the range of its lines.
@@ -83,7 +98,9 @@ pub fn entries(content: &str) -> Vec<(Range<usize>, LogEntry)> {
                 let words = more.trim_start();
                 entry.message.push_str(&"\n".repeat(blanks + 1));
                 entry.message.push_str(&more[..more.len() - words.len()]);
-                entry.message.push_str(words.strip_prefix('\\').unwrap_or(words));
+                entry
+                    .message
+                    .push_str(words.strip_prefix('\\').unwrap_or(words));
                 range.end = end;
             }
             _ => {
@@ -99,14 +116,20 @@ pub fn entries(content: &str) -> Vec<(Range<usize>, LogEntry)> {
 
 fn first_line(line: &str) -> Option<LogEntry> {
     let (timestamp, rest) = line.strip_prefix('[')?.split_once("] ")?;
-    let signed = rest.strip_prefix('(').and_then(|rest| rest.split_once(") "));
+    let signed = rest
+        .strip_prefix('(')
+        .and_then(|rest| rest.split_once(") "));
     let (agent, message) = match signed {
         Some(signed) if names_agents(timestamp) => signed,
         _ => ("", rest),
     };
     Some(LogEntry {
         timestamp: timestamp.to_owned(),
-        agent: if agent.is_empty() { None } else { Some(agent.to_owned()) },
+        agent: if agent.is_empty() {
+            None
+        } else {
+            Some(agent.to_owned())
+        },
         message: message.trim_start().to_owned(),
     })
 }

@@ -35,12 +35,20 @@ impl Item {
         let from_bullet = written.trim_start_matches(|c: char| c.is_whitespace() || c == '>');
         let whole = range.end - from_bullet.len()..range.start + written.trim_end().len();
 
-        let after_bullet = from_bullet[text::bullet_len(from_bullet).unwrap_or(0)..].trim_start_matches([' ', '\t']);
+        let after_bullet = from_bullet[text::bullet_len(from_bullet).unwrap_or(0)..]
+            .trim_start_matches([' ', '\t']);
         let start = range.end - after_bullet.len();
         // Without a box, an empty place stands where it would.
-        let brackets = parsed.mark.as_ref().map_or(start..start, |mark| mark.brackets.clone());
+        let brackets = parsed
+            .mark
+            .as_ref()
+            .map_or(start..start, |mark| mark.brackets.clone());
         let is_heading = parsed.mark.as_ref().is_some_and(|mark| mark.is_in_heading);
-        let end = if is_heading { brackets.end } else { parsed.text_end.max(brackets.end) };
+        let end = if is_heading {
+            brackets.end
+        } else {
+            parsed.text_end.max(brackets.end)
+        };
 
         let lines = source[brackets.end..end].split(['\r', '\n']).map(str::trim);
         let lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
@@ -80,10 +88,16 @@ impl Outline {
     /// The plain bullets under an item that read `label: value`.
     fn labelled(&self, index: usize, label: &str) -> impl Iterator<Item = &Item> {
         let has_label = move |item: &Item| {
-            item.text.split_once(':').is_some_and(|(name, _)| name.trim().eq_ignore_ascii_case(label))
+            item.text
+                .split_once(':')
+                .is_some_and(|(name, _)| name.trim().eq_ignore_ascii_case(label))
         };
-        let children = self.items[index].children.iter().map(|child| &self.items[*child]);
-        children.filter(move |item| item.mark.is_none() && item.children.is_empty() && has_label(item))
+        let children = self.items[index]
+            .children
+            .iter()
+            .map(|child| &self.items[*child]);
+        children
+            .filter(move |item| item.mark.is_none() && item.children.is_empty() && has_label(item))
     }
 
     pub fn mark(&self, index: usize, done: bool) -> Option<Splice> {
@@ -97,21 +111,40 @@ impl Outline {
     }
 
     /// Makes these values the item's only notes of this label.
-    pub fn set_notes(&self, source: &str, index: usize, label: &str, values: &[String]) -> Vec<Splice> {
+    pub fn set_notes(
+        &self,
+        source: &str,
+        index: usize,
+        label: &str,
+        values: &[String],
+    ) -> Vec<Splice> {
         let item = &self.items[index];
         let old = self.labelled(index, label).map(|note| {
-            let above = source[..text::line_start(source, note.whole.start)].trim_end_matches(['\r', '\n']);
-            (above.len()..text::line_end(source, note.own.end), String::new())
+            let above =
+                source[..text::line_start(source, note.whole.start)].trim_end_matches(['\r', '\n']);
+            (
+                above.len()..text::line_end(source, note.own.end),
+                String::new(),
+            )
         });
         let before = source[text::line_start(source, item.own.start)..item.own.start].chars();
-        let indent: String = before.map(|c| if matches!(c, '>' | '\t') { c } else { ' ' }).collect();
+        let indent: String = before
+            .map(|c| if matches!(c, '>' | '\t') { c } else { ' ' })
+            .collect();
         // Indented less than its siblings, a note would take them in as its own children.
-        let sibling = item.children.first().map(|child| self.items[*child].whole.start);
-        let indent = sibling.map_or(indent.as_str(), |start| &source[text::line_start(source, start)..start]);
+        let sibling = item
+            .children
+            .first()
+            .map(|child| self.items[*child].whole.start);
+        let indent = sibling.map_or(indent.as_str(), |start| {
+            &source[text::line_start(source, start)..start]
+        });
 
         let eol = text::eol_of(source);
         let end = text::line_end(source, item.own.end);
-        let new = values.iter().map(|value| format!("{eol}{indent}- {label}: {}", text::one_line(value)));
+        let new = values
+            .iter()
+            .map(|value| format!("{eol}{indent}- {label}: {}", text::one_line(value)));
         [(end..end, new.collect())].into_iter().chain(old).collect()
     }
 }

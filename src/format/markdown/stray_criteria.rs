@@ -12,8 +12,14 @@ const BOLD_LINE: usize = 7;
 fn title_level(line: &str) -> Option<usize> {
     let line = line.trim();
     let hashes = line.len() - line.trim_start_matches('#').len();
-    let is_bold = ["**", "__"].iter().any(|mark| line.starts_with(mark) && line.trim_end_matches(':').ends_with(mark));
-    if hashes > 0 { Some(hashes) } else { is_bold.then_some(BOLD_LINE) }
+    let is_bold = ["**", "__"]
+        .iter()
+        .any(|mark| line.starts_with(mark) && line.trim_end_matches(':').ends_with(mark));
+    if hashes > 0 {
+        Some(hashes)
+    } else {
+        is_bold.then_some(BOLD_LINE)
+    }
 }
 
 /// The level of a line that gives criteria their title. A plain line does so if it says little else.
@@ -30,11 +36,20 @@ fn criteria_title_level(line: &str) -> Option<usize> {
 impl Body {
     /// Each open box under a title such as `### Acceptance criteria` or `**Acceptance criteria**`, with that title's offset.
     pub fn stray_criteria(&self) -> Vec<(usize, Checkbox)> {
-        let counted: Vec<_> = self.named(CRITERIA).map(|section| section.start..section.content.end).collect();
+        let counted: Vec<_> = self
+            .named(CRITERIA)
+            .map(|section| section.start..section.content.end)
+            .collect();
         let mut strays = Vec::new();
         for (start, content) in self.under_criteria_titles() {
-            for checkbox in self.boxes_in(&Section { title: String::new(), start, content }) {
-                let is_counted = counted.iter().any(|section| section.contains(&checkbox.place.brackets.start));
+            for checkbox in self.boxes_in(&Section {
+                title: String::new(),
+                start,
+                content,
+            }) {
+                let is_counted = counted
+                    .iter()
+                    .any(|section| section.contains(&checkbox.place.brackets.start));
                 if checkbox.is_open() && !is_counted {
                     strays.push((start, checkbox));
                 }

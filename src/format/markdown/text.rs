@@ -7,7 +7,9 @@ use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Parser, Tag};
 
 /// The 1-based line that holds `offset`.
 pub fn line_at(text: &str, offset: usize) -> usize {
-    1 + lines_in(text, 0..offset).filter(|(_, line)| line.ends_with(['\r', '\n'])).count()
+    1 + lines_in(text, 0..offset)
+        .filter(|(_, line)| line.ends_with(['\r', '\n']))
+        .count()
 }
 
 pub fn line_start(text: &str, offset: usize) -> usize {
@@ -16,7 +18,9 @@ pub fn line_start(text: &str, offset: usize) -> usize {
 
 /// Where the line that holds `offset` ends, before its line end.
 pub fn line_end(text: &str, offset: usize) -> usize {
-    text[offset..].find(['\r', '\n']).map_or(text.len(), |at| offset + at)
+    text[offset..]
+        .find(['\r', '\n'])
+        .map_or(text.len(), |at| offset + at)
 }
 
 /// The lines within `range`, line ends included, each with its offset in `text`. As in markdown and YAML, a CR alone
@@ -29,31 +33,45 @@ pub fn lines_in(text: &str, range: Range<usize>) -> impl Iterator<Item = (usize,
             if rest.is_empty() {
                 return None;
             }
-            let end = rest.find('\r').map(|at| at + 1).filter(|end| &rest[*end..] != "\n");
+            let end = rest
+                .find('\r')
+                .map(|at| at + 1)
+                .filter(|end| &rest[*end..] != "\n");
             let (first, after) = rest.split_at(end.unwrap_or(rest.len()));
             rest = after;
             Some(first)
         })
     };
-    text[range].split_inclusive('\n').flat_map(at_lone_cr).map(move |line| {
-        next += line.len();
-        (next - line.len(), line)
-    })
+    text[range]
+        .split_inclusive('\n')
+        .flat_map(at_lone_cr)
+        .map(move |line| {
+            next += line.len();
+            (next - line.len(), line)
+        })
 }
 
 pub fn with_lf(text: &str) -> Cow<'_, str> {
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text.into() }
+    if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n").into()
+    } else {
+        text.into()
+    }
 }
 
 /// Collapses every run of white space and control characters to one space.
 pub fn one_line(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    words
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// Whether a character could steer a terminal.
 pub fn is_harmful(c: char) -> bool {
-    (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    (c.is_control() && c != '\n' && c != '\t')
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// Shows the characters that could steer a terminal as escapes. Line ends and tabs stay.
@@ -61,14 +79,24 @@ pub fn harmless(text: &str) -> Cow<'_, str> {
     if !text.contains(is_harmful) {
         return text.into();
     }
-    let shown = |c: char| if is_harmful(c) { c.escape_unicode().to_string() } else { c.to_string() };
+    let shown = |c: char| {
+        if is_harmful(c) {
+            c.escape_unicode().to_string()
+        } else {
+            c.to_string()
+        }
+    };
     text.replace("\r\n", "\n").chars().map(shown).collect()
 }
 
 /// At most `limit` characters, ending in an ellipsis if any were cut.
 pub fn clipped(text: &str, limit: usize) -> String {
     match text.chars().nth(limit) {
-        Some(_) => text.chars().take(limit.saturating_sub(1)).chain(['…']).collect(),
+        Some(_) => text
+            .chars()
+            .take(limit.saturating_sub(1))
+            .chain(['…'])
+            .collect(),
         None => text.to_owned(),
     }
 }
@@ -76,7 +104,10 @@ pub fn clipped(text: &str, limit: usize) -> String {
 /// At most `limit` characters, and if any were cut, how many there are and where to find the `rest`.
 pub fn excerpt(text: &str, limit: usize, rest: &str) -> String {
     match text.chars().count() {
-        total if total > limit => format!("{}\n\n… {total} characters in all. {rest}\n", clipped(text, limit)),
+        total if total > limit => format!(
+            "{}\n\n… {total} characters in all. {rest}\n",
+            clipped(text, limit)
+        ),
         _ => text.to_owned(),
     }
 }
@@ -111,7 +142,10 @@ pub fn contained(prose: &str) -> String {
         let source = &probe[range.clone()];
         let runs_on = range.start < prose.len() && range.end == probe.len();
         match event {
-            Event::Start(Tag::Heading { level: HeadingLevel::H2, .. }) if range.start < prose.len() => {
+            Event::Start(Tag::Heading {
+                level: HeadingLevel::H2,
+                ..
+            }) if range.start < prose.len() => {
                 out.push_str(&prose[copied..range.start]);
                 match source.trim_end().rsplit_once('\n') {
                     Some((title, _underline)) => out.push_str(&format!("### {}", one_line(title))),
@@ -124,7 +158,9 @@ pub fn contained(prose: &str) -> String {
                 let fence = opener.chars().take_while(|c| opener.starts_with(*c));
                 closer = format!("\n{}", fence.collect::<String>());
             }
-            Event::Start(Tag::HtmlBlock) if runs_on => closer = format!("\n{}", html_closer(source.trim_start())),
+            Event::Start(Tag::HtmlBlock) if runs_on => {
+                closer = format!("\n{}", html_closer(source.trim_start()))
+            }
             _ => {}
         }
     }
@@ -137,7 +173,11 @@ fn html_closer(block: &str) -> String {
     match ENDS.iter().find(|(start, _)| block.starts_with(start)) {
         Some((_, end)) => (*end).to_owned(),
         None => {
-            let name: String = block.chars().skip(1).take_while(char::is_ascii_alphabetic).collect();
+            let name: String = block
+                .chars()
+                .skip(1)
+                .take_while(char::is_ascii_alphabetic)
+                .collect();
             format!("</{}>", name.to_ascii_lowercase())
         }
     }

@@ -21,15 +21,22 @@ pub fn parse(source: &str) -> Result<Map<String, Value>> {
 fn unreadable(cause: serde_yaml::Error) -> Error {
     let message = cause.to_string();
     // An unfinished key, quote or bracket is noticed later than the line on which it began.
-    let begun = [", while scanning a simple key", ", while scanning a quoted", ", while parsing a flow"];
+    let begun = [
+        ", while scanning a simple key",
+        ", while scanning a quoted",
+        ", while parsing a flow",
+    ];
     let line = match begun.iter().find_map(|context| message.split_once(context)) {
-        Some((_, rest)) => rest.split_once(" at line ").and_then(|(_, place)| place.split(' ').next()?.parse().ok()),
+        Some((_, rest)) => rest
+            .split_once(" at line ")
+            .and_then(|(_, place)| place.split(' ').next()?.parse().ok()),
         None => cause.location().map(|place| place.line()),
     };
     // The parser's own positions are relative to the front matter, so they would mislead.
     let reason = message.split(" at line ").next().unwrap_or_default();
-    Error::unreadable(line.unwrap_or(1), format!("Broken YAML: {reason}."))
-        .with_hint("Write `key: value` with a plain space, and put text with colons or brackets in quotes.")
+    Error::unreadable(line.unwrap_or(1), format!("Broken YAML: {reason}.")).with_hint(
+        "Write `key: value` with a plain space, and put text with colons or brackets in quotes.",
+    )
 }
 
 /// libyaml's scanner is quadratic in nesting, and runs before serde_yaml's own depth limit. Closing brackets earn no
@@ -37,7 +44,8 @@ fn unreadable(cause: serde_yaml::Error) -> Error {
 fn refuse_deep_nesting(source: &str) -> Result<()> {
     match source.match_indices(['[', '{']).nth(MAX_BRACKETS) {
         Some((offset, _)) => {
-            let message = format!("The YAML is nested too deeply, or opens over {MAX_BRACKETS} brackets.");
+            let message =
+                format!("The YAML is nested too deeply, or opens over {MAX_BRACKETS} brackets.");
             Err(Error::unreadable(text::line_at(source, offset), message))
         }
         None => Ok(()),
@@ -49,7 +57,10 @@ fn object(mapping: serde_yaml::Mapping) -> Map<String, Value> {
         Value::String(name) => name,
         other => other.to_string(),
     };
-    mapping.into_iter().map(|(key, value)| (name(key), to_json(value))).collect()
+    mapping
+        .into_iter()
+        .map(|(key, value)| (name(key), to_json(value)))
+        .collect()
 }
 
 fn to_json(value: Yaml) -> Value {
@@ -71,7 +82,8 @@ pub fn inline(value: &Value) -> String {
         Value::String(string) => scalar(string),
         Value::Array(items) => format!("[{}]", joined(items.iter().map(inline).collect())),
         Value::Object(map) => {
-            let pair = |(key, value): (&String, &Value)| format!("{}: {}", scalar(key), inline(value));
+            let pair =
+                |(key, value): (&String, &Value)| format!("{}: {}", scalar(key), inline(value));
             format!("{{{}}}", joined(map.iter().map(pair).collect()))
         }
         other => other.to_string(),
@@ -83,10 +95,19 @@ pub fn scalar(string: &str) -> String {
     const KEYWORDS: [&str; 9] = ["null", "true", "false", "yes", "no", "on", "off", "y", "n"];
     let plain = string.starts_with(char::is_alphabetic)
         && !string.ends_with(' ')
-        && string.chars().all(|c| c.is_alphanumeric() || " -_./()@+'".contains(c))
-        && !KEYWORDS.iter().any(|word| word.eq_ignore_ascii_case(string));
-    let needs_escape =
-        |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+        && string
+            .chars()
+            .all(|c| c.is_alphanumeric() || " -_./()@+'".contains(c))
+        && !KEYWORDS
+            .iter()
+            .any(|word| word.eq_ignore_ascii_case(string));
+    let needs_escape = |c: char| {
+        c.is_control()
+            || matches!(
+                c,
+                '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
+            )
+    };
     if plain {
         string.to_owned()
     } else if string.contains(needs_escape) {
@@ -107,7 +128,10 @@ pub fn entry(key: &str, value: &Value) -> String {
     let key = scalar(key);
     match value {
         Value::Array(items) if !items.is_empty() => {
-            let lines: String = items.iter().map(|item| format!("- {}\n", inline(item))).collect();
+            let lines: String = items
+                .iter()
+                .map(|item| format!("- {}\n", inline(item)))
+                .collect();
             format!("{key}:\n{lines}")
         }
         _ => format!("{key}: {}\n", inline(value)),

@@ -58,7 +58,9 @@ pub struct Step {
 
 /// What follows a text's last `->`.
 pub fn link(text: &str) -> Option<&str> {
-    text.rsplit_once("->").map(|(_, name)| name.trim().trim_matches(['`', '.'])).filter(|name| !name.is_empty())
+    text.rsplit_once("->")
+        .map(|(_, name)| name.trim().trim_matches(['`', '.']))
+        .filter(|name| !name.is_empty())
 }
 
 /// Names match whatever their case and punctuation.
@@ -87,7 +89,9 @@ pub fn assignment(hook: &str) -> Option<(&str, Scalar)> {
 pub fn is_runtime_key(key: &str) -> bool {
     key.len() > RUNTIME.len()
         && key.starts_with(RUNTIME)
-        && key.chars().all(|c| c.is_alphanumeric() || "_.-".contains(c))
+        && key
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_.-".contains(c))
 }
 
 impl Step {
@@ -97,13 +101,20 @@ impl Step {
 
     /// Where its output is to be saved.
     pub fn saves(&self) -> Option<&str> {
-        self.text("save").map(|key| key.strip_prefix("memory.").unwrap_or(key))
+        self.text("save")
+            .map(|key| key.strip_prefix("memory.").unwrap_or(key))
     }
 }
 
 impl Section {
     pub fn header(&self) -> String {
-        format!("@{} {}", self.kind, self.name.as_deref().unwrap_or_default()).trim_end().to_owned()
+        format!(
+            "@{} {}",
+            self.kind,
+            self.name.as_deref().unwrap_or_default()
+        )
+        .trim_end()
+        .to_owned()
     }
 
     /// A `@task` section lists one step in several languages.
@@ -118,7 +129,11 @@ impl Section {
                 params.set(name, value.clone());
             }
         }
-        vec![Step { plugin: "task".to_owned(), params, line: self.line }]
+        vec![Step {
+            plugin: "task".to_owned(),
+            params,
+            line: self.line,
+        }]
     }
 
     /// The workflows that a trigger names with `-> name`.
@@ -136,15 +151,22 @@ impl Document {
     /// All workflows and portable tasks, or those of one name.
     pub fn workflows<'a>(&'a self, name: Option<&'a str>) -> impl Iterator<Item = &'a Section> {
         let is_named = move |section: &Section| {
-            name.is_none_or(|name| section.name.as_deref().is_some_and(|own| is_same_name(own, name)))
+            name.is_none_or(|name| {
+                section
+                    .name
+                    .as_deref()
+                    .is_some_and(|own| is_same_name(own, name))
+            })
         };
-        self.sections
-            .iter()
-            .filter(move |section| ["workflow", "task"].contains(&section.kind.as_str()) && is_named(section))
+        self.sections.iter().filter(move |section| {
+            ["workflow", "task"].contains(&section.kind.as_str()) && is_named(section)
+        })
     }
 
     pub fn triggers(&self) -> impl Iterator<Item = &Section> {
-        self.sections.iter().filter(|section| TRIGGERS.contains(&section.kind.as_str()))
+        self.sections
+            .iter()
+            .filter(|section| TRIGGERS.contains(&section.kind.as_str()))
     }
 
     /// All that it says, apart from what a run writes.
@@ -158,8 +180,18 @@ impl Document {
                 continue;
             }
 
-            let steps: Vec<_> = section.steps.iter().map(|step| (&step.plugin, step.params.texts())).collect();
-            sections.push(serde_json::json!([section.header(), section.text, memory, steps, section.hooks]));
+            let steps: Vec<_> = section
+                .steps
+                .iter()
+                .map(|step| (&step.plugin, step.params.texts()))
+                .collect();
+            sections.push(serde_json::json!([
+                section.header(),
+                section.text,
+                memory,
+                steps,
+                section.hooks
+            ]));
         }
         serde_json::Value::Array(sections).to_string()
     }

@@ -41,13 +41,19 @@ impl Changes {
         let has_memory = self.memory.iter().next().is_some();
         if has_memory && Document::parse(&edited).first("memory").is_none() {
             let message = "It ends inside a fence or a comment, so no @memory can be added.";
-            return Err(Error::unreadable(text::line_at(source, source.len()), message));
+            return Err(Error::unreadable(
+                text::line_at(source, source.len()),
+                message,
+            ));
         }
         Ok(edited)
     }
 
     fn task_splices(&self, source: &str, document: &Document) -> Vec<Splice> {
-        let tasks = document.first("tasks").map(|section| section.tasks.as_slice()).unwrap_or_default();
+        let tasks = document
+            .first("tasks")
+            .map(|section| section.tasks.as_slice())
+            .unwrap_or_default();
         let mut splices = Vec::new();
 
         for (text, nth) in &self.ticked {
@@ -59,13 +65,23 @@ impl Changes {
         }
 
         for task in tasks {
-            if !task.done && (self.replaced.contains(&task.text) || self.planned.contains(&task.text)) {
-                let eol_len = if source[..task.whole.start].ends_with("\r\n") { 2 } else { 1 };
+            if !task.done
+                && (self.replaced.contains(&task.text) || self.planned.contains(&task.text))
+            {
+                let eol_len = if source[..task.whole.start].ends_with("\r\n") {
+                    2
+                } else {
+                    1
+                };
                 splices.push((task.whole.start - eol_len..task.whole.end, String::new()));
             }
         }
 
-        let planned: Vec<_> = self.planned.iter().map(|task| format!("- [ ] {task}")).collect();
+        let planned: Vec<_> = self
+            .planned
+            .iter()
+            .map(|task| format!("- [ ] {task}"))
+            .collect();
         splices.extend(addition(source, document, "tasks", &planned));
         splices
     }
@@ -80,7 +96,11 @@ impl Changes {
             match section.and_then(|section| section.memory.get(key)) {
                 Some(old) if old.written() == written => {}
                 Some(old) => {
-                    let gap = if source[..old.place.start].ends_with(':') { " " } else { "" };
+                    let gap = if source[..old.place.start].ends_with(':') {
+                        " "
+                    } else {
+                        ""
+                    };
                     splices.push((old.place.clone(), format!("{gap}{written}")));
                 }
                 None => new_keys.push(format!("{key}: {written}")),
@@ -98,8 +118,17 @@ mod tests {
 
     #[test]
     fn a_plan_replaces_only_the_tasks_that_it_knew() {
-        let changes = Changes { planned: vec!["New".into()], replaced: vec!["Old".into()], ..Changes::default() };
-        let once = changes.applied_to("@tasks\n- [ ] Old\n- [ ] Mine\n").unwrap();
-        assert_eq!([&once, &changes.applied_to(&once).unwrap()], ["@tasks\n- [ ] Mine\n- [ ] New\n"; 2]);
+        let changes = Changes {
+            planned: vec!["New".into()],
+            replaced: vec!["Old".into()],
+            ..Changes::default()
+        };
+        let once = changes
+            .applied_to("@tasks\n- [ ] Old\n- [ ] Mine\n")
+            .unwrap();
+        assert_eq!(
+            [&once, &changes.applied_to(&once).unwrap()],
+            ["@tasks\n- [ ] Mine\n- [ ] New\n"; 2]
+        );
     }
 }

@@ -9,17 +9,26 @@ impl Step {
     pub fn fault(&self) -> Option<String> {
         let Some((_, needs, _)) = STEPS.iter().find(|(name, ..)| *name == self.plugin) else {
             if self.plugin.contains([' ', ':']) {
-                return Some("A step is `- @NAME` alone on its line, with its parameters indented below".to_owned());
+                return Some(
+                    "A step is `- @NAME` alone on its line, with its parameters indented below"
+                        .to_owned(),
+                );
             }
             return Some("unknown plugin".to_owned());
         };
         if !needs.is_empty() && needs.iter().all(|key| self.params.get(key).is_none()) {
-            return Some(format!("@{} needs `{}`, indented below it", self.plugin, needs.join("` or `")));
+            return Some(format!(
+                "@{} needs `{}`, indented below it",
+                self.plugin,
+                needs.join("` or `")
+            ));
         }
         if let Some(key) = self.saves()
             && !is_runtime_key(key)
         {
-            return Some(format!("`save` takes a key such as runtime.name, not '{key}'"));
+            return Some(format!(
+                "`save` takes a key such as runtime.name, not '{key}'"
+            ));
         }
         if let Some(condition) = self.text("if")
             && let Err(fault) = holds(condition, |_| None)
@@ -32,7 +41,11 @@ impl Step {
     fn ignored(&self) -> Option<String> {
         let (_, needs, others) = STEPS.iter().find(|(name, ..)| *name == self.plugin)?;
         let mut keys = self.params.iter().map(|(key, _)| key.as_str());
-        let key = keys.find(|key| ![needs, others, &CONTROLS[..]].iter().any(|known| known.contains(key)))?;
+        let key = keys.find(|key| {
+            ![needs, others, &CONTROLS[..]]
+                .iter()
+                .any(|known| known.contains(key))
+        })?;
         Some(format!("@{} has no parameter `{key}`", self.plugin))
     }
 }
@@ -50,16 +63,24 @@ impl Section {
         let kind = self.kind.as_str();
         let mut faults = Vec::new();
 
-        let looks_meant =
-            kind.starts_with("on_") || is_step_name(kind) || self.raw.iter().any(|line| looks_like_step(line));
+        let looks_meant = kind.starts_with("on_")
+            || is_step_name(kind)
+            || self.raw.iter().any(|line| looks_like_step(line));
         if !is_known(kind) && looks_meant {
-            faults.push(fault_at(self.line, &format!("There is no section @{kind}, so it never runs")));
+            faults.push(fault_at(
+                self.line,
+                &format!("There is no section @{kind}, so it never runs"),
+            ));
         }
 
         if HOOKS.contains(&kind) {
             for hook in &self.hooks {
-                if assignment(hook).is_none() && (hook.starts_with("set") || looks_like_step(hook)) {
-                    faults.push(fault_at(self.line, &format!("'{hook}' is not `set: memory.KEY = VALUE`")));
+                if assignment(hook).is_none() && (hook.starts_with("set") || looks_like_step(hook))
+                {
+                    faults.push(fault_at(
+                        self.line,
+                        &format!("'{hook}' is not `set: memory.KEY = VALUE`"),
+                    ));
                 }
             }
         }
@@ -100,7 +121,10 @@ impl Document {
             }
             for name in section.links() {
                 if self.workflows(Some(name)).next().is_none() {
-                    faults.push(fault_at(section.line, &format!("There is no workflow '{name}'")));
+                    faults.push(fault_at(
+                        section.line,
+                        &format!("There is no workflow '{name}'"),
+                    ));
                 }
             }
         }

@@ -22,12 +22,24 @@ impl<'a> Line<'a> {
     }
 
     pub fn header(&self) -> Option<(&'a str, &'a str)> {
-        let rest = self.text.trim().strip_prefix('@').filter(|rest| rest.starts_with(char::is_alphabetic))?;
-        Some(rest.split_once(char::is_whitespace).map_or((rest, ""), |(kind, name)| (kind, name.trim())))
+        let rest = self
+            .text
+            .trim()
+            .strip_prefix('@')
+            .filter(|rest| rest.starts_with(char::is_alphabetic))?;
+        Some(
+            rest.split_once(char::is_whitespace)
+                .map_or((rest, ""), |(kind, name)| (kind, name.trim())),
+        )
     }
 
     pub fn step(&self) -> Option<&'a str> {
-        self.text.trim().strip_prefix(['-', '*', '+'])?.trim_start().strip_prefix('@').filter(|name| is_word(name))
+        self.text
+            .trim()
+            .strip_prefix(['-', '*', '+'])?
+            .trim_start()
+            .strip_prefix('@')
+            .filter(|name| is_word(name))
     }
 
     /// What was meant as a step but is not written as one. It becomes a step that fails, so that it is not overlooked.
@@ -43,9 +55,18 @@ impl<'a> Line<'a> {
 
     /// `key: value`, split at the first colon.
     pub fn entry(&self) -> Option<(&'a str, Scalar)> {
-        let (key, written) = self.text.split_once(':').filter(|(key, _)| !key.trim().is_empty())?;
+        let (key, written) = self
+            .text
+            .split_once(':')
+            .filter(|(key, _)| !key.trim().is_empty())?;
         let start = self.end() - written.trim_start().len();
-        Some((key.trim(), Scalar { place: start..start + written.trim().len(), ..Scalar::typed(written) }))
+        Some((
+            key.trim(),
+            Scalar {
+                place: start..start + written.trim().len(),
+                ..Scalar::typed(written)
+            },
+        ))
     }
 
     pub fn task(&self) -> Option<Task> {
@@ -73,7 +94,9 @@ impl<'a> Line<'a> {
         }
 
         let (before, after) = line.rsplit_once("<!--")?;
-        let is_value = (is_in_memory || self.indent() > 0) && self.entry().is_some() && !line.starts_with("<!--");
+        let is_value = (is_in_memory || self.indent() > 0)
+            && self.entry().is_some()
+            && !line.starts_with("<!--");
         if is_value || before.ends_with('`') || after.contains("-->") {
             return None;
         }
@@ -91,8 +114,11 @@ impl<'a> Line<'a> {
 
     /// A block ends at a line in column 0, or at a step or parameter that is indented no more than its own key.
     pub fn continues_block(&self, key_indent: usize) -> bool {
-        let is_structure = || self.step().is_some() || self.entry().is_some_and(|(key, _)| is_word(key));
-        self.text.trim().is_empty() || self.indent() > key_indent || (self.indent() > 0 && !is_structure())
+        let is_structure =
+            || self.step().is_some() || self.entry().is_some_and(|(key, _)| is_word(key));
+        self.text.trim().is_empty()
+            || self.indent() > key_indent
+            || (self.indent() > 0 && !is_structure())
     }
 }
 
@@ -105,7 +131,11 @@ pub(super) fn lines_of(source: &str) -> Vec<Line<'_>> {
     let bom_len = source.len() - source.trim_start_matches('\u{feff}').len();
     let mut lines = Vec::new();
     for (start, line) in text::lines_in(source, bom_len..source.len()) {
-        lines.push(Line { number: lines.len() + 1, start, text: line.trim_end_matches(['\r', '\n']) });
+        lines.push(Line {
+            number: lines.len() + 1,
+            start,
+            text: line.trim_end_matches(['\r', '\n']),
+        });
     }
     lines
 }

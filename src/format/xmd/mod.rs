@@ -11,7 +11,9 @@ mod trigger;
 mod value;
 
 pub use self::condition::holds;
-pub use self::document::{Document, RUNTIME, Section, Step, Task, assignment, is_runtime_key, is_same_name, link};
+pub use self::document::{
+    Document, RUNTIME, Section, Step, Task, assignment, is_runtime_key, is_same_name, link,
+};
 pub use self::edit::Changes;
 pub use self::names::{CONTROLS, TRIGGERS};
 pub use self::trigger::Trigger;

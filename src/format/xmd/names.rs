@@ -22,9 +22,15 @@ pub(super) const STEPS: [(&str, &[&str], &[&str]); 11] = [
 pub const CONTROLS: [&str; 3] = ["if", "timeout", "save"];
 
 pub(super) fn is_step_name(name: &str) -> bool {
-    STEPS.iter().any(|(known, ..)| known.eq_ignore_ascii_case(name))
+    STEPS
+        .iter()
+        .any(|(known, ..)| known.eq_ignore_ascii_case(name))
 }
 
 pub(super) fn is_known(kind: &str) -> bool {
-    OTHER_KINDS.iter().chain(&HOOKS).chain(&TRIGGERS).any(|known| *known == kind)
+    OTHER_KINDS
+        .iter()
+        .chain(&HOOKS)
+        .chain(&TRIGGERS)
+        .any(|known| *known == kind)
 }

@@ -6,9 +6,22 @@ use super::{Document, Scalar, Section, Step, TRIGGERS, Values};
 
 /// Without the outer blank lines and the smallest indent.
 fn block(lines: &[Line]) -> String {
-    let indent = lines.iter().filter(|line| !line.text.trim().is_empty()).map(Line::indent).min().unwrap_or(0);
-    let lines: Vec<_> =
-        lines.iter().map(|line| if line.text.trim().is_empty() { "" } else { &line.text[indent..] }).collect();
+    let indent = lines
+        .iter()
+        .filter(|line| !line.text.trim().is_empty())
+        .map(Line::indent)
+        .min()
+        .unwrap_or(0);
+    let lines: Vec<_> = lines
+        .iter()
+        .map(|line| {
+            if line.text.trim().is_empty() {
+                ""
+            } else {
+                &line.text[indent..]
+            }
+        })
+        .collect();
     lines.join("\n").trim_matches('\n').to_owned()
 }
 
@@ -16,8 +29,16 @@ impl Section {
     fn opened_by(header: &Line, kind: &str, name: &str) -> Self {
         let normalised = kind.trim_end_matches(':').to_lowercase();
         Self {
-            kind: if is_known(&normalised) { normalised } else { kind.to_owned() },
-            name: if name.is_empty() { None } else { Some(name.to_owned()) },
+            kind: if is_known(&normalised) {
+                normalised
+            } else {
+                kind.to_owned()
+            },
+            name: if name.is_empty() {
+                None
+            } else {
+                Some(name.to_owned())
+            },
             line: header.number,
             end: header.end(),
             ..Self::default()
@@ -25,7 +46,10 @@ impl Section {
     }
 
     fn has_steps(&self) -> bool {
-        ["workflow", "task"].iter().chain(&TRIGGERS).any(|kind| *kind == self.kind)
+        ["workflow", "task"]
+            .iter()
+            .chain(&TRIGGERS)
+            .any(|kind| *kind == self.kind)
     }
 
     /// Keeps a line that is only text.
@@ -59,7 +83,11 @@ impl Section {
         } else if self.has_steps()
             && let Some(plugin) = line.step().or(line.misshapen_step())
         {
-            self.steps.push(Step { plugin: plugin.to_lowercase(), params: Values::default(), line: line.number });
+            self.steps.push(Step {
+                plugin: plugin.to_lowercase(),
+                params: Values::default(),
+                line: line.number,
+            });
         } else if let Some(step) = self.steps.last_mut()
             && let Some((key, value)) = line.entry()
             && is_word(key)
@@ -68,15 +96,24 @@ impl Section {
             let key = key.to_lowercase();
             let written = &source[value.place.clone()];
             if written == "|" || written == "|-" {
-                let length = rest.iter().take_while(|next| next.continues_block(line.indent())).count();
-                step.params.set(&key, Scalar::string(&block(&rest[..length])));
+                let length = rest
+                    .iter()
+                    .take_while(|next| next.continues_block(line.indent()))
+                    .count();
+                step.params
+                    .set(&key, Scalar::string(&block(&rest[..length])));
                 return length;
             }
 
             // In `"echo" "hi"` the outer quotes are the shell's.
             let is_code = step.plugin == "task" || (key == "run" && step.plugin != "print");
-            let keeps_quotes = is_code && written.starts_with(['"', '\'']) && value.text.contains(&written[..1]);
-            let value = if keeps_quotes { Scalar::string(written) } else { value };
+            let keeps_quotes =
+                is_code && written.starts_with(['"', '\'']) && value.text.contains(&written[..1]);
+            let value = if keeps_quotes {
+                Scalar::string(written)
+            } else {
+                value
+            };
             step.params.set(&key, value);
         } else {
             self.keep(line);
@@ -96,7 +133,10 @@ impl Document {
         while let Some(line) = lines.get(next) {
             next += 1;
             let was_inert = closer.is_some();
-            let is_in_memory = document.sections.last().is_some_and(|section| section.kind == "memory");
+            let is_in_memory = document
+                .sections
+                .last()
+                .is_some_and(|section| section.kind == "memory");
             match closer {
                 None => closer = line.opens(is_in_memory),
                 Some(open) if line.closes(open) => closer = None,

@@ -17,8 +17,17 @@ impl Section {
     /// For a section that is one of the triggers.
     pub fn trigger(&self) -> Result<Trigger> {
         let detail = self.name.as_deref().unwrap_or_default();
-        let words = detail.split([' ', ',']).filter(|word| !word.is_empty()).map(|word| word.trim_matches(['"', '\'']));
-        let wrong = |what: &str, hint| Error::new(Code::InvalidOption, format!("'{detail}' is not {what}."), hint);
+        let words = detail
+            .split([' ', ','])
+            .filter(|word| !word.is_empty())
+            .map(|word| word.trim_matches(['"', '\'']));
+        let wrong = |what: &str, hint| {
+            Error::new(
+                Code::InvalidOption,
+                format!("'{detail}' is not {what}."),
+                hint,
+            )
+        };
 
         match self.kind.as_str() {
             "on_commit" if detail.is_empty() => Ok(Trigger::Commit),

@@ -27,24 +27,39 @@ pub struct Values {
 }
 
 fn number(text: &str) -> Option<Number> {
-    let is_grouped = text.split('_').all(|part| part.ends_with(|c: char| c.is_ascii_digit())) || !text.contains('_');
+    let is_grouped = text
+        .split('_')
+        .all(|part| part.ends_with(|c: char| c.is_ascii_digit()))
+        || !text.contains('_');
     if !is_grouped {
         return None;
     }
     let digits = text.replace('_', "");
-    digits.parse::<i64>().map(Number::from).ok().or_else(|| Number::from_f64(digits.parse().ok()?))
+    digits
+        .parse::<i64>()
+        .map(Number::from)
+        .ok()
+        .or_else(|| Number::from_f64(digits.parse().ok()?))
 }
 
 impl Scalar {
     pub fn string(text: &str) -> Self {
-        Self { value: text.into(), text: text.to_owned(), place: 0..0 }
+        Self {
+            value: text.into(),
+            text: text.to_owned(),
+            place: 0..0,
+        }
     }
 
     /// Quotes make text, and have no escapes. `json "…"` is how text of several lines is saved.
     pub fn typed(written: &str) -> Self {
         let text = written.trim();
-        let quoted = ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote));
-        let escaped = text.strip_prefix("json ").and_then(|json| serde_json::from_str::<String>(json).ok());
+        let quoted = ['"', '\'']
+            .into_iter()
+            .find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote));
+        let escaped = text
+            .strip_prefix("json ")
+            .and_then(|json| serde_json::from_str::<String>(json).ok());
         if let Some(inner) = escaped.as_deref().or(quoted) {
             return Self::string(inner);
         }
@@ -54,13 +69,20 @@ impl Scalar {
             "null" | "none" | "" => Value::Null,
             _ => number(text).map_or_else(|| text.into(), Value::Number),
         };
-        Self { value, text: text.to_owned(), place: 0..0 }
+        Self {
+            value,
+            text: text.to_owned(),
+            place: 0..0,
+        }
     }
 
     /// A step's output, which is a number if it is written like one.
     pub fn output(text: &str) -> Self {
         let text = text.trim_end_matches(['\r', '\n']);
-        if text.parse::<i64>().is_ok_and(|number| number.to_string() == text) {
+        if text
+            .parse::<i64>()
+            .is_ok_and(|number| number.to_string() == text)
+        {
             Self::typed(text)
         } else {
             Self::string(text)
@@ -70,7 +92,9 @@ impl Scalar {
     /// What reads back as this value.
     pub fn written(&self) -> String {
         match &self.value {
-            Value::String(text) if text.contains(char::is_control) => format!("json {}", self.value),
+            Value::String(text) if text.contains(char::is_control) => {
+                format!("json {}", self.value)
+            }
             Value::String(text) => format!("\"{text}\""),
             Value::Number(_) => self.text.clone(),
             other => other.to_string(),
@@ -90,8 +114,14 @@ impl Scalar {
 
     /// Seconds, or a length such as `2m`.
     pub fn span(&self) -> Result<Span, String> {
-        let unit = if number(&self.text).is_some() { "s" } else { "" };
-        format!("{}{unit}", self.text).parse().map_err(|_| format!("'{}' is not a number of seconds", self.text))
+        let unit = if number(&self.text).is_some() {
+            "s"
+        } else {
+            ""
+        };
+        format!("{}{unit}", self.text)
+            .parse()
+            .map_err(|_| format!("'{}' is not a number of seconds", self.text))
     }
 
     pub(super) fn as_number(&self) -> Option<f64> {
@@ -99,7 +129,8 @@ impl Scalar {
     }
 
     pub(super) fn is_true(&self) -> bool {
-        let is_word_for_no = ["", "false", "none", "null"].contains(&self.text.to_ascii_lowercase().as_str());
+        let is_word_for_no =
+            ["", "false", "none", "null"].contains(&self.text.to_ascii_lowercase().as_str());
         !is_word_for_no && self.as_number() != Some(0.0)
     }
 }
@@ -152,12 +183,33 @@ mod tests {
 
     #[test]
     fn values_are_typed_as_in_runxmd_and_read_back_as_written() {
-        let typed =
-            ["'a\"b'", "TRUE", "None", "007", "+5", "1_000", "1e3", "1.10", "yes", "0x1F", "5 # text", "nan", "\""];
-        let expected = json!(["a\"b", true, null, 7, 5, 1000, 1000.0, 1.1, "yes", "0x1F", "5 # text", "nan", "\""]);
-        assert_eq!(Value::from_iter(typed.map(|text| Scalar::typed(text).value)), expected);
-        for output in ["007", "12", "", " a ", "\"", "a\n@workflow\r\nb", "json \"x\"", "C:\\new", "true", "|"] {
-            assert_eq!(Scalar::typed(&Scalar::output(output).written()).text, output);
+        let typed = [
+            "'a\"b'", "TRUE", "None", "007", "+5", "1_000", "1e3", "1.10", "yes", "0x1F",
+            "5 # text", "nan", "\"",
+        ];
+        let expected = json!([
+            "a\"b", true, null, 7, 5, 1000, 1000.0, 1.1, "yes", "0x1F", "5 # text", "nan", "\""
+        ]);
+        assert_eq!(
+            Value::from_iter(typed.map(|text| Scalar::typed(text).value)),
+            expected
+        );
+        for output in [
+            "007",
+            "12",
+            "",
+            " a ",
+            "\"",
+            "a\n@workflow\r\nb",
+            "json \"x\"",
+            "C:\\new",
+            "true",
+            "|",
+        ] {
+            assert_eq!(
+                Scalar::typed(&Scalar::output(output).written()).text,
+                output
+            );
         }
     }
 }

@@ -17,9 +17,14 @@ use crate::format::{AdrStatus, Id, Kind, Time, tags};
 /// The status that a phrase such as `Superseded by ADR 5` begins with.
 pub(super) fn status(batch: &mut Batch, owner: &str, phrase: &str) -> AdrStatus {
     let phrase = phrase.to_lowercase();
-    let word = phrase.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()).unwrap_or_default();
+    let word = phrase
+        .split(|c: char| !c.is_alphabetic())
+        .find(|word| !word.is_empty())
+        .unwrap_or_default();
     let (status, is_exact) = match word {
-        "accepted" | "approved" | "adopted" | "decided" | "implemented" | "supersedes" => (AdrStatus::Accepted, true),
+        "accepted" | "approved" | "adopted" | "decided" | "implemented" | "supersedes" => {
+            (AdrStatus::Accepted, true)
+        }
         "proposed" | "pending" | "draft" => (AdrStatus::Proposed, true),
         "deprecated" | "rejected" | "withdrawn" | "obsolete" => (AdrStatus::Deprecated, true),
         "superseded" | "superceded" | "replaced" => (AdrStatus::Superseded, true),
@@ -28,7 +33,10 @@ pub(super) fn status(batch: &mut Batch, owner: &str, phrase: &str) -> AdrStatus 
         _ => (AdrStatus::Proposed, false),
     };
     if phrase.trim().is_empty() {
-        batch.leave_out(format!("the status of {owner}"), "It has none, and became proposed.");
+        batch.leave_out(
+            format!("the status of {owner}"),
+            "It has none, and became proposed.",
+        );
     } else if !is_exact {
         batch.leave_out(
             format!("the status of {owner}"),
@@ -40,11 +48,13 @@ pub(super) fn status(batch: &mut Batch, owner: &str, phrase: &str) -> AdrStatus 
 
 /// The folder that adr-tools names, a usual one, or the path itself.
 fn folder(path: &Path) -> PathBuf {
-    const USUAL: &str =
-        "doc/adr docs/adr docs/adrs docs/decisions doc/architecture/decisions docs/architecture/decisions adr";
+    const USUAL: &str = "doc/adr docs/adr docs/adrs docs/decisions doc/architecture/decisions docs/architecture/decisions adr";
     let named = read_markdown(&path.join(".adr-dir")).unwrap_or_default();
     let names = named.lines().take(1).chain(USUAL.split(' '));
-    names.map(|name| path.join(name)).find(|inner| inner.is_dir()).unwrap_or_else(|| path.to_owned())
+    names
+        .map(|name| path.join(name))
+        .find(|inner| inner.is_dir())
+        .unwrap_or_else(|| path.to_owned())
 }
 
 pub fn read(path: &Path) -> Result<Batch> {
@@ -62,28 +72,45 @@ pub fn read(path: &Path) -> Result<Batch> {
     for (index, decision) in decisions.iter().enumerate() {
         let successor = succession.successors.get(&index).map(name_of);
         let predecessor = succession.predecessors.get(&index).map(name_of);
-        let status = if successor.is_some() { AdrStatus::Superseded } else { statuses[index] };
+        let status = if successor.is_some() {
+            AdrStatus::Superseded
+        } else {
+            statuses[index]
+        };
         add_record(&mut batch, decision, status, successor, predecessor);
     }
     Ok(batch)
 }
 
 /// The decisions in a folder, and the index of each by its lower-case stem and by its number.
-fn read_decisions(folder: &Path, batch: &mut Batch) -> Result<(Vec<Decision>, HashMap<String, usize>)> {
+fn read_decisions(
+    folder: &Path,
+    batch: &mut Batch,
+) -> Result<(Vec<Decision>, HashMap<String, usize>)> {
     const NO_RECORD: &str = "It is not a decision record.";
     let mut decisions = Vec::new();
     let mut known = HashMap::new();
 
     for (name, file) in files_under(folder)? {
-        let stem = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let stem = file
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
         let key = stem.to_lowercase();
-        let words = key.trim_start_matches("adr").trim_matches(|c: char| !c.is_alphabetic());
+        let words = key
+            .trim_start_matches("adr")
+            .trim_matches(|c: char| !c.is_alphabetic());
         if !is_markdown(&name) || ["readme", "index", "template"].contains(&words) {
             batch.leave_out(name, NO_RECORD);
             continue;
         }
 
-        let unique = if known.contains_key(&key) { name.clone() } else { stem.clone() };
+        let unique = if known.contains_key(&key) {
+            name.clone()
+        } else {
+            stem.clone()
+        };
         match read_markdown(&file).and_then(|text| Decision::parse(stem, unique, &text)) {
             Ok(decision) if decision.is_record() => {
                 known.entry(key).or_insert(decisions.len());
@@ -110,7 +137,9 @@ impl Succession {
     fn of(decisions: &[Decision], statuses: &[AdrStatus], known: &HashMap<String, usize>) -> Self {
         let mut succession = Self::default();
         for (index, decision) in decisions.iter().enumerate() {
-            for newer in decision.named_after(&["superseded by", "superceded by", "replaced by"], known) {
+            for newer in
+                decision.named_after(&["superseded by", "superceded by", "replaced by"], known)
+            {
                 succession.link(index, newer, statuses);
             }
             for older in decision.named_after(&["supersedes", "supercedes", "replaces"], known) {
@@ -142,11 +171,21 @@ fn add_record(
     predecessor: Option<&str>,
 ) {
     if status == AdrStatus::Superseded && successor.is_none() {
-        batch.leave_out(format!("the successor of {}", decision.name), "It is not among the records.");
+        batch.leave_out(
+            format!("the successor of {}", decision.name),
+            "It is not among the records.",
+        );
     }
 
-    let date = batch.time(&decision.name, decision.field("date").as_deref()).or(date_in(&decision.stem));
-    let labels: Vec<_> = decision.field("tags").iter().flat_map(|list| list.split(',')).map(str::to_owned).collect();
+    let date = batch
+        .time(&decision.name, decision.field("date").as_deref())
+        .or(date_in(&decision.stem));
+    let labels: Vec<_> = decision
+        .field("tags")
+        .iter()
+        .flat_map(|list| list.split(','))
+        .map(str::to_owned)
+        .collect();
     let own = json!({
         "title": decision.title(),
         "status": status,
@@ -162,8 +201,17 @@ fn add_record(
 
     match document(front, decision.body.source().to_owned()) {
         Ok(doc) => {
-            let wanted = decision.number.filter(|number| *number > 0).map(|number| Id::new(Kind::Adr, number));
-            batch.records.push(Record { name: decision.name.clone(), kind: Kind::Adr, status: None, doc, wanted });
+            let wanted = decision
+                .number
+                .filter(|number| *number > 0)
+                .map(|number| Id::new(Kind::Adr, number));
+            batch.records.push(Record {
+                name: decision.name.clone(),
+                kind: Kind::Adr,
+                status: None,
+                doc,
+                wanted,
+            });
         }
         Err(error) => batch.leave_out(&decision.name, error.message),
     }

@@ -37,7 +37,13 @@ fn with_names_quoted(line: &str) -> Option<String> {
     let key = &line[..line.len() - value.trim_start().len()];
     let value = value.trim();
 
-    let quoted = |item: &str| if item.starts_with('@') { yaml::scalar(item) } else { item.to_owned() };
+    let quoted = |item: &str| {
+        if item.starts_with('@') {
+            yaml::scalar(item)
+        } else {
+            item.to_owned()
+        }
+    };
     if value.starts_with('@') {
         return Some(format!("{key}{}\n", quoted(value)));
     }
@@ -48,11 +54,16 @@ fn with_names_quoted(line: &str) -> Option<String> {
 
 /// Without Backlog.md's section markers, and without the numbers that it gives to boxes. Code is left as it is.
 fn cleaned(content: &str) -> String {
-    let is_marker =
-        |line: &str| line.starts_with("<!--") && (line.ends_with(":BEGIN -->") || line.ends_with(":END -->"));
+    let is_marker = |line: &str| {
+        line.starts_with("<!--") && (line.ends_with(":BEGIN -->") || line.ends_with(":END -->"))
+    };
     let unnumbered = |line: &str| {
-        let (mark, rest) = line.split_once("] #").filter(|(mark, _)| mark.trim_start().len() == "- [x".len())?;
-        let (_, label) = rest.split_once(' ').filter(|(number, _)| number.parse::<u32>().is_ok())?;
+        let (mark, rest) = line
+            .split_once("] #")
+            .filter(|(mark, _)| mark.trim_start().len() == "- [x".len())?;
+        let (_, label) = rest
+            .split_once(' ')
+            .filter(|(number, _)| number.parse::<u32>().is_ok())?;
         Some(format!("{mark}] {label}"))
     };
     let line = |line: &Line| match line.text {
@@ -67,7 +78,11 @@ fn cleaned(content: &str) -> String {
 pub(super) fn sections(batch: &mut Batch, id: &str, body: &Body) -> Sections {
     let (log, rest) = split_off_comments(batch, id, body).unzip();
     let body = rest.as_ref().unwrap_or(body);
-    let mut text = Sections { goal: cleaned(body.preamble()), log: log.unwrap_or_default(), ..Sections::default() };
+    let mut text = Sections {
+        goal: cleaned(body.preamble()),
+        log: log.unwrap_or_default(),
+        ..Sections::default()
+    };
     for section in body.sections() {
         let content = cleaned(body.content(section));
         match section.title.to_lowercase().as_str() {
@@ -95,11 +110,22 @@ fn split_off_comments(batch: &mut Batch, id: &str, body: &Body) -> Option<(Vec<L
 fn log_entries(batch: &mut Batch, id: &str, content: &str) -> Option<Vec<LogEntry>> {
     let content = format!("{content}\n");
     let parts: Vec<_> = content.split("\n---\n").collect();
-    let (last, pairs) = parts.split_last().filter(|(_, pairs)| pairs.len() % 2 == 0)?;
+    let (last, pairs) = parts
+        .split_last()
+        .filter(|(_, pairs)| pairs.len() % 2 == 0)?;
     let mut entries = Vec::new();
     for pair in pairs.chunks(2) {
-        let field = |name: &str| pair[0].lines().find_map(|line| line.strip_prefix(name)).map(str::trim);
-        entries.extend(entry(batch.time(id, Some(field("created:")?)), field("author:"), pair[1]));
+        let field = |name: &str| {
+            pair[0]
+                .lines()
+                .find_map(|line| line.strip_prefix(name))
+                .map(str::trim)
+        };
+        entries.extend(entry(
+            batch.time(id, Some(field("created:")?)),
+            field("author:"),
+            pair[1],
+        ));
     }
     last.trim().is_empty().then_some(entries)
 }

@@ -55,7 +55,14 @@ struct Item {
 impl Item {
     fn new(rank: usize, name: String, doc: Document) -> Self {
         let (folder, kind) = FOLDERS[rank];
-        let mut item = Self { rank, folder, kind, id: name.clone(), name, doc };
+        let mut item = Self {
+            rank,
+            folder,
+            kind,
+            id: name.clone(),
+            name,
+            doc,
+        };
         if let Some(id) = item.text("id") {
             item.id = id;
         }
@@ -75,12 +82,22 @@ impl Item {
 fn identity(kind: Kind, id: &str) -> (Kind, bool, Vec<String>) {
     let id = id.to_lowercase();
     let number = id.rsplit('-').next().unwrap_or_default();
-    (kind, id.starts_with("draft"), number.split('.').map(|part| part.trim_start_matches('0').to_owned()).collect())
+    (
+        kind,
+        id.starts_with("draft"),
+        number
+            .split('.')
+            .map(|part| part.trim_start_matches('0').to_owned())
+            .collect(),
+    )
 }
 
 pub fn read(path: &Path) -> Result<Batch> {
     let usual = [path.join("backlog"), path.join(".backlog")];
-    let root = usual.into_iter().find(|inner| inner.is_dir()).unwrap_or_else(|| path.to_owned());
+    let root = usual
+        .into_iter()
+        .find(|inner| inner.is_dir())
+        .unwrap_or_else(|| path.to_owned());
     let mut batch = Batch::default();
     let mut items = read_items(&root, &mut batch)?;
 
@@ -91,7 +108,9 @@ pub fn read(path: &Path) -> Result<Batch> {
         if taken.insert(item.id.clone()) {
             item.name = item.id.clone();
         }
-        names.entry(identity(item.kind, &item.id)).or_insert_with(|| item.name.clone());
+        names
+            .entry(identity(item.kind, &item.id))
+            .or_insert_with(|| item.name.clone());
     }
 
     items.sort_by_cached_key(|item| (item.kind != Kind::Epic, in_order(item), item.rank));
@@ -103,7 +122,12 @@ pub fn read(path: &Path) -> Result<Batch> {
         }
     }
 
-    let mut project = Project { batch, taken, names, milestones };
+    let mut project = Project {
+        batch,
+        taken,
+        names,
+        milestones,
+    };
     for item in &items {
         project.convert(item);
     }
@@ -114,8 +138,12 @@ pub fn read(path: &Path) -> Result<Batch> {
 fn read_items(root: &Path, batch: &mut Batch) -> Result<Vec<Item>> {
     let mut items = Vec::new();
     for (name, file) in files_under(root)? {
-        let rank = FOLDERS.iter().position(|(folder, _)| layout::is_under(&name, folder));
-        let is_readme = file.file_name().is_some_and(|name| name.eq_ignore_ascii_case("readme.md"));
+        let rank = FOLDERS
+            .iter()
+            .position(|(folder, _)| layout::is_under(&name, folder));
+        let is_readme = file
+            .file_name()
+            .is_some_and(|name| name.eq_ignore_ascii_case("readme.md"));
 
         if name == "config.yml" || is_readme {
             batch.leave_out(name, "It is about Backlog.md itself.");
@@ -140,14 +168,24 @@ fn read_items(root: &Path, batch: &mut Batch) -> Result<Vec<Item>> {
 
 fn in_order(item: &Item) -> (bool, Vec<u64>) {
     let (_, is_draft, number) = identity(item.kind, &item.id);
-    (is_draft, number.iter().map(|part| part.parse().unwrap_or(0)).collect())
+    (
+        is_draft,
+        number
+            .iter()
+            .map(|part| part.parse().unwrap_or(0))
+            .collect(),
+    )
 }
 
 fn context_path(name: &str) -> String {
     let words = name["docs/".len()..]
         .split(|c: char| !c.is_alphanumeric() && c != '.' && c != '/')
         .filter(|word| !word.is_empty());
-    format!("{}/{}", layout::CONTEXT, words.collect::<Vec<_>>().join("-").to_lowercase())
+    format!(
+        "{}/{}",
+        layout::CONTEXT,
+        words.collect::<Vec<_>>().join("-").to_lowercase()
+    )
 }
 
 struct Project {
@@ -171,15 +209,40 @@ impl Project {
             &mut front,
             json!({"title": item.text("title").unwrap_or_else(|| item.id.clone()), "source_id": item.id}),
         );
-        let created = self.batch.time(&item.id, item.text("created_date").or(item.text("date")).as_deref());
+        let created = self.batch.time(
+            &item.id,
+            item.text("created_date").or(item.text("date")).as_deref(),
+        );
         if item.kind == Kind::Adr {
-            let status = adr::status(&mut self.batch, &item.id, &item.text("status").unwrap_or_default());
-            extend(&mut front, json!({"status": status, "date": created.map(|time| time.day())}));
-            return self.batch.add(&item.name, Kind::Adr, None, document(front, item.doc.body().source().to_owned()));
+            let status = adr::status(
+                &mut self.batch,
+                &item.id,
+                &item.text("status").unwrap_or_default(),
+            );
+            extend(
+                &mut front,
+                json!({"status": status, "date": created.map(|time| time.day())}),
+            );
+            return self.batch.add(
+                &item.name,
+                Kind::Adr,
+                None,
+                document(front, item.doc.body().source().to_owned()),
+            );
         }
-        let updated = self.batch.time(&item.id, item.text("updated_date").as_deref()).or(created);
-        extend(&mut front, json!({"created_at": created, "updated_at": updated}));
-        let status = if item.kind == Kind::Ticket { Some(self.ticket_keys(item, &mut front)) } else { None };
+        let updated = self
+            .batch
+            .time(&item.id, item.text("updated_date").as_deref())
+            .or(created);
+        extend(
+            &mut front,
+            json!({"created_at": created, "updated_at": updated}),
+        );
+        let status = if item.kind == Kind::Ticket {
+            Some(self.ticket_keys(item, &mut front))
+        } else {
+            None
+        };
         let doc = sections(&mut self.batch, &item.id, item.doc.body()).document(item.kind, front);
         self.batch.add(&item.name, item.kind, status, doc);
     }
@@ -198,23 +261,38 @@ impl Project {
 
         let assignees = item.list("assignee");
         front["owner"] = assignees.first().cloned().into();
-        front["assignees"] = if assignees.len() > 1 { assignees.into() } else { Value::Null };
+        front["assignees"] = if assignees.len() > 1 {
+            assignees.into()
+        } else {
+            Value::Null
+        };
 
         front["priority"] = self.priority(item).into();
-        front["epic"] = item.text("milestone").map(|milestone| self.epic(&milestone)).into();
+        front["epic"] = item
+            .text("milestone")
+            .map(|milestone| self.epic(&milestone))
+            .into();
         front["blocked_by"] = self.tasks(item, "dependencies").into();
         front["parent"] = self.tasks(item, "parent_task_id").pop().into();
 
         let (status, is_cancelled) = self.status(item);
         front["resolution"] = is_cancelled.then_some(Resolution::Cancelled).into();
-        front["source_status"] = item.text("status").filter(|typed| is_cancelled || typed.parse() != Ok(status)).into();
+        front["source_status"] = item
+            .text("status")
+            .filter(|typed| is_cancelled || typed.parse() != Ok(status))
+            .into();
         status
     }
 
     fn priority(&mut self, item: &Item) -> Priority {
-        let Some(typed) = item.text("priority") else { return Priority::Medium };
+        let Some(typed) = item.text("priority") else {
+            return Priority::Medium;
+        };
         typed.parse().unwrap_or_else(|_| {
-            self.batch.leave_out(format!("the priority of {}", item.id), format!("'{typed}' became medium."));
+            self.batch.leave_out(
+                format!("the priority of {}", item.id),
+                format!("'{typed}' became medium."),
+            );
             Priority::Medium
         })
     }
@@ -222,11 +300,14 @@ impl Project {
     /// And whether it was cancelled.
     fn status(&mut self, item: &Item) -> (Status, bool) {
         let typed = item.text("status").unwrap_or_default();
-        let letters: String = typed.to_lowercase().chars().filter(char::is_ascii_alphabetic).collect();
+        let letters: String = typed
+            .to_lowercase()
+            .chars()
+            .filter(char::is_ascii_alphabetic)
+            .collect();
         match (item.folder, letters.as_str()) {
-            ("archive/tasks" | "archive/drafts", _) | (_, "wontdo" | "wontfix" | "cancelled" | "canceled") => {
-                (Status::Done, true)
-            }
+            ("archive/tasks" | "archive/drafts", _)
+            | (_, "wontdo" | "wontfix" | "cancelled" | "canceled") => (Status::Done, true),
             ("drafts", _) | (_, "draft") => (Status::Backlog, false),
             ("completed", _) => (Status::Done, false),
             _ => (self.batch.status(&item.id, &typed), false),
@@ -235,20 +316,37 @@ impl Project {
 
     /// A milestone that has no file still groups its tasks.
     fn epic(&mut self, milestone: &str) -> String {
-        let known = self.milestones.entry(milestone.to_lowercase()).or_insert_with(|| {
-            let name = if self.taken.contains(milestone) { format!("milestone {milestone}") } else { milestone.into() };
-            let doc = Sections::default().document(Kind::Epic, json!({"title": milestone, "source_id": milestone}));
-            self.batch.add(&name, Kind::Epic, None, doc);
-            name
-        });
+        let known = self
+            .milestones
+            .entry(milestone.to_lowercase())
+            .or_insert_with(|| {
+                let name = if self.taken.contains(milestone) {
+                    format!("milestone {milestone}")
+                } else {
+                    milestone.into()
+                };
+                let doc = Sections::default().document(
+                    Kind::Epic,
+                    json!({"title": milestone, "source_id": milestone}),
+                );
+                self.batch.add(&name, Kind::Epic, None, doc);
+                name
+            });
         known.clone()
     }
 
     fn tasks(&mut self, item: &Item, key: &str) -> Vec<String> {
         let find = |id: String| {
-            let found = self.names.get(&identity(Kind::Ticket, &id)).filter(|name| **name != item.name).cloned();
+            let found = self
+                .names
+                .get(&identity(Kind::Ticket, &id))
+                .filter(|name| **name != item.name)
+                .cloned();
             if found.is_none() {
-                self.batch.leave_out(format!("the link from {} to {id}", item.id), "The project has no such task.");
+                self.batch.leave_out(
+                    format!("the link from {} to {id}", item.id),
+                    "The project has no such task.",
+                );
             }
             found
         };

@@ -17,26 +17,47 @@ use crate::format::section::CRITERIA;
 use crate::format::{Kind, Priority, Status, TicketType, Time, tags};
 
 /// Fields that only repeat what others say.
-const DERIVED: [&str; 4] = ["dependency_count", "dependent_count", "content_hash", "_type"];
+const DERIVED: [&str; 4] = [
+    "dependency_count",
+    "dependent_count",
+    "content_hash",
+    "_type",
+];
 
 pub fn read(path: &Path) -> Result<Batch> {
     let mut batch = Batch::default();
-    let candidates = [path.to_owned(), path.join(".beads/issues.jsonl"), path.join("issues.jsonl")];
+    let candidates = [
+        path.to_owned(),
+        path.join(".beads/issues.jsonl"),
+        path.join("issues.jsonl"),
+    ];
     let Some(file) = candidates.iter().find(|file| file.is_file()) else {
-        batch.leave_out("issues.jsonl", "There is no such file; `bd export -o issues.jsonl` writes it.");
+        batch.leave_out(
+            "issues.jsonl",
+            "There is no such file; `bd export -o issues.jsonl` writes it.",
+        );
         return Ok(batch);
     };
 
     let mut by_id = HashMap::new();
     for issue in read_lines::<Issue>(file)? {
         if let Some(earlier) = by_id.insert(issue.id.clone(), issue) {
-            batch.leave_out(earlier.id, "A later line has the same id, and was taken instead.");
+            batch.leave_out(
+                earlier.id,
+                "A later line has the same id, and was taken instead.",
+            );
         }
     }
     join_tables(file, &mut by_id)?;
     let mut issues: Vec<_> = by_id.values().collect();
     issues.sort_by_cached_key(|issue| {
-        (issue.created_at.as_deref().and_then(|at| at.parse::<Time>().ok()), issue.id.clone())
+        (
+            issue
+                .created_at
+                .as_deref()
+                .and_then(|at| at.parse::<Time>().ok()),
+            issue.id.clone(),
+        )
     });
     let mut unmapped = BTreeMap::<&str, usize>::new();
     for issue in issues {
@@ -53,7 +74,10 @@ pub fn read(path: &Path) -> Result<Batch> {
         }
     }
     for (key, count) in unmapped {
-        batch.leave_out(format!("`{key}` of {}", text::counted(count, "record")), "The field has no counterpart.");
+        batch.leave_out(
+            format!("`{key}` of {}", text::counted(count, "record")),
+            "The field has no counterpart.",
+        );
     }
     Ok(batch)
 }
@@ -65,12 +89,19 @@ fn is_set(value: &Value) -> bool {
 fn convert(batch: &mut Batch, issue: &Issue, kind: Kind, all: &HashMap<String, Issue>) {
     let id = issue.id.as_str();
     let typed = issue.issue_type.as_deref().unwrap_or("task");
-    let r#type = typed.parse().unwrap_or(if kind == Kind::Epic { TicketType::Feature } else { TicketType::Chore });
+    let r#type = typed.parse().unwrap_or(if kind == Kind::Epic {
+        TicketType::Feature
+    } else {
+        TicketType::Chore
+    });
     let mut labels = issue.labels.clone().unwrap_or_default();
     if !["task", "epic", r#type.as_str()].contains(&typed) {
         labels.push(typed.to_owned());
     }
-    let priority = Priority::ALL.get(usize::from(issue.priority.unwrap_or(0))).copied().unwrap_or(Priority::Low);
+    let priority = Priority::ALL
+        .get(usize::from(issue.priority.unwrap_or(0)))
+        .copied()
+        .unwrap_or(Priority::Low);
     let mut front = json!({
         "title": text::one_line(issue.title.as_deref().unwrap_or(id)), "source_id": id, "type": r#type, "priority": priority,
         "created_at": batch.time(id, issue.created_at.as_deref()), "updated_at": batch.time(id, issue.updated_at.as_deref()),
@@ -90,14 +121,33 @@ fn convert(batch: &mut Batch, issue: &Issue, kind: Kind, all: &HashMap<String, I
         "deferred" | "pinned" => Status::Backlog,
         other => batch.status(id, other),
     };
-    let text = Sections { log: log(batch, issue), ..sections(issue, status) };
-    batch.add(id, kind, (kind == Kind::Ticket).then_some(status), text.document(kind, front));
+    let text = Sections {
+        log: log(batch, issue),
+        ..sections(issue, status)
+    };
+    batch.add(
+        id,
+        kind,
+        (kind == Kind::Ticket).then_some(status),
+        text.document(kind, front),
+    );
 }
 
-fn links(batch: &mut Batch, issue: &Issue, kind: Kind, all: &HashMap<String, Issue>, front: &mut Value) {
+fn links(
+    batch: &mut Batch,
+    issue: &Issue,
+    kind: Kind,
+    all: &HashMap<String, Issue>,
+    front: &mut Value,
+) {
     let mut blockers = Vec::new();
     let mut related = Vec::new();
-    for Dependency { depends_on_id: target, r#type, .. } in issue.dependencies.iter().flatten() {
+    for Dependency {
+        depends_on_id: target,
+        r#type,
+        ..
+    } in issue.dependencies.iter().flatten()
+    {
         let link = || format!("the {} link from {} to {target}", r#type, issue.id);
         let Some(Ok(target_kind)) = all.get(target).map(Issue::kind) else {
             batch.leave_out(link(), "Its target was not imported.");
@@ -107,12 +157,17 @@ fn links(batch: &mut Batch, issue: &Issue, kind: Kind, all: &HashMap<String, Iss
             ("parent-child", Kind::Ticket, Kind::Epic) if front["epic"].is_null() => {
                 front["epic"] = target.as_str().into()
             }
-            ("parent-child", ..) if front["parent"].is_null() => front["parent"] = target.as_str().into(),
+            ("parent-child", ..) if front["parent"].is_null() => {
+                front["parent"] = target.as_str().into()
+            }
             ("blocks", Kind::Ticket, Kind::Ticket) => blockers.push(target),
             (other, ..) => {
                 related.push(target);
                 if other == "blocks" {
-                    batch.leave_out(link(), "Only tickets block each other, so it is kept under `related`.");
+                    batch.leave_out(
+                        link(),
+                        "Only tickets block each other, so it is kept under `related`.",
+                    );
                 }
             }
         }
@@ -123,7 +178,10 @@ fn links(batch: &mut Batch, issue: &Issue, kind: Kind, all: &HashMap<String, Iss
 
 fn log(batch: &mut Batch, issue: &Issue) -> Vec<LogEntry> {
     let comments = issue.comments.as_deref().unwrap_or_default();
-    if issue.comment_count.is_some_and(|count| count > comments.len()) {
+    if issue
+        .comment_count
+        .is_some_and(|count| count > comments.len())
+    {
         batch.leave_out(
             format!("the comments of {}", issue.id),
             "The export only counts them. Run `bd backup`, and import the folder.",
@@ -138,7 +196,9 @@ fn log(batch: &mut Batch, issue: &Issue) -> Vec<LogEntry> {
     if let Some(reason) = &issue.close_reason
         && !reason.is_empty()
     {
-        let closed_at = [&issue.closed_at, &issue.updated_at].into_iter().find_map(|at| at.as_ref()?.parse().ok());
+        let closed_at = [&issue.closed_at, &issue.updated_at]
+            .into_iter()
+            .find_map(|at| at.as_ref()?.parse().ok());
         log.extend(entry(closed_at, None, &format!("Closed: {reason}")));
     }
     log.sort_by(|one, other| one.timestamp.cmp(&other.timestamp));
@@ -151,9 +211,17 @@ fn sections(issue: &Issue, status: Status) -> Sections {
     let mut goal = field(&issue.description);
     let mut criteria = field(&issue.acceptance_criteria);
     if let Ok(body) = Body::parse(goal.clone()) {
-        let own = body.named(CRITERIA).map(|section| body.content(section).trim());
-        criteria = own.chain([criteria.as_str()]).collect::<Vec<_>>().join("\n\n");
-        let others = body.sections().iter().filter(|section| !section.is(CRITERIA));
+        let own = body
+            .named(CRITERIA)
+            .map(|section| body.content(section).trim());
+        criteria = own
+            .chain([criteria.as_str()])
+            .collect::<Vec<_>>()
+            .join("\n\n");
+        let others = body
+            .sections()
+            .iter()
+            .filter(|section| !section.is(CRITERIA));
         let others = others.map(|section| &body.source()[section.start..section.content.end]);
         goal = [body.preamble()].into_iter().chain(others).collect();
     }

@@ -12,7 +12,16 @@ use crate::format::Kind;
 use crate::import::files::read_lines;
 
 /// The kinds of record with which beads runs its agents. Nobody should be offered one as work.
-const MACHINERY: [&str; 8] = ["event", "agent", "message", "gate", "rig", "role", "merge-request", "molecule"];
+const MACHINERY: [&str; 8] = [
+    "event",
+    "agent",
+    "message",
+    "gate",
+    "rig",
+    "role",
+    "merge-request",
+    "molecule",
+];
 
 #[derive(Deserialize)]
 pub(super) struct Issue {
@@ -70,7 +79,9 @@ impl Issue {
     pub fn kind(&self) -> Result<Kind, String> {
         match (self.status.as_deref(), self.issue_type.as_deref()) {
             (Some("tombstone"), _) => Err("It was deleted in beads.".to_owned()),
-            (_, Some(other)) if MACHINERY.contains(&other) => Err(format!("Records of type {other} are not work.")),
+            (_, Some(other)) if MACHINERY.contains(&other) => {
+                Err(format!("Records of type {other} are not work."))
+            }
             (_, Some("epic")) => Ok(Kind::Epic),
             _ => Ok(Kind::Ticket),
         }
@@ -84,10 +95,15 @@ fn table<T: DeserializeOwned>(
     owner: impl Fn(&T) -> Option<String>,
 ) -> Result<HashMap<String, Vec<T>>> {
     let mut rows: HashMap<String, Vec<T>> = HashMap::new();
-    let places = [file.with_file_name("backup").join(name), file.with_file_name(name)];
+    let places = [
+        file.with_file_name("backup").join(name),
+        file.with_file_name(name),
+    ];
     if let Some(place) = places.iter().find(|place| place.is_file()) {
         for row in read_lines(place)? {
-            rows.entry(owner(&row).unwrap_or_default()).or_default().push(row);
+            rows.entry(owner(&row).unwrap_or_default())
+                .or_default()
+                .push(row);
         }
     }
     Ok(rows)
@@ -96,17 +112,26 @@ fn table<T: DeserializeOwned>(
 /// `bd backup` writes a file for each table. An export lacks the comments, and the backup's own issues lack all three.
 pub(super) fn join_tables(file: &Path, issues: &mut HashMap<String, Issue>) -> Result<()> {
     let mut comments = table(file, "comments.jsonl", |row: &Comment| row.issue_id.clone())?;
-    for (id, issue) in issues.iter_mut().filter(|(_, issue)| issue.comments.as_ref().is_none_or(Vec::is_empty)) {
+    for (id, issue) in issues
+        .iter_mut()
+        .filter(|(_, issue)| issue.comments.as_ref().is_none_or(Vec::is_empty))
+    {
         issue.comments = comments.remove(id);
     }
     // An export may be newer than the backup below it, so its own labels and links stand.
     if file.with_file_name("dependencies.jsonl").is_file() {
-        let mut labels = table(file, "labels.jsonl", |row: &Label| Some(row.issue_id.clone()))?;
-        let mut links = table(file, "dependencies.jsonl", |row: &Dependency| row.issue_id.clone())?;
+        let mut labels = table(file, "labels.jsonl", |row: &Label| {
+            Some(row.issue_id.clone())
+        })?;
+        let mut links = table(file, "dependencies.jsonl", |row: &Dependency| {
+            row.issue_id.clone()
+        })?;
         for (id, issue) in issues {
             let labels = labels.remove(id).into_iter().flatten().map(|row| row.label);
             issue.labels.get_or_insert_with(|| labels.collect());
-            issue.dependencies.get_or_insert_with(|| links.remove(id).unwrap_or_default());
+            issue
+                .dependencies
+                .get_or_insert_with(|| links.remove(id).unwrap_or_default());
         }
     }
     Ok(())

@@ -21,22 +21,33 @@ pub(super) struct Names(HashMap<String, Option<usize>>);
 
 impl Names {
     fn key(typed: &str) -> String {
-        text::one_line(typed).trim_matches(|c: char| "`*\"'[]#. ".contains(c)).to_lowercase()
+        text::one_line(typed)
+            .trim_matches(|c: char| "`*\"'[]#. ".contains(c))
+            .to_lowercase()
     }
 
     pub(super) fn of(steps: &[Step], epic: &str) -> Result<Self> {
         let mut known = HashMap::new();
         for (at, step) in steps.iter().enumerate() {
-            known.entry(Self::key(&step.title)).and_modify(|other| *other = None).or_insert(Some(at));
+            known
+                .entry(Self::key(&step.title))
+                .and_modify(|other| *other = None)
+                .or_insert(Some(at));
             for alias in step.names.iter().rev().skip(1) {
-                known.entry(Self::key(alias)).and_modify(|other| *other = None).or_insert(Some(at));
+                known
+                    .entry(Self::key(alias))
+                    .and_modify(|other| *other = None)
+                    .or_insert(Some(at));
             }
         }
 
         let mut names = HashSet::from([Self::key(epic)]);
         for (at, step) in steps.iter().enumerate() {
             if step.title.is_empty() {
-                return Err(invalid_plan(format!("Ticket {} of the plan has no title.", at + 1)));
+                return Err(invalid_plan(format!(
+                    "Ticket {} of the plan has no title.",
+                    at + 1
+                )));
             }
             if !names.insert(Self::key(step.name())) {
                 return Err(invalid_plan(format!(
@@ -52,15 +63,29 @@ impl Names {
     /// What one mention stands for. It is tried whole before it is taken as a list, since a title may hold a comma.
     fn find(&self, step: &Step, typed: &str) -> Result<Vec<Target>> {
         let key = Self::key(typed);
-        let bare = key.split_once(' ').filter(|(word, _)| is_among(word, "ticket task step")).map(|(_, rest)| rest);
-        let refusal = |problem| Err(invalid_plan(format!("'{}' names '{}', {problem}.", step.name(), typed.trim())));
+        let bare = key
+            .split_once(' ')
+            .filter(|(word, _)| is_among(word, "ticket task step"))
+            .map(|(_, rest)| rest);
+        let refusal = |problem| {
+            Err(invalid_plan(format!(
+                "'{}' names '{}', {problem}.",
+                step.name(),
+                typed.trim()
+            )))
+        };
         match self.0.get(&key).or_else(|| self.0.get(&Self::key(bare?))) {
             Some(Some(at)) => Ok(vec![Target::Step(*at)]),
             Some(None) => refusal("which several tickets are called; use a `name`"),
-            None if ["", "-", "–", "—", "none", "(none)", "nothing", "n/a"].contains(&key.as_str()) => {
+            None if ["", "-", "–", "—", "none", "(none)", "nothing", "n/a"]
+                .contains(&key.as_str()) =>
+            {
                 Ok(Vec::new())
             }
-            None => match [",", ";", " and "].into_iter().find(|separator| typed.contains(separator)) {
+            None => match [",", ";", " and "]
+                .into_iter()
+                .find(|separator| typed.contains(separator))
+            {
                 Some(separator) => {
                     let parts = typed.split(separator).map(|part| self.find(step, part));
                     Ok(parts.collect::<Result<Vec<_>>>()?.concat())
@@ -84,7 +109,9 @@ pub(super) fn blockers(steps: &[Step], names: &Names) -> Result<Vec<Vec<Target>>
         for typed in &step.blocks {
             for target in names.find(step, typed)? {
                 let Target::Step(waiter) = target else {
-                    return Err(step.name_in_error(invalid_plan("`blocks` can name only tickets of the plan.")));
+                    return Err(step.name_in_error(invalid_plan(
+                        "`blocks` can name only tickets of the plan.",
+                    )));
                 };
                 lists[waiter].push(Target::Step(at));
             }
@@ -100,10 +127,20 @@ pub(super) fn blockers(steps: &[Step], names: &Names) -> Result<Vec<Vec<Target>>
             }
         }
     }
-    let cycle: Vec<_> = readiness::cyclic(edges).into_iter().map(|at| steps[at].name()).collect();
+    let cycle: Vec<_> = readiness::cyclic(edges)
+        .into_iter()
+        .map(|at| steps[at].name())
+        .collect();
     if cycle.is_empty() {
         return Ok(lists);
     }
-    let message = format!("The plan has a cycle through: {}.", text::clipped(&cycle.join(", "), 400));
-    Err(Error { code: Code::DependencyCycle, ..invalid_plan(message) }.with("cycle", &cycle))
+    let message = format!(
+        "The plan has a cycle through: {}.",
+        text::clipped(&cycle.join(", "), 400)
+    );
+    Err(Error {
+        code: Code::DependencyCycle,
+        ..invalid_plan(message)
+    }
+    .with("cycle", &cycle))
 }

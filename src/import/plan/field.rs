@@ -31,10 +31,16 @@ pub(super) const FIELDS: [(Field, &str); 15] = [
     (Field::Effort, "effort estimated_effort"),
     (Field::Owner, "owner assignee"),
     (Field::Tags, "tags labels"),
-    (Field::Criteria, "criteria acceptance_criteria acceptance done_when definition_of_done"),
+    (
+        Field::Criteria,
+        "criteria acceptance_criteria acceptance done_when definition_of_done",
+    ),
     (Field::Tasks, "tasks subtasks steps"),
     (Field::Metrics, "metrics success_metrics"),
-    (Field::Blockers, "blocked_by depends_on after dependencies deps depends needs requires prerequisites"),
+    (
+        Field::Blockers,
+        "blocked_by depends_on after dependencies deps depends needs requires prerequisites",
+    ),
     (Field::Blocks, "blocks"),
 ];
 
@@ -47,6 +53,9 @@ pub(super) fn is_among(typed: &str, words: &str) -> bool {
 
 impl Field {
     pub(super) fn named(key: &str) -> Option<Self> {
-        FIELDS.iter().find(|(_, words)| is_among(key, words)).map(|(field, _)| *field)
+        FIELDS
+            .iter()
+            .find(|(_, words)| is_among(key, words))
+            .map(|(field, _)| *field)
     }
 }

@@ -11,7 +11,12 @@ use crate::format::markdown::text;
 const LISTS: [&str; 6] = ["tickets", "issues", "stories", "items", "tasks", "steps"];
 
 pub fn read(value: &Value) -> Result<Plan> {
-    let Value::Object(top) = value else { return Ok(Plan { epic: None, tickets: tickets(value)? }) };
+    let Value::Object(top) = value else {
+        return Ok(Plan {
+            epic: None,
+            tickets: tickets(value)?,
+        });
+    };
     let mut keys = top.clone();
     match take(&mut keys, "epic") {
         Some(Value::Object(inner)) => keys.extend(inner),
@@ -40,7 +45,10 @@ fn take(keys: &mut Map<String, Value>, name: &str) -> Option<Value> {
 /// A list, or an object whose keys are the names.
 fn tickets(list: &Value) -> Result<Vec<Step>> {
     match list {
-        Value::Array(items) => (1..).zip(items).map(|(number, item)| step(&format!("ticket {number}"), item)).collect(),
+        Value::Array(items) => (1..)
+            .zip(items)
+            .map(|(number, item)| step(&format!("ticket {number}"), item))
+            .collect(),
         Value::Object(items) => {
             let mut steps = Vec::new();
             for (name, item) in items {
@@ -72,8 +80,14 @@ fn field_of(key: &str, keys: &Map<String, Value>) -> Result<Field> {
         Some(Field::Title) if is_among(key, "summary") && has("title") => Ok(Field::Goal),
         Some(field) => Ok(field),
         None => {
-            let usual: Vec<_> = FIELDS.iter().filter_map(|(_, words)| words.split(' ').next()).collect();
-            Err(invalid_plan(format!("`{key}` is not a known key. Use one of: {}.", usual.join(", "))))
+            let usual: Vec<_> = FIELDS
+                .iter()
+                .filter_map(|(_, words)| words.split(' ').next())
+                .collect();
+            Err(invalid_plan(format!(
+                "`{key}` is not a known key. Use one of: {}.",
+                usual.join(", ")
+            )))
         }
     }
 }
@@ -97,13 +111,22 @@ impl Step {
                 other => self.take_value(field, key, other),
             }),
             // A box as `describe` gives it.
-            Value::Object(keys) if is_boxes && keys.keys().all(|key| ["text", "done"].contains(&key.as_str())) => {
-                let label =
-                    value["text"].as_str().ok_or_else(|| invalid_plan(format!("A box in `{key}` has no `text`.")))?;
+            Value::Object(keys)
+                if is_boxes
+                    && keys
+                        .keys()
+                        .all(|key| ["text", "done"].contains(&key.as_str())) =>
+            {
+                let label = value["text"]
+                    .as_str()
+                    .ok_or_else(|| invalid_plan(format!("A box in `{key}` has no `text`.")))?;
                 let mark = if value["done"] == true { 'x' } else { ' ' };
                 self.take(field, &format!("- [{mark}] {}", text::one_line(label)))
             }
-            other => Err(invalid_plan(format!("`{key}` must be text, not {}.", text::clipped(&other.to_string(), 60)))),
+            other => Err(invalid_plan(format!(
+                "`{key}` must be text, not {}.",
+                text::clipped(&other.to_string(), 60)
+            ))),
         }
     }
 }

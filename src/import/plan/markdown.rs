@@ -39,20 +39,34 @@ fn blocks(source: &str) -> Vec<Block<'_>> {
         }
         match (event, blocks.last_mut()) {
             // Not underlined ones: a `---` between two tickets would make one of the line above it.
-            (Event::Start(Tag::Heading { level, .. }), _) if depth == 1 && source[range.clone()].starts_with('#') => {
+            (Event::Start(Tag::Heading { level, .. }), _)
+                if depth == 1 && source[range.clone()].starts_with('#') =>
+            {
                 in_title = true;
                 let start = text::line_start(source, range.start);
-                blocks.push(Block { level: level as usize, start, end: range.end, ..Block::default() });
+                blocks.push(Block {
+                    level: level as usize,
+                    start,
+                    end: range.end,
+                    ..Block::default()
+                });
             }
             (Event::End(TagEnd::Heading(_)), _) => in_title = false,
-            (Event::Text(words) | Event::InlineHtml(words), Some(block)) if in_title => block.title.push_str(&words),
-            (Event::Code(code), Some(block)) if in_title => block.title.push_str(&format!("`{code}`")),
+            (Event::Text(words) | Event::InlineHtml(words), Some(block)) if in_title => {
+                block.title.push_str(&words)
+            }
+            (Event::Code(code), Some(block)) if in_title => {
+                block.title.push_str(&format!("`{code}`"))
+            }
             _ => {}
         }
     }
     let mut at = 0;
     for line in lines(source) {
-        if blocks.get(at + 1).is_some_and(|next| next.start <= line.offset) {
+        if blocks
+            .get(at + 1)
+            .is_some_and(|next| next.start <= line.offset)
+        {
             at += 1;
         }
         if line.offset >= blocks[at].end {
@@ -68,8 +82,12 @@ pub fn read(source: &str) -> Result<Plan> {
     let is_group = |at: usize| {
         let block = &blocks[at];
         let first_word = block.title.split([' ', ':']).next().unwrap_or_default();
-        let has_tickets = blocks.get(at + 1).is_some_and(|next| next.level == 3 && part(&next.title).is_none());
-        block.level == 2 && has_tickets && (is_among(&block.title, GROUPS) || is_among(first_word, "phase milestone"))
+        let has_tickets = blocks
+            .get(at + 1)
+            .is_some_and(|next| next.level == 3 && part(&next.title).is_none());
+        block.level == 2
+            && has_tickets
+            && (is_among(&block.title, GROUPS) || is_among(first_word, "phase milestone"))
     };
     let is_grouped = (0..blocks.len()).any(is_group);
 
@@ -84,19 +102,26 @@ pub fn read(source: &str) -> Result<Plan> {
             in_group = is_group(at);
         }
         ticket_level = ticket_level.filter(|level| *level < block.level);
-        let is_ticket =
-            if is_grouped { in_group && block.level == 3 } else { block.level == 2 && !is_among(title, ABOUT_EPIC) };
+        let is_ticket = if is_grouped {
+            in_group && block.level == 3
+        } else {
+            block.level == 2 && !is_among(title, ABOUT_EPIC)
+        };
         if block.level == 1 && !epic.title.is_empty() {
             return Err(on_line(
                 invalid_plan("A plan has one `# Epic` heading; a ticket's is `## Title`."),
                 block.start,
             ));
         } else if block.level == 1 {
-            let named = title.split_once(':').filter(|(word, _)| is_among(word, "epic plan"));
+            let named = title
+                .split_once(':')
+                .filter(|(word, _)| is_among(word, "epic plan"));
             epic.take(Field::Title, named.map_or(title, |(_, title)| title))?;
         } else if is_ticket && is_among(title, GROUPS) {
             return Err(on_line(
-                invalid_plan(format!("Give each ticket under '{title}' a `### Title` heading.")),
+                invalid_plan(format!(
+                    "Give each ticket under '{title}' a `### Title` heading."
+                )),
                 block.start,
             ));
         } else if is_ticket {
@@ -116,37 +141,69 @@ pub fn read(source: &str) -> Result<Plan> {
                 None => step.text.goal.push_str(&format!("\n### {title}\n")),
             }
         }
-        step.read(&block.lines, field, ticket_level.is_some()).map_err(|(error, offset)| on_line(error, offset))?;
+        step.read(&block.lines, field, ticket_level.is_some())
+            .map_err(|(error, offset)| on_line(error, offset))?;
     }
-    let has_epic = !epic.title.is_empty() || !(epic.text.goal.trim().is_empty() || tickets.is_empty());
-    Ok(Plan { epic: has_epic.then_some(epic), tickets })
+    let has_epic =
+        !epic.title.is_empty() || !(epic.text.goal.trim().is_empty() || tickets.is_empty());
+    Ok(Plan {
+        epic: has_epic.then_some(epic),
+        tickets,
+    })
 }
 
 /// The field that a heading or a label such as `Acceptance criteria:` opens.
 fn part(label: &str) -> Option<Field> {
     use Field::{Blockers, Blocks, Criteria, Goal, Metrics, Notes, Tags, Tasks};
     let field = Field::named(label.trim_matches([':', '*', '_', ' ', '\n']));
-    field.filter(|field| matches!(field, Goal | Notes | Criteria | Tasks | Metrics | Blockers | Blocks | Tags))
+    field.filter(|field| {
+        matches!(
+            field,
+            Goal | Notes | Criteria | Tasks | Metrics | Blockers | Blocks | Tags
+        )
+    })
 }
 
 /// In `1. Title`, `T1: Title` and `Ticket 1 - Title`, the number is the ticket's name.
 fn titled(heading: &str) -> Step {
-    let numbered = [". ", ": ", ") ", " - ", " – ", " — "].iter().find_map(|separator| {
-        let (name, title) = heading.split_once(separator)?;
-        let name = name.split_once(' ').filter(|(word, _)| is_among(word, "ticket task step")).map_or(name, |(_, n)| n);
-        let number = name.strip_prefix(['T', 't', '#']).unwrap_or(name).trim_start_matches('-');
-        number.split('.').all(|part| part.parse::<u16>().is_ok_and(|part| part < 1000)).then_some((name, title))
-    });
+    let numbered = [". ", ": ", ") ", " - ", " – ", " — "]
+        .iter()
+        .find_map(|separator| {
+            let (name, title) = heading.split_once(separator)?;
+            let name = name
+                .split_once(' ')
+                .filter(|(word, _)| is_among(word, "ticket task step"))
+                .map_or(name, |(_, n)| n);
+            let number = name
+                .strip_prefix(['T', 't', '#'])
+                .unwrap_or(name)
+                .trim_start_matches('-');
+            number
+                .split('.')
+                .all(|part| part.parse::<u16>().is_ok_and(|part| part < 1000))
+                .then_some((name, title))
+        });
     let title = text::one_line(numbered.map_or(heading, |(_, title)| title));
-    Step { names: numbered.map(|(name, _)| name.to_owned()).into_iter().collect(), title, ..Step::default() }
+    Step {
+        names: numbered
+            .map(|(name, _)| name.to_owned())
+            .into_iter()
+            .collect(),
+        title,
+        ..Step::default()
+    }
 }
 
 /// A line such as `- after: schema` or `**Priority:** high`.
 fn keyed(line: &str) -> Option<(Field, &str)> {
     let (key, value) = item(line).unwrap_or(line).split_once(':')?;
-    let field = Field::named(key.trim_matches(['*', '_', ' '])).filter(|field| *field != Field::Title)?;
+    let field =
+        Field::named(key.trim_matches(['*', '_', ' '])).filter(|field| *field != Field::Title)?;
     let value = value.trim_start_matches(['*', '_']).trim();
-    if matches!(field, Field::Goal | Field::Notes | Field::Criteria | Field::Tasks) {
+    if matches!(
+        field,
+        Field::Goal | Field::Notes | Field::Criteria | Field::Tasks
+    ) {
         return Some((field, value));
     }
     Some((field, value.trim_matches(['`', '*', '[', ']'])))
@@ -154,19 +211,30 @@ fn keyed(line: &str) -> Option<(Field, &str)> {
 
 impl Step {
     /// Reads the lines under one heading, which opened `opened`. An error comes with its offset.
-    fn read(&mut self, lines: &[Line], opened: Field, is_ticket: bool) -> Result<(), (Error, usize)> {
+    fn read(
+        &mut self,
+        lines: &[Line],
+        opened: Field,
+        is_ticket: bool,
+    ) -> Result<(), (Error, usize)> {
         let mut field = opened;
         let mut pending = String::new();
         // The indentation of the box or label whose nested lines are being read.
         let mut nested_under: Option<usize> = None;
-        for line in lines.iter().filter(|line| line.is_code || line.text.trim() != "---") {
+        for line in lines
+            .iter()
+            .filter(|line| line.is_code || line.text.trim() != "---")
+        {
             let words = line.text.trim();
             let at = |error| (error, line.offset);
             let indent = line.text.len() - line.text.trim_start().len();
             let is_box = item(line.text).is_some_and(starts_with_box);
             let is_nested = nested_under.is_some_and(|outer| indent > outer);
             if !(line.is_code || words.is_empty() || is_nested) {
-                let label = words.strip_prefix("**").filter(|rest| rest.ends_with("**")).and_then(part);
+                let label = words
+                    .strip_prefix("**")
+                    .filter(|rest| rest.ends_with("**"))
+                    .and_then(part);
                 match keyed(line.text).or(label.map(|label| (label, ""))) {
                     Some((key, value)) => {
                         self.flush(field, &mut pending).map_err(at)?;
@@ -180,7 +248,10 @@ impl Step {
                         }
                         continue;
                     }
-                    None if is_box && is_ticket && !matches!(field, Field::Criteria | Field::Tasks) => {
+                    None if is_box
+                        && is_ticket
+                        && !matches!(field, Field::Criteria | Field::Tasks) =>
+                    {
                         self.flush(field, &mut pending).map_err(at)?;
                         field = Field::Criteria;
                         nested_under = Some(indent);
@@ -196,7 +267,8 @@ impl Step {
             }
             pending.push_str(line.text);
         }
-        self.flush(field, &mut pending).map_err(|error| (error, lines.last().map_or(0, |line| line.offset)))
+        self.flush(field, &mut pending)
+            .map_err(|error| (error, lines.last().map_or(0, |line| line.offset)))
     }
 
     fn flush(&mut self, field: Field, pending: &mut String) -> Result<()> {
@@ -205,9 +277,17 @@ impl Step {
             _ if lines.trim().is_empty() => {}
             Field::Goal => self.text.goal.push_str(&lines),
             Field::Notes => self.text.notes.push_str(&lines),
-            Field::Criteria => self.text.criteria.push_str(&format!("{}\n", boxed(lines.trim_matches('\n')))),
-            Field::Tasks => self.text.tasks.push_str(&format!("{}\n", boxed(lines.trim_matches('\n')))),
-            _ => lines.lines().try_for_each(|line| self.take(field, item(line).unwrap_or(line)))?,
+            Field::Criteria => self
+                .text
+                .criteria
+                .push_str(&format!("{}\n", boxed(lines.trim_matches('\n')))),
+            Field::Tasks => self
+                .text
+                .tasks
+                .push_str(&format!("{}\n", boxed(lines.trim_matches('\n')))),
+            _ => lines
+                .lines()
+                .try_for_each(|line| self.take(field, item(line).unwrap_or(line)))?,
         }
         Ok(())
     }

@@ -23,12 +23,18 @@ use crate::format::{EpicType, Id, Kind, Time};
 pub fn plan(place: &Path, source: &str) -> Result<Batch> {
     let source = text::with_lf(source.trim_start_matches('\u{feff}'));
     // A model's answer often comes in a code fence.
-    let fenced = source.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
-    let source = fenced.and_then(|rest| Some(&rest[rest.find('\n')?..])).unwrap_or(&source);
+    let fenced = source
+        .trim()
+        .strip_prefix("```")
+        .and_then(|rest| rest.strip_suffix("```"));
+    let source = fenced
+        .and_then(|rest| Some(&rest[rest.find('\n')?..]))
+        .unwrap_or(&source);
     let plan = if source.trim_start().starts_with(['{', '[']) {
         json::read(&serde_json::from_str(source).map_err(|cause| bad_json(place, &cause))?)?
     } else {
-        markdown::read(source).map_err(|error| bad_input(place, error.line.unwrap_or(1), error.message))?
+        markdown::read(source)
+            .map_err(|error| bad_input(place, error.line.unwrap_or(1), error.message))?
     };
     convert(plan)
 }
@@ -39,7 +45,10 @@ fn add_epic(batch: &mut Batch, epic: &Step, now: Time) -> Result<String> {
         return Err(invalid_plan("The epic has no title."));
     }
     if !epic.blocked_by.is_empty() || !epic.blocks.is_empty() {
-        batch.leave_out("the dependencies of the epic", "Only tickets block each other.");
+        batch.leave_out(
+            "the dependencies of the epic",
+            "Only tickets block each other.",
+        );
     }
     if let Some(present) = Id::parse(&epic.title)
         && present.kind == Kind::Epic
@@ -49,9 +58,15 @@ fn add_epic(batch: &mut Batch, epic: &Step, now: Time) -> Result<String> {
     }
 
     let name = epic.names.last().map_or("epic", String::as_str);
-    let typed = epic.r#type.as_deref().filter(|typed| !is_among(typed, "epic")).unwrap_or("feature");
+    let typed = epic
+        .r#type
+        .as_deref()
+        .filter(|typed| !is_among(typed, "epic"))
+        .unwrap_or("feature");
     let r#type: EpicType = parse_choice(typed).map_err(|error| epic.name_in_error(error))?;
-    batch.records.push(epic.record(Kind::Epic, name, &epic.title, now, json!({"type": r#type}))?);
+    batch
+        .records
+        .push(epic.record(Kind::Epic, name, &epic.title, now, json!({"type": r#type}))?);
     Ok(name.to_owned())
 }
 
@@ -62,7 +77,10 @@ fn convert(plan: Plan) -> Result<Batch> {
         ));
     }
 
-    let mut batch = Batch { is_undated: true, ..Batch::default() };
+    let mut batch = Batch {
+        is_undated: true,
+        ..Batch::default()
+    };
     let mut now = Time::now();
     let epic_name = match &plan.epic {
         Some(epic) => Some(add_epic(&mut batch, epic, now)?),
@@ -86,13 +104,19 @@ fn convert(plan: Plan) -> Result<Batch> {
         let is_named = !step.name().starts_with(|c: char| c.is_ascii_digit());
         let source_id = match &plan.epic {
             Some(epic) if Id::parse(&epic.title).is_none() => {
-                format!("{}/{}", epic.title, if is_named { step.name() } else { &step.title })
+                format!(
+                    "{}/{}",
+                    epic.title,
+                    if is_named { step.name() } else { &step.title }
+                )
             }
             _ => format!("{}/{}", epic_name.as_deref().unwrap_or("plan"), step.title),
         };
         // Each a moment later, so that `next` follows the plan's order.
         now = now.tick();
-        batch.records.push(step.record(Kind::Ticket, step.name(), &source_id, now, front)?);
+        batch
+            .records
+            .push(step.record(Kind::Ticket, step.name(), &source_id, now, front)?);
     }
     Ok(batch)
 }

@@ -33,11 +33,17 @@ pub(super) struct Step {
 }
 
 pub(super) fn invalid_plan(message: impl Into<String>) -> Error {
-    Error::new(Code::InvalidOption, message, "Nothing was imported. Correct the plan and run the command again.")
+    Error::new(
+        Code::InvalidOption,
+        message,
+        "Nothing was imported. Correct the plan and run the command again.",
+    )
 }
 
 pub(super) fn parse_choice<T: std::str::FromStr<Err = Error>>(typed: &str) -> Result<T> {
-    typed.parse().map_err(|cause: Error| invalid_plan(format!("{}. {}", cause.message, cause.hint)))
+    typed
+        .parse()
+        .map_err(|cause: Error| invalid_plan(format!("{}. {}", cause.message, cause.hint)))
 }
 
 impl Step {
@@ -54,14 +60,18 @@ impl Step {
             Field::Notes => text.notes.push_str(&lines()),
             Field::Criteria => text.criteria.push_str(&boxed(&lines())),
             Field::Tasks => text.tasks.push_str(&boxed(&lines())),
-            Field::Metrics => text.metrics.push_str(&format!("- {}\n", item(value).unwrap_or(value))),
+            Field::Metrics => text
+                .metrics
+                .push_str(&format!("- {}\n", item(value).unwrap_or(value))),
             Field::Type => self.r#type = Some(value.to_owned()),
             Field::Owner => self.owner = Some(value.to_owned()),
             Field::Tags => self.tags.extend(value.split(',').map(str::to_owned)),
             Field::Blockers => self.blocked_by.push(value.to_owned()),
             Field::Blocks => self.blocks.push(value.to_owned()),
             Field::Priority => {
-                let rank = value.strip_prefix(['p', 'P']).and_then(|rank| rank.parse::<usize>().ok());
+                let rank = value
+                    .strip_prefix(['p', 'P'])
+                    .and_then(|rank| rank.parse::<usize>().ok());
                 let priority = match rank {
                     Some(rank) => Priority::ALL.get(rank).copied().unwrap_or(Priority::Low),
                     None => parse_choice(value)?,
@@ -69,15 +79,31 @@ impl Step {
                 self.priority = Some(priority);
             }
             Field::Status => {
-                let status = if is_among(value, "open pending new") { Some(Status::Todo) } else { value.parse().ok() };
-                let refusal = || invalid_plan(format!("A planned ticket is in todo or backlog, not '{value}'."));
-                self.status =
-                    Some(status.filter(|status| matches!(status, Status::Backlog | Status::Todo)).ok_or_else(refusal)?);
+                let status = if is_among(value, "open pending new") {
+                    Some(Status::Todo)
+                } else {
+                    value.parse().ok()
+                };
+                let refusal = || {
+                    invalid_plan(format!(
+                        "A planned ticket is in todo or backlog, not '{value}'."
+                    ))
+                };
+                self.status = Some(
+                    status
+                        .filter(|status| matches!(status, Status::Backlog | Status::Todo))
+                        .ok_or_else(refusal)?,
+                );
             }
             Field::Effort => {
-                let effort = value.trim_end_matches(".0").parse().ok().filter(|effort| (1..=5).contains(effort));
-                self.effort =
-                    Some(effort.ok_or_else(|| invalid_plan(format!("The effort is from 1 to 5, not '{value}'.")))?);
+                let effort = value
+                    .trim_end_matches(".0")
+                    .parse()
+                    .ok()
+                    .filter(|effort| (1..=5).contains(effort));
+                self.effort = Some(effort.ok_or_else(|| {
+                    invalid_plan(format!("The effort is from 1 to 5, not '{value}'."))
+                })?);
             }
         }
         Ok(())
@@ -90,7 +116,9 @@ impl Step {
     pub(super) fn ticket_type(&self) -> Result<TicketType> {
         match self.r#type.as_deref().unwrap_or("feature") {
             typed if is_among(typed, "story feat enhancement") => Ok(TicketType::Feature),
-            typed if is_among(typed, "task docs documentation test refactor") => Ok(TicketType::Chore),
+            typed if is_among(typed, "task docs documentation test refactor") => {
+                Ok(TicketType::Chore)
+            }
             typed => parse_choice(typed).map_err(|error| self.name_in_error(error)),
         }
     }
@@ -114,8 +142,17 @@ impl Step {
                 "owner": self.owner, "tags": tags(&self.tags), "created_at": now, "updated_at": now,
             }),
         );
-        let doc = self.text.document(kind, front).map_err(|error| self.name_in_error(error))?;
+        let doc = self
+            .text
+            .document(kind, front)
+            .map_err(|error| self.name_in_error(error))?;
         let status = (kind == Kind::Ticket).then_some(self.status.unwrap_or(Status::Todo));
-        Ok(Record { name: name.to_owned(), kind, status, doc, wanted: None })
+        Ok(Record {
+            name: name.to_owned(),
+            kind,
+            status,
+            doc,
+            wanted: None,
+        })
     }
 }

@@ -38,7 +38,10 @@ impl Operation for AcceptAdr {
             let adr = session.adr(&self.id)?;
             if adr.is_frozen() {
                 // In the words of runnrr 0.1.0.
-                let message = format!("Cannot accept ADR in status ADRStatus.{}", adr.status.as_str().to_uppercase());
+                let message = format!(
+                    "Cannot accept ADR in status ADRStatus.{}",
+                    adr.status.as_str().to_uppercase()
+                );
                 return Err(Error::new(
                     Code::InvalidTransition,
                     message,
@@ -53,9 +56,18 @@ impl Operation for AcceptAdr {
             }
 
             let mut draft = session.draft();
-            let adr = draft.edit(adr.id, |doc| doc.set("status", AdrStatus::Accepted))?.into_adr()?;
-            session.commit(&draft, journal::about("accept", adr.id, "accepted", &adr.title))?;
-            Ok(Accepted { status: adr.status, adr_id: adr.id, adr })
+            let adr = draft
+                .edit(adr.id, |doc| doc.set("status", AdrStatus::Accepted))?
+                .into_adr()?;
+            session.commit(
+                &draft,
+                journal::about("accept", adr.id, "accepted", &adr.title),
+            )?;
+            Ok(Accepted {
+                status: adr.status,
+                adr_id: adr.id,
+                adr,
+            })
         })
     }
 }

@@ -79,12 +79,17 @@ impl Operation for CreateAdr {
 
 impl CreateAdr {
     fn predecessor(&self, session: &mut Session) -> Result<Option<Adr>> {
-        let Some(name) = &self.supersedes else { return Ok(None) };
+        let Some(name) = &self.supersedes else {
+            return Ok(None);
+        };
         let id = session.reference(name, Kind::Adr)?;
         session.catalog.get(id)?.into_adr().map(Some)
     }
 }
 
 fn loose_references(session: &mut Session, names: &[String], kind: Kind) -> Result<Vec<String>> {
-    names.iter().map(|name| session.loose_reference(name, kind)).collect()
+    names
+        .iter()
+        .map(|name| session.loose_reference(name, kind))
+        .collect()
 }

@@ -16,7 +16,11 @@ pub struct Decided {
 
 impl From<Adr> for Decided {
     fn from(adr: Adr) -> Self {
-        Self { adr_id: adr.id, adr, successor: None }
+        Self {
+            adr_id: adr.id,
+            adr,
+            successor: None,
+        }
     }
 }
 
@@ -25,7 +29,10 @@ pub(super) fn ensure_open_to(old: &Adr, successor: Id) -> Result<()> {
     match &old.superseded_by {
         Some(other) if *other != successor.to_string() => {
             let message = format!("{} is already superseded by {other}.", old.id);
-            let hint = TicketHint::SupersedeSuccessor { present: other.clone(), wanted: successor.into() };
+            let hint = TicketHint::SupersedeSuccessor {
+                present: other.clone(),
+                wanted: successor.into(),
+            };
             Err(Error::new(Code::InvalidTransition, message, hint))
         }
         _ => Ok(()),

@@ -32,7 +32,9 @@ impl Operation for DeprecateAdr {
 
             let mut draft = session.draft();
             let note = match why {
-                Some(why) if adr.status != AdrStatus::Deprecated => Some(draft.entry(&format!("Deprecated: {why}"))),
+                Some(why) if adr.status != AdrStatus::Deprecated => {
+                    Some(draft.entry(&format!("Deprecated: {why}")))
+                }
                 _ => None,
             };
             let deprecated = draft.edit(adr.id, |doc| {

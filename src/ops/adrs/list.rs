@@ -34,7 +34,10 @@ impl Operation for ListAdrs {
     type Output = Adrs;
 
     fn run(self, caller: &Caller) -> Result<Adrs> {
-        let filter = Filter { tag: self.tag.as_deref().map(tag), ..Filter::default() };
+        let filter = Filter {
+            tag: self.tag.as_deref().map(tag),
+            ..Filter::default()
+        };
         caller.workspace.session(|session| {
             session.survey(Scope::Open)?;
             let mut adrs: Vec<AdrSummary> = session.index()?.summaries(Kind::Adr, &filter)?;
@@ -47,7 +50,10 @@ impl Operation for ListAdrs {
                     adrs.clear();
                 }
             }
-            Ok(Adrs { count: adrs.len(), adrs: Rows::new(session, adrs, self.full, |adr| adr.id)? })
+            Ok(Adrs {
+                count: adrs.len(),
+                adrs: Rows::new(session, adrs, self.full, |adr| adr.id)?,
+            })
         })
     }
 }

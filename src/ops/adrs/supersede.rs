@@ -43,11 +43,25 @@ impl Operation for SupersedeAdr {
                 draft.retire(old.id, new.id)?;
             }
 
-            let event = if new.is_frozen() { "superseded" } else { "to be superseded" };
-            session
-                .commit(&draft, journal::about("supersede", old.id, &format!("{event} by {}", new.id), &old.title))?;
+            let event = if new.is_frozen() {
+                "superseded"
+            } else {
+                "to be superseded"
+            };
+            session.commit(
+                &draft,
+                journal::about(
+                    "supersede",
+                    old.id,
+                    &format!("{event} by {}", new.id),
+                    &old.title,
+                ),
+            )?;
             let successor = Some(draft.get(new.id)?.into_adr()?);
-            Ok(Decided { successor, ..draft.get(old.id)?.into_adr()?.into() })
+            Ok(Decided {
+                successor,
+                ..draft.get(old.id)?.into_adr()?.into()
+            })
         })
     }
 }

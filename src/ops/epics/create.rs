@@ -40,12 +40,17 @@ impl Operation for CreateEpic {
             "priority": self.priority.unwrap_or(Priority::Medium), "tags": tags(&self.tags), "linked_adrs": [],
         });
         let document = |front| {
-            let mut doc = Document::new(front, body_of(&[(GOAL, &self.goal), (METRICS, ""), (NOTES, "")]))?;
+            let mut doc = Document::new(
+                front,
+                body_of(&[(GOAL, &self.goal), (METRICS, ""), (NOTES, "")]),
+            )?;
             add_metrics(&mut doc, &self.metrics)?;
             Ok(doc)
         };
 
         caller.workspace.establish(false)?;
-        caller.workspace.write(|session| create(session, Kind::Epic, None, front.clone(), document))
+        caller
+            .workspace
+            .write(|session| create(session, Kind::Epic, None, front.clone(), document))
     }
 }

@@ -33,11 +33,17 @@ impl Operation for ListEpics {
     type Output = Epics;
 
     fn run(self, caller: &Caller) -> Result<Epics> {
-        let filter = Filter { tag: self.tag.as_deref().map(tag), ..Filter::default() };
+        let filter = Filter {
+            tag: self.tag.as_deref().map(tag),
+            ..Filter::default()
+        };
         caller.workspace.session(|session| {
             session.survey(Scope::Open)?;
             let epics = session.epics(&filter)?;
-            Ok(Epics { count: epics.len(), epics: Rows::new(session, epics, self.full, |report| report.epic.id)? })
+            Ok(Epics {
+                count: epics.len(),
+                epics: Rows::new(session, epics, self.full, |report| report.epic.id)?,
+            })
         })
     }
 }

@@ -55,16 +55,26 @@ impl Operation for ShowBoard {
             let mut cards = session.cards(&filter)?;
             cards.sort_by_cached_key(|Card { ticket, .. }| {
                 let place = places.get(&ticket.id).copied().unwrap_or(usize::MAX);
-                let finished = if ticket.status == Status::Done { ticket.updated_at } else { None };
+                let finished = if ticket.status == Status::Done {
+                    ticket.updated_at
+                } else {
+                    None
+                };
                 (place, Reverse(finished), ticket.priority)
             });
 
             let mut columns = Vec::new();
             for &status in Status::ALL {
-                let mut tickets: Vec<_> = cards.extract_if(.., |card| card.ticket.status == status).collect();
+                let mut tickets: Vec<_> = cards
+                    .extract_if(.., |card| card.ticket.status == status)
+                    .collect();
                 let total = tickets.len();
                 tickets.truncate(self.limit.unwrap_or(total));
-                columns.push(Column { status, total, tickets });
+                columns.push(Column {
+                    status,
+                    total,
+                    tickets,
+                });
             }
             Ok(Board {
                 commit: session.existing_tip()?.to_string(),

@@ -32,11 +32,18 @@ impl Operation for ShowGraph {
     type Output = Graph;
 
     fn run(self, caller: &Caller) -> Result<Graph> {
-        let statuses = if self.all { Statuses::All } else { Statuses::Open };
+        let statuses = if self.all {
+            Statuses::All
+        } else {
+            Statuses::Open
+        };
         caller.workspace.session(|session| {
             session.survey(Scope::Open)?;
             let (centre, filter) = match &self.id {
-                Some(name) => (Some(session.reference(name, Kind::Ticket)?), Filter::default()),
+                Some(name) => (
+                    Some(session.reference(name, Kind::Ticket)?),
+                    Filter::default(),
+                ),
                 None => (None, session.filter(&self.selection, statuses)?),
             };
             let index = session.index()?;
@@ -44,12 +51,19 @@ impl Operation for ShowGraph {
             let mut tickets = BTreeMap::new();
             let mut edges = Vec::new();
             for ticket in index.summaries::<TicketSummary>(Kind::Ticket, &filter)? {
-                edges.extend(blockers(&ticket).into_iter().map(|blocker| (ticket.id, blocker)));
+                edges.extend(
+                    blockers(&ticket)
+                        .into_iter()
+                        .map(|blocker| (ticket.id, blocker)),
+                );
                 tickets.insert(ticket.id, ticket);
             }
             let shown = match centre {
                 Some(id) => graph::around(id, &edges),
-                None => edges.iter().flat_map(|(waiter, blocker)| [*waiter, *blocker]).collect(),
+                None => edges
+                    .iter()
+                    .flat_map(|(waiter, blocker)| [*waiter, *blocker])
+                    .collect(),
             };
 
             let deadlocked = BTreeSet::from_iter(readiness::deadlocked(&index.open_tickets()?));
@@ -67,7 +81,11 @@ impl Operation for ShowGraph {
 }
 
 fn blockers(ticket: &TicketSummary) -> BTreeSet<Id> {
-    ticket.blocked_by.iter().filter_map(|id| Id::parse(id)).collect()
+    ticket
+        .blocked_by
+        .iter()
+        .filter_map(|id| Id::parse(id))
+        .collect()
 }
 
 fn node(ticket: TicketSummary, in_cycle: bool) -> Node {

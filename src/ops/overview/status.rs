@@ -64,7 +64,8 @@ impl Operation for ShowStatus {
                 session.warn(deadlock);
             }
 
-            let mut counts: BTreeMap<_, _> = Status::ALL.iter().map(|status| (*status, 0)).collect();
+            let mut counts: BTreeMap<_, _> =
+                Status::ALL.iter().map(|status| (*status, 0)).collect();
             counts.extend(session.index()?.status_counts(None)?);
             let ready = session.ready(&Filter::default(), usize::MAX)?;
             Ok(Overview {
@@ -77,7 +78,11 @@ impl Operation for ShowStatus {
                 proposed_adrs: session.proposed_adrs()?,
                 clashes: StoredClash::all(session.catalog.snapshot)?,
                 remote: distance(session)?,
-                unrecorded: session.held.values().filter_map(|causes| causes.first().cloned().map(in_folder)).collect(),
+                unrecorded: session
+                    .held
+                    .values()
+                    .filter_map(|causes| causes.first().cloned().map(in_folder))
+                    .collect(),
             })
         })
     }
@@ -89,11 +94,24 @@ fn active(session: &Session) -> Result<Vec<Active>> {
 
     let mut active = Vec::new();
     for status in [Status::InProgress, Status::Blocked] {
-        let filter = Filter { status: Some(status), ..Filter::default() };
-        for ticket in session.index()?.summaries::<TicketSummary>(Kind::Ticket, &filter)? {
+        let filter = Filter {
+            status: Some(status),
+            ..Filter::default()
+        };
+        for ticket in session
+            .index()?
+            .summaries::<TicketSummary>(Kind::Ticket, &filter)?
+        {
             let idle = ticket.idle_for(now).is_some_and(|idle| idle >= idle_after);
-            let lapsed = ticket.claim.as_ref().is_some_and(|claim| claim.has_lapsed(now));
-            active.push(Active { ticket, idle, lapsed });
+            let lapsed = ticket
+                .claim
+                .as_ref()
+                .is_some_and(|claim| claim.has_lapsed(now));
+            active.push(Active {
+                ticket,
+                idle,
+                lapsed,
+            });
         }
     }
     Ok(active)
@@ -109,5 +127,9 @@ fn distance(session: &Session) -> Result<Option<Distance>> {
         }
     };
     let (ahead, behind) = remote.distance(session.existing_tip()?, remote.last_seen()?)?;
-    Ok(Some(Distance { name: remote.name, ahead, behind }))
+    Ok(Some(Distance {
+        name: remote.name,
+        ahead,
+        behind,
+    }))
 }

@@ -57,7 +57,11 @@ impl Operation for ListActions {
     fn run(self, caller: &Caller) -> Result<Actions> {
         caller.workspace.session(|session| {
             let ticket = session.ticket(&self.id)?;
-            Ok(Actions { ticket_id: ticket.id, state: ticket.status, available: actions(session, &ticket)? })
+            Ok(Actions {
+                ticket_id: ticket.id,
+                state: ticket.status,
+                available: actions(session, &ticket)?,
+            })
         })
     }
 }
@@ -74,8 +78,16 @@ impl Action {
     }
 
     /// With what trying the move showed.
-    fn tried(mut self, session: &Session, ticket: &Ticket, verb: Verb, usual_status: Status) -> Result<Self> {
-        let Err(refusal) = Transition::new(verb).ensure_allowed(session, ticket) else { return Ok(self) };
+    fn tried(
+        mut self,
+        session: &Session,
+        ticket: &Ticket,
+        verb: Verb,
+        usual_status: Status,
+    ) -> Result<Self> {
+        let Err(refusal) = Transition::new(verb).ensure_allowed(session, ticket) else {
+            return Ok(self);
+        };
         if rules::may_yet_be_proven(ticket, &refusal) {
             self.reason = "Run its `cli:` criteria, and complete it if they pass.".to_owned();
             return Ok(self);
@@ -84,11 +96,19 @@ impl Action {
         self.available = false;
         match refusal.code {
             Code::Git | Code::Io => return Err(refusal),
-            Code::InvalidTransition => self.reason = format!("Ticket is {}, not {usual_status}", ticket.status),
-            Code::Blocked => self.blocked_by.extend(session.waits(&ticket.blocked_by)?.iter().map(ToString::to_string)),
+            Code::InvalidTransition => {
+                self.reason = format!("Ticket is {}, not {usual_status}", ticket.status)
+            }
+            Code::Blocked => self.blocked_by.extend(
+                session
+                    .waits(&ticket.blocked_by)?
+                    .iter()
+                    .map(ToString::to_string),
+            ),
             Code::IncompleteCriteria if ticket.open_criteria().next().is_some() => {
                 for (_, open) in ticket.open_criteria() {
-                    self.blocked_by.push(format!("Acceptance criteria '{}' is unchecked", open.text));
+                    self.blocked_by
+                        .push(format!("Acceptance criteria '{}' is unchecked", open.text));
                 }
             }
             _ => self.blocked_by.push(refusal.message),
@@ -100,15 +120,39 @@ impl Action {
 /// The five that runnrr 0.1.0 had, in its words.
 pub(super) fn actions(session: &Session, ticket: &Ticket) -> Result<Vec<Action>> {
     let id = ticket.id;
-    let start = Action::new(ActionKind::Start, &format!("start {id}"), "Move ticket into progress.");
-    let done = Action::new(ActionKind::Done, &format!("done {id}"), "Complete the ticket.");
-    let block =
-        Action::new(ActionKind::Block, &format!("block {id} \"<reason>\""), "Block the ticket on a dependency.");
+    let start = Action::new(
+        ActionKind::Start,
+        &format!("start {id}"),
+        "Move ticket into progress.",
+    );
+    let done = Action::new(
+        ActionKind::Done,
+        &format!("done {id}"),
+        "Complete the ticket.",
+    );
+    let block = Action::new(
+        ActionKind::Block,
+        &format!("block {id} \"<reason>\""),
+        "Block the ticket on a dependency.",
+    );
     Ok(vec![
         start.tried(session, ticket, Verb::Start, Status::Todo)?,
         done.tried(session, ticket, Verb::Done, Status::InProgress)?,
-        block.tried(session, ticket, Verb::Block("a dry run"), Status::InProgress)?,
-        Action::new(ActionKind::Log, &format!("log {id} \"<message>\""), "Log progress on the ticket."),
-        Action::new(ActionKind::Create, "create \"<title>\"", "Create related work."),
+        block.tried(
+            session,
+            ticket,
+            Verb::Block("a dry run"),
+            Status::InProgress,
+        )?,
+        Action::new(
+            ActionKind::Log,
+            &format!("log {id} \"<message>\""),
+            "Log progress on the ticket.",
+        ),
+        Action::new(
+            ActionKind::Create,
+            "create \"<title>\"",
+            "Create related work.",
+        ),
     ])
 }

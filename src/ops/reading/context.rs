@@ -61,11 +61,21 @@ fn candidates(session: &Session, ticket: &Ticket) -> Result<Vec<(Id, Option<Rela
             candidates.push((id, None));
         }
     }
-    candidates.extend(session.linked_adrs(&entity)?.into_iter().map(|id| (id, None)));
+    candidates.extend(
+        session
+            .linked_adrs(&entity)?
+            .into_iter()
+            .map(|id| (id, None)),
+    );
 
-    let ranked = session.index()?.related(&entity, &session.paths_of(&entity)?)?;
+    let ranked = session
+        .index()?
+        .related(&entity, &session.paths_of(&entity)?)?;
     for (place, related) in ranked.into_iter().enumerate() {
-        if place < RELATED || related.governs || (related.r#type == Kind::Adr && related.overlap > 0) {
+        if place < RELATED
+            || related.governs
+            || (related.r#type == Kind::Adr && related.overlap > 0)
+        {
             candidates.push((related.id, Some(related)));
         }
     }
@@ -75,8 +85,15 @@ fn candidates(session: &Session, ticket: &Ticket) -> Result<Vec<(Id, Option<Rela
     {
         for id in session.linked_adrs(&epic)? {
             let why = "linked to its epic".to_owned();
-            let related =
-                Related { id, r#type: Kind::Adr, overlap: 0, title: String::new(), score: 1.0, why, governs: false };
+            let related = Related {
+                id,
+                r#type: Kind::Adr,
+                overlap: 0,
+                title: String::new(),
+                score: 1.0,
+                why,
+                governs: false,
+            };
             candidates.push((id, Some(related)));
         }
     }
@@ -90,7 +107,9 @@ fn guides(session: &Session) -> Result<Vec<(String, Body)>> {
         if !layout::is_document(&file.path) {
             continue;
         }
-        match markdown::decode(&session.store.read(file.blob)?).and_then(|text| Body::parse(text.to_owned())) {
+        match markdown::decode(&session.store.read(file.blob)?)
+            .and_then(|text| Body::parse(text.to_owned()))
+        {
             Ok(body) => guides.push((file.path, body)),
             Err(unreadable) => session.warn(unreadable.in_file(file.path)),
         }
@@ -103,7 +122,12 @@ fn weight(related: &Related) -> f64 {
 }
 
 /// `related` is `None` for what the ticket is linked to.
-fn item(session: &Session, id: Id, related: Option<Related>, seen: &mut Vec<Id>) -> Result<Option<Item>> {
+fn item(
+    session: &Session,
+    id: Id,
+    related: Option<Related>,
+    seen: &mut Vec<Id>,
+) -> Result<Option<Item>> {
     if seen.contains(&id) {
         return Ok(None);
     }
@@ -111,20 +135,30 @@ fn item(session: &Session, id: Id, related: Option<Related>, seen: &mut Vec<Id>)
 
     Ok(match (session.catalog.find(id)?, related) {
         (Some(Entity::Ticket(other)), None) => {
-            let why = session.unmerged(&other)?.unwrap_or_else(|| "blocks this ticket".to_owned());
+            let why = session
+                .unmerged(&other)?
+                .unwrap_or_else(|| "blocks this ticket".to_owned());
             Some(Item::ticket("blocker", 0.95, &why, &other))
         }
-        (Some(Entity::Ticket(other)), Some(related)) => {
-            Some(Item::ticket("related", weight(&related) - 0.25, &related.why, &other))
-        }
+        (Some(Entity::Ticket(other)), Some(related)) => Some(Item::ticket(
+            "related",
+            weight(&related) - 0.25,
+            &related.why,
+            &other,
+        )),
         (Some(Entity::Epic(epic)), None) => {
             let report = session.with_progress(id, &epic)?;
             Some(Item::epic(0.5, &epic, report.progress, &report))
         }
         // What replaced a decision is offered in its place.
         (Some(Entity::Adr(adr)), related) if adr.status == AdrStatus::Superseded => {
-            let Some(successor) = adr.superseded_by.as_deref().and_then(Id::parse) else { return Ok(None) };
-            let related = related.map(|related| Related { why: format!("replaces {id}"), ..related });
+            let Some(successor) = adr.superseded_by.as_deref().and_then(Id::parse) else {
+                return Ok(None);
+            };
+            let related = related.map(|related| Related {
+                why: format!("replaces {id}"),
+                ..related
+            });
             item(session, successor, related, seen)?
         }
         (Some(Entity::Adr(adr)), related) => decision(&adr, related.as_ref()),

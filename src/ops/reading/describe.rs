@@ -64,7 +64,9 @@ impl Operation for Describe {
 
             let version = session.version_of(id)?;
             let described = match entity {
-                Entity::Ticket(ticket) => Described::Ticket(ticket_report(session, *ticket)?.into()),
+                Entity::Ticket(ticket) => {
+                    Described::Ticket(ticket_report(session, *ticket)?.into())
+                }
                 Entity::Epic(epic) => Described::Epic(epic_report(session, *epic)?.into()),
                 Entity::Adr(adr) => Described::Adr(adr),
             };
@@ -74,7 +76,12 @@ impl Operation for Describe {
 }
 
 fn ticket_report(session: &Session, ticket: Ticket) -> Result<TicketReport> {
-    let status_of = |id| Ok(session.catalog.find(id)?.and_then(|blocker| blocker.status()));
+    let status_of = |id| {
+        Ok(session
+            .catalog
+            .find(id)?
+            .and_then(|blocker| blocker.status()))
+    };
     let waiting_for = readiness::waits(&ticket.blocked_by, status_of)?;
     let commits = session.commits_of(ticket.id)?;
 
@@ -84,12 +91,23 @@ fn ticket_report(session: &Session, ticket: Ticket) -> Result<TicketReport> {
         // `commits_of` has just caught it up with the code.
         files = session.bare_index()?.files_of(ticket.id)?;
     }
-    Ok(TicketReport { ticket, waiting_for, commits, files })
+    Ok(TicketReport {
+        ticket,
+        waiting_for,
+        commits,
+        files,
+    })
 }
 
 fn epic_report(session: &mut Session, epic: Epic) -> Result<EpicReport> {
     session.look(Scope::Open)?;
-    let members = Filter { epic: Some(epic.id.into()), ..Filter::default() };
+    let members = Filter {
+        epic: Some(epic.id.into()),
+        ..Filter::default()
+    };
     let tickets = Some(session.index()?.summaries(Kind::Ticket, &members)?);
-    Ok(EpicReport { tickets, ..session.with_progress(epic.id, epic)? })
+    Ok(EpicReport {
+        tickets,
+        ..session.with_progress(epic.id, epic)?
+    })
 }

@@ -62,11 +62,14 @@ impl Operation for Exec {
 
 impl Briefing {
     pub fn action(&self, kind: ActionKind) -> Option<&Action> {
-        self.valid_actions.iter().find(|action| action.action == kind)
+        self.valid_actions
+            .iter()
+            .find(|action| action.action == kind)
     }
 
     pub fn may_start(&self) -> bool {
-        self.action(ActionKind::Start).is_some_and(|start| start.available)
+        self.action(ActionKind::Start)
+            .is_some_and(|start| start.available)
     }
 }
 
@@ -76,7 +79,10 @@ fn suggested<'a>(ticket: &Ticket, actions: &'a [Action]) -> &'a str {
         ActionKind::Done => ticket.status == Status::InProgress,
         _ => false,
     };
-    match actions.iter().find(|action| action.available && is_natural(action)) {
+    match actions
+        .iter()
+        .find(|action| action.available && is_natural(action))
+    {
         Some(action) => &action.command,
         None => "runnrr log",
     }

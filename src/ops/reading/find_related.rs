@@ -37,9 +37,14 @@ impl Operation for FindRelated {
         caller.workspace.session(|session| {
             session.survey(Scope::Open)?;
             let entity = session.entity(&self.id, Kind::Ticket)?;
-            let mut results = session.index()?.related(&entity, &session.paths_of(&entity)?)?;
+            let mut results = session
+                .index()?
+                .related(&entity, &session.paths_of(&entity)?)?;
             results.truncate(self.limit.unwrap_or(Self::USUAL_LIMIT));
-            Ok(Relatives { count: results.len(), results })
+            Ok(Relatives {
+                count: results.len(),
+                results,
+            })
         })
     }
 }

@@ -32,8 +32,13 @@ impl Operation for History {
     fn run(self, caller: &Caller) -> Result<Events> {
         let usual_limit = if self.id.is_some() { usize::MAX } else { 30 };
         caller.workspace.session(|session| {
-            let (events, total) = session.events(self.id.as_deref(), self.limit.unwrap_or(usual_limit))?;
-            Ok(Events { count: events.len(), total, events })
+            let (events, total) =
+                session.events(self.id.as_deref(), self.limit.unwrap_or(usual_limit))?;
+            Ok(Events {
+                count: events.len(),
+                total,
+                events,
+            })
         })
     }
 }

@@ -58,7 +58,11 @@ impl Operation for List {
 
             let total = tickets.len();
             tickets.truncate(self.limit.unwrap_or(total));
-            Ok(Tickets { count: tickets.len(), total, tickets: Rows::new(session, tickets, self.full, |it| it.id)? })
+            Ok(Tickets {
+                count: tickets.len(),
+                total,
+                tickets: Rows::new(session, tickets, self.full, |it| it.id)?,
+            })
         })
     }
 }

@@ -61,7 +61,10 @@ impl Operation for Next {
         }
         let explanation = workspace.session(|session| explain(session, &self.selection))?;
         match self.pick(workspace) {
-            Ok(picked) => Ok(Picked { explanation: Some(explanation), ..picked }),
+            Ok(picked) => Ok(Picked {
+                explanation: Some(explanation),
+                ..picked
+            }),
             Err(refusal) => Err(refusal.with("why", explanation.not_ready)),
         }
     }
@@ -87,7 +90,11 @@ impl Next {
         // One transaction picks and starts.
         let moved = claiming(workspace, |session| {
             let ticket = best(session, &self.selection)?;
-            Transition { lease: self.lease, ..Transition::new(Verb::Start) }.commit(session, &ticket)
+            Transition {
+                lease: self.lease,
+                ..Transition::new(Verb::Start)
+            }
+            .commit(session, &ticket)
         })?;
         Ok(picked(moved.ticket, moved.confirmed))
     }
@@ -97,7 +104,11 @@ impl Next {
 pub fn claim_if_ready(workspace: &Workspace, id: Id, lease: Span) -> Result<Moved> {
     claiming(workspace, |session| {
         session.survey(Scope::Open)?;
-        if session.ready(&Filter::default(), usize::MAX)?.iter().all(|ready| ready.id != id) {
+        if session
+            .ready(&Filter::default(), usize::MAX)?
+            .iter()
+            .all(|ready| ready.id != id)
+        {
             return Err(Error::new(
                 Code::AlreadyClaimed,
                 format!("{id} is no longer ready."),
@@ -105,7 +116,11 @@ pub fn claim_if_ready(workspace: &Workspace, id: Id, lease: Span) -> Result<Move
             ));
         }
         let ticket = session.ticket(&id.to_string())?;
-        Transition { lease: Some(lease), ..Transition::new(Verb::Start) }.commit(session, &ticket)
+        Transition {
+            lease: Some(lease),
+            ..Transition::new(Verb::Start)
+        }
+        .commit(session, &ticket)
     })
 }
 
@@ -121,8 +136,14 @@ pub(super) fn best(session: &mut Session, selection: &Selection) -> Result<Ticke
 fn explain(session: &mut Session, selection: &Selection) -> Result<Explanation> {
     session.survey(Scope::Open)?;
     let filter = session.filter(selection, Statuses::All)?;
-    let not_ready = not_ready(session, &filter)?.into_iter().map(|waiting| waiting.cause).collect();
-    Ok(Explanation { ready: session.ready(&filter, usize::MAX)?, not_ready })
+    let not_ready = not_ready(session, &filter)?
+        .into_iter()
+        .map(|waiting| waiting.cause)
+        .collect();
+    Ok(Explanation {
+        ready: session.ready(&filter, usize::MAX)?,
+        not_ready,
+    })
 }
 
 struct NotReady {
@@ -132,15 +153,26 @@ struct NotReady {
 
 /// Parked tickets come last.
 fn not_ready(session: &Session, filter: &Filter) -> Result<Vec<NotReady>> {
-    let open: Vec<TicketSummary> =
-        session.index()?.summaries(Kind::Ticket, &Filter { open: true, ..filter.clone() })?;
+    let open: Vec<TicketSummary> = session.index()?.summaries(
+        Kind::Ticket,
+        &Filter {
+            open: true,
+            ..filter.clone()
+        },
+    )?;
     let now = Time::now();
 
     let mut all = Vec::new();
     for ticket in open {
-        let waits: Vec<_> = session.waits(&ticket.blocked_by)?.iter().map(Wait::to_string).collect();
+        let waits: Vec<_> = session
+            .waits(&ticket.blocked_by)?
+            .iter()
+            .map(Wait::to_string)
+            .collect();
         let cause = match (ticket.status, &ticket.claim) {
-            _ if session.held.contains_key(&Key::Entity(ticket.id)) => "has an edit that is not recorded".to_owned(),
+            _ if session.held.contains_key(&Key::Entity(ticket.id)) => {
+                "has an edit that is not recorded".to_owned()
+            }
             (Status::Backlog, _) => "is parked in the backlog".to_owned(),
             (Status::Blocked, _) => "is blocked".to_owned(),
             (Status::InProgress, None) => "is in progress".to_owned(),
@@ -151,7 +183,10 @@ fn not_ready(session: &Session, filter: &Filter) -> Result<Vec<NotReady>> {
             _ if session.reserved() == Some(ticket.id) => "is being claimed".to_owned(),
             _ => continue,
         };
-        all.push(NotReady { cause: format!("{} {cause}.", ticket.id), ticket });
+        all.push(NotReady {
+            cause: format!("{} {cause}.", ticket.id),
+            ticket,
+        });
     }
     all.sort_by_key(|waiting| waiting.ticket.status == Status::Backlog);
     Ok(all)
@@ -163,7 +198,11 @@ fn nothing_ready(session: &Session, filter: &Filter) -> Result<Error> {
 
     let all = not_ready(session, filter)?;
     let mut hint = way_on(session, &all)?;
-    let mut why: Vec<_> = all.iter().take(SHOWN).map(|waiting| waiting.cause.clone()).collect();
+    let mut why: Vec<_> = all
+        .iter()
+        .take(SHOWN)
+        .map(|waiting| waiting.cause.clone())
+        .collect();
     if all.is_empty() && filter.is_narrow() {
         why.push("No open ticket matches the filters.".to_owned());
     } else if all.is_empty() {
@@ -177,11 +216,18 @@ fn nothing_ready(session: &Session, filter: &Filter) -> Result<Error> {
 
 fn way_on(session: &Session, all: &[NotReady]) -> Result<Hint> {
     let first = |is_meant: &dyn Fn(&TicketSummary) -> bool| {
-        all.iter().find(|waiting| is_meant(&waiting.ticket)).map(|waiting| String::from(waiting.ticket.id))
+        all.iter()
+            .find(|waiting| is_meant(&waiting.ticket))
+            .map(|waiting| String::from(waiting.ticket.id))
     };
     let agent = session.workspace.agent();
 
-    if let Some(id) = first(&|ticket| ticket.claim.as_ref().is_some_and(|claim| claim.agent == agent)) {
+    if let Some(id) = first(&|ticket| {
+        ticket
+            .claim
+            .as_ref()
+            .is_some_and(|claim| claim.agent == agent)
+    }) {
         return Ok(TicketHint::GoOnWithOwn { id }.into());
     }
     if let Some(deadlock) = session.deadlock()? {
@@ -193,5 +239,10 @@ fn way_on(session: &Session, all: &[NotReady]) -> Result<Hint> {
     if let Some(id) = first(&|ticket| ticket.status == Status::Blocked) {
         return Ok(TicketHint::SeeWhatBlocks { id }.into());
     }
-    Ok(if all.is_empty() { TicketHint::AddWork } else { TicketHint::WaitForOthers }.into())
+    Ok(if all.is_empty() {
+        TicketHint::AddWork
+    } else {
+        TicketHint::WaitForOthers
+    }
+    .into())
 }

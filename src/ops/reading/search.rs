@@ -75,14 +75,22 @@ impl Operation for Search {
             for id in ids.iter().take(self.limit.unwrap_or(USUAL_LIMIT)) {
                 results.push(hit(&session.catalog.get(*id)?, &query));
             }
-            Ok(Hits { count: results.len(), total: ids.len(), results })
+            Ok(Hits {
+                count: results.len(),
+                total: ids.len(),
+                results,
+            })
         })
     }
 }
 
 /// Every match, without reading any file.
 pub fn ids_matching(workspace: &Workspace, typed: &str) -> Result<Vec<Id>> {
-    workspace.session(|session| session.index()?.search(&Query::parse(typed), None, &Filter::default()))
+    workspace.session(|session| {
+        session
+            .index()?
+            .search(&Query::parse(typed), None, &Filter::default())
+    })
 }
 
 fn hit(entity: &Entity, query: &Query) -> Hit {

@@ -65,7 +65,12 @@ impl Operation for Why {
             if commits.is_empty() && adrs.is_empty() && !exists {
                 return Err(unknown(format!("'{path}' is not in the repository.")));
             }
-            Ok(Origins { path: path.clone(), line, tickets, adrs })
+            Ok(Origins {
+                path: path.clone(),
+                line,
+                tickets,
+                adrs,
+            })
         })
     }
 }
@@ -80,18 +85,25 @@ fn path_and_line(place: &str) -> (&str, Option<u32>) {
 }
 
 fn unknown(cause: String) -> Error {
-    Error::new(Code::NotFound, cause, "Give a committed file or folder, or FILE:LINE.")
+    Error::new(
+        Code::NotFound,
+        cause,
+        "Give a committed file or folder, or FILE:LINE.",
+    )
 }
 
 fn commits_behind(store: &Store, path: &str, line: Option<u32>) -> Result<Vec<CodeCommit>> {
     let is_file = store.snapshot_at(store.head()?)?.blob(path)?.is_some();
     let log = match line {
-        Some(line) => store.code_log().args(["--no-patch", &format!("-L{line},{line}:{path}")]),
+        Some(line) => store
+            .code_log()
+            .args(["--no-patch", &format!("-L{line},{line}:{path}")]),
         None if is_file => store.code_log().args(["--follow", "--", path]),
         None if path.is_empty() => store.code_log().args(["--", "."]),
         None => store.code_log().args(["--", path]),
     };
-    log.code_commits(&[]).map_err(|error| unknown(error.message.replace("git log failed: fatal: ", "")))
+    log.code_commits(&[])
+        .map_err(|error| unknown(error.message.replace("git log failed: fatal: ", "")))
 }
 
 fn tickets(session: &Session, commits: &[CodeCommit]) -> Result<Vec<Origin>> {
@@ -108,7 +120,10 @@ fn tickets(session: &Session, commits: &[CodeCommit]) -> Result<Vec<Origin>> {
             };
             match origins.iter_mut().find(|origin| origin.ticket.id == id) {
                 Some(origin) => origin.commits.push(linked),
-                None => origins.extend(index.summary(id)?.map(|ticket| Origin { ticket, commits: vec![linked] })),
+                None => origins.extend(index.summary(id)?.map(|ticket| Origin {
+                    ticket,
+                    commits: vec![linked],
+                })),
             }
         }
     }
@@ -119,16 +134,30 @@ fn decisions(session: &Session, path: &str, origins: &[Origin]) -> Result<Vec<De
     let mut links = Vec::new();
     for origin in origins {
         let ticket = origin.ticket.id;
-        links.extend(session.linked_adrs(&session.catalog.get(ticket)?)?.into_iter().map(|adr| (adr, ticket)));
+        links.extend(
+            session
+                .linked_adrs(&session.catalog.get(ticket)?)?
+                .into_iter()
+                .map(|adr| (adr, ticket)),
+        );
     }
 
     let as_file_or_folder = [path.to_owned(), format!("{path}/")];
     let mut decisions = Vec::new();
-    for adr in session.index()?.summaries::<AdrSummary>(Kind::Adr, &Filter::default())? {
+    for adr in session
+        .index()?
+        .summaries::<AdrSummary>(Kind::Adr, &Filter::default())?
+    {
         if adr.governed(&as_file_or_folder).is_some() {
-            decisions.push(Decision { why: format!("governs {}", adr.paths.join(", ")), adr });
+            decisions.push(Decision {
+                why: format!("governs {}", adr.paths.join(", ")),
+                adr,
+            });
         } else if let Some((_, ticket)) = links.iter().find(|(linked, _)| *linked == adr.id) {
-            decisions.push(Decision { why: format!("linked to {ticket}"), adr });
+            decisions.push(Decision {
+                why: format!("linked to {ticket}"),
+                adr,
+            });
         }
     }
     Ok(decisions)

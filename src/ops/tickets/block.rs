@@ -28,8 +28,11 @@ impl Operation for Block {
 
     fn run(self, caller: &Caller) -> Result<Moved> {
         let verb = Verb::Block(required("reason", &self.why)?);
-        let transition =
-            Transition { reason: self.reason.as_deref(), seen: self.seen.as_deref(), ..Transition::new(verb) };
+        let transition = Transition {
+            reason: self.reason.as_deref(),
+            seen: self.seen.as_deref(),
+            ..Transition::new(verb)
+        };
         transition.make(caller.workspace, &self.id)
     }
 }

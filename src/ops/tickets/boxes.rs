@@ -29,7 +29,10 @@ impl From<Ticket> for Marked {
             ticket_id: ticket.id,
             acceptance_criteria: ticket.acceptance_criteria.clone(),
             tasks: ticket.tasks.clone(),
-            unchecked: ticket.open_criteria().map(|(_, open)| open.text.clone()).collect(),
+            unchecked: ticket
+                .open_criteria()
+                .map(|(_, open)| open.text.clone())
+                .collect(),
             ticket,
         }
     }
@@ -46,16 +49,31 @@ impl Boxes<'_> {
     /// Refuses if a number no longer stands for the text that its reader saw.
     pub fn ensure_seen(self, ticket: &Ticket, texts: &[String]) -> Result<()> {
         if self.numbers.is_empty() {
-            return Err(Error::new(Code::InvalidOption, "No numbers were given.", "Boxes are numbered from 1."));
+            return Err(Error::new(
+                Code::InvalidOption,
+                "No numbers were given.",
+                "Boxes are numbered from 1.",
+            ));
         }
         if !texts.is_empty() && texts.len() != self.numbers.len() {
             let message = "There are not as many texts as numbers.";
-            return Err(Error::new(Code::InvalidOption, message, "Give the text of every box, or of none."));
+            return Err(Error::new(
+                Code::InvalidOption,
+                message,
+                "Give the text of every box, or of none.",
+            ));
         }
 
-        let boxes = if self.are_tasks { &ticket.tasks } else { &ticket.acceptance_criteria };
+        let boxes = if self.are_tasks {
+            &ticket.tasks
+        } else {
+            &ticket.acceptance_criteria
+        };
         for (number, seen) in self.numbers.iter().zip(texts) {
-            if boxes.get(index_of(*number)?).is_none_or(|present| present.text != *seen) {
+            if boxes
+                .get(index_of(*number)?)
+                .is_none_or(|present| present.text != *seen)
+            {
                 let message = format!("The boxes of {} have just changed.", ticket.id);
                 return Err(Error::new(Code::EditConflict, message, "Look again."));
             }
@@ -65,9 +83,18 @@ impl Boxes<'_> {
 
     pub fn mark(self, session: &mut Session, ticket: &Ticket, done: bool) -> Result<Ticket> {
         let op = if done { "check" } else { "uncheck" };
-        let (section, noun) = if self.are_tasks { (TASKS, "task ") } else { (CRITERIA, "") };
+        let (section, noun) = if self.are_tasks {
+            (TASKS, "task ")
+        } else {
+            (CRITERIA, "")
+        };
         let numbers = Vec::from_iter(self.numbers.iter().map(usize::to_string)).join(" ");
-        let message = journal::about(op, ticket.id, &format!("{op} {noun}{numbers}"), &ticket.title);
+        let message = journal::about(
+            op,
+            ticket.id,
+            &format!("{op} {noun}{numbers}"),
+            &ticket.title,
+        );
 
         commit(session, ticket.id, message, |doc| {
             for number in self.numbers {
@@ -86,6 +113,8 @@ pub(super) fn commit(
 ) -> Result<Ticket> {
     let mut draft = session.draft();
     let edited = draft.edit(id, edit).map_err(naming(id))?;
-    session.commit(&draft, message).map_err(reopen_first(&edited))?;
+    session
+        .commit(&draft, message)
+        .map_err(reopen_first(&edited))?;
     edited.into_ticket()
 }

@@ -25,7 +25,10 @@ impl Operation for Cancel {
 
     fn run(self, caller: &Caller) -> Result<Moved> {
         let verb = Verb::Cancel(required("reason", &self.why)?);
-        let transition = Transition { seen: self.seen.as_deref(), ..Transition::new(verb) };
+        let transition = Transition {
+            seen: self.seen.as_deref(),
+            ..Transition::new(verb)
+        };
         transition.make(caller.workspace, &self.id)
     }
 }

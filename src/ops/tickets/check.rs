@@ -31,7 +31,10 @@ impl Operation for Check {
     fn run(self, caller: &Caller) -> Result<Marked> {
         let (ticket, commands) = caller.workspace.write(|session| {
             let mut ticket = session.ticket(&self.id)?;
-            let asked = Boxes { are_tasks: self.tasks, numbers: &self.numbers };
+            let asked = Boxes {
+                are_tasks: self.tasks,
+                numbers: &self.numbers,
+            };
             asked.ensure_seen(&ticket, &self.texts)?;
 
             let mut prose = Vec::new();
@@ -44,7 +47,11 @@ impl Operation for Check {
                 }
             }
             if !prose.is_empty() {
-                ticket = Boxes { numbers: &prose, ..asked }.mark(session, &ticket, true)?;
+                ticket = Boxes {
+                    numbers: &prose,
+                    ..asked
+                }
+                .mark(session, &ticket, true)?;
             }
             Ok((ticket, commands))
         })?;
@@ -64,11 +71,25 @@ impl Check {
         if self.tasks {
             return None;
         }
-        ticket.acceptance_criteria.get(number.checked_sub(1)?)?.command.clone()
+        ticket
+            .acceptance_criteria
+            .get(number.checked_sub(1)?)?
+            .command
+            .clone()
     }
 }
 
 fn needs_running(ticket: &Ticket, number: usize) -> Error {
-    let message = format!("Criterion {number} is ticked only by running its command, and none runs from here.");
-    Error::new(Code::Unproven, message, TicketHint::CheckInShell { id: ticket.id.into(), number }).in_file(&ticket.path)
+    let message = format!(
+        "Criterion {number} is ticked only by running its command, and none runs from here."
+    );
+    Error::new(
+        Code::Unproven,
+        message,
+        TicketHint::CheckInShell {
+            id: ticket.id.into(),
+            number,
+        },
+    )
+    .in_file(&ticket.path)
 }

@@ -54,14 +54,22 @@ impl Operation for Create {
                     front[field.key] = first_value(session, field, value)?;
                 }
             }
-            create(session, Kind::Ticket, Some(status), front, |front| self.document(front))
+            create(session, Kind::Ticket, Some(status), front, |front| {
+                self.document(front)
+            })
         })
     }
 }
 
 impl Create {
     fn document(&self, front: Value) -> Result<Document> {
-        let body = body_of(&[(GOAL, &self.goal), (TASKS, ""), (CRITERIA, ""), (LOG, ""), (NOTES, "")]);
+        let body = body_of(&[
+            (GOAL, &self.goal),
+            (TASKS, ""),
+            (CRITERIA, ""),
+            (LOG, ""),
+            (NOTES, ""),
+        ]);
         let mut doc = Document::new(front, body)?;
         add_boxes(&mut doc, TASKS, &self.tasks)?;
         add_boxes(&mut doc, CRITERIA, &self.criteria)?;

@@ -68,7 +68,9 @@ impl Done {
         });
 
         match (attempt, before, caller.prover()) {
-            (Err(refusal), Some(before), Some(prover)) if rules::may_yet_be_proven(&before, &refusal) => {
+            (Err(refusal), Some(before), Some(prover))
+                if rules::may_yet_be_proven(&before, &refusal) =>
+            {
                 prover.prove_and_finish(before.id, transition.reason)?;
                 let after = caller.workspace.ticket(&before.id.to_string())?;
                 Ok(Moved::new(before.status, after, transition.reason))
@@ -80,7 +82,10 @@ impl Done {
 
 /// Once the ticket is done, the hook would give the next commit the next ticket's trailer.
 fn uncommitted_work(id: Id, paths: &[String]) -> Error {
-    let message =
-        format!("{id} is done, but work is uncommitted: {}, such as {}.", counted(paths.len(), "path"), paths[0]);
+    let message = format!(
+        "{id} is done, but work is uncommitted: {}, such as {}.",
+        counted(paths.len(), "path"),
+        paths[0]
+    );
     Error::notice(message, TicketHint::CommitWork { id: id.into() })
 }

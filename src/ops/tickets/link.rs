@@ -41,8 +41,17 @@ impl Operation for Link {
                 })?;
             }
 
-            let relation = if source.kind == target.kind { "waits for" } else { "linked to" };
-            let message = journal::about("link", source, &format!("{relation} {target}"), draft.get(source)?.title());
+            let relation = if source.kind == target.kind {
+                "waits for"
+            } else {
+                "linked to"
+            };
+            let message = journal::about(
+                "link",
+                source,
+                &format!("{relation} {target}"),
+                draft.get(source)?.title(),
+            );
             session.commit(&draft, message)?;
             Ok(Linked { source, target })
         })
@@ -58,7 +67,11 @@ pub(super) struct Reference {
 
 impl Reference {
     pub fn new(holder: Id, key: &'static str, other: impl Into<String>) -> Self {
-        Self { holder, key, other: other.into() }
+        Self {
+            holder,
+            key,
+            other: other.into(),
+        }
     }
 }
 
@@ -67,13 +80,23 @@ pub(super) fn references(a: Id, b: Id) -> Result<Vec<Reference>> {
     Ok(match (a.kind, b.kind) {
         (Kind::Ticket, Kind::Ticket) => vec![Reference::new(a, "blocked_by", b)],
         (Kind::Ticket, Kind::Epic) => vec![Reference::new(a, "epic", b)],
-        (Kind::Ticket, Kind::Adr) => vec![Reference::new(a, "linked_adrs", b), Reference::new(b, "linked_tickets", a)],
-        (Kind::Epic, Kind::Adr) => vec![Reference::new(a, "linked_adrs", b), Reference::new(b, "linked_epics", a)],
+        (Kind::Ticket, Kind::Adr) => vec![
+            Reference::new(a, "linked_adrs", b),
+            Reference::new(b, "linked_tickets", a),
+        ],
+        (Kind::Epic, Kind::Adr) => vec![
+            Reference::new(a, "linked_adrs", b),
+            Reference::new(b, "linked_epics", a),
+        ],
         (one, other) if one != other => references(b, a)?,
         (kind, _) => {
             let word = kind.prefix().to_lowercase();
             let message = format!("Linking {word} to {word} is not supported.");
-            return Err(Error::new(Code::InvalidLink, message, TicketHint::LinkKinds));
+            return Err(Error::new(
+                Code::InvalidLink,
+                message,
+                TicketHint::LinkKinds,
+            ));
         }
     })
 }
@@ -81,7 +104,11 @@ pub(super) fn references(a: Id, b: Id) -> Result<Vec<Reference>> {
 pub(super) fn end(session: &mut Session, name: &str) -> Result<Id> {
     if ShortId::parse(name).is_none() {
         let message = format!("Unknown entity format: {name}");
-        return Err(Error::new(Code::InvalidLink, message, "Write it as TICKET-001, EPIC-001 or ADR-001."));
+        return Err(Error::new(
+            Code::InvalidLink,
+            message,
+            "Write it as TICKET-001, EPIC-001 or ADR-001.",
+        ));
     }
     Ok(session.entity(name, Kind::Ticket)?.id())
 }

@@ -37,10 +37,17 @@ impl Operation for Log {
             let id = session.ticket(&self.id)?.id;
             let mut draft = session.draft();
             let entry = draft.entry(message);
-            let ticket = draft.edit(id, |doc| doc.append_entries(LOG, &[entry]))?.into_ticket()?;
+            let ticket = draft
+                .edit(id, |doc| doc.append_entries(LOG, &[entry]))?
+                .into_ticket()?;
 
             session.commit(&draft, journal::about(op::LOG, id, "log", message))?;
-            Ok(Logged { ticket_id: id, message: "logged", entry_count: ticket.execution_log.len(), ticket })
+            Ok(Logged {
+                ticket_id: id,
+                message: "logged",
+                entry_count: ticket.execution_log.len(),
+                ticket,
+            })
         })
     }
 }

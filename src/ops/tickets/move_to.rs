@@ -30,7 +30,12 @@ impl Operation for Move {
 
     fn run(self, caller: &Caller) -> Result<Moved> {
         if self.status == Status::Done {
-            return caller.call(Done { id: self.id, reason: self.reason, seen: self.seen, ..Done::default() });
+            return caller.call(Done {
+                id: self.id,
+                reason: self.reason,
+                seen: self.seen,
+                ..Done::default()
+            });
         }
         let transition = Transition {
             reason: self.reason.as_deref(),
@@ -43,7 +48,10 @@ impl Operation for Move {
 
 /// Gives the refusal that would remain if a reason were given and the criteria's commands passed.
 pub fn ensure_reachable(workspace: &Workspace, name: &str, status: Status) -> Result<Id> {
-    let transition = Transition { reason: Some("any"), ..Transition::new(Verb::Move(status)) };
+    let transition = Transition {
+        reason: Some("any"),
+        ..Transition::new(Verb::Move(status))
+    };
     workspace.session(|session| {
         let ticket = session.ticket(name)?;
         match transition.ensure_allowed(session, &ticket) {

@@ -66,7 +66,13 @@ pub struct Transition<'a> {
 
 impl<'a> Transition<'a> {
     pub fn new(verb: Verb<'a>) -> Self {
-        Self { verb, reason: None, lease: None, seen: None, is_unattended: false }
+        Self {
+            verb,
+            reason: None,
+            lease: None,
+            seen: None,
+            is_unattended: false,
+        }
     }
 
     /// Makes it, in a transaction of its own.
@@ -88,7 +94,11 @@ impl<'a> Transition<'a> {
             Verb::Block(why) | Verb::Cancel(why) => Some(why),
             _ => self.reason,
         };
-        Ok(Moved::new(ticket.status, draft.get(ticket.id)?.into_ticket()?, told))
+        Ok(Moved::new(
+            ticket.status,
+            draft.get(ticket.id)?.into_ticket()?,
+            told,
+        ))
     }
 
     /// Refuses as making it would, and changes nothing.
@@ -122,7 +132,9 @@ impl<'a> Transition<'a> {
             Verb::Release => Claiming::Release,
             _ => Claiming::OnEntry,
         };
-        let entry = self.log_entry(ticket.status, reason).map(|note| draft.entry(&note));
+        let entry = self
+            .log_entry(ticket.status, reason)
+            .map(|note| draft.entry(&note));
         draft.shift(ticket.id, Some(target), |doc| {
             match self.verb {
                 Verb::Cancel(_) => doc.set("resolution", Resolution::Cancelled)?,
@@ -192,9 +204,16 @@ impl<'a> Transition<'a> {
 }
 
 /// A transaction that claims a ticket. With sync, the remote decides it.
-pub fn claiming(workspace: &Workspace, mut decide: impl FnMut(&mut Session) -> Result<Moved>) -> Result<Moved> {
-    let claimed = workspace.claim(|session| decide(session).map(|moved| (moved.ticket_id, moved)))?;
-    Ok(Moved { confirmed: claimed.confirmed, ..claimed.outcome })
+pub fn claiming(
+    workspace: &Workspace,
+    mut decide: impl FnMut(&mut Session) -> Result<Moved>,
+) -> Result<Moved> {
+    let claimed =
+        workspace.claim(|session| decide(session).map(|moved| (moved.ticket_id, moved)))?;
+    Ok(Moved {
+        confirmed: claimed.confirmed,
+        ..claimed.outcome
+    })
 }
 
 /// The log has the whole text, which may be a command's output.
@@ -207,6 +226,13 @@ fn ensure_unreserved(session: &Session, ticket: &Ticket) -> Result<()> {
     if session.reserved() != Some(ticket.id) {
         return Ok(());
     }
-    let message = format!("Another agent is claiming {} on the remote right now.", ticket.id);
-    Err(Error::new(Code::AlreadyClaimed, message, TicketHint::TakeOtherWork))
+    let message = format!(
+        "Another agent is claiming {} on the remote right now.",
+        ticket.id
+    );
+    Err(Error::new(
+        Code::AlreadyClaimed,
+        message,
+        TicketHint::TakeOtherWork,
+    ))
 }

@@ -24,8 +24,11 @@ impl Operation for Release {
     type Output = Moved;
 
     fn run(self, caller: &Caller) -> Result<Moved> {
-        let transition =
-            Transition { reason: self.reason.as_deref(), seen: self.seen.as_deref(), ..Transition::new(Verb::Release) };
+        let transition = Transition {
+            reason: self.reason.as_deref(),
+            seen: self.seen.as_deref(),
+            ..Transition::new(Verb::Release)
+        };
         transition.make(caller.workspace, &self.id)
     }
 }

@@ -28,7 +28,10 @@ impl Operation for Uncheck {
     type Output = Marked;
 
     fn run(self, caller: &Caller) -> Result<Marked> {
-        let boxes = Boxes { are_tasks: self.tasks, numbers: &self.numbers };
+        let boxes = Boxes {
+            are_tasks: self.tasks,
+            numbers: &self.numbers,
+        };
         caller.workspace.write(|session| {
             let ticket = session.ticket(&self.id)?;
             boxes.ensure_seen(&ticket, &self.texts)?;

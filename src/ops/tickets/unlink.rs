@@ -43,10 +43,18 @@ impl Operation for Unlink {
                 draft.edit(link.holder, |doc| remove(doc, link))?;
             }
 
-            let message =
-                journal::about("unlink", source, &format!("unlinked from {target}"), draft.get(source)?.title());
+            let message = journal::about(
+                "unlink",
+                source,
+                &format!("unlinked from {target}"),
+                draft.get(source)?.title(),
+            );
             let changed = session.commit(&draft, message)?;
-            Ok(Unlinked { source, target, changed })
+            Ok(Unlinked {
+                source,
+                target,
+                changed,
+            })
         })
     }
 }
@@ -58,8 +66,17 @@ fn links_to(session: &mut Session, source: Id, name: &str) -> Result<(String, Ve
         Ok(target) => target,
         Err(unknown) => {
             let holder = session.catalog.get(source)?;
-            for key in ["blocked_by", "epic", "linked_adrs", "linked_tickets", "linked_epics"] {
-                if Fields(holder.doc()).references(key).is_ok_and(|ids| ids.contains(&typed)) {
+            for key in [
+                "blocked_by",
+                "epic",
+                "linked_adrs",
+                "linked_tickets",
+                "linked_epics",
+            ] {
+                if Fields(holder.doc())
+                    .references(key)
+                    .is_ok_and(|ids| ids.contains(&typed))
+                {
                     return Ok((typed.clone(), vec![Reference::new(source, key, typed)]));
                 }
             }

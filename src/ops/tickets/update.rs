@@ -56,7 +56,13 @@ impl Operation for Update {
             drop_criteria: self.drop_criteria,
             ..Changes::default()
         };
-        update(caller.workspace, &self.id, Kind::Ticket, &changes, self.reason.as_deref())
+        update(
+            caller.workspace,
+            &self.id,
+            Kind::Ticket,
+            &changes,
+            self.reason.as_deref(),
+        )
     }
 }
 
@@ -78,6 +84,12 @@ impl Operation for Replace {
 
     fn run(self, caller: &Caller) -> Result<Updated> {
         let changes = Changes::replacing(self.fields)?;
-        update(caller.workspace, &self.id, Kind::Ticket, &changes, self.reason.as_deref())
+        update(
+            caller.workspace,
+            &self.id,
+            Kind::Ticket,
+            &changes,
+            self.reason.as_deref(),
+        )
     }
 }

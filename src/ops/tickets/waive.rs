@@ -32,12 +32,22 @@ impl Operation for Waive {
         let why = required("reason", &self.why)?;
         caller.workspace.write(|session| {
             let ticket = session.ticket(&self.id)?;
-            Boxes { are_tasks: false, numbers: &[self.number] }.ensure_seen(&ticket, self.text.as_slice())?;
+            Boxes {
+                are_tasks: false,
+                numbers: &[self.number],
+            }
+            .ensure_seen(&ticket, self.text.as_slice())?;
 
-            let message = journal::about("waive", ticket.id, &format!("waive {}", self.number), &ticket.title);
+            let message = journal::about(
+                "waive",
+                ticket.id,
+                &format!("waive {}", self.number),
+                &ticket.title,
+            );
             let message = journal::with_reason(message, Some(why));
-            let waived =
-                boxes::commit(session, ticket.id, message, |doc| doc.waive(CRITERIA, index_of(self.number)?, why))?;
+            let waived = boxes::commit(session, ticket.id, message, |doc| {
+                doc.waive(CRITERIA, index_of(self.number)?, why)
+            })?;
             Ok(waived.into())
         })
     }

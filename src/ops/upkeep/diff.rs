@@ -40,13 +40,20 @@ impl Operation for Diff {
     fn run(self, caller: &Caller) -> Result<Edits> {
         caller.workspace.session(|session| {
             session.mode = Mode::Passive;
-            let only = self.id.as_deref().map(|name| session.key_in_folder(name)).transpose()?;
+            let only = self
+                .id
+                .as_deref()
+                .map(|name| session.key_in_folder(name))
+                .transpose()?;
 
             let mut edits = Vec::new();
             for edit in session.edits(only.as_ref())? {
                 edits.extend(unrecorded(session, &edit)?);
             }
-            Ok(Edits { count: edits.len(), edits })
+            Ok(Edits {
+                count: edits.len(),
+                edits,
+            })
         })
     }
 }
@@ -54,17 +61,26 @@ impl Operation for Diff {
 fn unrecorded(session: &Session, edit: &Edit) -> Result<Vec<Unrecorded>> {
     let old = edit.shown.clone().or(session.catalog.file(&edit.key)?);
     let (old_name, old_bytes) = match &old {
-        Some(file) => (layout::in_folder(&file.path), session.store.read(file.blob)?),
+        Some(file) => (
+            layout::in_folder(&file.path),
+            session.store.read(file.blob)?,
+        ),
         None => ("/dev/null".to_owned(), Vec::new()),
     };
     let old_text = String::from_utf8_lossy(&old_bytes);
 
     let mut differences = Vec::new();
-    for copy in edit.copies.iter().filter(|copy| copy.file().is_none() || copy.file() != old.as_ref()) {
+    for copy in edit
+        .copies
+        .iter()
+        .filter(|copy| copy.file().is_none() || copy.file() != old.as_ref())
+    {
         let hunks = match &copy.content {
             Ok((bytes, _)) => {
                 let new_text = String::from_utf8_lossy(bytes);
-                similar::TextDiff::from_lines(old_text.as_ref(), new_text.as_ref()).unified_diff().to_string()
+                similar::TextDiff::from_lines(old_text.as_ref(), new_text.as_ref())
+                    .unified_diff()
+                    .to_string()
             }
             Err(cause) => format!("{}\n", cause.message),
         };

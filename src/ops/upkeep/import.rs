@@ -37,8 +37,15 @@ impl Operation for Import {
     fn run(self, caller: &Caller) -> Result<Imported> {
         let report = match (&self.text, self.source) {
             (Some(text), Source::Plan) => caller.workspace.import_plan(text, self.dry_run)?,
-            _ => caller.workspace.import(self.source, &import::read(self.source, &self.path)?, self.dry_run)?,
+            _ => caller.workspace.import(
+                self.source,
+                &import::read(self.source, &self.path)?,
+                self.dry_run,
+            )?,
         };
-        Ok(Imported { report, dry_run: self.dry_run })
+        Ok(Imported {
+            report,
+            dry_run: self.dry_run,
+        })
     }
 }

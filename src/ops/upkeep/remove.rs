@@ -29,7 +29,11 @@ impl Operation for Remove {
         caller.workspace.write(|session| {
             let key = session.key(&self.path)?;
             session.settle(&key)?;
-            let path = session.catalog.file(&key)?.ok_or_else(|| no_such_file(&key))?.path;
+            let path = session
+                .catalog
+                .file(&key)?
+                .ok_or_else(|| no_such_file(&key))?
+                .path;
             if !layout::is_document(&path) {
                 return Err(Error::new(
                     Code::Deleted,
@@ -41,7 +45,9 @@ impl Operation for Remove {
             let mut draft = session.draft();
             draft.set_file(&path, None);
             session.commit(&draft, journal::message("rm", &format!("{path}: removed")))?;
-            Ok(Removed { path: layout::in_folder(&path) })
+            Ok(Removed {
+                path: layout::in_folder(&path),
+            })
         })
     }
 }

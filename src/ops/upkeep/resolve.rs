@@ -36,8 +36,13 @@ pub enum Choice {
 #[derive(Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Clashes {
-    Listed { count: usize, clashes: Vec<StoredClash> },
-    Settled { resolved: Vec<StoredClash> },
+    Listed {
+        count: usize,
+        clashes: Vec<StoredClash>,
+    },
+    Settled {
+        resolved: Vec<StoredClash>,
+    },
 }
 
 impl Clashes {
@@ -57,15 +62,23 @@ impl Operation for Resolve {
     fn run(self, caller: &Caller) -> Result<Clashes> {
         match (&self.id, self.choice) {
             (Some(name), Some(choice)) => {
-                let resolved =
-                    caller.workspace.write(|session| settle(session, name, self.field.as_deref(), choice))?;
+                let resolved = caller
+                    .workspace
+                    .write(|session| settle(session, name, self.field.as_deref(), choice))?;
                 Ok(Clashes::Settled { resolved })
             }
-            (None, Some(_)) => Err(Error::new(Code::InvalidOption, "A choice needs an id.", "Give an id or a path.")),
+            (None, Some(_)) => Err(Error::new(
+                Code::InvalidOption,
+                "A choice needs an id.",
+                "Give an id or a path.",
+            )),
             (name, None) => caller.workspace.session(|session| {
                 let key = name.as_deref().map(|name| session.key(name)).transpose()?;
                 let clashes = clashes_of(session, key.as_ref())?;
-                Ok(Clashes::Listed { count: clashes.len(), clashes })
+                Ok(Clashes::Listed {
+                    count: clashes.len(),
+                    clashes,
+                })
             }),
         }
     }
@@ -77,15 +90,26 @@ fn clashes_of(session: &Session, key: Option<&Key>) -> Result<Vec<StoredClash>> 
     Ok(clashes)
 }
 
-fn settle(session: &mut Session, name: &str, field: Option<&str>, choice: Choice) -> Result<Vec<StoredClash>> {
+fn settle(
+    session: &mut Session,
+    name: &str,
+    field: Option<&str>,
+    choice: Choice,
+) -> Result<Vec<StoredClash>> {
     let key = session.key(name)?;
     session.settle(&key)?;
     let mut clashes = clashes_of(session, Some(&key))?;
     if let Some(field) = field {
-        clashes.retain(|clash| clash.field.eq_ignore_ascii_case(field) || layout::in_folder(&clash.path) == field);
+        clashes.retain(|clash| {
+            clash.field.eq_ignore_ascii_case(field) || layout::in_folder(&clash.path) == field
+        });
     }
     if clashes.is_empty() {
-        return Err(Error::new(Code::NotFound, format!("{key} has no such clash."), WorkspaceHint::ListClashes));
+        return Err(Error::new(
+            Code::NotFound,
+            format!("{key} has no such clash."),
+            WorkspaceHint::ListClashes,
+        ));
     }
 
     let mut draft = session.draft();
@@ -94,7 +118,9 @@ fn settle(session: &mut Session, name: &str, field: Option<&str>, choice: Choice
         match (choice, key.id()) {
             (Choice::Keep, _) => {}
             (Choice::Take, Some(id)) => take(&mut draft, id, clash)?,
-            (Choice::Take, None) => draft.set_file(&key.to_string(), Some(clash.other.clone().into_bytes())),
+            (Choice::Take, None) => {
+                draft.set_file(&key.to_string(), Some(clash.other.clone().into_bytes()))
+            }
         }
     }
 
@@ -103,8 +129,17 @@ fn settle(session: &mut Session, name: &str, field: Option<&str>, choice: Choice
         Choice::Take => "took the other value",
     };
     let message = journal::message(op::RESOLVE, &format!("{key}: clash resolved: {outcome}"));
-    let or_keep = |error: Error| error.with_hint_first(WorkspaceHint::KeepStandingValue { key: key.to_string() });
-    session.commit(&draft, journal::with_reason(message, Some("resolving a clash"))).map_err(or_keep)?;
+    let or_keep = |error: Error| {
+        error.with_hint_first(WorkspaceHint::KeepStandingValue {
+            key: key.to_string(),
+        })
+    };
+    session
+        .commit(
+            &draft,
+            journal::with_reason(message, Some("resolving a clash")),
+        )
+        .map_err(or_keep)?;
     Ok(clashes)
 }
 
@@ -120,16 +155,23 @@ fn take(draft: &mut Draft, id: Id, clash: &StoredClash) -> Result<()> {
             doc.set_prose(&name, &merge::with_box(&section, &clash.other))
         })?,
         Field::Text => {
-            let other = Entity::placed(id, draft.get(id)?.status(), Document::parse(&clash.other)?)?;
+            let other =
+                Entity::placed(id, draft.get(id)?.status(), Document::parse(&clash.other)?)?;
             draft.put(other, false)?
         }
         // Format 1 stores a status or a resolution as the first word of the clash's value.
         Field::Status => {
             let word = clash.other.split_whitespace().next().unwrap_or_default();
             let resolution = word.parse::<Resolution>().ok();
-            let status = if resolution.is_some() { Status::Done } else { word.parse()? };
+            let status = if resolution.is_some() {
+                Status::Done
+            } else {
+                word.parse()?
+            };
             draft.writer.claiming = Claiming::Always;
-            draft.shift(id, Some(status), |doc| doc.set_keys(&[("resolution", resolution.map(Into::into))]))?
+            draft.shift(id, Some(status), |doc| {
+                doc.set_keys(&[("resolution", resolution.map(Into::into))])
+            })?
         }
     };
     Ok(())

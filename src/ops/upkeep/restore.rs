@@ -42,12 +42,18 @@ impl Operation for Restore {
                 for copy in &edit.copies {
                     kept.push(folder.set_aside(&copy.path)?.display().to_string());
                 }
-                folder.accept(&Edit { copies: Vec::new(), ..edit });
+                folder.accept(&Edit {
+                    copies: Vec::new(),
+                    ..edit
+                });
             }
             // The end of the session writes the branch's version.
             session.examined.insert(key.clone());
             session.mode = Mode::Normal;
-            Ok(Restored { id: key.to_string(), kept })
+            Ok(Restored {
+                id: key.to_string(),
+                kept,
+            })
         })
     }
 }

@@ -27,6 +27,10 @@ impl Operation for Sync {
     type Output = Synced;
 
     fn run(self, caller: &Caller) -> Result<Synced> {
-        caller.workspace.sync(SyncOptions { remote: self.remote.as_deref(), repair: self.repair, adopt: self.adopt })
+        caller.workspace.sync(SyncOptions {
+            remote: self.remote.as_deref(),
+            repair: self.repair,
+            adopt: self.adopt,
+        })
     }
 }

@@ -24,14 +24,25 @@ pub(super) fn merge(
     theirs: &Entity,
     is_wanted: impl Fn(&str) -> bool,
 ) -> Result<()> {
-    let sides =
-        Sides { base: base.map(|base| base.doc().front()), ours: ours.doc().front(), theirs: theirs.doc().front() };
+    let sides = Sides {
+        base: base.map(|base| base.doc().front()),
+        ours: ours.doc().front(),
+        theirs: theirs.doc().front(),
+    };
 
     if let (Some(our_ticket), Some(their_ticket)) = (ours.ticket(), theirs.ticket())
-        && takes_our_state(merged, base.and_then(Entity::ticket), our_ticket, their_ticket)
+        && takes_our_state(
+            merged,
+            base.and_then(Entity::ticket),
+            our_ticket,
+            their_ticket,
+        )
     {
         merged.status = Some(our_ticket.status);
-        for field in FIELDS.iter().filter(|field| field.merging == Merging::WithStatus) {
+        for field in FIELDS
+            .iter()
+            .filter(|field| field.merging == Merging::WithStatus)
+        {
             take_ours(merged, sides, field.key)?;
         }
     }
@@ -42,7 +53,11 @@ pub(super) fn merge(
             Merging::WithStatus if ours.ticket().is_some() => {}
             _ if key == "status" && both_changed(sides, key) => {
                 // An ADR's statuses only advance, so the later one holds.
-                if ours.adr().zip(theirs.adr()).is_some_and(|(ours, theirs)| ours.status.follows(theirs.status)) {
+                if ours
+                    .adr()
+                    .zip(theirs.adr())
+                    .is_some_and(|(ours, theirs)| ours.status.follows(theirs.status))
+                {
                     take_ours(merged, sides, key)?;
                 }
             }
@@ -55,13 +70,20 @@ pub(super) fn merge(
 /// The keys that our side has, and those that it removed.
 fn our_keys<'a>(sides: Sides<'a>) -> impl Iterator<Item = &'a str> {
     let present = sides.ours.values();
-    let removed =
-        sides.base.into_iter().flat_map(|base| base.values().keys()).filter(|key| !present.contains_key(*key));
+    let removed = sides
+        .base
+        .into_iter()
+        .flat_map(|base| base.values().keys())
+        .filter(|key| !present.contains_key(*key));
     present.keys().chain(removed).map(String::as_str)
 }
 
 fn pick_value(sides: Sides, key: &str) -> Pick {
-    pick(sides.base.and_then(|base| base.get(key)), sides.ours.get(key), sides.theirs.get(key))
+    pick(
+        sides.base.and_then(|base| base.get(key)),
+        sides.ours.get(key),
+        sides.theirs.get(key),
+    )
 }
 
 fn both_changed(sides: Sides, key: &str) -> bool {
@@ -69,32 +91,51 @@ fn both_changed(sides: Sides, key: &str) -> bool {
 }
 
 fn take_ours(merged: &mut Merged, sides: Sides, key: &str) -> Result<()> {
-    merged.doc.edit_front(|front, eol| front.copy_from(sides.ours, key, eol))
+    merged
+        .doc
+        .edit_front(|front, eol| front.copy_from(sides.ours, key, eol))
 }
 
 fn merge_key(merged: &mut Merged, sides: Sides, key: &str, merging: Merging) -> Result<()> {
     let base = sides.base.and_then(|base| base.get(key));
     let ours = sides.ours.get(key);
     let theirs = sides.theirs.get(key);
-    let are_lists = [base, ours, theirs].into_iter().flatten().all(Value::is_array);
+    let are_lists = [base, ours, theirs]
+        .into_iter()
+        .flatten()
+        .all(Value::is_array);
 
     match pick_value(sides, key) {
         Pick::Ours => take_ours(merged, sides, key)?,
         Pick::Theirs if only_we_respelled(sides, key) => take_ours(merged, sides, key)?,
         Pick::Theirs => {}
-        Pick::Neither if are_lists => merged.doc.set(key, merged_set(items(base), items(ours), items(theirs)))?,
+        Pick::Neither if are_lists => merged
+            .doc
+            .set(key, merged_set(items(base), items(ours), items(theirs)))?,
         Pick::Neither if merging == Merging::PublishedStands => {}
         Pick::Neither => {
             let other = yaml::inline(ours.unwrap_or(&Value::Null));
-            merged.clashes.push(Clash { field: Field::Key(key.to_owned()), other });
+            merged.clashes.push(Clash {
+                field: Field::Key(key.to_owned()),
+                other,
+            });
         }
     }
     Ok(())
 }
 
 fn add_our_comments(merged: &mut Merged, sides: Sides) -> Result<()> {
-    let known: Vec<_> = sides.base.into_iter().chain([sides.theirs]).flat_map(Front::comments).collect();
-    for comment in sides.ours.comments().filter(|comment| !known.contains(comment)) {
+    let known: Vec<_> = sides
+        .base
+        .into_iter()
+        .chain([sides.theirs])
+        .flat_map(Front::comments)
+        .collect();
+    for comment in sides
+        .ours
+        .comments()
+        .filter(|comment| !known.contains(comment))
+    {
         merged.doc.edit_front(|front, eol| {
             front.add_comment(comment, eol);
             Ok(())
@@ -103,9 +144,19 @@ fn add_our_comments(merged: &mut Merged, sides: Sides) -> Result<()> {
     Ok(())
 }
 
-fn takes_our_state(merged: &mut Merged, base: Option<&Ticket>, ours: &Ticket, theirs: &Ticket) -> bool {
+fn takes_our_state(
+    merged: &mut Merged,
+    base: Option<&Ticket>,
+    ours: &Ticket,
+    theirs: &Ticket,
+) -> bool {
     // Two clones may go by one name, so a claim is also known by when it was made.
-    let claim = |ticket: &Ticket| ticket.claim.as_ref().map(|claim| (claim.agent.clone(), claim.since));
+    let claim = |ticket: &Ticket| {
+        ticket
+            .claim
+            .as_ref()
+            .map(|claim| (claim.agent.clone(), claim.since))
+    };
     let state = |ticket: &Ticket| (ticket.status, claim(ticket), ticket.resolution);
     let lease_end = |ticket: &Ticket| ticket.claim.as_ref().and_then(|claim| claim.until);
     match pick(base.map(state), Some(state(ours)), Some(state(theirs))) {
@@ -113,15 +164,25 @@ fn takes_our_state(merged: &mut Merged, base: Option<&Ticket>, ours: &Ticket, th
         Pick::Theirs if state(ours) != state(theirs) => false,
         Pick::Theirs => {
             let reason = |ticket: &Ticket| ticket.blocked_reason.clone();
-            let only_we_gave_a_reason = matches!(pick(base.and_then(reason), reason(ours), reason(theirs)), Pick::Ours);
-            lease_end(ours) > lease_end(theirs) || (lease_end(ours) == lease_end(theirs) && only_we_gave_a_reason)
+            let only_we_gave_a_reason = matches!(
+                pick(base.and_then(reason), reason(ours), reason(theirs)),
+                Pick::Ours
+            );
+            lease_end(ours) > lease_end(theirs)
+                || (lease_end(ours) == lease_end(theirs) && only_we_gave_a_reason)
         }
         Pick::Neither => {
-            let status = ours.resolution.map_or(ours.status.as_str(), |resolution| resolution.as_str());
-            let holder = ours.claim.as_ref().map(|claim| format!(" (claimed by {})", claim.agent));
-            merged
-                .clashes
-                .push(Clash { field: Field::Status, other: format!("{status}{}", holder.unwrap_or_default()) });
+            let status = ours
+                .resolution
+                .map_or(ours.status.as_str(), |resolution| resolution.as_str());
+            let holder = ours
+                .claim
+                .as_ref()
+                .map(|claim| format!(" (claimed by {})", claim.agent));
+            merged.clashes.push(Clash {
+                field: Field::Status,
+                other: format!("{status}{}", holder.unwrap_or_default()),
+            });
             false
         }
     }
@@ -129,8 +190,17 @@ fn takes_our_state(merged: &mut Merged, base: Option<&Ticket>, ours: &Ticket, th
 
 /// Whether our side changed only the entry's comment or style, and theirs nothing.
 fn only_we_respelled(sides: Sides, key: &str) -> bool {
-    let lines = |front: &Front| front.entry(key).map(crate::format::markdown::text::normalised);
-    sides.base.is_some_and(|base| matches!(pick(lines(base), lines(sides.ours), lines(sides.theirs)), Pick::Ours))
+    let lines = |front: &Front| {
+        front
+            .entry(key)
+            .map(crate::format::markdown::text::normalised)
+    };
+    sides.base.is_some_and(|base| {
+        matches!(
+            pick(lines(base), lines(sides.ours), lines(sides.theirs)),
+            Pick::Ours
+        )
+    })
 }
 
 fn items(value: Option<&Value>) -> &[Value] {
@@ -138,6 +208,13 @@ fn items(value: Option<&Value>) -> &[Value] {
 }
 
 fn merged_set(base: &[Value], ours: &[Value], theirs: &[Value]) -> Vec<Value> {
-    let kept = theirs.iter().filter(|item| ours.contains(item) || !base.contains(item));
-    kept.chain(ours.iter().filter(|item| !base.contains(item) && !theirs.contains(item))).cloned().collect()
+    let kept = theirs
+        .iter()
+        .filter(|item| ours.contains(item) || !base.contains(item));
+    kept.chain(
+        ours.iter()
+            .filter(|item| !base.contains(item) && !theirs.contains(item)),
+    )
+    .cloned()
+    .collect()
 }

@@ -29,8 +29,14 @@ pub(super) fn interleaved(base: &str, ours: &str, theirs: &str, twins: Twins) ->
     let removed: Vec<_> = unmatched(&base, &ours, key).into_iter().copied().collect();
     let mut added: Vec<_> = unmatched(&ours, &base, key).into_iter().copied().collect();
     if twins == Twins::Same {
-        let also_added: Vec<_> = unmatched(&theirs, &base, key).into_iter().copied().collect();
-        added = unmatched(&added, &also_added, key).into_iter().copied().collect();
+        let also_added: Vec<_> = unmatched(&theirs, &base, key)
+            .into_iter()
+            .copied()
+            .collect();
+        added = unmatched(&added, &also_added, key)
+            .into_iter()
+            .copied()
+            .collect();
     }
     let mut added = added.into_iter().peekable();
     let mut out = String::new();

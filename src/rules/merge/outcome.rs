@@ -38,7 +38,10 @@ impl Field {
         let doc = entity.doc();
         match self {
             Self::Status => entity.ticket().map(|ticket| ticket.standing().to_owned()),
-            Self::Key(key) => doc.front().scalar(key).or_else(|| Some(doc.front().get(key)?.to_string())),
+            Self::Key(key) => doc
+                .front()
+                .scalar(key)
+                .or_else(|| Some(doc.front().get(key)?.to_string())),
             Self::Section(name) | Self::Box(name) => doc.body().prose(name),
             Self::Text => Some(doc.to_string()),
         }

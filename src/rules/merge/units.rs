@@ -17,11 +17,22 @@ pub(super) struct Unit<'a> {
 
 /// Cuts `source` at each of the ascending `starts`, which come with the name of the unit that begins there.
 pub(super) fn cut(source: &str, starts: Vec<(usize, String)>) -> Vec<Unit<'_>> {
-    let ends: Vec<_> = starts.iter().skip(1).map(|(start, _)| *start).chain([source.len()]).collect();
+    let ends: Vec<_> = starts
+        .iter()
+        .skip(1)
+        .map(|(start, _)| *start)
+        .chain([source.len()])
+        .collect();
     let mut seen: HashMap<String, usize> = HashMap::new();
     let unit = |((start, name), end): ((usize, String), usize)| {
-        let earlier = *seen.entry(name.clone()).and_modify(|count| *count += 1).or_default();
-        Unit { name: (name, earlier), text: &source[start..end] }
+        let earlier = *seen
+            .entry(name.clone())
+            .and_modify(|count| *count += 1)
+            .or_default();
+        Unit {
+            name: (name, earlier),
+            text: &source[start..end],
+        }
     };
     starts.into_iter().zip(ends).map(unit).collect()
 }
@@ -71,13 +82,19 @@ pub(super) fn merge<'a>(
     }
     order.append(&mut waiting);
     let merged = |name: &'a Name| {
-        let [base, ours, theirs] = [&in_base, &in_ours, &in_theirs].map(|side| side.get(name).copied());
+        let [base, ours, theirs] =
+            [&in_base, &in_ours, &in_theirs].map(|side| side.get(name).copied());
         let [old, mine, other] = [base, ours, theirs].map(|version| version.map(text::normalised));
         let both_changed = mine != old && other != old;
         match pick(old, mine, other) {
             Pick::Ours => ours.map(str::to_owned),
             Pick::Theirs if !(both_changed && always(name)) => theirs.map(str::to_owned),
-            _ => settle(Versions { name, base, ours, theirs }),
+            _ => settle(Versions {
+                name,
+                base,
+                ours,
+                theirs,
+            }),
         }
     };
     order.into_iter().filter_map(merged).collect()

@@ -33,7 +33,12 @@ impl TaskRunner<'_> {
         if outcome.passed() {
             return Ok(outcome);
         }
-        let message = format!("{}: {who} {}, on '{}'.", self.location(), outcome.ending(), self.task.text());
+        let message = format!(
+            "{}: {who} {}, on '{}'.",
+            self.location(),
+            outcome.ending(),
+            self.task.text()
+        );
         Err(failed_with(message, &outcome))
     }
 
@@ -45,9 +50,11 @@ impl TaskRunner<'_> {
             let command = &self.task.body;
             let prover = Prover::new(self.run, &self.runner.directory, self.options().timeout);
             return Ok(match prover.prove(&[id], command, false)? {
-                Some(outcome) if !outcome.passed() => {
-                    Some(format!("`{command}` {}:\n{}", outcome.ending(), outcome.printed(QUOTED_BYTES)))
-                }
+                Some(outcome) if !outcome.passed() => Some(format!(
+                    "`{command}` {}:\n{}",
+                    outcome.ending(),
+                    outcome.printed(QUOTED_BYTES)
+                )),
                 _ => None,
             });
         }
@@ -64,14 +71,20 @@ impl TaskRunner<'_> {
             None => self.call(Phase::Verify, &[])?,
         };
         if !outcome.passed() {
-            let why = format!("the verifier {}: {}", outcome.ending(), outcome.printed(500));
+            let why = format!(
+                "the verifier {}: {}",
+                outcome.ending(),
+                outcome.printed(500)
+            );
             return Ok(Verification::NoVerdict(why));
         }
 
         Ok(match replies::verdict(&outcome.stdout) {
             Some(Verdict::Ok) => Verification::Passed,
             Some(Verdict::NotOk(why)) => Verification::Failed(why),
-            None => Verification::NoVerdict("the verifier's reply had no line `OK` or `NOT_OK: reason`".to_owned()),
+            None => Verification::NoVerdict(
+                "the verifier's reply had no line `OK` or `NOT_OK: reason`".to_owned(),
+            ),
         })
     }
 
@@ -79,38 +92,74 @@ impl TaskRunner<'_> {
         let env = self.run.env;
         let limits = self.run.note("limits", || {
             let repairs = self.options().repairs.or(env.setting("repairAttempts")?);
-            let after_resolve = self.options().resolved_repairs.or(env.setting("resolveAttempts")?);
+            let after_resolve = self
+                .options()
+                .resolved_repairs
+                .or(env.setting("resolveAttempts")?);
             Ok((repairs.unwrap_or(1), after_resolve.unwrap_or(1)))
         })?;
-        Ok(if self.has_worker(Phase::Repair)? { limits } else { (0, 0) })
+        Ok(if self.has_worker(Phase::Repair)? {
+            limits
+        } else {
+            (0, 0)
+        })
     }
 
     /// The diagnosis of why the repairs did not help.
     fn resolve(&self, failure: &str, output: &str, history: &str) -> Result<String> {
-        let outcome = self.call(Phase::Resolve, &[("failure", failure), ("output", output), ("history", history)])?;
-        let reply = if outcome.passed() { &outcome.stdout } else { "" };
+        let outcome = self.call(
+            Phase::Resolve,
+            &[
+                ("failure", failure),
+                ("output", output),
+                ("history", history),
+            ],
+        )?;
+        let reply = if outcome.passed() {
+            &outcome.stdout
+        } else {
+            ""
+        };
         match replies::resolution(reply) {
             Resolution::Resolved(diagnosis) => Ok(titled("The diagnosis", &diagnosis)),
-            Resolution::Unresolved(why) => Err(self.unverified(&format!("{failure}\nUnresolved: {why}"))),
+            Resolution::Unresolved(why) => {
+                Err(self.unverified(&format!("{failure}\nUnresolved: {why}")))
+            }
         }
     }
 
     fn verify_and_repair(&self, claim: Option<&str>, output: &str) -> Result<()> {
-        let Some(mut failure) = self.verify(claim)? else { return Ok(()) };
+        let Some(mut failure) = self.verify(claim)? else {
+            return Ok(());
+        };
         let (repairs, after_resolve) = self.limits()?;
-        let attempts = if repairs >= 2 { repairs.saturating_add(after_resolve) } else { repairs };
+        let attempts = if repairs >= 2 {
+            repairs.saturating_add(after_resolve)
+        } else {
+            repairs
+        };
         let mut history = String::new();
         let mut diagnosis = String::new();
 
         for attempt in 0..attempts {
-            self.run.say(&format!("not verified: {}", failure.lines().next().unwrap_or_default()));
+            self.run.say(&format!(
+                "not verified: {}",
+                failure.lines().next().unwrap_or_default()
+            ));
             if attempt == repairs {
                 diagnosis = self.resolve(&failure, output, &history)?;
             }
 
-            let repair = self.call(Phase::Repair, &[("failure", &failure), ("diagnosis", &diagnosis)])?;
-            let entry =
-                format!("{}. For: {failure}\n   It {}: {}\n", attempt + 1, repair.ending(), repair.printed(1000));
+            let repair = self.call(
+                Phase::Repair,
+                &[("failure", &failure), ("diagnosis", &diagnosis)],
+            )?;
+            let entry = format!(
+                "{}. For: {failure}\n   It {}: {}\n",
+                attempt + 1,
+                repair.ending(),
+                repair.printed(1000)
+            );
             history = text::tail(&(history + &entry), QUOTED_BYTES);
 
             match self.verify(claim)? {
@@ -123,9 +172,17 @@ impl TaskRunner<'_> {
 
     fn unverified(&self, failure: &str) -> Error {
         let (first, rest) = failure.split_once('\n').unwrap_or((failure, ""));
-        let message =
-            format!("{}: '{}' is not verified: {}", self.location(), self.task.text(), text::clipped(first, 500));
-        if rest.is_empty() { failed(message) } else { failed_with(message, &Outcome::success(rest)) }
+        let message = format!(
+            "{}: '{}' is not verified: {}",
+            self.location(),
+            self.task.text(),
+            text::clipped(first, 500)
+        );
+        if rest.is_empty() {
+            failed(message)
+        } else {
+            failed_with(message, &Outcome::success(rest))
+        }
     }
 
     fn execute(&self) -> Result<Outcome> {
@@ -137,7 +194,11 @@ impl TaskRunner<'_> {
             }
             TaskKind::Memory => {
                 let outcome = self.call_to_succeed(Phase::Remember, &[])?;
-                self.run.note("remember", || self.runner.checklist.remember(self.run.env, body, &outcome.stdout))?;
+                self.run.note("remember", || {
+                    self.runner
+                        .checklist
+                        .remember(self.run.env, body, &outcome.stdout)
+                })?;
                 Ok(outcome)
             }
             _ => self.call_to_succeed(Phase::Execute, &[]),
@@ -148,20 +209,27 @@ impl TaskRunner<'_> {
     fn claim_about(&self, output: &str) -> Option<String> {
         let body = &self.task.body;
         match self.task.kind {
-            TaskKind::Cli => {
-                Some(format!("This command was run, and exited with 0: {body}{}", titled("It printed", output)))
-            }
-            TaskKind::Memory => {
-                Some(format!("These notes must be true and complete, on: {body}{}", titled("The notes", output)))
-            }
+            TaskKind::Cli => Some(format!(
+                "This command was run, and exited with 0: {body}{}",
+                titled("It printed", output)
+            )),
+            TaskKind::Memory => Some(format!(
+                "These notes must be true and complete, on: {body}{}",
+                titled("The notes", output)
+            )),
             _ => None,
         }
     }
 
     fn attempt(&self) -> Result<()> {
         let kind = self.task.kind;
-        let only_verifies = self.options().only_verify || self.task.is_criterion() || kind == TaskKind::Verify;
-        let executed = if only_verifies { Outcome::default() } else { self.execute()? };
+        let only_verifies =
+            self.options().only_verify || self.task.is_criterion() || kind == TaskKind::Verify;
+        let executed = if only_verifies {
+            Outcome::default()
+        } else {
+            self.execute()?
+        };
 
         // With no worker, a command's exit code is all that there is to go by.
         let is_unverified = self.options().no_verify
@@ -182,7 +250,9 @@ impl TaskRunner<'_> {
     pub fn cycle(&self) -> Result<()> {
         for _ in 1..self.task.attempts {
             match self.attempt() {
-                Err(error) if error.code == Code::TaskFailed => self.run.say(&format!("{error} Trying again.")),
+                Err(error) if error.code == Code::TaskFailed => {
+                    self.run.say(&format!("{error} Trying again."))
+                }
                 outcome => return outcome,
             }
         }

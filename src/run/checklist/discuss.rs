@@ -37,11 +37,21 @@ impl Discuss {
             .filter_map(|id| store.find_or_warn(id))
             .map(|stored| stored.header)
             .filter(|header| header.job["kind"] != "discuss" && header.ending.is_some())
-            .find(|header| subjects.iter().all(|subject| header.subjects.contains(subject)))?;
+            .find(|header| {
+                subjects
+                    .iter()
+                    .all(|subject| header.subjects.contains(subject))
+            })?;
 
         let error = header.ending?.outcome.err()?;
-        let values = BTreeMap::from([("run", header.id), ("title", header.title), ("error", error.to_string())]);
-        Some(in_text(prompts::LAST_FAILURE, |name| values.get(name).cloned()))
+        let values = BTreeMap::from([
+            ("run", header.id),
+            ("title", header.title),
+            ("error", error.to_string()),
+        ]);
+        Some(in_text(prompts::LAST_FAILURE, |name| {
+            values.get(name).cloned()
+        }))
     }
 
     fn prompt(&self, env: &Environment, file: String, source: String) -> Result<String> {
@@ -60,7 +70,13 @@ impl Discuss {
 
         let snapshot = checklist.read(env)?;
         let source = match checklist.ticket() {
-            Some(id) => env.call(ops::GatherContext { id: id.into(), budget: None })?.markdown,
+            Some(id) => {
+                env.call(ops::GatherContext {
+                    id: id.into(),
+                    budget: None,
+                })?
+                .markdown
+            }
             None => clipped(&snapshot.source, 32 << 10),
         };
         let own = OwnCommands::read(env, checklist, &self.options)?;
@@ -80,13 +96,23 @@ impl Program for Discuss {
 
     fn run(&self, run: &Run) -> Result<Finished> {
         let (prompt, profiles, own) = run.note("prompt", || self.prepare(run.env))?;
-        let choice =
-            WorkerChoice { phase: Phase::Discuss, flags: &self.options.workers, profile: None, document: &profiles };
-        let call = Call { is_own: &|line| own.has(line), ..Call::plain(run.env, choice, &prompt) };
+        let choice = WorkerChoice {
+            phase: Phase::Discuss,
+            flags: &self.options.workers,
+            profile: None,
+            document: &profiles,
+        };
+        let call = Call {
+            is_own: &|line| own.has(line),
+            ..Call::plain(run.env, choice, &prompt)
+        };
 
         let outcome = call.make(run)?;
         if !outcome.passed() {
-            return Err(failed_with(format!("The worker {}.", outcome.ending()), &outcome));
+            return Err(failed_with(
+                format!("The worker {}.", outcome.ending()),
+                &outcome,
+            ));
         }
         Ok(Finished::saying("The conversation is over."))
     }

@@ -18,7 +18,9 @@ impl ChecklistRunner<'_> {
     pub fn run_tasks(&self, run: &Run, scope: &Scope, all: bool) -> Result<Progress> {
         let mut progress = Progress::Idle;
         while progress == Progress::Idle || (progress == Progress::Worked && all) {
-            let Some(chosen) = self.choose(run, scope)? else { break };
+            let Some(chosen) = self.choose(run, scope)? else {
+                break;
+            };
             progress = match TaskRunner::new(run, self, scope, chosen).run_task()? {
                 // The task changed while it waited for a person, so it is chosen again.
                 Progress::Idle => progress,
@@ -32,7 +34,10 @@ impl ChecklistRunner<'_> {
 impl TaskRunner<'_> {
     /// Works on the task and ticks it. `Idle` means that it changed while it waited for a person.
     pub fn run_task(&self) -> Result<Progress> {
-        let is_leaf = !matches!(self.task.kind, TaskKind::For | TaskKind::Parallel | TaskKind::Include);
+        let is_leaf = !matches!(
+            self.task.kind,
+            TaskKind::For | TaskKind::Parallel | TaskKind::Include
+        );
         let progress = match self.dispatch() {
             Ok(progress) => progress,
             Err(error) => {
@@ -48,7 +53,8 @@ impl TaskRunner<'_> {
             self.runner.report_ticked(self.run, &self.task);
             self.record_work_since_reopening()?;
             if !self.scope.is_parallel {
-                self.runner.commit(self.run, &self.filled(self.task.text()))?;
+                self.runner
+                    .commit(self.run, &self.filled(self.task.text()))?;
             }
             self.hook("on-complete", self.options().on_complete.as_deref())?;
         }
@@ -57,7 +63,9 @@ impl TaskRunner<'_> {
 
     /// A worker that did a task of a reopened ticket has seen the reason, so none is called for the whole ticket.
     fn record_work_since_reopening(&self) -> Result<()> {
-        let Some(id) = self.runner.checklist.ticket() else { return Ok(()) };
+        let Some(id) = self.runner.checklist.ticket() else {
+            return Ok(());
+        };
         let is_work = matches!(self.task.kind, TaskKind::Work | TaskKind::Quick);
         if !is_work || self.runner.shared.options.only_verify || !self.run.is_live() {
             return Ok(());
@@ -67,13 +75,21 @@ impl TaskRunner<'_> {
             if workspace.attempt(id)?.reopening.is_none() {
                 return Ok(());
             }
-            workspace.record_work(id, &format!("A worker has worked on the reopened ticket, in {}.", self.run.id))
+            workspace.record_work(
+                id,
+                &format!(
+                    "A worker has worked on the reopened ticket, in {}.",
+                    self.run.id
+                ),
+            )
         })
     }
 
     /// The user's own command, whose failure changes nothing.
     fn hook(&self, name: &str, command: Option<&str>) -> Result<()> {
-        let Some(command) = command else { return Ok(()) };
+        let Some(command) = command else {
+            return Ok(());
+        };
         let outcome = self.shell(name, command, None)?;
         if !outcome.passed() {
             let warning = failed_with(format!("--{name} {}.", outcome.ending()), &outcome);
@@ -83,7 +99,11 @@ impl TaskRunner<'_> {
     }
 
     pub fn invalid(&self, message: &str, hint: impl Into<Hint>) -> Error {
-        Error::new(Code::Unreadable, format!("{}: {message}", self.location()), hint)
+        Error::new(
+            Code::Unreadable,
+            format!("{}: {message}", self.location()),
+            hint,
+        )
     }
 
     fn dispatch(&self) -> Result<Progress> {
@@ -92,14 +112,17 @@ impl TaskRunner<'_> {
             TaskKind::Optional | TaskKind::End => self.skip_if(),
             TaskKind::Parallel => self.tick_unless_ended(self.in_parallel()?),
             TaskKind::For => self.tick_unless_ended(self.for_each()?),
-            _ if body.is_empty() => {
-                Err(self.invalid("The task is empty.", "Say what is to be done, or remove the box."))
-            }
+            _ if body.is_empty() => Err(self.invalid(
+                "The task is empty.",
+                "Say what is to be done, or remove the box.",
+            )),
             TaskKind::Question => self.ask(),
             TaskKind::Include => self.tick_unless_ended(self.include()?),
             TaskKind::Get => {
                 let results = replies::items(&self.call_to_succeed(Phase::List, &[])?.stdout);
-                self.tick(None, |snapshot, own| snapshot.notes(own, "get-result", &results))?;
+                self.tick(None, |snapshot, own| {
+                    snapshot.notes(own, "get-result", &results)
+                })?;
                 Ok(Progress::Worked)
             }
             TaskKind::Proof => {
@@ -128,37 +151,54 @@ impl TaskRunner<'_> {
     }
 
     fn tick_as_done(&self) -> Result<Progress> {
-        self.tick(None, |snapshot, own| snapshot.notes(own, "for-current", &[]))?;
+        self.tick(None, |snapshot, own| {
+            snapshot.notes(own, "for-current", &[])
+        })?;
         Ok(Progress::Worked)
     }
 
     /// A task stays open if an `end:` among those that it leads has stopped the run.
     fn tick_unless_ended(&self, inner: Progress) -> Result<Progress> {
-        if inner == Progress::End { Ok(Progress::End) } else { self.tick_as_done() }
+        if inner == Progress::End {
+            Ok(Progress::End)
+        } else {
+            self.tick_as_done()
+        }
     }
 
     /// Runs the workflow that the task ends with, as in `-> release`. If the workspace has none, that is only text.
     fn call_workflow(&self) -> Result<bool> {
-        let Some(link) = xmd::link(&self.task.body) else { return Ok(false) };
+        let Some(link) = xmd::link(&self.task.body) else {
+            return Ok(false);
+        };
         if self.options().only_verify || link.contains(' ') {
             return Ok(false);
         }
-        let Some(mut called) = self.run.note("link", || Workflow::linked(self.run.env, link))? else {
+        let Some(mut called) = self
+            .run
+            .note("link", || Workflow::linked(self.run.env, link))?
+        else {
             return Ok(false);
         };
 
         called.timeout = self.options().timeout;
         let top = self.runner.top.as_deref().unwrap_or(&self.runner.directory);
-        let finished = self.runner.guarding_ticks(self.run, || called.run_in(self.run, top, Some(top)))?;
+        let finished = self
+            .runner
+            .guarding_ticks(self.run, || called.run_in(self.run, top, Some(top)))?;
         if finished.steps.is_empty() {
-            return Err(self.invalid(&format!("The workflow '{link}' has no step."), RunHint::ValidateDocument));
+            return Err(self.invalid(
+                &format!("The workflow '{link}' has no step."),
+                RunHint::ValidateDocument,
+            ));
         }
         Ok(true)
     }
 
     /// With no condition, it holds.
     fn skip_if(&self) -> Result<Progress> {
-        let holds = self.task.body.is_empty() || replies::is_yes(&self.call_to_succeed(Phase::Decide, &[])?.stdout);
+        let holds = self.task.body.is_empty()
+            || replies::is_yes(&self.call_to_succeed(Phase::Decide, &[])?.stdout);
         if !holds {
             self.tick(None, |_, _| Vec::new())?;
             return Ok(Progress::Worked);
@@ -169,7 +209,11 @@ impl TaskRunner<'_> {
             |snapshot| Ok(snapshot.open_tasks_after(snapshot.expect(address)?)),
             |snapshot| Ok(vec![snapshot.expect(address)?]),
         )?;
-        Ok(if self.task.kind == TaskKind::End { Progress::End } else { Progress::Worked })
+        Ok(if self.task.kind == TaskKind::End {
+            Progress::End
+        } else {
+            Progress::Worked
+        })
     }
 
     /// Closes the `skipped` tasks with a note that names this one, and in the same change those that are `done`.
@@ -189,8 +233,13 @@ impl TaskRunner<'_> {
             Ok(splices)
         };
 
-        let edit_note = BodyEdit { event: "skipped", about: self.task.text(), entry: None };
-        self.runner.set_marks(self.run, edit_note, true, closed, notes)
+        let edit_note = BodyEdit {
+            event: "skipped",
+            about: self.task.text(),
+            entry: None,
+        };
+        self.runner
+            .set_marks(self.run, edit_note, true, closed, notes)
     }
 
     /// The question, and its default answer.
@@ -210,31 +259,56 @@ impl TaskRunner<'_> {
         let mut schema = None;
         if let Some(text) = self.task.note_values("schema").pop() {
             let json = code_span(&text).unwrap_or(text);
-            let not_json = |cause| self.invalid(&format!("Its schema is not JSON: {cause}."), "Correct it.");
+            let not_json =
+                |cause| self.invalid(&format!("Its schema is not JSON: {cause}."), "Correct it.");
             schema = Some(serde_json::from_str(&json).map_err(not_json)?);
         }
-        Ok((Question { prompt: self.filled(&self.task.body), choices, schema }, default))
+        Ok((
+            Question {
+                prompt: self.filled(&self.task.body),
+                choices,
+                schema,
+            },
+            default,
+        ))
     }
 
     fn ask(&self) -> Result<Progress> {
         let (question, default) = self.question()?;
-        let written = self.task.note_values("answer").pop().filter(|answer| !answer.is_empty());
+        let written = self
+            .task
+            .note_values("answer")
+            .pop()
+            .filter(|answer| !answer.is_empty());
         let known = self.run.note("default", || {
             // Someone who is at the terminal is asked despite a default.
-            Ok(if self.run.env.is_attended { written } else { written.or(default) })
+            Ok(if self.run.env.is_attended {
+                written
+            } else {
+                written.or(default)
+            })
         })?;
         if let Some(answer) = known {
             return self.tick_as_answered(answer, None);
         }
 
-        let Some(decision) = self.run.ask(&question, || self.is_current())? else { return Ok(Progress::Idle) };
-        let entry = format!("Asked: {}\n{} answered: {}", question.prompt, decision.by, decision.text());
+        let Some(decision) = self.run.ask(&question, || self.is_current())? else {
+            return Ok(Progress::Idle);
+        };
+        let entry = format!(
+            "Asked: {}\n{} answered: {}",
+            question.prompt,
+            decision.by,
+            decision.text()
+        );
         self.tick_as_answered(decision.text(), Some(&entry))
     }
 
     fn tick_as_answered(&self, answer: String, entry: Option<&str>) -> Result<Progress> {
         let answers = [answer];
-        self.tick(entry, |snapshot, own| snapshot.notes(own, "answer", &answers))?;
+        self.tick(entry, |snapshot, own| {
+            snapshot.notes(own, "answer", &answers)
+        })?;
         Ok(Progress::Worked)
     }
 }

@@ -14,12 +14,21 @@ use crate::workspace::BodyEdit;
 fn done_tasks(snapshot: Snapshot) -> Vec<ChosenTask> {
     let mut tasks = snapshot.tasks;
     tasks.retain(|task| {
-        let has_effect = matches!(task.kind, TaskKind::Work | TaskKind::Quick | TaskKind::Cli | TaskKind::Verify);
+        let has_effect = matches!(
+            task.kind,
+            TaskKind::Work | TaskKind::Quick | TaskKind::Cli | TaskKind::Verify
+        );
         task.is_closed && has_effect && task.skips().by_tasks.is_empty()
     });
     // Children were done before their parent.
     tasks.sort_by_key(|task| (task.end, std::cmp::Reverse(task.line)));
-    tasks.into_iter().map(|task| ChosenTask { task, profiles: snapshot.profiles.clone() }).collect()
+    tasks
+        .into_iter()
+        .map(|task| ChosenTask {
+            task,
+            profiles: snapshot.profiles.clone(),
+        })
+        .collect()
 }
 
 /// Calls `work` for each of the done tasks that `pick` gives.
@@ -46,7 +55,11 @@ pub(super) fn for_done_tasks(
 
 impl TaskRunner<'_> {
     pub fn untick(&self, event: &str) -> Result<()> {
-        let edit_note = BodyEdit { event, about: self.task.text(), entry: None };
+        let edit_note = BodyEdit {
+            event,
+            about: self.task.text(),
+            entry: None,
+        };
         self.runner.set_marks(
             self.run,
             edit_note,

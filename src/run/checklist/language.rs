@@ -33,7 +33,10 @@ const PREFIXES: [(TaskKind, &[&str]); 11] = [
     (TaskKind::Quick, &["quick", "fast", "raw"]),
     (TaskKind::For, &["for", "each", "foreach"]),
     (TaskKind::Get, &["get"]),
-    (TaskKind::Memory, &["memory", "memorize", "remember", "inventory"]),
+    (
+        TaskKind::Memory,
+        &["memory", "memorize", "remember", "inventory"],
+    ),
     (TaskKind::Question, &["question"]),
     (TaskKind::Optional, &["optional", "skip"]),
     (TaskKind::End, &["end", "exit", "return", "quit", "break"]),
@@ -89,14 +92,21 @@ fn labelled<'a>(text: &'a str, label: &str) -> Option<&'a str> {
 /// `profile=NAME`, and what follows its colon, comma, semicolon or space.
 fn profile(text: &str) -> Option<(&str, &str)> {
     let named = strip_word(text, "profile")?.strip_prefix('=')?.trim_start();
-    let end = named.find([':', ',', ';', ' ', '\t']).unwrap_or(named.len());
+    let end = named
+        .find([':', ',', ';', ' ', '\t'])
+        .unwrap_or(named.len());
     let name = named[..end].trim_matches(['"', '\'', '`']);
     if name.is_empty() {
         return None;
     }
 
     let rest = named[end..].trim_start();
-    Some((name, rest.strip_prefix([':', ',', ';']).unwrap_or(rest).trim_start()))
+    Some((
+        name,
+        rest.strip_prefix([':', ',', ';'])
+            .unwrap_or(rest)
+            .trim_start(),
+    ))
 }
 
 /// How many attempts `force:` or `force: N,` asks for, and what follows.
@@ -122,7 +132,10 @@ fn prefix(text: &str) -> Option<(TaskKind, &str)> {
 
 impl Task {
     pub(super) fn parse(text: &str) -> Self {
-        let mut task = Self { attempts: 1, ..Self::default() };
+        let mut task = Self {
+            attempts: 1,
+            ..Self::default()
+        };
         let mut rest = text;
         while task.kind != TaskKind::Cli {
             if let Some((name, after)) = profile(rest) {
@@ -151,15 +164,27 @@ impl Task {
     /// Takes on what a plain bullet says, unless something nearer has said otherwise.
     pub(super) fn inherit(&mut self, directive: &str, is_above: bool) {
         let parsed = Self::parse(directive);
-        let spelled_out = labelled(directive, "profile").filter(|name| !name.is_empty() && !name.contains(' '));
-        self.profile = self.profile.take().or(parsed.profile).or(spelled_out.map(str::to_owned));
-        if is_above && self.kind == TaskKind::Work && matches!(parsed.kind, TaskKind::Verify | TaskKind::Quick) {
+        let spelled_out =
+            labelled(directive, "profile").filter(|name| !name.is_empty() && !name.contains(' '));
+        self.profile = self
+            .profile
+            .take()
+            .or(parsed.profile)
+            .or(spelled_out.map(str::to_owned));
+        if is_above
+            && self.kind == TaskKind::Work
+            && matches!(parsed.kind, TaskKind::Verify | TaskKind::Quick)
+        {
             self.kind = parsed.kind;
         }
         if self.kind == TaskKind::Cli
             && let Some(arguments) = labelled(directive, "cli-args")
         {
-            self.body = format!("{} {}", self.body, code_span(arguments).as_deref().unwrap_or(arguments));
+            self.body = format!(
+                "{} {}",
+                self.body,
+                code_span(arguments).as_deref().unwrap_or(arguments)
+            );
         }
     }
 
@@ -172,14 +197,22 @@ impl Task {
     }
 
     pub fn skips(&self) -> Skips {
-        let can_skip =
-            |why: &String| matches!(Self::parse(why).kind, TaskKind::Optional | TaskKind::End | TaskKind::For);
+        let can_skip = |why: &String| {
+            matches!(
+                Self::parse(why).kind,
+                TaskKind::Optional | TaskKind::End | TaskKind::For
+            )
+        };
         let (by_tasks, by_user) = self.note_values("skipped").into_iter().partition(can_skip);
         Skips { by_tasks, by_user }
     }
 
     /// The values of its `label: value` bullets.
     pub fn note_values(&self, label: &str) -> Vec<String> {
-        self.notes.iter().filter_map(|note| labelled(note, label)).map(str::to_owned).collect()
+        self.notes
+            .iter()
+            .filter_map(|note| labelled(note, label))
+            .map(str::to_owned)
+            .collect()
     }
 }

@@ -61,11 +61,19 @@ fn in_order(snapshot: &mut Snapshot) -> Vec<Task> {
 }
 
 /// The open tasks in the order of a run, or `all` in that of the text.
-pub fn list_tasks(env: &Environment, checklists: &[Checklist], all: bool) -> Result<Vec<ListedTask>> {
+pub fn list_tasks(
+    env: &Environment,
+    checklists: &[Checklist],
+    all: bool,
+) -> Result<Vec<ListedTask>> {
     let mut rows = Vec::new();
     for checklist in checklists {
         let mut snapshot = checklist.read(env)?;
-        let tasks = if all { snapshot.tasks } else { in_order(&mut snapshot) };
+        let tasks = if all {
+            snapshot.tasks
+        } else {
+            in_order(&mut snapshot)
+        };
         rows.extend(tasks.iter().map(|task| row(env, checklist, task)));
     }
     Ok(rows)
@@ -85,7 +93,11 @@ fn first_phase(task: &Task, only_verify: bool) -> Option<Phase> {
 }
 
 /// The open tasks of one checklist, as this job would go through them.
-fn tasks_to_run(env: &Environment, job: &ChecklistJob, snapshot: &mut Snapshot) -> Result<Vec<Task>> {
+fn tasks_to_run(
+    env: &Environment,
+    job: &ChecklistJob,
+    snapshot: &mut Snapshot,
+) -> Result<Vec<Task>> {
     if job.redo {
         for task in &mut snapshot.tasks {
             task.is_closed = false;
@@ -100,14 +112,28 @@ fn tasks_to_run(env: &Environment, job: &ChecklistJob, snapshot: &mut Snapshot) 
     Ok(tasks)
 }
 
-fn first_prompt(env: &Environment, runner: &ChecklistRunner, task: &Task, phase: Phase) -> Result<String> {
+fn first_prompt(
+    env: &Environment,
+    runner: &ChecklistRunner,
+    task: &Task,
+    phase: Phase,
+) -> Result<String> {
     let values = runner.prompt_values(env, task, None)?;
     let template = runner.shared.templates.of(phase, &task.body);
-    Ok(in_text(&template, |name| values.get(name).cloned().or_else(|| runner.value(name, None))))
+    Ok(in_text(&template, |name| {
+        values
+            .get(name)
+            .cloned()
+            .or_else(|| runner.value(name, None))
+    }))
 }
 
 /// What a run would start with, or with `all` go through.
-pub fn preview(env: &Environment, job: &ChecklistJob, with_prompts: bool) -> Result<Vec<ListedTask>> {
+pub fn preview(
+    env: &Environment,
+    job: &ChecklistJob,
+    with_prompts: bool,
+) -> Result<Vec<ListedTask>> {
     let shared = SharedState::unsaved(&job.options, Templates::read(env)?);
     let own = OwnCommands::default();
     let mut rows = Vec::new();
@@ -123,7 +149,12 @@ pub fn preview(env: &Environment, job: &ChecklistJob, with_prompts: bool) -> Res
             let mut listed = row(env, checklist, &task);
             if let Some(phase) = first_phase(&task, job.options.only_verify) {
                 let profile = task.profile.as_deref();
-                let choice = WorkerChoice { phase, flags: &job.options.workers, profile, document: &snapshot.profiles };
+                let choice = WorkerChoice {
+                    phase,
+                    flags: &job.options.workers,
+                    profile,
+                    document: &snapshot.profiles,
+                };
                 listed.worker = choice.workers(env)?.first().map(|worker| worker.line());
                 if with_prompts {
                     listed.prompt = Some(first_prompt(env, &runner, &task, phase)?);

@@ -24,8 +24,11 @@ impl TaskRunner<'_> {
     fn children(&self) -> Result<Vec<Address>> {
         self.run.note("children", || {
             let snapshot = self.runner.checklist.read(self.run.env)?;
-            let children = task_list::siblings(&snapshot.tasks, snapshot.under(&self.task.address)?);
-            Ok(children.map(|child| snapshot.tasks[child].address.clone()).collect())
+            let children =
+                task_list::siblings(&snapshot.tasks, snapshot.under(&self.task.address)?);
+            Ok(children
+                .map(|child| snapshot.tasks[child].address.clone())
+                .collect())
         })
     }
 
@@ -34,13 +37,21 @@ impl TaskRunner<'_> {
         let has_ended = AtomicBool::new(false);
         self.run.each(&self.children()?, WIDTH, |branch, child| {
             let within = Some(Within::TaskAndChildren(child.clone()));
-            let scope = Scope { within, is_parallel: true, ..scope.clone() };
+            let scope = Scope {
+                within,
+                is_parallel: true,
+                ..scope.clone()
+            };
             if runner.run_tasks(branch, &scope, true)? == Progress::End {
                 has_ended.store(true, Ordering::Relaxed);
             }
             Ok(())
         })?;
-        Ok(if has_ended.into_inner() { Progress::End } else { Progress::Worked })
+        Ok(if has_ended.into_inner() {
+            Progress::End
+        } else {
+            Progress::Worked
+        })
     }
 
     fn items(&self) -> Result<Vec<String>> {
@@ -54,7 +65,9 @@ impl TaskRunner<'_> {
             reply = self.task.body.replace(',', "\n");
         }
         let items = replies::items(&reply);
-        self.annotate("items listed", |snapshot, own| snapshot.notes(own, "for-item", &items))?;
+        self.annotate("items listed", |snapshot, own| {
+            snapshot.notes(own, "for-item", &items)
+        })?;
         Ok(items)
     }
 
@@ -78,13 +91,26 @@ impl TaskRunner<'_> {
             Ok(splices)
         };
 
-        let edit_note = BodyEdit { event: "next item", about: item, entry: None };
-        self.runner.set_marks(self.run, edit_note, false, |snapshot| self.descendants(snapshot), notes)
+        let edit_note = BodyEdit {
+            event: "next item",
+            about: item,
+            entry: None,
+        };
+        self.runner.set_marks(
+            self.run,
+            edit_note,
+            false,
+            |snapshot| self.descendants(snapshot),
+            notes,
+        )
     }
 
     pub(super) fn for_each(&self) -> Result<Progress> {
         if self.children()?.is_empty() {
-            return Err(self.invalid("`for:` has no tasks to repeat.", "Indent a checkbox under it."));
+            return Err(self.invalid(
+                "`for:` has no tasks to repeat.",
+                "Indent a checkbox under it.",
+            ));
         }
         let items = self.items()?;
         if items.is_empty() {
@@ -92,14 +118,20 @@ impl TaskRunner<'_> {
         }
 
         let current_item = self.task.note_values("for-current").pop();
-        let current = items.iter().position(|item| Some(item) == current_item.as_ref());
+        let current = items
+            .iter()
+            .position(|item| Some(item) == current_item.as_ref());
         for (number, item) in items.iter().enumerate().skip(current.unwrap_or(0)) {
             if current != Some(number) {
                 self.begin_item(item, number == 0)?;
             }
 
             let within = Some(Within::Children(self.task.address.clone()));
-            let scope = Scope { within, item: Some(item.clone()), ..self.scope.clone() };
+            let scope = Scope {
+                within,
+                item: Some(item.clone()),
+                ..self.scope.clone()
+            };
             if self.runner.run_tasks(self.run, &scope, true)? == Progress::End {
                 return Ok(Progress::End);
             }
@@ -111,8 +143,9 @@ impl TaskRunner<'_> {
     fn included_file(&self) -> Result<(Checklist, bool)> {
         let runner = self.runner;
         let path = self.folder().join(self.filled(&self.task.body));
-        let checklist = Checklist::at(&path)
-            .map_err(|cause| self.invalid(&cause.message, "The path is relative to the checklist."))?;
+        let checklist = Checklist::at(&path).map_err(|cause| {
+            self.invalid(&cause.message, "The path is relative to the checklist.")
+        })?;
 
         let is_named_by_user = runner.own.has(&self.task.body) && !self.task.body.contains("{{");
         let is_allowed = match &checklist {
@@ -123,13 +156,17 @@ impl TaskRunner<'_> {
             Checklist::Ticket(_) => false,
         };
         if !is_allowed {
-            return Err(self.invalid("Only a markdown file in this worktree can be included.", "Run it by itself."));
+            return Err(self.invalid(
+                "Only a markdown file in this worktree can be included.",
+                "Run it by itself.",
+            ));
         }
 
         let is_circular = checklist == runner.checklist || runner.includers.contains(&checklist);
         if is_circular || runner.includers.len() == DEEPEST_INCLUDE {
             let name = checklist.name(self.run.env);
-            let message = format!("{name} includes itself, or files nest over {DEEPEST_INCLUDE} deep.");
+            let message =
+                format!("{name} includes itself, or files nest over {DEEPEST_INCLUDE} deep.");
             return Err(self.invalid(&message, "Remove one `include:`."));
         }
 
@@ -141,11 +178,20 @@ impl TaskRunner<'_> {
     pub(super) fn include(&self) -> Result<Progress> {
         let outer = self.runner;
         let (checklist, is_own) = self.run.note("include", || self.included_file())?;
-        let own = if is_own { outer.own } else { &OwnCommands::default() };
-        let mut inner = ChecklistRunner { checklist, own, ..outer.clone() };
+        let own = if is_own {
+            outer.own
+        } else {
+            &OwnCommands::default()
+        };
+        let mut inner = ChecklistRunner {
+            checklist,
+            own,
+            ..outer.clone()
+        };
         inner.includers.push(outer.checklist.clone());
 
-        self.run.say(&format!("include: {}", text::one_line(&self.task.body)));
+        self.run
+            .say(&format!("include: {}", text::one_line(&self.task.body)));
         if self.scope.item.is_some() {
             inner.reset(self.run)?;
         }
@@ -153,7 +199,10 @@ impl TaskRunner<'_> {
             inner.trust_current_ticks(self.run)?;
         }
 
-        let scope = Scope { within: None, ..self.scope.clone() };
+        let scope = Scope {
+            within: None,
+            ..self.scope.clone()
+        };
         outer.guarding_ticks(self.run, || inner.run_tasks(self.run, &scope, true))
     }
 }

@@ -24,14 +24,29 @@ impl OwnCommands {
             && let Checklist::File(path) = checklist
             && !checklist.is_in_workspace()
         {
-            own.add(env, path, &checklist.read(env)?, &mut vec![checklist.clone()]);
+            own.add(
+                env,
+                path,
+                &checklist.read(env)?,
+                &mut vec![checklist.clone()],
+            );
         }
         Ok(own)
     }
 
     /// Adds the commands of a file, and of those that it includes and that have not been `seen`.
-    fn add(&mut self, env: &Environment, path: &Path, snapshot: &Snapshot, seen: &mut Vec<Checklist>) {
-        self.0.extend(cli_fences(&snapshot.source).into_iter().map(|(_, script)| script));
+    fn add(
+        &mut self,
+        env: &Environment,
+        path: &Path,
+        snapshot: &Snapshot,
+        seen: &mut Vec<Checklist>,
+    ) {
+        self.0.extend(
+            cli_fences(&snapshot.source)
+                .into_iter()
+                .map(|(_, script)| script),
+        );
         self.0.extend(snapshot.profiles.lines());
 
         for task in &snapshot.tasks {
@@ -43,7 +58,9 @@ impl OwnCommands {
             }
 
             // A file that cannot be read is no error, since an earlier task may be about to write it.
-            let Ok(included) = Checklist::at(&path.with_file_name("").join(&task.body)) else { continue };
+            let Ok(included) = Checklist::at(&path.with_file_name("").join(&task.body)) else {
+                continue;
+            };
             if included.is_in_workspace() || seen.contains(&included) {
                 continue;
             }

@@ -21,10 +21,20 @@ pub type PromptValues = BTreeMap<String, String>;
 /// The reason for reopening comes first, since a long log may be cut.
 fn ticket_context(env: &Environment, id: Id) -> Result<String> {
     env.workspace(|workspace| {
-        let context = Caller::engine(workspace).call(ops::GatherContext { id: id.into(), budget: None })?.markdown;
-        let Some(reopening) = workspace.attempt(id)?.reopening else { return Ok(context) };
+        let context = Caller::engine(workspace)
+            .call(ops::GatherContext {
+                id: id.into(),
+                budget: None,
+            })?
+            .markdown;
+        let Some(reopening) = workspace.attempt(id)?.reopening else {
+            return Ok(context);
+        };
         let why = text::clipped(&reopening.why, QUOTED_BYTES / 8);
-        Ok(format!("## Why this ticket was reopened\n\n{}: {why}\n\n{context}", reopening.by))
+        Ok(format!(
+            "## Why this ticket was reopened\n\n{}: {why}\n\n{context}",
+            reopening.by
+        ))
     })
 }
 
@@ -33,7 +43,12 @@ fn bullets<'a>(lines: impl Iterator<Item = &'a str>) -> String {
 }
 
 impl ChecklistRunner<'_> {
-    pub fn prompt_values(&self, env: &Environment, task: &Task, item: Option<&str>) -> Result<PromptValues> {
+    pub fn prompt_values(
+        &self,
+        env: &Environment,
+        task: &Task,
+        item: Option<&str>,
+    ) -> Result<PromptValues> {
         let snapshot = self.checklist.read(env)?;
         let index = snapshot.find(&task.address);
 
@@ -44,19 +59,34 @@ impl ChecklistRunner<'_> {
         let context = match &snapshot.ticket {
             Some(ticket) => ticket_context(env, ticket.id)?,
             None => {
-                let start = index.map_or(0, |index| snapshot.outline.items[snapshot.tasks[index].item].whole.start);
-                let above = snapshot.source[..start].trim_start_matches('\u{feff}').trim();
+                let start = index.map_or(0, |index| {
+                    snapshot.outline.items[snapshot.tasks[index].item]
+                        .whole
+                        .start
+                });
+                let above = snapshot.source[..start]
+                    .trim_start_matches('\u{feff}')
+                    .trim();
                 text::tail(above, QUOTED_BYTES)
             }
         };
         let children = match index {
-            Some(index) => bullets(snapshot.tasks[index + 1..snapshot.tasks[index].end].iter().map(Task::text)),
+            Some(index) => bullets(
+                snapshot.tasks[index + 1..snapshot.tasks[index].end]
+                    .iter()
+                    .map(Task::text),
+            ),
             None => String::new(),
         };
         let notes = bullets(task.notes.iter().map(String::as_str));
         let memory = text::tail(&self.checklist.memory()?, QUOTED_BYTES);
-        let variables: String =
-            self.shared.options.variables.iter().map(|(name, value)| format!("- {name}: {value}\n")).collect();
+        let variables: String = self
+            .shared
+            .options
+            .variables
+            .iter()
+            .map(|(name, value)| format!("- {name}: {value}\n"))
+            .collect();
 
         let details = [
             titled("Memory from earlier tasks", &memory),
@@ -76,7 +106,10 @@ impl ChecklistRunner<'_> {
             ("memory", memory),
             ("details", details.concat()),
         ];
-        Ok(values.into_iter().map(|(name, value)| (name.to_owned(), text::with_lf(&value).into_owned())).collect())
+        Ok(values
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), text::with_lf(&value).into_owned()))
+            .collect())
     }
 
     /// `{{item}}`, and what `--var` gave.

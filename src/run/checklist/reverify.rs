@@ -39,17 +39,25 @@ impl Reverify {
     fn commands(&self, workspace: &Workspace) -> Result<BTreeMap<String, Vec<Id>>> {
         let ids: Vec<Id> = if self.checklists.is_empty() {
             let done = Caller::engine(workspace)
-                .call(ops::List { status: Statuses::Only(Status::Done), ..ops::List::default() })?
+                .call(ops::List {
+                    status: Statuses::Only(Status::Done),
+                    ..ops::List::default()
+                })?
                 .tickets
                 .summaries;
             done.iter().map(|ticket| ticket.id).collect()
         } else {
-            self.checklists.iter().filter_map(Checklist::ticket).collect()
+            self.checklists
+                .iter()
+                .filter_map(Checklist::ticket)
+                .collect()
         };
 
         let mut commands: BTreeMap<String, Vec<Id>> = BTreeMap::new();
         for entity in workspace.entities(&ids)? {
-            let Some(ticket) = entity.ticket() else { continue };
+            let Some(ticket) = entity.ticket() else {
+                continue;
+            };
             let passed: Vec<_> = ticket
                 .executable_criteria()
                 .filter(|(_, criterion)| criterion.done)
@@ -62,7 +70,10 @@ impl Reverify {
             // Its commands would fail here for want of its code, and not because that broke.
             let (_, unmerged) = workspace.code_of(ticket)?;
             if let Some(why) = unmerged {
-                workspace.warn(Error::notice(format!("{why} It was left out."), "Reverify it where its code is."));
+                workspace.warn(Error::notice(
+                    format!("{why} It was left out."),
+                    "Reverify it where its code is.",
+                ));
                 continue;
             }
             for command in passed {
@@ -74,30 +85,47 @@ impl Reverify {
 
     fn check_tickets(&self, run: &Run, checks: &mut Checks) -> Result<()> {
         let prover = Prover::new(run, run.env.worktree()?, self.options.timeout);
-        let commands = run.note("commands", || run.env.workspace(|workspace| self.commands(workspace)))?;
+        let commands = run.note("commands", || {
+            run.env.workspace(|workspace| self.commands(workspace))
+        })?;
 
         for (command, tickets) in commands {
-            let Some(outcome) = prover.prove(&tickets, &command, false)? else { continue };
+            let Some(outcome) = prover.prove(&tickets, &command, false)? else {
+                continue;
+            };
             checks.count += tickets.len();
             if !outcome.passed() {
-                checks.broken.extend(tickets.iter().map(|id| format!("{id}: `{command}` {}", outcome.ending())));
+                checks.broken.extend(
+                    tickets
+                        .iter()
+                        .map(|id| format!("{id}: `{command}` {}", outcome.ending())),
+                );
             }
         }
         Ok(())
     }
 }
 
-fn check_file(run: &Run, shared: &SharedState, file: &Checklist, checks: &mut Checks) -> Result<()> {
+fn check_file(
+    run: &Run,
+    shared: &SharedState,
+    file: &Checklist,
+    checks: &mut Checks,
+) -> Result<()> {
     for_done_tasks(run, shared, file, Ok, |task_runner| {
         checks.count += 1;
         let location = task_runner.location();
         match task_runner.ask_verifier(None)? {
             Verification::Passed => Ok(()),
             Verification::Failed(why) => {
-                checks.broken.push(format!("{location}: {}: {why}", task_runner.task.text()));
+                checks
+                    .broken
+                    .push(format!("{location}: {}: {why}", task_runner.task.text()));
                 task_runner.untick("no longer verified")
             }
-            Verification::NoVerdict(why) => Err(failed(format!("{location}: Nothing was unticked, since {why}"))),
+            Verification::NoVerdict(why) => Err(failed(format!(
+                "{location}: Nothing was unticked, since {why}"
+            ))),
         }
     })
 }
@@ -116,20 +144,34 @@ impl Program for Reverify {
 
     fn run(&self, run: &Run) -> Result<Finished> {
         let mut checks = Checks::default();
-        if self.checklists.is_empty() || self.checklists.iter().any(|checklist| checklist.ticket().is_some()) {
+        if self.checklists.is_empty()
+            || self
+                .checklists
+                .iter()
+                .any(|checklist| checklist.ticket().is_some())
+        {
             self.check_tickets(run, &mut checks)?;
         }
 
         let shared = SharedState::new(run, &self.options)?;
-        for file in self.checklists.iter().filter(|checklist| checklist.ticket().is_none()) {
+        for file in self
+            .checklists
+            .iter()
+            .filter(|checklist| checklist.ticket().is_none())
+        {
             check_file(run, &shared, file, &mut checks)?;
         }
 
         let total = counted(checks.count, "check");
         if checks.broken.is_empty() {
-            return Ok(Finished::saying(format!("Made {total} again, and nothing broke.")));
+            return Ok(Finished::saying(format!(
+                "Made {total} again, and nothing broke."
+            )));
         }
-        let message = format!("{} of {total} failed, and are open again.", checks.broken.len());
+        let message = format!(
+            "{} of {total} failed, and are open again.",
+            checks.broken.len()
+        );
         Err(failed(message).with("why", checks.broken))
     }
 }

@@ -25,7 +25,10 @@ impl Program for ChecklistJob {
 
     fn run(&self, run: &Run) -> Result<Finished> {
         let own: Vec<OwnCommands> = run.note("own", || {
-            self.checklists.iter().map(|checklist| OwnCommands::read(run.env, checklist, &self.options)).collect()
+            self.checklists
+                .iter()
+                .map(|checklist| OwnCommands::read(run.env, checklist, &self.options))
+                .collect()
         })?;
         if self.options.commits && !self.is_queued {
             run.note("clean", || self.ensure_clean(run.env))?;
@@ -35,16 +38,28 @@ impl Program for ChecklistJob {
 }
 
 /// The worker on one file could tick boxes in the run's other files.
-fn guarding_other_files<T>(run: &Run, runners: &[ChecklistRunner], work: impl FnOnce() -> Result<T>) -> Result<T> {
+fn guarding_other_files<T>(
+    run: &Run,
+    runners: &[ChecklistRunner],
+    work: impl FnOnce() -> Result<T>,
+) -> Result<T> {
     let mut files = Vec::new();
     if runners.len() > 1 {
-        files.extend(runners.iter().filter(|runner| runner.checklist.ticket().is_none()));
+        files.extend(
+            runners
+                .iter()
+                .filter(|runner| runner.checklist.ticket().is_none()),
+        );
     }
     for runner in &files {
         runner.trust_current_ticks(run)?;
     }
 
-    let revert = || files.iter().try_for_each(|runner| runner.revert_untrusted_ticks(run.env));
+    let revert = || {
+        files
+            .iter()
+            .try_for_each(|runner| runner.revert_untrusted_ticks(run.env))
+    };
     match work() {
         Ok(value) => {
             run.note("others", revert)?;
@@ -64,7 +79,10 @@ impl ChecklistJob {
         TrustedTicks::revert_abandoned(env, saved)?;
         if self.is_queued {
             for id in self.checklists.iter().filter_map(Checklist::ticket) {
-                env.call(ops::Release { id: id.to_string(), ..ops::Release::default() })?;
+                env.call(ops::Release {
+                    id: id.to_string(),
+                    ..ops::Release::default()
+                })?;
             }
         }
         Ok(())
@@ -82,7 +100,10 @@ impl ChecklistJob {
             }
         }
 
-        let status = git_in(top, ["status", "--porcelain", "--untracked-files=all", "--", "."]);
+        let status = git_in(
+            top,
+            ["status", "--porcelain", "--untracked-files=all", "--", "."],
+        );
         let changes = status.args(exclusions).text()?;
         if changes.is_empty() {
             return Ok(());
@@ -115,7 +136,12 @@ impl ChecklistJob {
         Ok(Finished {
             summary: format!("Ticked {}. {left}", counted(tasks.len(), "task")),
             tasks,
-            next_steps: unfinished.iter().map(|id| RunHint::RunToFinish { ticket: id.to_string() }).collect(),
+            next_steps: unfinished
+                .iter()
+                .map(|id| RunHint::RunToFinish {
+                    ticket: id.to_string(),
+                })
+                .collect(),
             ..Finished::default()
         })
     }
@@ -132,11 +158,17 @@ impl ChecklistJob {
                 Ok(_) => {}
                 Err(error) => return Err(error),
             }
-            let has_time = || Ok(self.time_limit.is_none_or(|limit| Time::now().since(began) < limit));
+            let has_time = || {
+                Ok(self
+                    .time_limit
+                    .is_none_or(|limit| Time::now().since(began) < limit))
+            };
             if round == self.rounds.unwrap_or(1) || !run.note("time", has_time)? {
                 break;
             }
-            run.note("pause", || engine::pause(self.pause.map(Span::duration).unwrap_or_default()))?;
+            run.note("pause", || {
+                engine::pause(self.pause.map(Span::duration).unwrap_or_default())
+            })?;
         }
         failure.map_or(Ok(()), Err)
     }
@@ -168,7 +200,10 @@ impl ChecklistJob {
         }
 
         if self.reset_after {
-            for runner in runners.iter().filter(|runner| runner.checklist.ticket().is_none()) {
+            for runner in runners
+                .iter()
+                .filter(|runner| runner.checklist.ticket().is_none())
+            {
                 runner.reset(run)?;
             }
         }
@@ -186,7 +221,11 @@ impl ChecklistJob {
                 tickets.push_str(&format!(" {} is {}.", ticket.id, ticket.standing()));
             }
         }
-        Ok(if open == 0 { format!("None is open.{tickets}") } else { format!("{open} still open.{tickets}") })
+        Ok(if open == 0 {
+            format!("None is open.{tickets}")
+        } else {
+            format!("{open} still open.{tickets}")
+        })
     }
 
     /// A run of one task stops short of finishing its ticket, even after the last.

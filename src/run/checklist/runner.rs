@@ -81,11 +81,19 @@ pub struct ChosenTask {
 impl<'a> SharedState<'a> {
     pub fn new(run: &Run, options: &'a Options) -> Result<Self> {
         let templates = run.note("templates", || Templates::read(run.env))?;
-        Ok(Self { ticks: TrustedTicks::resumed(run)?, ..Self::unsaved(options, templates) })
+        Ok(Self {
+            ticks: TrustedTicks::resumed(run)?,
+            ..Self::unsaved(options, templates)
+        })
     }
 
     pub fn unsaved(options: &'a Options, templates: Templates) -> Self {
-        Self { options, templates, ticks: TrustedTicks::default(), ticked: Mutex::default() }
+        Self {
+            options,
+            templates,
+            ticks: TrustedTicks::default(),
+            ticked: Mutex::default(),
+        }
     }
 
     pub fn ticked(&self) -> Vec<String> {
@@ -94,8 +102,16 @@ impl<'a> SharedState<'a> {
 }
 
 impl<'a> ChecklistRunner<'a> {
-    pub fn new(env: &Environment, shared: &'a SharedState<'a>, checklist: &Checklist, own: &'a OwnCommands) -> Self {
-        let directory = checklist.ticket().and(env.top.clone()).unwrap_or_else(|| env.directory.clone());
+    pub fn new(
+        env: &Environment,
+        shared: &'a SharedState<'a>,
+        checklist: &Checklist,
+        own: &'a OwnCommands,
+    ) -> Self {
+        let directory = checklist
+            .ticket()
+            .and(env.top.clone())
+            .unwrap_or_else(|| env.directory.clone());
         Self {
             shared,
             checklist: checklist.clone(),
@@ -140,12 +156,23 @@ impl<'a> ChecklistRunner<'a> {
     ) -> Result<()> {
         self.shared.ticks.record(run, || {
             let snapshot = self.checklist.read(run.env)?;
-            let picked = pick(&snapshot)?.into_iter().map(|index| snapshot.tasks[index].address.clone()).collect();
+            let picked = pick(&snapshot)?
+                .into_iter()
+                .map(|index| snapshot.tasks[index].address.clone())
+                .collect();
             let checklist = self.checklist.clone();
             if is_closed {
-                Ok(TickChange { checklist, closed: picked, opened: Vec::new() })
+                Ok(TickChange {
+                    checklist,
+                    closed: picked,
+                    opened: Vec::new(),
+                })
             } else {
-                Ok(TickChange { checklist, closed: Vec::new(), opened: picked })
+                Ok(TickChange {
+                    checklist,
+                    closed: Vec::new(),
+                    opened: picked,
+                })
             }
         })?;
 
@@ -163,7 +190,11 @@ impl<'a> ChecklistRunner<'a> {
     }
 
     pub fn reset(&self, run: &Run) -> Result<()> {
-        let edit_note = BodyEdit { event: "unticked", about: "to be done again", entry: None };
+        let edit_note = BodyEdit {
+            event: "unticked",
+            about: "to be done again",
+            entry: None,
+        };
         let ticked = |snapshot: &Snapshot| {
             Ok((0..snapshot.tasks.len())
                 .filter(|index| snapshot.tasks[*index].note_values("waived").is_empty())
@@ -187,13 +218,18 @@ impl<'a> ChecklistRunner<'a> {
             }
             Some(Within::Tasks) | None => 0..snapshot.tasks.len(),
         };
-        let Some(index) = snapshot.next(range) else { return Ok(None) };
+        let Some(index) = snapshot.next(range) else {
+            return Ok(None);
+        };
 
         let task = snapshot.tasks[index].clone();
         if task.is_criterion() && matches!(scope.within, Some(Within::Tasks)) {
             return Ok(None);
         }
-        Ok(Some(ChosenTask { task, profiles: snapshot.profiles }))
+        Ok(Some(ChosenTask {
+            task,
+            profiles: snapshot.profiles,
+        }))
     }
 
     pub fn choose(&self, run: &Run, scope: &Scope) -> Result<Option<ChosenTask>> {
@@ -205,8 +241,7 @@ impl<'a> ChecklistRunner<'a> {
 
     /// Commits whatever has changed, if that is asked for.
     pub fn commit(&self, run: &Run, subject: &str) -> Result<()> {
-        const SCRIPT: &str =
-            r#"git add --all && { git diff --cached --quiet || git commit --quiet --message "$MESSAGE"; }"#;
+        const SCRIPT: &str = r#"git add --all && { git diff --cached --quiet || git commit --quiet --message "$MESSAGE"; }"#;
         let Some(top) = &self.top else { return Ok(()) };
         if !self.shared.options.commits {
             return Ok(());
@@ -216,17 +251,34 @@ impl<'a> ChecklistRunner<'a> {
         }
 
         let mut message = text::clipped(&text::one_line(subject), 72);
-        if let Some(id) = self.includers.iter().chain([&self.checklist]).find_map(Checklist::ticket) {
+        if let Some(id) = self
+            .includers
+            .iter()
+            .chain([&self.checklist])
+            .find_map(Checklist::ticket)
+        {
             message.push_str(&format!("\n\nTicket: {id}"));
         }
         let variables = vec![("MESSAGE".to_owned(), message.clone())];
-        let process = Process { variables, ..Process::shell(SCRIPT, top) };
-        let effect = Effect { phase: "commit", what: "git commit", input: &message, is_repeatable: true };
+        let process = Process {
+            variables,
+            ..Process::shell(SCRIPT, top)
+        };
+        let effect = Effect {
+            phase: "commit",
+            what: "git commit",
+            input: &message,
+            is_repeatable: true,
+        };
 
         // The pre-commit hook records a worker's edits in this worktree's own folder.
-        let outcome = self.guarding_ticks(run, || run.step(effect, |dispatch| process.run(dispatch)))?;
+        let outcome =
+            self.guarding_ticks(run, || run.step(effect, |dispatch| process.run(dispatch)))?;
         if !outcome.passed() {
-            let message = format!("git commit {}. The work is ticked, but not committed.", outcome.ending());
+            let message = format!(
+                "git commit {}. The work is ticked, but not committed.",
+                outcome.ending()
+            );
             return Err(failed_with(message, &outcome));
         }
         Ok(())

@@ -26,14 +26,22 @@ fn front_matter(source: &str) -> Result<(Profiles, usize)> {
     let none = Ok((Profiles::default(), start));
     let is_fence = |(_, line): &(usize, &str)| line.trim_end() == "---";
 
-    let mut lines = text::lines_in(source, start..source.len()).skip_while(|(_, line)| line.trim().is_empty());
-    let Some((open, opening)) = lines.next().filter(is_fence) else { return none };
-    let Some((close, closing)) = lines.find(is_fence) else { return none };
+    let mut lines =
+        text::lines_in(source, start..source.len()).skip_while(|(_, line)| line.trim().is_empty());
+    let Some((open, opening)) = lines.next().filter(is_fence) else {
+        return none;
+    };
+    let Some((close, closing)) = lines.find(is_fence) else {
+        return none;
+    };
 
     let front = &source[open + opening.len()..close];
     match yaml::parse(front) {
         Ok(values) => Ok((Profiles::read(&values)?, close + closing.len())),
-        Err(error) if front.contains("profile") => Err(Error { line: error.line.map(|line| line + 1), ..error }),
+        Err(error) if front.contains("profile") => Err(Error {
+            line: error.line.map(|line| line + 1),
+            ..error
+        }),
         Err(_) => none,
     }
 }
@@ -43,7 +51,13 @@ impl Snapshot {
         let (profiles, start) = front_matter(&source)?;
         let outline = Outline::parse(&source, start)?;
         let tasks = task_list::tasks(&source, &outline, |_| Some(Role::Task));
-        Ok(Self { source, outline, tasks, profiles, ticket: None })
+        Ok(Self {
+            source,
+            outline,
+            tasks,
+            profiles,
+            ticket: None,
+        })
     }
 
     pub fn of_document(doc: &Document) -> Result<Self> {
@@ -51,7 +65,10 @@ impl Snapshot {
         let source = body.source().to_owned();
         let outline = Outline::parse(&source, 0)?;
 
-        let is_under = |name, offset| body.named(name).any(|section| section.content.contains(&offset));
+        let is_under = |name, offset| {
+            body.named(name)
+                .any(|section| section.content.contains(&offset))
+        };
         let mut tasks = task_list::tasks(&source, &outline, |offset| {
             if is_under(CRITERIA, offset) {
                 Some(Role::Criterion)
@@ -72,8 +89,11 @@ impl Snapshot {
 
             // The rules' reading of a criterion is the only one.
             let start = outline.items[task.item].whole.start;
-            let position = criteria.partition_point(|criterion| criterion.place.brackets.start < start);
-            let Some(criterion) = criteria.get(position) else { continue };
+            let position =
+                criteria.partition_point(|criterion| criterion.place.brackets.start < start);
+            let Some(criterion) = criteria.get(position) else {
+                continue;
+            };
             task.is_closed = !criterion.is_open();
             if let Some(command) = &criterion.command {
                 task.kind = TaskKind::Proof;
@@ -82,7 +102,13 @@ impl Snapshot {
         }
 
         let profiles = Profiles::read(doc.front().values())?;
-        Ok(Self { source, outline, tasks, profiles, ticket: None })
+        Ok(Self {
+            source,
+            outline,
+            tasks,
+            profiles,
+            ticket: None,
+        })
     }
 
     /// A plain `parallel:` bullet is a task without one.
@@ -97,8 +123,15 @@ impl Snapshot {
     /// For a task that a run is working on.
     pub fn expect(&self, address: &Address) -> Result<usize> {
         self.find(address).ok_or_else(|| {
-            let message = format!("The task '{}' was reworded or removed while it ran.", address.0);
-            Error::new(Code::EditConflict, message, "Look at the checklist, and run it again.")
+            let message = format!(
+                "The task '{}' was reworded or removed while it ran.",
+                address.0
+            );
+            Error::new(
+                Code::EditConflict,
+                message,
+                "Look at the checklist, and run it again.",
+            )
         })
     }
 
@@ -132,7 +165,9 @@ impl Snapshot {
     pub fn next(&self, range: Range<usize>) -> Option<usize> {
         let mut outermost: Vec<_> = task_list::siblings(&self.tasks, range).collect();
         outermost.sort_by_key(|index| self.tasks[*index].is_criterion());
-        outermost.into_iter().find_map(|index| task_list::next(&self.tasks, index..self.tasks[index].end))
+        outermost
+            .into_iter()
+            .find_map(|index| task_list::next(&self.tasks, index..self.tasks[index].end))
     }
 
     /// Unticking a task also removes the notes that said why it was closed, or how far it was.
@@ -143,7 +178,11 @@ impl Snapshot {
             return splices;
         }
 
-        let stale = if task.is_criterion() { "waived" } else { "for-current" };
+        let stale = if task.is_criterion() {
+            "waived"
+        } else {
+            "for-current"
+        };
         splices.extend(self.notes(index, stale, &[]));
         if task.kind == TaskKind::Proof {
             splices.extend(self.notes(index, "evidence", &[]));
@@ -156,10 +195,14 @@ impl Snapshot {
     }
 
     pub fn mark_all(&self, indexes: &[usize], done: bool) -> Vec<Splice> {
-        indexes.iter().flat_map(|index| self.mark(*index, done)).collect()
+        indexes
+            .iter()
+            .flat_map(|index| self.mark(*index, done))
+            .collect()
     }
 
     pub fn notes(&self, index: usize, label: &str, values: &[String]) -> Vec<Splice> {
-        self.outline.set_notes(&self.source, self.tasks[index].item, label, values)
+        self.outline
+            .set_notes(&self.source, self.tasks[index].item, label, values)
     }
 }

@@ -31,7 +31,11 @@ pub enum Checklist {
 
 impl Checklist {
     pub fn ticket(&self) -> Option<Id> {
-        if let Self::Ticket(id) = self { Some(*id) } else { None }
+        if let Self::Ticket(id) = self {
+            Some(*id)
+        } else {
+            None
+        }
     }
 
     pub fn name(&self, env: &Environment) -> String {
@@ -47,16 +51,25 @@ impl Checklist {
 
     /// Whether anyone who can push could have written it.
     pub fn is_in_workspace(&self) -> bool {
-        if let Self::File(path) = self { files::is_in_workspace(path) } else { true }
+        if let Self::File(path) = self {
+            files::is_in_workspace(path)
+        } else {
+            true
+        }
     }
 
     pub fn read(&self, env: &Environment) -> Result<Snapshot> {
         match self {
-            Self::File(path) => Snapshot::of_file(read_text(path)?).map_err(|error| error.in_file(env.shown(path))),
+            Self::File(path) => {
+                Snapshot::of_file(read_text(path)?).map_err(|error| error.in_file(env.shown(path)))
+            }
             Self::Ticket(id) => {
                 let ticket = env.workspace(|workspace| workspace.ticket(&id.to_string()))?;
                 let snapshot = Snapshot::of_document(&ticket.doc)?;
-                Ok(Snapshot { ticket: Some(ticket), ..snapshot })
+                Ok(Snapshot {
+                    ticket: Some(ticket),
+                    ..snapshot
+                })
             }
         }
     }
@@ -72,7 +85,10 @@ impl Checklist {
             Self::Ticket(id) => {
                 let edit_body = |doc: &mut Document| {
                     let snapshot = Snapshot::of_document(doc)?;
-                    doc.set_body(markdown::outline::spliced(&snapshot.source, edit(&snapshot)?))
+                    doc.set_body(markdown::outline::spliced(
+                        &snapshot.source,
+                        edit(&snapshot)?,
+                    ))
                 };
                 env.workspace(|workspace| workspace.edit_for_run(*id, edit_note, edit_body))?;
             }
@@ -89,32 +105,64 @@ impl Checklist {
     }
 
     fn memory_file(path: &Path) -> PathBuf {
-        path.with_file_name(format!("{}{MEMORY_SUFFIX}", path.file_stem().unwrap_or_default().to_string_lossy()))
+        path.with_file_name(format!(
+            "{}{MEMORY_SUFFIX}",
+            path.file_stem().unwrap_or_default().to_string_lossy()
+        ))
     }
 
     /// A ticket's memory is in its notes, which its context carries.
     pub fn memory(&self) -> Result<String> {
-        let Self::File(path) = self else { return Ok(String::new()) };
+        let Self::File(path) = self else {
+            return Ok(String::new());
+        };
         let file = Self::memory_file(path);
         Ok(state::unless_missing(fs::read_to_string(&file), &file)?.unwrap_or_default())
     }
 
     /// Keeps a text for later tasks, unless it is kept already.
     pub fn remember(&self, env: &Environment, title: &str, notes: &str) -> Result<()> {
-        let entry = text::contained(&format!("### {}\n\n{}", text::one_line(title), notes.trim()));
+        let entry = text::contained(&format!(
+            "### {}\n\n{}",
+            text::one_line(title),
+            notes.trim()
+        ));
         match self {
             Self::Ticket(id) => {
-                let is_kept = |doc: &Document| doc.body().prose(NOTES).is_some_and(|kept| kept.contains(&entry));
-                let edit = |doc: &mut Document| if is_kept(doc) { Ok(()) } else { doc.append_prose(NOTES, &entry) };
-                let edit_note = BodyEdit { event: "remembered", about: title, entry: None };
-                env.workspace(|workspace| workspace.edit_for_run(*id, edit_note, edit)).map(drop)
+                let is_kept = |doc: &Document| {
+                    doc.body()
+                        .prose(NOTES)
+                        .is_some_and(|kept| kept.contains(&entry))
+                };
+                let edit = |doc: &mut Document| {
+                    if is_kept(doc) {
+                        Ok(())
+                    } else {
+                        doc.append_prose(NOTES, &entry)
+                    }
+                };
+                let edit_note = BodyEdit {
+                    event: "remembered",
+                    about: title,
+                    entry: None,
+                };
+                env.workspace(|workspace| workspace.edit_for_run(*id, edit_note, edit))
+                    .map(drop)
             }
             Self::File(path) => {
                 let _editing = locked(&EDITING);
                 let file = Self::memory_file(path);
-                let kept = if file.exists() { read_text(&file)? } else { String::new() };
+                let kept = if file.exists() {
+                    read_text(&file)?
+                } else {
+                    String::new()
+                };
                 let gap = if kept.is_empty() { "" } else { "\n" };
-                if kept.contains(&entry) { Ok(()) } else { replace_file(&file, &format!("{kept}{gap}{entry}\n")) }
+                if kept.contains(&entry) {
+                    Ok(())
+                } else {
+                    replace_file(&file, &format!("{kept}{gap}{entry}\n"))
+                }
             }
         }
     }

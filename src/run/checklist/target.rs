@@ -18,7 +18,11 @@ pub enum Target {
 
 /// By name, whatever the case, with 2 before 10.
 fn natural_order(path: &Path) -> (Vec<(usize, String)>, PathBuf) {
-    let name = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+    let name = path
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
     let characters: Vec<_> = name.chars().collect();
 
     let mut parts = Vec::new();
@@ -43,7 +47,10 @@ fn markdown_under(folder: &Path) -> Result<Vec<PathBuf>> {
     };
 
     let mut files = Vec::new();
-    for entry in walkdir::WalkDir::new(folder).into_iter().filter_entry(is_ours) {
+    for entry in walkdir::WalkDir::new(folder)
+        .into_iter()
+        .filter_entry(is_ours)
+    {
         let entry = entry.map_err(|cause| Error::io(folder, cause))?;
         let name = name_of(&entry);
         if entry.path().is_file() && name.ends_with(".md") && !name.ends_with(MEMORY_SUFFIX) {
@@ -54,14 +61,36 @@ fn markdown_under(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 fn matching(env: &Environment, pattern: &str) -> Result<Vec<PathBuf>> {
-    let glob = globset::GlobBuilder::new(pattern.trim_start_matches("./")).literal_separator(true).build();
+    let glob = globset::GlobBuilder::new(pattern.trim_start_matches("./"))
+        .literal_separator(true)
+        .build();
     let glob = glob
-        .map_err(|cause| Error::new(Code::InvalidOption, cause.to_string(), "Correct the pattern."))?
+        .map_err(|cause| {
+            Error::new(
+                Code::InvalidOption,
+                cause.to_string(),
+                "Correct the pattern.",
+            )
+        })?
         .compile_matcher();
-    let is_literal = |part: &std::path::Component| !part.as_os_str().to_string_lossy().contains(['*', '?', '[', '{']);
-    let base = env.directory.join(PathBuf::from_iter(Path::new(pattern).components().take_while(is_literal)));
-    let files = if base.is_dir() { markdown_under(&base)? } else { Vec::new() };
-    Ok(files.into_iter().filter(|file| glob.is_match(file) || glob.is_match(env.shown(file))).collect())
+    let is_literal = |part: &std::path::Component| {
+        !part
+            .as_os_str()
+            .to_string_lossy()
+            .contains(['*', '?', '[', '{'])
+    };
+    let base = env.directory.join(PathBuf::from_iter(
+        Path::new(pattern).components().take_while(is_literal),
+    ));
+    let files = if base.is_dir() {
+        markdown_under(&base)?
+    } else {
+        Vec::new()
+    };
+    Ok(files
+        .into_iter()
+        .filter(|file| glob.is_match(file) || glob.is_match(env.shown(file)))
+        .collect())
 }
 
 impl Checklist {
@@ -69,8 +98,12 @@ impl Checklist {
     pub fn at(path: &Path) -> Result<Self> {
         let path = path.canonicalize().at(path)?;
         let text = path.to_string_lossy().replace('\\', "/");
-        let id = text.rsplit_once(&format!("/{}/", layout::FOLDER)).and_then(|(_, inside)| layout::id_at(inside));
-        Ok(id.filter(|id| id.kind == Kind::Ticket).map_or(Self::File(path), Self::Ticket))
+        let id = text
+            .rsplit_once(&format!("/{}/", layout::FOLDER))
+            .and_then(|(_, inside)| layout::id_at(inside));
+        Ok(id
+            .filter(|id| id.kind == Kind::Ticket)
+            .map_or(Self::File(path), Self::Ticket))
     }
 
     /// Each name is a file, a folder, a ticket or a glob, tried in that order.
@@ -83,14 +116,20 @@ impl Checklist {
             } else if path.exists() {
                 vec![path]
             } else if ShortId::parse(name).is_some() {
-                checklists.push(Self::Ticket(env.workspace(|workspace| workspace.ticket(name))?.id));
+                checklists.push(Self::Ticket(
+                    env.workspace(|workspace| workspace.ticket(name))?.id,
+                ));
                 continue;
             } else {
                 matching(env, name)?
             };
             if files.is_empty() {
                 let hint = "Name a ticket, a markdown file, a folder of them, or a glob in quotes.";
-                return Err(Error::new(Code::NotFound, format!("No checklist is at '{name}'."), hint));
+                return Err(Error::new(
+                    Code::NotFound,
+                    format!("No checklist is at '{name}'."),
+                    hint,
+                ));
             }
             files.sort_by_cached_key(|file| natural_order(file));
             for file in files {
@@ -98,7 +137,10 @@ impl Checklist {
             }
         }
         let mut seen = std::collections::HashSet::new();
-        Ok(checklists.into_iter().filter(|checklist| seen.insert(checklist.clone())).collect())
+        Ok(checklists
+            .into_iter()
+            .filter(|checklist| seen.insert(checklist.clone()))
+            .collect())
     }
 }
 
@@ -110,7 +152,9 @@ impl Target {
             return Checklist::at(&path).map(Self::Checklist);
         }
         if ShortId::parse(name).is_some() {
-            let id = env.workspace(|workspace| workspace.entity(name, Kind::Ticket))?.id();
+            let id = env
+                .workspace(|workspace| workspace.entity(name, Kind::Ticket))?
+                .id();
             return match id.kind {
                 Kind::Ticket => Ok(Self::Checklist(Checklist::Ticket(id))),
                 Kind::Epic => Ok(Self::Epic(id)),
@@ -126,6 +170,10 @@ impl Target {
             return Ok(Self::Checklist(Checklist::File(folder.join(file_name))));
         }
         let hint = "Name a ticket, an epic, or a .md file in a folder that exists.";
-        Err(Error::new(Code::NotFound, format!("'{name}' is not one checklist."), hint))
+        Err(Error::new(
+            Code::NotFound,
+            format!("'{name}' is not one checklist."),
+            hint,
+        ))
     }
 }

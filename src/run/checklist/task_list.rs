@@ -16,7 +16,9 @@ pub enum Role {
 
 /// The items that an item is under, nearest first.
 fn ancestors(outline: &Outline, index: usize) -> impl Iterator<Item = usize> {
-    std::iter::successors(outline.items[index].parent, |parent| outline.items[*parent].parent)
+    std::iter::successors(outline.items[index].parent, |parent| {
+        outline.items[*parent].parent
+    })
 }
 
 /// What an item and the plain bullets around it ask for, if it is a task.
@@ -24,7 +26,12 @@ fn read_item(outline: &Outline, index: usize, role: Role) -> Option<Task> {
     let item = &outline.items[index];
     let mut task = match role {
         Role::Task => Task::parse(&item.text),
-        Role::Criterion => Task { kind: TaskKind::Criterion, body: item.text.clone(), attempts: 1, ..Task::default() },
+        Role::Criterion => Task {
+            kind: TaskKind::Criterion,
+            body: item.text.clone(),
+            attempts: 1,
+            ..Task::default()
+        },
     };
     // A plain `parallel:` bullet is a batch like one with a box.
     if item.mark.is_none() && task.kind != TaskKind::Parallel {
@@ -48,11 +55,20 @@ fn read_item(outline: &Outline, index: usize, role: Role) -> Option<Task> {
             }
         }
     }
-    Some(Task { notes, is_closed: item.mark.unwrap_or(true), item: index, ..task })
+    Some(Task {
+        notes,
+        is_closed: item.mark.unwrap_or(true),
+        item: index,
+        ..task
+    })
 }
 
 /// The tasks of a text in their order. `role_at` gives `None` for an offset whose boxes are left out.
-pub fn tasks(source: &str, outline: &Outline, role_at: impl Fn(usize) -> Option<Role>) -> Vec<Task> {
+pub fn tasks(
+    source: &str,
+    outline: &Outline,
+    role_at: impl Fn(usize) -> Option<Role>,
+) -> Vec<Task> {
     let mut tasks: Vec<Task> = Vec::new();
     let mut task_of_item = HashMap::new();
     let mut times_seen = HashMap::new();
@@ -60,8 +76,12 @@ pub fn tasks(source: &str, outline: &Outline, role_at: impl Fn(usize) -> Option<
     let mut line = 1;
 
     for (index, item) in outline.items.iter().enumerate() {
-        let Some(role) = role_at(item.whole.start) else { continue };
-        let Some(mut task) = read_item(outline, index, role) else { continue };
+        let Some(role) = role_at(item.whole.start) else {
+            continue;
+        };
+        let Some(mut task) = read_item(outline, index, role) else {
+            continue;
+        };
 
         line += text::line_at(&source[offset..], item.whole.start - offset) - 1;
         offset = item.whole.start;
@@ -79,7 +99,12 @@ pub fn tasks(source: &str, outline: &Outline, role_at: impl Fn(usize) -> Option<
 
     // A parent reaches as far as its children, and one without a box is open while any of them is.
     for index in (0..tasks.len()).rev() {
-        let Task { end, parent, is_closed, .. } = tasks[index];
+        let Task {
+            end,
+            parent,
+            is_closed,
+            ..
+        } = tasks[index];
         let Some(parent) = parent else { continue };
         let parent = &mut tasks[parent];
         parent.end = parent.end.max(end);
@@ -90,8 +115,10 @@ pub fn tasks(source: &str, outline: &Outline, role_at: impl Fn(usize) -> Option<
 
 /// The outermost tasks in a range of the list.
 pub fn siblings(tasks: &[Task], range: Range<usize>) -> impl Iterator<Item = usize> {
-    std::iter::successors(Some(range.start), |index| tasks.get(*index).map(|task| task.end))
-        .take_while(move |index| *index < range.end)
+    std::iter::successors(Some(range.start), |index| {
+        tasks.get(*index).map(|task| task.end)
+    })
+    .take_while(move |index| *index < range.end)
 }
 
 /// The first open task with nothing open under it. A loop or a batch comes whole, since it leads its children.
@@ -116,7 +143,9 @@ mod tests {
     use super::*;
 
     fn parsed(source: &str) -> Vec<Task> {
-        tasks(source, &Outline::parse(source, 0).unwrap(), |_| Some(Role::Task))
+        tasks(source, &Outline::parse(source, 0).unwrap(), |_| {
+            Some(Role::Task)
+        })
     }
 
     #[test]
@@ -131,7 +160,10 @@ mod tests {
             ("- [ ] force: 3, profile=fast: cli: `Go`", TaskKind::Cli),
             ("- [ ] Go\n  - profile=fast", TaskKind::Work),
             ("- profile: fast\n  - fast:\n    - [ ] Go", TaskKind::Quick),
-            ("- profile=slow\n  - profile=fast\n    - [ ] Go", TaskKind::Work),
+            (
+                "- profile=slow\n  - profile=fast\n    - [ ] Go",
+                TaskKind::Work,
+            ),
         ] {
             let task = &parsed(source)[0];
             assert_eq!(
@@ -144,9 +176,19 @@ mod tests {
 
     #[test]
     fn a_command_keeps_its_markup_and_other_prefixes_are_text() {
-        let tasks =
-            parsed("- cli-args: -v\n  - [ ] cli: echo a*b*c  __init__\n\n```\n- [ ] fenced\n```\n1. [ ] loop: on");
-        let read: Vec<_> = tasks.iter().map(|task| (task.line, task.kind, task.body.as_str())).collect();
-        assert_eq!(read, [(2, TaskKind::Cli, "echo a*b*c  __init__ -v"), (7, TaskKind::Work, "loop: on")]);
+        let tasks = parsed(
+            "- cli-args: -v\n  - [ ] cli: echo a*b*c  __init__\n\n```\n- [ ] fenced\n```\n1. [ ] loop: on",
+        );
+        let read: Vec<_> = tasks
+            .iter()
+            .map(|task| (task.line, task.kind, task.body.as_str()))
+            .collect();
+        assert_eq!(
+            read,
+            [
+                (2, TaskKind::Cli, "echo a*b*c  __init__ -v"),
+                (7, TaskKind::Work, "loop: on")
+            ]
+        );
     }
 }

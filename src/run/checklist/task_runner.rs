@@ -37,7 +37,14 @@ impl<'a> TaskRunner<'a> {
         scope: &'a Scope,
         ChosenTask { task, profiles }: ChosenTask,
     ) -> Self {
-        Self { run, runner, scope, task, profiles, prompt_values: OnceCell::new() }
+        Self {
+            run,
+            runner,
+            scope,
+            task,
+            profiles,
+            prompt_values: OnceCell::new(),
+        }
     }
 
     pub fn options(&self) -> &Options {
@@ -54,13 +61,19 @@ impl<'a> TaskRunner<'a> {
     }
 
     pub fn location(&self) -> String {
-        format!("{}:{}", self.runner.checklist.name(self.run.env), self.task.line)
+        format!(
+            "{}:{}",
+            self.runner.checklist.name(self.run.env),
+            self.task.line
+        )
     }
 
     /// Whether the task is still there, open and unchanged.
     pub fn is_current(&self) -> Result<bool> {
         let snapshot = self.runner.checklist.read(self.run.env)?;
-        let Some(index) = snapshot.find(&self.task.address) else { return Ok(false) };
+        let Some(index) = snapshot.find(&self.task.address) else {
+            return Ok(false);
+        };
         let now = &snapshot.tasks[index];
         Ok(!now.is_closed && now.body == self.task.body && now.notes == self.task.notes)
     }
@@ -80,7 +93,9 @@ impl<'a> TaskRunner<'a> {
             set("item", item);
         }
         for (name, value) in &self.options().variables {
-            let name = name.to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+            let name = name
+                .to_ascii_uppercase()
+                .replace(|c: char| !c.is_ascii_alphanumeric(), "_");
             set(&format!("RUNNRR_VAR_{name}"), value);
         }
         variables
@@ -95,7 +110,12 @@ impl<'a> TaskRunner<'a> {
     }
 
     /// Whether a command may run. It may not if `is_current` says that what asked for it has changed.
-    pub fn may_run(&self, command: &str, is_own: bool, is_current: impl FnOnce() -> Result<bool>) -> Result<bool> {
+    pub fn may_run(
+        &self,
+        command: &str,
+        is_own: bool,
+        is_current: impl FnOnce() -> Result<bool>,
+    ) -> Result<bool> {
         if is_own {
             return Ok(true);
         }
@@ -107,31 +127,57 @@ impl<'a> TaskRunner<'a> {
         {
             grant.values.insert("item".to_owned(), item.clone());
         }
-        self.run.permit(&grant, &self.location(), is_current)?.allows(command)
+        self.run
+            .permit(&grant, &self.location(), is_current)?
+            .allows(command)
     }
 
     pub fn shell(&self, phase: &str, command: &str, timeout: Option<Span>) -> Result<Outcome> {
         let (script, values) = in_shell(command, |name| self.value(name))?;
-        let process =
-            Process { variables: [self.variables(), values].concat(), ..Process::shell(&script, &self.folder()) };
+        let process = Process {
+            variables: [self.variables(), values].concat(),
+            ..Process::shell(&script, &self.folder())
+        };
         let act = |dispatch: &Dispatch| {
-            let timeout = timeout.or(self.options().timeout).or(self.run.env.setting("timeout")?);
+            let timeout = timeout
+                .or(self.options().timeout)
+                .or(self.run.env.setting("timeout")?);
             Process { timeout, ..process }.run(dispatch)
         };
-        self.runner
-            .guarding_ticks(self.run, || self.run.step(Effect { phase, what: command, ..Effect::default() }, act))
+        self.runner.guarding_ticks(self.run, || {
+            self.run.step(
+                Effect {
+                    phase,
+                    what: command,
+                    ..Effect::default()
+                },
+                act,
+            )
+        })
     }
 
     /// Cuts a text at its `cli` fences, and gives each piece with what follows it: the command and its output.
-    fn with_fences_run<'t>(&self, source: &'t str, is_own: impl Fn(&str) -> bool) -> Result<Vec<(&'t str, String)>> {
-        let fences = if self.options().ignores_cli_blocks { Vec::new() } else { cli_fences(source) };
+    fn with_fences_run<'t>(
+        &self,
+        source: &'t str,
+        is_own: impl Fn(&str) -> bool,
+    ) -> Result<Vec<(&'t str, String)>> {
+        let fences = if self.options().ignores_cli_blocks {
+            Vec::new()
+        } else {
+            cli_fences(source)
+        };
         let mut pieces = Vec::new();
         let mut copied = 0;
 
         for (range, script) in fences {
             self.may_run(&script, is_own(&script), || Ok(true))?;
             let outcome = self.shell("fence", &script, Some(FENCE_TIMEOUT))?;
-            let shown = format!("$ {script}\n{}\n({})", outcome.printed(QUOTED_BYTES / 2), outcome.ending());
+            let shown = format!(
+                "$ {script}\n{}\n({})",
+                outcome.printed(QUOTED_BYTES / 2),
+                outcome.ending()
+            );
             let indented = shown.lines().map(|line| format!("    {line}\n")).collect();
             pieces.push((&source[copied..range.start], indented));
             copied = range.end;
@@ -146,7 +192,9 @@ impl<'a> TaskRunner<'a> {
             return Ok(values);
         }
         let item = self.scope.item.as_deref();
-        let values = self.run.note("brief", || self.runner.prompt_values(self.run.env, &self.task, item))?;
+        let values = self.run.note("brief", || {
+            self.runner.prompt_values(self.run.env, &self.task, item)
+        })?;
         Ok(self.prompt_values.get_or_init(|| values))
     }
 
@@ -159,7 +207,10 @@ impl<'a> TaskRunner<'a> {
             && let Some(context) = values.get_mut("context")
         {
             let pieces = self.with_fences_run(context, |script| runner.own.has(script))?;
-            *context = pieces.into_iter().map(|(text, output)| format!("{text}{output}")).collect();
+            *context = pieces
+                .into_iter()
+                .map(|(text, output)| format!("{text}{output}"))
+                .collect();
         }
         for (name, value) in more {
             values.insert((*name).to_owned(), (*value).to_owned());
@@ -168,7 +219,9 @@ impl<'a> TaskRunner<'a> {
         let template = runner.shared.templates.of(phase, &self.task.body);
         let mut prompt = String::new();
         for (text, output) in self.with_fences_run(&template, |_| false)? {
-            prompt.push_str(&in_text(text, |name| values.get(name).cloned().or_else(|| self.value(name))));
+            prompt.push_str(&in_text(text, |name| {
+                values.get(name).cloned().or_else(|| self.value(name))
+            }));
             prompt.push_str(&output);
         }
         Ok(prompt)
@@ -184,14 +237,20 @@ impl<'a> TaskRunner<'a> {
     }
 
     pub fn has_worker(&self, phase: Phase) -> Result<bool> {
-        self.run.note("has-worker", || Ok(!self.choice(phase).workers(self.run.env)?.is_empty()))
+        self.run.note("has-worker", || {
+            Ok(!self.choice(phase).workers(self.run.env)?.is_empty())
+        })
     }
 
     /// Asks a worker. `more` is what this phase's template can name besides the task's own values.
     pub fn call(&self, phase: Phase, more: &[(&str, &str)]) -> Result<Outcome> {
         let runner = self.runner;
         let prompt = self.prompt(phase, more)?;
-        self.run.say(&format!("{}: {}", phase.name(), self.filled(&self.task.body)));
+        self.run.say(&format!(
+            "{}: {}",
+            phase.name(),
+            self.filled(&self.task.body)
+        ));
         let call = Call {
             choice: self.choice(phase),
             prompt: &prompt,
@@ -205,15 +264,33 @@ impl<'a> TaskRunner<'a> {
     }
 
     /// Changes the task's notes, and leaves it open.
-    pub fn annotate(&self, event: &str, edit: impl Fn(&Snapshot, usize) -> Vec<Splice>) -> Result<()> {
-        let edit_note = BodyEdit { event, about: self.task.text(), entry: None };
+    pub fn annotate(
+        &self,
+        event: &str,
+        edit: impl Fn(&Snapshot, usize) -> Vec<Splice>,
+    ) -> Result<()> {
+        let edit_note = BodyEdit {
+            event,
+            about: self.task.text(),
+            entry: None,
+        };
         let edit = |snapshot: &Snapshot| Ok(edit(snapshot, snapshot.expect(&self.task.address)?));
-        self.run.note("annotate", || self.runner.checklist.edit(self.run.env, edit_note, edit))
+        self.run.note("annotate", || {
+            self.runner.checklist.edit(self.run.env, edit_note, edit)
+        })
     }
 
-    pub fn tick(&self, entry: Option<&str>, edit: impl Fn(&Snapshot, usize) -> Vec<Splice>) -> Result<()> {
+    pub fn tick(
+        &self,
+        entry: Option<&str>,
+        edit: impl Fn(&Snapshot, usize) -> Vec<Splice>,
+    ) -> Result<()> {
         let edit_note = BodyEdit {
-            event: if self.task.is_criterion() { "verified" } else { "task done" },
+            event: if self.task.is_criterion() {
+                "verified"
+            } else {
+                "task done"
+            },
             about: self.task.text(),
             entry,
         };

@@ -16,21 +16,42 @@ use crate::run::queue::branch;
 
 /// A task that the run does though the ticket has no box for it.
 fn implicit_task(kind: TaskKind, text: String) -> Task {
-    Task { address: Address(text.clone(), 0), line: 1, kind, body: text, attempts: 1, ..Task::default() }
+    Task {
+        address: Address(text.clone(), 0),
+        line: 1,
+        kind,
+        body: text,
+        attempts: 1,
+        ..Task::default()
+    }
 }
 
 fn run_implicit_task(run: &Run, runner: &ChecklistRunner, task: Task) -> Result<()> {
     let profiles = run.note("profiles", || Ok(runner.checklist.read(run.env)?.profiles))?;
     runner.trust_current_ticks(run)?;
-    TaskRunner::new(run, runner, &Scope::default(), ChosenTask { task, profiles }).cycle()
+    TaskRunner::new(
+        run,
+        runner,
+        &Scope::default(),
+        ChosenTask { task, profiles },
+    )
+    .cycle()
 }
 
 /// The whole ticket as one task, if no worker has worked on it: it has no tasks, or it was reopened.
 pub fn whole_task(env: &Environment, snapshot: &Snapshot, redo: bool) -> Result<Option<Task>> {
-    let Some(ticket) = &snapshot.ticket else { return Ok(None) };
+    let Some(ticket) = &snapshot.ticket else {
+        return Ok(None);
+    };
     let has_tasks = !snapshot.tasks.iter().all(Task::is_criterion);
-    let has_open_task = snapshot.tasks.iter().any(|task| !task.is_criterion() && !task.is_closed);
-    let has_open_criterion = snapshot.tasks.iter().any(|task| task.is_criterion() && !task.is_closed);
+    let has_open_task = snapshot
+        .tasks
+        .iter()
+        .any(|task| !task.is_criterion() && !task.is_closed);
+    let has_open_criterion = snapshot
+        .tasks
+        .iter()
+        .any(|task| task.is_criterion() && !task.is_closed);
 
     let is_due = if redo {
         !has_tasks
@@ -46,25 +67,36 @@ pub fn whole_task(env: &Environment, snapshot: &Snapshot, redo: bool) -> Result<
     }
 
     // Open criteria are its verification.
-    let kind = if has_open_criterion { TaskKind::Quick } else { TaskKind::Work };
+    let kind = if has_open_criterion {
+        TaskKind::Quick
+    } else {
+        TaskKind::Work
+    };
     Ok(Some(implicit_task(kind, ticket.title.clone())))
 }
 
 fn implement(run: &Run, runner: &ChecklistRunner, id: Id, redo: bool) -> Result<()> {
-    let due = run.note("whole", || whole_task(run.env, &runner.checklist.read(run.env)?, redo))?;
+    let due = run.note("whole", || {
+        whole_task(run.env, &runner.checklist.read(run.env)?, redo)
+    })?;
     let Some(task) = due else { return Ok(()) };
     if runner.shared.options.only_verify {
         return Ok(());
     }
     run_implicit_task(run, runner, task.clone())?;
     let entry = format!("A worker has worked on the whole ticket, in {}.", run.id);
-    run.note("worked", || run.env.workspace(|workspace| workspace.record_work(id, &entry)))?;
+    run.note("worked", || {
+        run.env
+            .workspace(|workspace| workspace.record_work(id, &entry))
+    })?;
     runner.commit(run, &task.body)
 }
 
 fn has_open_prose_criterion(env: &Environment, runner: &ChecklistRunner) -> Result<bool> {
     let tasks = runner.checklist.read(env)?.tasks;
-    Ok(tasks.iter().any(|task| task.kind == TaskKind::Criterion && !task.is_closed))
+    Ok(tasks
+        .iter()
+        .any(|task| task.kind == TaskKind::Criterion && !task.is_closed))
 }
 
 fn tasks_then_criteria(
@@ -77,18 +109,27 @@ fn tasks_then_criteria(
     if redo {
         runner.reset(run)?;
     }
-    let only_tasks = Scope { within: Some(Within::Tasks), ..Scope::default() };
+    let only_tasks = Scope {
+        within: Some(Within::Tasks),
+        ..Scope::default()
+    };
     match runner.run_tasks(run, &only_tasks, job.all)? {
-        Progress::End if job.is_queued => return Err(failed("An `end:` task stopped it before its criteria.")),
+        Progress::End if job.is_queued => {
+            return Err(failed("An `end:` task stopped it before its criteria."));
+        }
         Progress::End => return Ok(Progress::End),
         Progress::Worked if !job.all => return Ok(Progress::Worked),
         Progress::Worked | Progress::Idle => implement(run, runner, id, redo)?,
     }
 
     // Without a verifier, a criterion in prose stays for a person to tick.
-    if job.options.no_verify && run.note("unverifiable", || has_open_prose_criterion(run.env, runner))? {
+    if job.options.no_verify
+        && run.note("unverifiable", || has_open_prose_criterion(run.env, runner))?
+    {
         if job.is_queued {
-            return Err(failed("Its criteria wait for a person, because of --no-verify."));
+            return Err(failed(
+                "Its criteria wait for a person, because of --no-verify.",
+            ));
         }
         return Ok(Progress::Worked);
     }
@@ -103,12 +144,18 @@ fn tasks_then_criteria(
 }
 
 /// Has a worker merge what the queue cannot, and makes sure that it did.
-fn have_merged(run: &Run, runner: &ChecklistRunner, what: &str, revisions: &[String]) -> Result<()> {
+fn have_merged(
+    run: &Run,
+    runner: &ChecklistRunner,
+    what: &str,
+    revisions: &[String],
+) -> Result<()> {
     if revisions.is_empty() {
         return Ok(());
     }
     let names = revisions.join(" ");
-    let task = format!("Bring in {what} with `git merge {names}`, settle any conflict, and commit.");
+    let task =
+        format!("Bring in {what} with `git merge {names}`, settle any conflict, and commit.");
     run_implicit_task(run, runner, implicit_task(TaskKind::Quick, task))?;
 
     run.note("merged", || {
@@ -116,16 +163,26 @@ fn have_merged(run: &Run, runner: &ChecklistRunner, what: &str, revisions: &[Str
             return Ok(());
         }
         let directory = runner.directory.display();
-        Err(failed(format!("Its branch lacks {what}. Run `git merge {names}` in {directory}.")))
+        Err(failed(format!(
+            "Its branch lacks {what}. Run `git merge {names}` in {directory}."
+        )))
     })
 }
 
 /// The queue's worktree for the ticket, with all the code that the ticket builds on.
-fn own_worktree<'a>(run: &Run, runner: &ChecklistRunner<'a>, id: Id) -> Result<ChecklistRunner<'a>> {
+fn own_worktree<'a>(
+    run: &Run,
+    runner: &ChecklistRunner<'a>,
+    id: Id,
+) -> Result<ChecklistRunner<'a>> {
     let worktree = run.note("worktree", || branch::prepare(run.env, id))?;
     let directory = worktree.directory;
-    let runner =
-        ChecklistRunner { top: Some(directory.clone()), directory, branch: Some(branch::name(id)), ..runner.clone() };
+    let runner = ChecklistRunner {
+        top: Some(directory.clone()),
+        directory,
+        branch: Some(branch::name(id)),
+        ..runner.clone()
+    };
     for commit in worktree.conflicting {
         have_merged(run, &runner, "today's code", &[commit])?;
     }
@@ -148,29 +205,50 @@ fn record_failure(run: &Run, id: Id, error: &Error, is_queued: bool) -> Result<(
     // Its worker has finished it, which we could not verify.
     if ticket.status == Status::Done && !ticket.is_cancelled() {
         let reason = Some("It was finished during a run that then failed.".to_owned());
-        env.call(ops::Start { id: id.into(), reason, ..ops::Start::default() })?;
+        env.call(ops::Start {
+            id: id.into(),
+            reason,
+            ..ops::Start::default()
+        })?;
     }
 
     let why = format!("{} failed. {}", run.id, error.message);
     let is_ticket_at_fault = !matches!(error.code, Code::NoWorker | Code::Cancelled);
     if is_queued {
         if is_ticket_at_fault {
-            env.call(ops::Block { id: id.into(), why, ..ops::Block::default() })?;
+            env.call(ops::Block {
+                id: id.into(),
+                why,
+                ..ops::Block::default()
+            })?;
         }
-        env.call(ops::Release { id: id.into(), ..ops::Release::default() })?;
+        env.call(ops::Release {
+            id: id.into(),
+            ..ops::Release::default()
+        })?;
     } else if is_ticket_at_fault {
         env.workspace(|workspace| workspace.record_failed_run(id, &error.message, &why))?;
     }
     Ok(())
 }
 
-pub fn work(run: &Run, runner: &ChecklistRunner, id: Id, job: &ChecklistJob, redo: bool) -> Result<Progress> {
+pub fn work(
+    run: &Run,
+    runner: &ChecklistRunner,
+    id: Id,
+    job: &ChecklistJob,
+    redo: bool,
+) -> Result<Progress> {
     run.env.worktree()?;
     if !run.note("claim", || claim(run.env, id, job.options.lease, redo))? {
         return Ok(Progress::Idle);
     }
     let outcome = renewing_lease(run.env, id, || {
-        let runner = if job.is_queued { own_worktree(run, runner, id)? } else { runner.clone() };
+        let runner = if job.is_queued {
+            own_worktree(run, runner, id)?
+        } else {
+            runner.clone()
+        };
         tasks_then_criteria(run, &runner, id, job, redo)
     });
     if let Err(error) = &outcome

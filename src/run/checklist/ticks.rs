@@ -98,7 +98,11 @@ impl TrustedTicks {
     /// How the checklist's ticks differ from those that are trusted.
     fn changes_in(&self, env: &Environment, checklist: &Checklist) -> Result<TickChange> {
         let tasks = checklist.read(env)?.tasks;
-        let now: HashSet<_> = tasks.into_iter().filter(|task| task.is_closed).map(|task| task.address).collect();
+        let now: HashSet<_> = tasks
+            .into_iter()
+            .filter(|task| task.is_closed)
+            .map(|task| task.address)
+            .collect();
         let before = self.of(checklist);
         Ok(TickChange {
             checklist: checklist.clone(),
@@ -107,7 +111,11 @@ impl TrustedTicks {
         })
     }
 
-    pub fn record(&self, run: &Run, find_change: impl FnOnce() -> Result<TickChange>) -> Result<()> {
+    pub fn record(
+        &self,
+        run: &Run,
+        find_change: impl FnOnce() -> Result<TickChange>,
+    ) -> Result<()> {
         run.note(TICK_CHANGE, || {
             let change = find_change()?;
             self.apply(&change);
@@ -127,7 +135,11 @@ impl TrustedTicks {
         let mut indexes = Vec::new();
         for (index, task) in snapshot.tasks.iter().enumerate() {
             let is_proven = task.kind == TaskKind::Proof && task.note_values("waived").is_empty();
-            if task.is_closed && snapshot.has_box(task) && !is_proven && !trusted.contains(&task.address) {
+            if task.is_closed
+                && snapshot.has_box(task)
+                && !is_proven
+                && !trusted.contains(&task.address)
+            {
                 indexes.push(index);
             }
         }
@@ -142,9 +154,18 @@ impl TrustedTicks {
             return Ok(());
         }
 
-        let texts: Vec<_> = untrusted.into_iter().map(|index| snapshot.tasks[index].text()).collect();
-        let edit_note = BodyEdit { event: "a worker's tick taken back", about: &texts.join("; "), entry: None };
+        let texts: Vec<_> = untrusted
+            .into_iter()
+            .map(|index| snapshot.tasks[index].text())
+            .collect();
+        let edit_note = BodyEdit {
+            event: "a worker's tick taken back",
+            about: &texts.join("; "),
+            entry: None,
+        };
         env.say(&format!("{}: {}", edit_note.event, edit_note.about));
-        checklist.edit(env, edit_note, |now| Ok(now.mark_all(&self.untrusted(checklist, now), false)))
+        checklist.edit(env, edit_note, |now| {
+            Ok(now.mark_all(&self.untrusted(checklist, now), false))
+        })
     }
 }

@@ -46,7 +46,11 @@ impl Program for Undo {
                 Ok(())
             },
         )?;
-        Ok(Finished { summary: format!("Undid '{}'.", tasks.concat()), tasks, ..Finished::default() })
+        Ok(Finished {
+            summary: format!("Undid '{}'.", tasks.concat()),
+            tasks,
+            ..Finished::default()
+        })
     }
 }
 
@@ -58,16 +62,26 @@ impl Undo {
         };
         match done.into_iter().rfind(|chosen| is_meant(&chosen.task)) {
             Some(chosen) => Ok(vec![chosen]),
-            None => Err(Error::new(Code::NotFound, "There is no such task to undo.", RunHint::ListTaskLines)),
+            None => Err(Error::new(
+                Code::NotFound,
+                "There is no such task to undo.",
+                RunHint::ListTaskLines,
+            )),
         }
     }
 
     fn undo(&self, task_runner: &TaskRunner) -> Result<()> {
         task_runner.call_to_succeed(Phase::Undo, &[])?;
         if !self.options.no_verify {
-            let claim = format!("The effects of this task have been reversed: {}", task_runner.task.body);
+            let claim = format!(
+                "The effects of this task have been reversed: {}",
+                task_runner.task.body
+            );
             if let Some(failure) = task_runner.verify(Some(&claim))? {
-                return Err(failed(format!("{}: It is not undone: {failure}", task_runner.location())));
+                return Err(failed(format!(
+                    "{}: It is not undone: {failure}",
+                    task_runner.location()
+                )));
             }
         }
         task_runner.untick("task undone")

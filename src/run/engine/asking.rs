@@ -31,7 +31,11 @@ impl Verdict {
             Some(reason) => format!("{by} denied `{what}`: {}.", reason.trim_end_matches('.')),
             None => format!("{by} denied `{what}`."),
         };
-        Err(Error::new(Code::Denied, message, "Change or remove the command, then run it again."))
+        Err(Error::new(
+            Code::Denied,
+            message,
+            "Change or remove the command, then run it again.",
+        ))
     }
 }
 
@@ -45,7 +49,11 @@ impl Run<'_> {
             return Ok(decision.clone());
         }
 
-        checkpoint.append(Entry::Asked { key: key.to_owned(), request, at: Time::now() })?;
+        checkpoint.append(Entry::Asked {
+            key: key.to_owned(),
+            request,
+            at: Time::now(),
+        })?;
         let open = checkpoint.saved.open_requests(self.id);
         match open.iter().find(|request| request.key == key) {
             Some(request) => Err(request.refusal()),
@@ -54,7 +62,12 @@ impl Run<'_> {
     }
 
     /// The policy for text that anyone could have written: it needs the allow-list, or a person.
-    pub fn permit(&self, grant: &Grant, why: &str, is_current: impl FnOnce() -> Result<bool>) -> Result<Verdict> {
+    pub fn permit(
+        &self,
+        grant: &Grant,
+        why: &str,
+        is_current: impl FnOnce() -> Result<bool>,
+    ) -> Result<Verdict> {
         let key = self.next_key(&format!("approval-{:.16}", grant.digest()));
         self.note("permit", || {
             if !is_current()? {
@@ -66,14 +79,25 @@ impl Run<'_> {
                 return Ok(Verdict::Allowed);
             }
 
-            let request = Request::Approval { grant: grant.clone(), why: why.to_owned() };
+            let request = Request::Approval {
+                grant: grant.clone(),
+                why: why.to_owned(),
+            };
             let decision = self.decision_on(&key, request)?;
-            if decision.is_approval() { Ok(Verdict::Allowed) } else { Ok(Verdict::Denied(decision)) }
+            if decision.is_approval() {
+                Ok(Verdict::Allowed)
+            } else {
+                Ok(Verdict::Denied(decision))
+            }
         })
     }
 
     /// A person's answer, or `None` if the question has changed or gone.
-    pub fn ask(&self, question: &Question, is_current: impl FnOnce() -> Result<bool>) -> Result<Option<Decision>> {
+    pub fn ask(
+        &self,
+        question: &Question,
+        is_current: impl FnOnce() -> Result<bool>,
+    ) -> Result<Option<Decision>> {
         let key = self.next_key("question");
         question.ensure_valid()?;
         self.note("answer", || {

@@ -46,11 +46,19 @@ impl Checkpoint {
     /// For the process that holds the run's lock.
     pub fn open(folder: &Path) -> Result<Self> {
         let (saved, length) = read(folder)?;
-        let file = File::options().append(true).open(folder.join(FILE)).at(folder)?;
+        let file = File::options()
+            .append(true)
+            .open(folder.join(FILE))
+            .at(folder)?;
         file.set_len(length as u64).at(folder)?;
 
         let replay = Replay::new(&saved.keys);
-        Ok(Self { file, folder: folder.to_owned(), saved, replay })
+        Ok(Self {
+            file,
+            folder: folder.to_owned(),
+            saved,
+            replay,
+        })
     }
 
     pub fn append(&mut self, entry: Entry) -> Result<()> {
@@ -65,7 +73,13 @@ impl Checkpoint {
         written.at(&self.folder)?;
 
         // Losing any other entry to a power cut repeats no effect.
-        if matches!(entry, Entry::Dispatching { is_repeatable: false, .. } | Entry::Decided { .. }) {
+        if matches!(
+            entry,
+            Entry::Dispatching {
+                is_repeatable: false,
+                ..
+            } | Entry::Decided { .. }
+        ) {
             self.file.sync_data().at(&self.folder)?;
         }
         self.saved.apply(entry);
@@ -78,7 +92,9 @@ impl Checkpoint {
 
     /// A file that stays behind only takes room until the run is pruned, so no failure here fails the step.
     pub fn discard_step_files(&self, step: usize) {
-        let Ok(files) = fs::read_dir(&self.folder) else { return };
+        let Ok(files) = fs::read_dir(&self.folder) else {
+            return;
+        };
         let prefix = format!("{step}.");
         for file in files.flatten() {
             if file.file_name().to_string_lossy().starts_with(&prefix) {

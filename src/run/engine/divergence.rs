@@ -36,7 +36,11 @@ impl Run<'_> {
     /// For a run or a branch that has come to its end: the checkpoint must not go on.
     pub fn ensure_replayed(&self) -> Result<()> {
         self.ensure_not_diverged()?;
-        let left = self.checkpoint().replay.next_in(&self.scope).map(str::to_owned);
+        let left = self
+            .checkpoint()
+            .replay
+            .next_in(&self.scope)
+            .map(str::to_owned);
         match left {
             Some(key) => Err(self.diverge(format!("it ended before the saved {key}"))),
             None => Ok(()),
@@ -47,7 +51,9 @@ impl Run<'_> {
     pub(super) fn ensure_in_order(&self, key: &str) -> Result<()> {
         self.ensure_not_diverged()?;
         let passed = self.checkpoint().replay.pass(key);
-        passed.map_err(|expected| self.diverge(format!("it came to {key}, where {expected} is saved")))
+        passed.map_err(|expected| {
+            self.diverge(format!("it came to {key}, where {expected} is saved"))
+        })
     }
 
     /// Whether this is a kind of note that the release which began the run did not make yet.
@@ -64,7 +70,10 @@ impl Run<'_> {
     pub(super) fn ensure_same_effect(&self, step: &Step, effect: &Effect) -> Result<()> {
         let number = step.number;
         if differs(&step.what, effect.what) {
-            return Err(self.diverge(format!("step {number} was `{}`, and is now `{}`", step.what, effect.what)));
+            return Err(self.diverge(format!(
+                "step {number} was `{}`, and is now `{}`",
+                step.what, effect.what
+            )));
         }
 
         let has_other_release = self.checkpoint().saved.has_other_release;
@@ -77,7 +86,10 @@ impl Run<'_> {
     pub(super) fn ensure_same_request(&self, key: &str, request: &Request) -> Result<()> {
         let saved = self.checkpoint().saved.request(key).cloned();
         if let Some(saved) = saved
-            && differs(&json!(saved.request).to_string(), &json!(request).to_string())
+            && differs(
+                &json!(saved.request).to_string(),
+                &json!(request).to_string(),
+            )
         {
             return Err(self.diverge(format!("{key} now asks something else")));
         }

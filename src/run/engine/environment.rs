@@ -46,7 +46,11 @@ impl Environment {
             None => None,
         };
         let directory = store.start().canonicalize().at(store.start())?;
-        Ok(Self { top, syncs: workspace.syncs(), ..Self::new(directory, store.shared_file(""), workspace.agent()) })
+        Ok(Self {
+            top,
+            syncs: workspace.syncs(),
+            ..Self::new(directory, store.shared_file(""), workspace.agent())
+        })
     }
 
     /// For a file that is in no repository.
@@ -54,7 +58,11 @@ impl Environment {
         let state = state_home()?.join("git-runnrr");
         let user = std::env::var("USER").ok();
         let agent = agent.or(user.as_deref()).unwrap_or("someone");
-        Ok(Self::new(directory.canonicalize().at(directory)?, state, agent))
+        Ok(Self::new(
+            directory.canonicalize().at(directory)?,
+            state,
+            agent,
+        ))
     }
 
     fn new(directory: PathBuf, state: PathBuf, agent: &str) -> Self {
@@ -75,7 +83,12 @@ impl Environment {
 
     /// The same, with the settings of another folder.
     pub fn moved_to(&self, directory: &Path, top: Option<&Path>) -> Self {
-        Self { directory: directory.to_owned(), top: top.map(Path::to_owned), settings: Arc::default(), ..self.clone() }
+        Self {
+            directory: directory.to_owned(),
+            top: top.map(Path::to_owned),
+            settings: Arc::default(),
+            ..self.clone()
+        }
     }
 
     /// Calls an operation as this environment's agent.
@@ -93,7 +106,11 @@ impl Environment {
     }
 
     /// `code` is the tree that evidence must be for.
-    pub fn workspace_on<T>(&self, code: Option<&str>, work: impl FnOnce(&Workspace) -> Result<T>) -> Result<T> {
+    pub fn workspace_on<T>(
+        &self,
+        code: Option<&str>,
+        work: impl FnOnce(&Workspace) -> Result<T>,
+    ) -> Result<T> {
         let mut workspace = self.open_workspace()?;
         if let Some(tree) = code {
             workspace = workspace.on_code(tree);
@@ -107,7 +124,13 @@ impl Environment {
     }
 
     pub fn worktree(&self) -> Result<&Path> {
-        let none = || Error::new(Code::NoRepository, "There is no code here to run on.", "Run it in a git worktree.");
+        let none = || {
+            Error::new(
+                Code::NoRepository,
+                "There is no code here to run on.",
+                "Run it in a git worktree.",
+            )
+        };
         self.top.as_deref().ok_or_else(none)
     }
 
@@ -136,12 +159,17 @@ impl Environment {
 
     /// Every value of a key, in the order of git's files.
     pub fn settings(&self, key: &str) -> Result<Vec<&str>> {
-        let named = self.all_settings()?.iter().filter(|(known, _)| known.eq_ignore_ascii_case(key));
+        let named = self
+            .all_settings()?
+            .iter()
+            .filter(|(known, _)| known.eq_ignore_ascii_case(key));
         Ok(named.map(|(_, value)| value.as_str()).collect())
     }
 
     pub fn setting<T: FromStr>(&self, key: &str) -> Result<Option<T>> {
-        let Some(value) = self.settings(key)?.pop() else { return Ok(None) };
+        let Some(value) = self.settings(key)?.pop() else {
+            return Ok(None);
+        };
         if value.trim().is_empty() {
             return Ok(None);
         }
@@ -156,14 +184,25 @@ impl Environment {
 
     /// A path as short as it can be from where the command was given.
     pub fn shown(&self, path: &Path) -> String {
-        path.strip_prefix(&self.directory).unwrap_or(path).display().to_string()
+        path.strip_prefix(&self.directory)
+            .unwrap_or(path)
+            .display()
+            .to_string()
     }
 }
 
 fn read_settings(directory: &Path) -> Result<Settings> {
-    let listed = answer(git_in(directory, ["config", "-z", "--get-regexp", r"^runnrr\."]))?.unwrap_or_default();
-    let entries = listed.split('\0').filter_map(|entry| entry.strip_prefix("runnrr.")?.split_once('\n'));
-    Ok(entries.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
+    let listed = answer(git_in(
+        directory,
+        ["config", "-z", "--get-regexp", r"^runnrr\."],
+    ))?
+    .unwrap_or_default();
+    let entries = listed
+        .split('\0')
+        .filter_map(|entry| entry.strip_prefix("runnrr.")?.split_once('\n'));
+    Ok(entries
+        .map(|(key, value)| (key.to_owned(), value.to_owned()))
+        .collect())
 }
 
 fn state_home() -> Result<PathBuf> {
@@ -174,6 +213,10 @@ fn state_home() -> Result<PathBuf> {
     }
     match std::env::home_dir() {
         Some(home) => Ok(home.join(".local/state")),
-        None => Err(Error::new(Code::Io, "There is no folder to keep runs in.", "Set HOME or XDG_STATE_HOME.")),
+        None => Err(Error::new(
+            Code::Io,
+            "There is no folder to keep runs in.",
+            "Set HOME or XDG_STATE_HOME.",
+        )),
     }
 }

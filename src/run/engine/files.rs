@@ -30,32 +30,54 @@ pub fn replace_file(path: &Path, content: &str) -> Result<()> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder).at(path)?;
 
-    let mut staged = tempfile::Builder::new().make_in(folder, |staged| fs::File::create_new(staged)).at(path)?;
+    let mut staged = tempfile::Builder::new()
+        .make_in(folder, |staged| fs::File::create_new(staged))
+        .at(path)?;
     if let Ok(old) = fs::metadata(path) {
-        staged.as_file().set_permissions(old.permissions()).at(path)?;
+        staged
+            .as_file()
+            .set_permissions(old.permissions())
+            .at(path)?;
     }
     staged.write_all(content.as_bytes()).at(path)?;
     staged.as_file().sync_data().at(path)?;
 
-    staged.persist(path).map_err(|failure| failure.error).at(path)?;
+    staged
+        .persist(path)
+        .map_err(|failure| failure.error)
+        .at(path)?;
     Ok(())
 }
 
 fn has_part(path: &Path, name: &str) -> bool {
-    path.components().any(|part: Component| part.as_os_str().eq_ignore_ascii_case(name))
+    path.components()
+        .any(|part: Component| part.as_os_str().eq_ignore_ascii_case(name))
 }
 
 /// Whether anyone who can push could have written a file: it is in the folder, or in a checkout of the branch.
 pub fn is_in_workspace(path: &Path) -> bool {
-    has_part(path, layout::FOLDER) || path.ancestors().any(|up| up.join(layout::SETTINGS).is_file())
+    has_part(path, layout::FOLDER)
+        || path
+            .ancestors()
+            .any(|up| up.join(layout::SETTINGS).is_file())
 }
 
 /// The real place of a path, which must be in `root` and not in git's own files, where a write would be a command.
 pub fn within(root: &Path, directory: &Path, path: &str) -> Result<PathBuf> {
     let real = platform::real_path(&directory.join(path)).at(Path::new(path))?;
     let message = format!("{path} is outside {}, or in its .git.", root.display());
-    let is_inside = real.strip_prefix(root).is_ok_and(|inside| !has_part(inside, ".git"));
-    if is_inside { Ok(real) } else { Err(Error::new(Code::InvalidOption, message, "Use a path inside it.")) }
+    let is_inside = real
+        .strip_prefix(root)
+        .is_ok_and(|inside| !has_part(inside, ".git"));
+    if is_inside {
+        Ok(real)
+    } else {
+        Err(Error::new(
+            Code::InvalidOption,
+            message,
+            "Use a path inside it.",
+        ))
+    }
 }
 
 fn outcome(result: Result<String>) -> Outcome {
@@ -77,7 +99,13 @@ fn list_folder(folder: &Path) -> Result<String> {
 }
 
 pub fn read(place: Result<PathBuf>) -> Outcome {
-    outcome(place.and_then(|place| if place.is_dir() { list_folder(&place) } else { read_text(&place) }))
+    outcome(place.and_then(|place| {
+        if place.is_dir() {
+            list_folder(&place)
+        } else {
+            read_text(&place)
+        }
+    }))
 }
 
 pub fn write(place: Result<PathBuf>, shown: &str, content: &str) -> Outcome {

@@ -7,7 +7,9 @@ use crate::git::Git;
 pub fn answer(command: Git) -> Result<Option<String>> {
     let output = command.output()?;
     match output.status.code() {
-        Some(0) => Ok(Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())),
+        Some(0) => Ok(Some(
+            String::from_utf8_lossy(&output.stdout).trim().to_owned(),
+        )),
         Some(1) => Ok(None),
         _ => Err(Error::git(String::from_utf8_lossy(&output.stderr).trim())),
     }

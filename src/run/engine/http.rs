@@ -42,7 +42,9 @@ impl Request {
             .build()
             .new_agent();
 
-        let mut request = ureq::http::Request::builder().method(self.method.as_str()).uri(self.url);
+        let mut request = ureq::http::Request::builder()
+            .method(self.method.as_str())
+            .uri(self.url);
         for (name, value) in self.headers {
             request = request.header(name, value);
         }
@@ -53,9 +55,15 @@ impl Request {
 
         let (head, body) = response.into_parts();
         let mut bytes = Vec::new();
-        body.into_reader().take(MOST_BYTES).read_to_end(&mut bytes)?;
+        body.into_reader()
+            .take(MOST_BYTES)
+            .read_to_end(&mut bytes)?;
         let body = String::from_utf8_lossy(&bytes).into_owned();
-        Ok(Response { status: head.status.as_u16(), headers: head.headers, body })
+        Ok(Response {
+            status: head.status.as_u16(),
+            headers: head.headers,
+            body,
+        })
     }
 
     /// It is an error only if the run was stopped.

@@ -51,7 +51,9 @@ fn lock_soon(file: &File) -> bool {
 
 fn naming_the_run(mut error: Error, id: &str) -> Error {
     if error.next_step() == (RunHint::ShowSteps { run: None }).into() {
-        error = error.with_hint(RunHint::ShowSteps { run: Some(id.to_owned()) });
+        error = error.with_hint(RunHint::ShowSteps {
+            run: Some(id.to_owned()),
+        });
     }
     error.with("run", id)
 }
@@ -61,11 +63,21 @@ impl LockedRun {
         let lock = File::create(folder.join(LOCK_FILE)).at(&folder)?;
         if !lock_soon(&lock) {
             let message = format!("{} ({}) is running.", header.id, header.title);
-            return Err(Error::new(Code::Busy, message, RunHint::WaitForRun { run: header.id }));
+            return Err(Error::new(
+                Code::Busy,
+                message,
+                RunHint::WaitForRun { run: header.id },
+            ));
         }
 
         let checkpoint = Mutex::new(Checkpoint::open(&folder)?);
-        Ok(Self { header, folder, open_mark, checkpoint, _lock: lock })
+        Ok(Self {
+            header,
+            folder,
+            open_mark,
+            checkpoint,
+            _lock: lock,
+        })
     }
 
     pub(super) fn write_header(&self) -> Result<()> {
@@ -74,7 +86,10 @@ impl LockedRun {
     }
 
     pub(super) fn end(mut self, outcome: Result<Value>) -> Result<()> {
-        self.header.ending = Some(Ending { at: Time::now(), outcome });
+        self.header.ending = Some(Ending {
+            at: Time::now(),
+            outcome,
+        });
         self.write_header()?;
         // Without its mark's removal the run is only looked at once more.
         let _ = fs::remove_file(&self.open_mark);
@@ -100,9 +115,16 @@ impl LockedRun {
                 Some(earlier) => format!("{} was decided by {}.", request.id, earlier.by),
                 None => format!("{} is no longer asked.", request.id),
             };
-            return Err(Error::new(Code::InvalidTransition, message, RunHint::ListWaiting));
+            return Err(Error::new(
+                Code::InvalidTransition,
+                message,
+                RunHint::ListWaiting,
+            ));
         }
-        locked(&self.checkpoint).append(Entry::Decided { key: request.key.clone(), decision })
+        locked(&self.checkpoint).append(Entry::Decided {
+            key: request.key.clone(),
+            decision,
+        })
     }
 
     /// Settles the first step that is in doubt.
@@ -111,10 +133,17 @@ impl LockedRun {
         let mut checkpoint = locked(&self.checkpoint);
         let Some(step) = checkpoint.saved.step_in_doubt().cloned() else {
             let message = format!("No step of {id} was interrupted.");
-            return Err(Error::new(Code::InvalidTransition, message, RunHint::ShowNeeds));
+            return Err(Error::new(
+                Code::InvalidTransition,
+                message,
+                RunHint::ShowNeeds,
+            ));
         };
         if is_locked(&checkpoint.step_file(step.number, "stdout")) {
-            let message = format!("The process of step {} has outlived {id}, and is still running.", step.number);
+            let message = format!(
+                "The process of step {} has outlived {id}, and is still running.",
+                step.number
+            );
             let hint = match step.process_group {
                 Some(group) => format!("Wait for it, or end it with `kill -- -{group}`."),
                 None => "Wait for it.".to_owned(),
@@ -125,13 +154,20 @@ impl LockedRun {
         let output = output_so_far(&self.folder, &step)?;
         let finished = |exit| Entry::Finished {
             key: step.key.clone(),
-            outcome: Outcome { exit, cause: Some(Cause::ReconciledBy(by.to_owned())), ..output },
+            outcome: Outcome {
+                exit,
+                cause: Some(Cause::ReconciledBy(by.to_owned())),
+                ..output
+            },
             at: Time::now(),
         };
         checkpoint.append(match how {
             Reconciliation::Done => finished(0),
             Reconciliation::Fail => finished(1),
-            Reconciliation::Retry => Entry::Retried { key: step.key.clone(), by: by.to_owned() },
+            Reconciliation::Retry => Entry::Retried {
+                key: step.key.clone(),
+                by: by.to_owned(),
+            },
         })?;
         checkpoint.discard_step_files(step.number);
         Ok(())
@@ -151,12 +187,18 @@ impl LockedRun {
     }
 
     /// Works until the run ends or parks.
-    pub fn advance(self, here: &Environment, program: impl FnOnce(&Run) -> Result<Value>) -> Result<Value> {
+    pub fn advance(
+        self,
+        here: &Environment,
+        program: impl FnOnce(&Run) -> Result<Value>,
+    ) -> Result<Value> {
         self.ensure_reconciled()?;
         let id = &self.header.id;
         let env = self.environment(here);
         let is_new = locked(&self.checkpoint).saved.is_empty();
-        locked(&self.checkpoint).append(Entry::TakenUp { release: Some(RELEASE.to_owned()) })?;
+        locked(&self.checkpoint).append(Entry::TakenUp {
+            release: Some(RELEASE.to_owned()),
+        })?;
 
         let run = Run::new(&env, id, &self.checkpoint, String::new(), is_new);
         let outcome = match program(&run) {
@@ -168,7 +210,9 @@ impl LockedRun {
         };
         let outcome = outcome.map_err(|error| naming_the_run(error, id));
 
-        let is_parked = outcome.as_ref().is_err_and(|error| error.code.waits_for_a_person());
+        let is_parked = outcome
+            .as_ref()
+            .is_err_and(|error| error.code.waits_for_a_person());
         if !is_parked {
             self.end(outcome.clone())?;
         }

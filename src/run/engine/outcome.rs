@@ -29,21 +29,34 @@ pub enum Cause {
 
 impl Outcome {
     pub fn success(stdout: impl Into<String>) -> Self {
-        Self { stdout: stdout.into(), ..Self::default() }
+        Self {
+            stdout: stdout.into(),
+            ..Self::default()
+        }
     }
 
     pub fn failure(exit: i32, stderr: impl Into<String>) -> Self {
-        Self { exit, stderr: stderr.into(), ..Self::default() }
+        Self {
+            exit,
+            stderr: stderr.into(),
+            ..Self::default()
+        }
     }
 
     /// With the exit code that a shell gives.
     pub fn not_started(stderr: impl Into<String>) -> Self {
-        Self { cause: Some(Cause::NotStarted), ..Self::failure(127, stderr) }
+        Self {
+            cause: Some(Cause::NotStarted),
+            ..Self::failure(127, stderr)
+        }
     }
 
     /// With the exit code that `timeout` gives.
     pub fn timed_out(stderr: impl Into<String>) -> Self {
-        Self { cause: Some(Cause::TimedOut), ..Self::failure(124, stderr) }
+        Self {
+            cause: Some(Cause::TimedOut),
+            ..Self::failure(124, stderr)
+        }
     }
 
     pub fn passed(&self) -> bool {
@@ -51,7 +64,11 @@ impl Outcome {
     }
 
     pub(super) fn without_keys(self) -> Self {
-        Self { stdout: without_keys(self.stdout), stderr: without_keys(self.stderr), ..self }
+        Self {
+            stdout: without_keys(self.stdout),
+            stderr: without_keys(self.stderr),
+            ..self
+        }
     }
 
     /// The end of all that it printed.

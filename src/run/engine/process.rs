@@ -41,9 +41,12 @@ pub struct Process {
 
 /// The end of a file that a process wrote.
 pub(super) fn captured(path: &Path) -> Result<String> {
-    let Some(mut file) = state::unless_missing(File::open(path), path)? else { return Ok(String::new()) };
+    let Some(mut file) = state::unless_missing(File::open(path), path)? else {
+        return Ok(String::new());
+    };
     let length = file.metadata().at(path)?.len();
-    file.seek(SeekFrom::Start(length.saturating_sub(KEPT_BYTES))).at(path)?;
+    file.seek(SeekFrom::Start(length.saturating_sub(KEPT_BYTES)))
+        .at(path)?;
 
     let mut bytes = Vec::new();
     file.take(KEPT_BYTES).read_to_end(&mut bytes).at(path)?;
@@ -51,14 +54,21 @@ pub(super) fn captured(path: &Path) -> Result<String> {
 }
 
 fn signalled(signal: i32) -> Outcome {
-    Outcome { exit: 128 + signal, cause: Some(Cause::Signalled), ..Outcome::default() }
+    Outcome {
+        exit: 128 + signal,
+        cause: Some(Cause::Signalled),
+        ..Outcome::default()
+    }
 }
 
 /// An outcome without its output.
 fn ended(status: ExitStatus) -> Outcome {
     match platform::signal_of(status) {
         Some(signal) => signalled(signal),
-        None => Outcome { exit: status.code().unwrap_or(1), ..Outcome::default() },
+        None => Outcome {
+            exit: status.code().unwrap_or(1),
+            ..Outcome::default()
+        },
     }
 }
 
@@ -96,7 +106,9 @@ impl Process {
     fn not_started(&self, cause: &std::io::Error) -> Outcome {
         let program = self.program();
         let message = match cause.kind() {
-            _ if !self.directory.is_dir() => format!("The folder {} does not exist.", self.directory.display()),
+            _ if !self.directory.is_dir() => {
+                format!("The folder {} does not exist.", self.directory.display())
+            }
             std::io::ErrorKind::NotFound => format!("{program} is not installed, or not on PATH."),
             _ => format!("{program} could not be started: {cause}"),
         };
@@ -117,17 +129,28 @@ impl Process {
         stdout.lock().at(&stdout_path)?;
 
         let mut command = self.command(dispatch);
-        command.env(RUN_VARIABLE, dispatch.run.id).stdin(Stdio::null()).stdout(stdout).stderr(stderr);
+        command
+            .env(RUN_VARIABLE, dispatch.run.id)
+            .stdin(Stdio::null())
+            .stdout(stdout)
+            .stderr(stderr);
         platform::lead_group(&mut command);
         let child = match command.spawn() {
             Ok(child) => child,
             Err(cause) => return Ok(self.not_started(&cause)),
         };
         // It only makes a hint better, and the process is running already.
-        let _ = dispatch.run.save(Entry::Started { key: dispatch.key.clone(), process_group: child.id() });
+        let _ = dispatch.run.save(Entry::Started {
+            key: dispatch.key.clone(),
+            process_group: child.id(),
+        });
 
         let outcome = self.wait(child, [&stdout_path, &stderr_path])?;
-        Ok(Outcome { stdout: captured(&stdout_path)?, stderr: captured(&stderr_path)?, ..outcome })
+        Ok(Outcome {
+            stdout: captured(&stdout_path)?,
+            stderr: captured(&stderr_path)?,
+            ..outcome
+        })
     }
 
     fn run_at_terminal(&self, dispatch: &Dispatch) -> Outcome {
@@ -153,13 +176,21 @@ impl Process {
                 return Ok(ended(status.at(&self.directory)?));
             }
 
-            let is_late = self.timeout.is_some_and(|limit| began.elapsed() >= limit.duration());
-            let is_flooding = outputs.iter().any(|path| fs::metadata(path).is_ok_and(|file| file.len() > MOST_BYTES));
+            let is_late = self
+                .timeout
+                .is_some_and(|limit| began.elapsed() >= limit.duration());
+            let is_flooding = outputs
+                .iter()
+                .any(|path| fs::metadata(path).is_ok_and(|file| file.len() > MOST_BYTES));
             if is_late || is_flooding || ensure_not_stopped().is_err() {
                 platform::end_group(group, false);
                 let _ = receiver.recv_timeout(GRACE);
                 platform::end_group(group, true);
-                return Ok(if is_late { Outcome::timed_out("") } else { signalled(SIGTERM) });
+                return Ok(if is_late {
+                    Outcome::timed_out("")
+                } else {
+                    signalled(SIGTERM)
+                });
             }
         }
     }

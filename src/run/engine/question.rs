@@ -35,17 +35,25 @@ impl Validator {
         // With no loader, a `$ref` reads no file.
         compiler.use_loader(Box::new(boon::SchemeUrlLoader::new()));
         compiler.set_default_draft(boon::Draft::V2020_12);
-        compiler.add_resource(NAME, schema).map_err(invalid_schema)?;
+        compiler
+            .add_resource(NAME, schema)
+            .map_err(invalid_schema)?;
 
         let mut schemas = boon::Schemas::new();
-        let index = compiler.compile(NAME, &mut schemas).map_err(invalid_schema)?;
+        let index = compiler
+            .compile(NAME, &mut schemas)
+            .map_err(invalid_schema)?;
         Ok(Self { schemas, index })
     }
 
     /// What is wrong with an answer, if anything is.
     fn fault(&self, answer: &Value) -> Option<String> {
         let error = self.schemas.validate(answer, self.index).err()?;
-        let causes: Vec<_> = error.causes.iter().map(|cause| format!("{cause:#}")).collect();
+        let causes: Vec<_> = error
+            .causes
+            .iter()
+            .map(|cause| format!("{cause:#}"))
+            .collect();
         Some(text::one_line(&causes.join("; ")))
     }
 }
@@ -53,7 +61,11 @@ impl Validator {
 impl Question {
     /// What an answer has to be.
     pub fn lines(&self) -> Vec<String> {
-        let mut lines: Vec<_> = self.choices.iter().map(|choice| format!("- {choice}")).collect();
+        let mut lines: Vec<_> = self
+            .choices
+            .iter()
+            .map(|choice| format!("- {choice}"))
+            .collect();
         if let Some(schema) = &self.schema {
             lines.push(format!("JSON Schema: {schema}"));
         }
@@ -67,12 +79,24 @@ impl Question {
 
     fn choice(&self, typed: &str) -> Option<&String> {
         let exact = self.choices.iter().find(|choice| *choice == typed);
-        exact.or_else(|| self.choices.iter().find(|choice| choice.to_lowercase() == typed.to_lowercase()))
+        exact.or_else(|| {
+            self.choices
+                .iter()
+                .find(|choice| choice.to_lowercase() == typed.to_lowercase())
+        })
     }
 
     /// What was typed is JSON if the schema takes it as that, and otherwise text. Nothing is coerced: `"2"` is no number.
     pub fn read_answer(&self, typed: &str, id: &str) -> Result<Value> {
-        let wrong = |why: &str| Error::new(Code::InvalidOption, why, RunHint::AnswerAgain { request: id.to_owned() });
+        let wrong = |why: &str| {
+            Error::new(
+                Code::InvalidOption,
+                why,
+                RunHint::AnswerAgain {
+                    request: id.to_owned(),
+                },
+            )
+        };
 
         let mut typed = typed.trim();
         if typed.is_empty() {
@@ -80,7 +104,10 @@ impl Question {
         }
         if !self.choices.is_empty() {
             let Some(choice) = self.choice(typed) else {
-                return Err(wrong(&format!("The answer must be one of: {}.", self.choices.join(", "))));
+                return Err(wrong(&format!(
+                    "The answer must be one of: {}.",
+                    self.choices.join(", ")
+                )));
             };
             typed = choice;
         }
@@ -101,6 +128,9 @@ impl Question {
                 Some(fault) => faults.push(fault),
             }
         }
-        Err(wrong(&format!("The answer does not fit the schema: {}.", faults[0])))
+        Err(wrong(&format!(
+            "The answer does not fit the schema: {}.",
+            faults[0]
+        )))
     }
 }

@@ -24,8 +24,16 @@ impl HereDocument {
     /// From what follows `<<` on its line.
     fn announced(line: &str) -> Self {
         const QUOTES: [char; 3] = ['\'', '"', '\\'];
-        let word = line.trim_start_matches(['-', ' ']).split([' ', ';', '|', '>']).next().unwrap_or_default();
-        Self { end: word.replace(QUOTES, ""), is_quoted: word.contains(QUOTES), has_begun: false }
+        let word = line
+            .trim_start_matches(['-', ' '])
+            .split([' ', ';', '|', '>'])
+            .next()
+            .unwrap_or_default();
+        Self {
+            end: word.replace(QUOTES, ""),
+            is_quoted: word.contains(QUOTES),
+            has_begun: false,
+        }
     }
 }
 
@@ -80,7 +88,9 @@ impl ShellQuoting {
                 return 2;
             }
             (_, '\'' | '"' | '(') => self.open.push(c),
-            (_, '#') if before.is_empty() || before.ends_with(char::is_whitespace) => return line().len(),
+            (_, '#') if before.is_empty() || before.ends_with(char::is_whitespace) => {
+                return line().len();
+            }
             (_, '<') if rest.starts_with("<<<") => return 3,
             (None | Some('('), '<') if rest.starts_with("<<") => {
                 self.here = Some(HereDocument::announced(&line()[2..]));
@@ -138,7 +148,11 @@ pub(super) struct CodeQuoting {
 
 impl CodeQuoting {
     pub fn new(language: Language) -> Self {
-        Self { language, read: 0, open: None }
+        Self {
+            language,
+            read: 0,
+            open: None,
+        }
     }
 
     pub fn catch_up(&mut self, code: &str) {
@@ -161,7 +175,12 @@ impl CodeQuoting {
             return c.len_utf8();
         }
 
-        if let Some(quote) = self.language.quotes().iter().find(|quote| rest.starts_with(**quote)) {
+        if let Some(quote) = self
+            .language
+            .quotes()
+            .iter()
+            .find(|quote| rest.starts_with(**quote))
+        {
             let is_raw = match self.language {
                 Language::Python => before.ends_with(['r', 'R']),
                 Language::Ruby => c == '\'',

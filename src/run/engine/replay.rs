@@ -34,7 +34,11 @@ impl Replay {
             if scope.starts_with("aside/") || UNORDERED.contains(&name) {
                 continue;
             }
-            replay.ahead.entry(scope.to_owned()).or_default().push_back(key.clone());
+            replay
+                .ahead
+                .entry(scope.to_owned())
+                .or_default()
+                .push_back(key.clone());
             replay.names.insert(name.to_owned());
         }
         replay
@@ -88,7 +92,11 @@ mod tests {
             ("a#1 b#1", "a#1 b#1 c#1", Ok(())),
             ("a#1 b#1", "b#1", Err("a#1")),
             ("a#1 b#1", "a#1 c#1", Err("b#1")),
-            ("p#1.0/a#1 p#1.1/a#1 b#1", "p#1.1/a#1 p#1.1/c#1 p#1.0/a#1 b#1", Ok(())),
+            (
+                "p#1.0/a#1 p#1.1/a#1 b#1",
+                "p#1.1/a#1 p#1.1/c#1 p#1.0/a#1 b#1",
+                Ok(()),
+            ),
             ("p#1.10/a#1", "p#1.1/a#1", Ok(())),
             ("p#1.0/a#1", "b#1", Err("p#1.0/a#1")),
             ("a#1 aside/parked#0 after#1", "failure#1 a#1 b#1", Ok(())),
@@ -96,7 +104,11 @@ mod tests {
             let keys: Vec<_> = saved.split(' ').map(str::to_owned).collect();
             let mut replay = Replay::new(&keys);
             let result = replayed.split(' ').try_for_each(|key| replay.pass(key));
-            assert_eq!(result, expected.map_err(str::to_owned), "{saved} as {replayed}");
+            assert_eq!(
+                result,
+                expected.map_err(str::to_owned),
+                "{saved} as {replayed}"
+            );
         }
     }
 }

@@ -64,7 +64,16 @@ impl Decision {
 impl SavedRequest {
     pub(super) fn new(key: String, request: Request, asked_at: Time) -> Self {
         let version = format!("{:.16}", trust::digest(&json!(request).to_string()));
-        Self { id: String::new(), run: String::new(), request, version, asked_at, decision: None, key, is_open: true }
+        Self {
+            id: String::new(),
+            run: String::new(),
+            request,
+            version,
+            asked_at,
+            decision: None,
+            key,
+            is_open: true,
+        }
     }
 
     /// The question, or the text that is to be approved.
@@ -98,11 +107,13 @@ impl SavedRequest {
         let error = match &self.request {
             Request::Question(question) => {
                 let message = format!("{run} asks: {}", question.prompt);
-                Error::new(Code::InputRequired, message, self.how_to_decide()).with("why", question.lines())
+                Error::new(Code::InputRequired, message, self.how_to_decide())
+                    .with("why", question.lines())
             }
             Request::Approval { grant, why } => {
                 let message = format!("{run} waits for approval of this, for {why}:");
-                Error::new(Code::ApprovalRequired, message, self.how_to_decide()).with("why", grant.lines())
+                Error::new(Code::ApprovalRequired, message, self.how_to_decide())
+                    .with("why", grant.lines())
             }
         };
         error.with("request", self)

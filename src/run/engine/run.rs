@@ -55,7 +55,14 @@ impl<'a> Run<'a> {
         scope: String,
         is_live: bool,
     ) -> Self {
-        Self { env, id, checkpoint, scope, counts: RefCell::default(), is_live: Cell::new(is_live) }
+        Self {
+            env,
+            id,
+            checkpoint,
+            scope,
+            counts: RefCell::default(),
+            is_live: Cell::new(is_live),
+        }
     }
 
     pub(super) fn checkpoint(&self) -> MutexGuard<'_, Checkpoint> {
@@ -99,7 +106,11 @@ impl<'a> Run<'a> {
     }
 
     /// Looks at the world, or changes it in a way that can be repeated, and remembers the answer.
-    pub fn note<T: Serialize + DeserializeOwned>(&self, name: &str, look: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn note<T: Serialize + DeserializeOwned>(
+        &self,
+        name: &str,
+        look: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
         let mut key = self.next_key(name);
         let is_added = self.is_added_note(&key);
         if is_added {
@@ -119,7 +130,10 @@ impl<'a> Run<'a> {
             self.is_live.set(true);
         }
         let value = look()?;
-        self.save(Entry::Noted { key, value: json!(value) })?;
+        self.save(Entry::Noted {
+            key,
+            value: json!(value),
+        })?;
         Ok(value)
     }
 
@@ -127,7 +141,10 @@ impl<'a> Run<'a> {
     pub fn note_aside(&self, name: &str, value: &impl Serialize) -> Result<()> {
         let mut checkpoint = self.checkpoint();
         let count = checkpoint.saved.notes::<Value>(name)?.len();
-        checkpoint.append(Entry::Noted { key: format!("aside/{name}#{count}"), value: json!(value) })
+        checkpoint.append(Entry::Noted {
+            key: format!("aside/{name}#{count}"),
+            value: json!(value),
+        })
     }
 
     pub fn with_saved<T>(&self, look: impl FnOnce(&SavedState) -> T) -> T {
@@ -135,7 +152,11 @@ impl<'a> Run<'a> {
     }
 
     /// Makes an effect happen at most once.
-    pub fn step(&self, effect: Effect, act: impl FnOnce(&Dispatch) -> Result<Outcome>) -> Result<Outcome> {
+    pub fn step(
+        &self,
+        effect: Effect,
+        act: impl FnOnce(&Dispatch) -> Result<Outcome>,
+    ) -> Result<Outcome> {
         let key = self.next_key(effect.phase);
         if let Some(outcome) = self.saved_outcome(&key, &effect)? {
             return Ok(outcome);
@@ -151,7 +172,11 @@ impl<'a> Run<'a> {
             Ok(outcome) => outcome.clone().without_keys(),
             Err(error) => Outcome::failure(1, error.to_string()).without_keys(),
         };
-        self.save(Entry::Finished { key: dispatch.key, outcome: outcome.clone(), at: Time::now() })?;
+        self.save(Entry::Finished {
+            key: dispatch.key,
+            outcome: outcome.clone(),
+            at: Time::now(),
+        })?;
         self.checkpoint().discard_step_files(dispatch.number);
 
         ensure_not_stopped()?;
@@ -181,12 +206,26 @@ impl<'a> Run<'a> {
             is_repeatable: effect.is_repeatable,
             at: Time::now(),
         })?;
-        Ok(Dispatch { run: self, key, number: checkpoint.saved.steps.len() })
+        Ok(Dispatch {
+            run: self,
+            key,
+            number: checkpoint.saved.steps.len(),
+        })
     }
 
     /// Does `work` for each item, at most `width` at once. All are tried, and the gravest error is the result.
-    pub fn each<T: Sync>(&self, items: &[T], width: usize, work: impl Fn(&Run, &T) -> Result<()> + Sync) -> Result<()> {
-        let Self { env, id, checkpoint, .. } = self;
+    pub fn each<T: Sync>(
+        &self,
+        items: &[T],
+        width: usize,
+        work: impl Fn(&Run, &T) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let Self {
+            env,
+            id,
+            checkpoint,
+            ..
+        } = self;
         let scope = self.next_key("branch");
         let is_live = self.is_live();
         let queue = Mutex::new(items.iter().enumerate());
@@ -210,7 +249,9 @@ impl<'a> Run<'a> {
 
         self.ensure_not_diverged()?;
         let errors = std::mem::take(&mut *locked(&errors));
-        let gravest = errors.into_iter().min_by_key(|(index, error)| (error.code.waits_for_a_person(), *index));
+        let gravest = errors
+            .into_iter()
+            .min_by_key(|(index, error)| (error.code.waits_for_a_person(), *index));
         match gravest {
             Some((_, error)) => Err(error),
             None => Ok(()),

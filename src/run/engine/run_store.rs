@@ -21,7 +21,11 @@ pub struct RunStore {
 }
 
 fn number_of(name: &str) -> Option<u64> {
-    name.trim().to_ascii_uppercase().trim_start_matches("RUN-").parse().ok()
+    name.trim()
+        .to_ascii_uppercase()
+        .trim_start_matches("RUN-")
+        .parse()
+        .ok()
 }
 
 fn id_of(number: u64) -> String {
@@ -30,7 +34,10 @@ fn id_of(number: u64) -> String {
 
 impl RunStore {
     pub fn at(env: &Environment) -> Self {
-        Self { folder: env.state.join("runs"), env: env.clone() }
+        Self {
+            folder: env.state.join("runs"),
+            env: env.clone(),
+        }
     }
 
     /// It holds an empty file for each run that has not ended.
@@ -43,7 +50,10 @@ impl RunStore {
             self.env.warn(error);
             Vec::new()
         });
-        let mut numbers: Vec<_> = files.iter().filter_map(|path| number_of(path.file_name()?.to_str()?)).collect();
+        let mut numbers: Vec<_> = files
+            .iter()
+            .filter_map(|path| number_of(path.file_name()?.to_str()?))
+            .collect();
         numbers.sort_unstable();
         numbers.into_iter().map(id_of).collect()
     }
@@ -69,28 +79,45 @@ impl RunStore {
     /// The runs that have not ended, oldest first.
     pub fn open(&self) -> Vec<StoredRun> {
         let ids = self.ids_in(&self.open_marks());
-        ids.iter().filter_map(|id| self.find_or_warn(id)).filter(|run| run.header.ending.is_none()).collect()
+        ids.iter()
+            .filter_map(|id| self.find_or_warn(id))
+            .filter(|run| run.header.ending.is_none())
+            .collect()
     }
 
     /// Changes whenever what waits for a person does, and reads no checkpoint.
     pub fn stamp(&self) -> String {
         let mut stamp = String::new();
         for run in self.open() {
-            let length = if run.is_live { 0 } else { run.checkpoint_length() };
+            let length = if run.is_live {
+                0
+            } else {
+                run.checkpoint_length()
+            };
             stamp.push_str(&format!("+{}:{length}", run.header.id));
         }
         stamp
     }
 
     pub fn find(&self, name: &str) -> Result<StoredRun> {
-        let unknown = || Error::new(Code::NotFound, format!("Run '{name}' not found."), RunHint::ListRuns);
+        let unknown = || {
+            Error::new(
+                Code::NotFound,
+                format!("Run '{name}' not found."),
+                RunHint::ListRuns,
+            )
+        };
         let number = number_of(name).ok_or_else(unknown)?;
         let folder = self.folder.join(id_of(number));
 
         // The lock first: a run that ends meanwhile is then seen as ended, and never as killed.
         let is_live = is_locked(&folder.join(LOCK_FILE));
         let header = state::read_json(&folder.join(HEADER_FILE))?.ok_or_else(unknown)?;
-        Ok(StoredRun { header, is_live, folder })
+        Ok(StoredRun {
+            header,
+            is_live,
+            folder,
+        })
     }
 
     /// Held while runs are begun, so that two of one subject cannot be.
@@ -119,7 +146,13 @@ impl RunStore {
         Ok(id)
     }
 
-    pub fn begin(&self, _guard: &File, title: String, subjects: Vec<String>, job: Value) -> Result<LockedRun> {
+    pub fn begin(
+        &self,
+        _guard: &File,
+        title: String,
+        subjects: Vec<String>,
+        job: Value,
+    ) -> Result<LockedRun> {
         let id = self.take_next_id()?;
         let folder = self.folder.join(&id);
         fs::create_dir(&folder).at(&folder)?;
@@ -155,20 +188,29 @@ impl RunStore {
         let Header { id, ending, .. } = self.find(name)?.header;
         if ending.is_some() {
             let message = format!("{id} has ended.");
-            return Err(Error::new(Code::InvalidTransition, message, RunHint::ShowEnding { run: id }));
+            return Err(Error::new(
+                Code::InvalidTransition,
+                message,
+                RunHint::ShowEnding { run: id },
+            ));
         }
         Ok(run)
     }
 
     /// Ends a run that no process works on, whatever its checkpoint holds.
     pub fn cancel(&self, name: &str, why: &str) -> Result<()> {
-        let StoredRun { header, is_live, folder } = self.find(name)?;
+        let StoredRun {
+            header,
+            is_live,
+            folder,
+        } = self.find(name)?;
         if !is_live && checkpoint::read(&folder).is_err() {
             let set_aside = fs::rename(folder.join(checkpoint::FILE), folder.join("damaged.jsonl"));
             state::unless_missing(set_aside, &folder)?;
             Checkpoint::create(&folder)?;
         }
-        self.take_up(&header.id)?.end(Err(Error::new(Code::Cancelled, why, "")))
+        self.take_up(&header.id)?
+            .end(Err(Error::new(Code::Cancelled, why, "")))
     }
 
     pub fn remove(&self, run: &StoredRun) -> Result<()> {

@@ -41,7 +41,14 @@ impl SavedState {
                 self.keys.push(key.clone());
                 self.notes.insert(key, value);
             }
-            Entry::Dispatching { key, phase, what, input, is_repeatable, at } => self.add_step(Step {
+            Entry::Dispatching {
+                key,
+                phase,
+                what,
+                input,
+                is_repeatable,
+                at,
+            } => self.add_step(Step {
                 number: self.steps.len() + 1,
                 phase,
                 what,
@@ -120,7 +127,10 @@ impl SavedState {
         for key in &self.keys {
             let is_named = key.rsplit(['/', '#']).nth(1) == Some(name);
             if is_named && let Some(value) = self.note(key) {
-                notes.push(T::deserialize(value).with_context(|| format!("The saved {key} cannot be read"))?);
+                notes.push(
+                    T::deserialize(value)
+                        .with_context(|| format!("The saved {key} cannot be read"))?,
+                );
             }
         }
         Ok(notes)
@@ -157,5 +167,11 @@ impl SavedState {
 
 pub(super) fn diverged(run: &str, how: &str) -> Error {
     let message = format!("{run} no longer follows its checkpoint, so it was stopped: {how}.");
-    Error::new(Code::Interrupted, message, RunHint::CancelAndRestart { run: run.to_owned() })
+    Error::new(
+        Code::Interrupted,
+        message,
+        RunHint::CancelAndRestart {
+            run: run.to_owned(),
+        },
+    )
 }

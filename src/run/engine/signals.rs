@@ -25,11 +25,19 @@ pub(super) fn forget_stop() {
 }
 
 pub(super) fn stopped() -> Error {
-    Error::new(Code::Cancelled, "The run was stopped.", "Run the command again to go on with what is open.")
+    Error::new(
+        Code::Cancelled,
+        "The run was stopped.",
+        "Run the command again to go on with what is open.",
+    )
 }
 
 pub fn ensure_not_stopped() -> Result<()> {
-    if IS_STOPPED.load(Ordering::Relaxed) { Err(stopped()) } else { Ok(()) }
+    if IS_STOPPED.load(Ordering::Relaxed) {
+        Err(stopped())
+    } else {
+        Ok(())
+    }
 }
 
 /// Waits, unless the run is stopped.
@@ -42,7 +50,9 @@ pub fn pause(length: Duration) -> Result<()> {
 }
 
 /// Does something that blocks, and abandons it if the run is stopped.
-pub(super) fn unless_stopped<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+pub(super) fn unless_stopped<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || sender.send(work()));
     loop {

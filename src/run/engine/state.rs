@@ -19,7 +19,9 @@ pub fn unless_missing<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>
 /// In order of their names. A hidden file is one that is still being written.
 pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
-    let Some(entries) = unless_missing(fs::read_dir(folder), folder)? else { return Ok(files) };
+    let Some(entries) = unless_missing(fs::read_dir(folder), folder)? else {
+        return Ok(files);
+    };
     for entry in entries {
         let entry = entry.at(folder)?;
         if !entry.file_name().to_string_lossy().starts_with('.') {
@@ -32,7 +34,9 @@ pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    let Some(bytes) = unless_missing(fs::read(path), path)? else { return Ok(None) };
+    let Some(bytes) = unless_missing(fs::read(path), path)? else {
+        return Ok(None);
+    };
     serde_json::from_slice(&bytes).map_err(|cause| {
         let message = format!("{} cannot be read: {cause}", path.display());
         Error::new(Code::Unreadable, message, "Correct the file, or delete it.")

@@ -57,7 +57,15 @@ impl Step {
     pub(super) fn interrupted(&self, run: &str) -> Error {
         let Self { number, phase, .. } = self;
         let what = text::clipped(&text::one_line(&self.what), 200);
-        let message = format!("{run} was killed during step {number} ({phase}: {what}), which may have taken effect.");
-        Error::new(Code::Interrupted, message, RunHint::Reconcile { run: run.to_owned() })
+        let message = format!(
+            "{run} was killed during step {number} ({phase}: {what}), which may have taken effect."
+        );
+        Error::new(
+            Code::Interrupted,
+            message,
+            RunHint::Reconcile {
+                run: run.to_owned(),
+            },
+        )
     }
 }

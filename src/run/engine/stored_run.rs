@@ -69,7 +69,12 @@ pub(super) fn is_locked(path: &Path) -> bool {
 pub(super) fn output_so_far(folder: &Path, step: &Step) -> Result<Outcome> {
     let stdout = captured(&step_file(folder, step.number, "stdout"))?;
     let stderr = captured(&step_file(folder, step.number, "stderr"))?;
-    Ok(Outcome { stdout, stderr, ..Outcome::default() }.without_keys())
+    Ok(Outcome {
+        stdout,
+        stderr,
+        ..Outcome::default()
+    }
+    .without_keys())
 }
 
 impl StoredRun {
@@ -79,7 +84,11 @@ impl StoredRun {
             Ok((saved, _)) => Ok(saved),
             Err(cause) => {
                 let message = format!("The checkpoint of {id} cannot be read: {cause}");
-                Err(Error::new(Code::Unreadable, message, RunHint::CancelAndRestart { run: id.clone() }))
+                Err(Error::new(
+                    Code::Unreadable,
+                    message,
+                    RunHint::CancelAndRestart { run: id.clone() },
+                ))
             }
         }
     }
@@ -118,7 +127,11 @@ impl StoredRun {
         let open = saved.open_requests(id);
         let Some(first) = open.first() else {
             let message = format!("{id} stopped between two steps.");
-            let stopped = Error::new(Code::Interrupted, message, RunHint::TakeUp { run: id.clone() });
+            let stopped = Error::new(
+                Code::Interrupted,
+                message,
+                RunHint::TakeUp { run: id.clone() },
+            );
             return Ok((RunStatus::Ready, vec![stopped]));
         };
         let status = match first.request {

@@ -33,7 +33,10 @@ pub fn in_text(template: &str, value_of: impl Fn(&str) -> Option<String>) -> Str
 }
 
 /// The values that a template names.
-pub fn values_in(template: &str, value_of: impl Fn(&str) -> Option<String>) -> BTreeMap<String, String> {
+pub fn values_in(
+    template: &str,
+    value_of: impl Fn(&str) -> Option<String>,
+) -> BTreeMap<String, String> {
     let mut values = BTreeMap::new();
     rewrite(template, |_, name| {
         values.insert(name.to_owned(), value_of(name)?);
@@ -43,14 +46,22 @@ pub fn values_in(template: &str, value_of: impl Fn(&str) -> Option<String>) -> B
 }
 
 fn is_number(value: &str) -> bool {
-    value.starts_with(|c: char| c.is_ascii_digit() || c == '-') && value.parse::<serde_json::Number>().is_ok()
+    value.starts_with(|c: char| c.is_ascii_digit() || c == '-')
+        && value.parse::<serde_json::Number>().is_ok()
 }
 
 /// Bash runs the command in `a[$(command)]` wherever it wants a number or a name, even if that comes from a variable.
 fn could_run_as_a_subscript(value: &str, script: &str) -> bool {
-    let has_command = value.split_once('[').is_some_and(|(_, inside)| inside.contains("$(") || inside.contains('`'));
-    let evaluators = ["[", "((", "${", "let ", "declare ", "local ", "typeset ", "read ", "unset ", " -v "];
-    has_command && evaluators.iter().any(|evaluator| script.contains(evaluator))
+    let has_command = value
+        .split_once('[')
+        .is_some_and(|(_, inside)| inside.contains("$(") || inside.contains('`'));
+    let evaluators = [
+        "[", "((", "${", "let ", "declare ", "local ", "typeset ", "read ", "unset ", " -v ",
+    ];
+    has_command
+        && evaluators
+            .iter()
+            .any(|evaluator| script.contains(evaluator))
 }
 
 /// How a value can stand at a place in a script.
@@ -73,7 +84,10 @@ fn insertion(quoting: &ShellQuoting, value: &str, template: &str) -> Insertion {
     if let Some(here) = here
         && here.is_quoted
     {
-        let is_word = !value.is_empty() && value.chars().all(|c| c.is_alphanumeric() || "._-/+:@,".contains(c));
+        let is_word = !value.is_empty()
+            && value
+                .chars()
+                .all(|c| c.is_alphanumeric() || "._-/+:@,".contains(c));
         if is_word && value != here.end {
             return Insertion::Verbatim;
         }
@@ -95,7 +109,10 @@ fn insertion(quoting: &ShellQuoting, value: &str, template: &str) -> Insertion {
 }
 
 /// The script, and the environment variables that hold its values.
-pub fn in_shell(template: &str, value_of: impl Fn(&str) -> Option<String>) -> Result<(String, Vec<(String, String)>)> {
+pub fn in_shell(
+    template: &str,
+    value_of: impl Fn(&str) -> Option<String>,
+) -> Result<(String, Vec<(String, String)>)> {
     let mut quoting = ShellQuoting::default();
     let mut variables = Vec::new();
     let mut refusal = None;
@@ -112,14 +129,20 @@ pub fn in_shell(template: &str, value_of: impl Fn(&str) -> Option<String>) -> Re
                 Some(reference)
             }
             Insertion::Refused(place) => {
-                refusal = Some(format!("The value of {name} cannot stand in {place} as data."));
+                refusal = Some(format!(
+                    "The value of {name} cannot stand in {place} as data."
+                ));
                 Some(name.to_owned())
             }
         }
     });
 
     if let Some(message) = refusal {
-        return Err(Error::new(Code::InvalidOption, message, "Change the value, or use it in another language."));
+        return Err(Error::new(
+            Code::InvalidOption,
+            message,
+            "Change the value, or use it in another language.",
+        ));
     }
     Ok((script, variables))
 }
@@ -147,7 +170,11 @@ fn constant(value: &str, language: Language) -> Option<&str> {
 
 /// A value joins the literal that it stands in, or else becomes one. All but its letters and digits are escaped, so
 /// even where the quoting is misjudged it is at most a name.
-pub fn in_code(template: &str, language: Language, value_of: impl Fn(&str) -> Option<String>) -> String {
+pub fn in_code(
+    template: &str,
+    language: Language,
+    value_of: impl Fn(&str) -> Option<String>,
+) -> String {
     let mut quoting = CodeQuoting::new(language);
     rewrite(template, |so_far, name| {
         let value = value_of(name)?;
@@ -160,8 +187,15 @@ pub fn in_code(template: &str, language: Language, value_of: impl Fn(&str) -> Op
         Some(match quoting.open {
             Some(Literal { is_raw: false, .. }) => escaped,
             // A raw literal is closed, and opened again after the value.
-            Some(Literal { quote, is_raw: true }) => {
-                let prefix = if language == Language::Python { "r" } else { "" };
+            Some(Literal {
+                quote,
+                is_raw: true,
+            }) => {
+                let prefix = if language == Language::Python {
+                    "r"
+                } else {
+                    ""
+                };
                 format!("{quote} \"{escaped}\" {prefix}{quote}")
             }
             None => match constant(&value, language) {

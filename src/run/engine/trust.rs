@@ -41,23 +41,43 @@ pub struct Trusted {
 }
 
 pub fn digest(text: &str) -> String {
-    Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
+    Sha256::digest(text)
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 impl Grant {
     pub fn new(action: &str, text: &str, directory: &Path, top: Option<&Path>) -> Self {
-        let inside = top.and_then(|top| directory.strip_prefix(top).ok()).unwrap_or(directory).to_string_lossy();
-        let directory = if inside.is_empty() { ".".to_owned() } else { inside.replace('\\', "/") };
-        Self { action: action.to_owned(), text: text.to_owned(), directory, ..Self::default() }
+        let inside = top
+            .and_then(|top| directory.strip_prefix(top).ok())
+            .unwrap_or(directory)
+            .to_string_lossy();
+        let directory = if inside.is_empty() {
+            ".".to_owned()
+        } else {
+            inside.replace('\\', "/")
+        };
+        Self {
+            action: action.to_owned(),
+            text: text.to_owned(),
+            directory,
+            ..Self::default()
+        }
     }
 
     pub(super) fn digest(&self) -> String {
-        digest(&serde_json::json!([self.action, self.text, self.directory, self.values]).to_string())
+        digest(
+            &serde_json::json!([self.action, self.text, self.directory, self.values]).to_string(),
+        )
     }
 
     /// All of it, for the person who decides.
     pub fn lines(&self) -> Vec<String> {
-        let mut lines = vec![format!("{}: {}", self.action, self.text), format!("in {}", self.directory)];
+        let mut lines = vec![
+            format!("{}: {}", self.action, self.text),
+            format!("in {}", self.directory),
+        ];
         for (name, value) in &self.values {
             if value.contains('\n') {
                 let quoted: Vec<_> = value.lines().map(|line| format!("  | {line}")).collect();
@@ -88,8 +108,15 @@ pub fn ensure_outside_run() -> Result<()> {
 }
 
 pub(super) fn allows(env: &Environment, grant: &Grant) -> Result<bool> {
-    let with_any_values = Grant { values: BTreeMap::new(), ..grant.clone() };
-    if !grant.is_single && [grant, &with_any_values].iter().any(|grant| grant.file(env).exists()) {
+    let with_any_values = Grant {
+        values: BTreeMap::new(),
+        ..grant.clone()
+    };
+    if !grant.is_single
+        && [grant, &with_any_values]
+            .iter()
+            .any(|grant| grant.file(env).exists())
+    {
         return Ok(true);
     }
     if env.trusts_all {
@@ -103,7 +130,11 @@ pub fn add(env: &Environment, grant: &Grant) -> Result<()> {
     if grant.is_single {
         return Ok(());
     }
-    let entry = Trusted { grant: grant.clone(), by: env.agent.clone(), at: Time::now() };
+    let entry = Trusted {
+        grant: grant.clone(),
+        by: env.agent.clone(),
+        at: Time::now(),
+    };
     replace_file(&grant.file(env), &serde_json::json!(entry).to_string())
 }
 

@@ -19,9 +19,16 @@ pub struct Agent {
 impl Agent {
     pub fn new(prompt: &str, model: Option<String>) -> Result<Self> {
         if prompt.trim().is_empty() {
-            return Err(Error::new(Code::InvalidOption, "The prompt is empty.", "Give it in quotes."));
+            return Err(Error::new(
+                Code::InvalidOption,
+                "The prompt is empty.",
+                "Give it in quotes.",
+            ));
         }
-        Ok(Self { prompt: prompt.to_owned(), model })
+        Ok(Self {
+            prompt: prompt.to_owned(),
+            model,
+        })
     }
 }
 

@@ -42,9 +42,12 @@ pub struct Model {
 /// `retry-after-ms`, or else `retry-after` in seconds or as a date.
 fn asked_wait(response: &Response) -> Option<Duration> {
     let header = |name| response.headers.get(name)?.to_str().ok().map(str::trim);
-    let seconds = |text: &str, unit: f64| Duration::try_from_secs_f64(text.parse::<f64>().ok()? * unit).ok();
+    let seconds =
+        |text: &str, unit: f64| Duration::try_from_secs_f64(text.parse::<f64>().ok()? * unit).ok();
     let until = |date: &str| {
-        let then = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(date).ok()?;
+        let then = jiff::fmt::rfc2822::DateTimeParser::new()
+            .parse_timestamp(date)
+            .ok()?;
         Some(Duration::try_from(then.duration_since(jiff::Timestamp::now())).unwrap_or_default())
     };
     header("retry-after-ms")
@@ -63,12 +66,20 @@ struct Failure {
 fn refusal(response: &Response, url: &str) -> Failure {
     let status = response.status;
     let body: Value = serde_json::from_str(&response.body).unwrap_or_default();
-    let said = without_keys(text::one_line(body["error"]["message"].as_str().unwrap_or(&response.body)));
+    let said = without_keys(text::one_line(
+        body["error"]["message"].as_str().unwrap_or(&response.body),
+    ));
     let said = text::clipped(&said, 250);
 
-    let is_out_of_credit = OUT_OF_CREDIT.iter().any(|code| body["error"].to_string().contains(code));
-    let advice = response.headers.get("x-should-retry").and_then(|value| value.to_str().ok()?.parse::<bool>().ok());
-    let is_transient = advice.unwrap_or(matches!(status, 408 | 409 | 429 | 500..) && !is_out_of_credit);
+    let is_out_of_credit = OUT_OF_CREDIT
+        .iter()
+        .any(|code| body["error"].to_string().contains(code));
+    let advice = response
+        .headers
+        .get("x-should-retry")
+        .and_then(|value| value.to_str().ok()?.parse::<bool>().ok());
+    let is_transient =
+        advice.unwrap_or(matches!(status, 408 | 409 | 429 | 500..) && !is_out_of_credit);
 
     let (exit, what) = match status {
         402 | 429 => (UNAVAILABLE, "Usage limit reached"),
@@ -76,12 +87,18 @@ fn refusal(response: &Response, url: &str) -> Failure {
         _ => (1, "The request was refused"),
     };
     let remedy = match status {
-        401 | 403 => " The key comes from RUNNRR_API_KEY, or the provider's own variable.".to_owned(),
+        401 | 403 => {
+            " The key comes from RUNNRR_API_KEY, or the provider's own variable.".to_owned()
+        }
         404 => format!(" It went to {url}; see runnrr.model.baseUrl, api and name."),
         _ => String::new(),
     };
     let outcome = Outcome::failure(exit, format!("{what} (HTTP {status}): {said}{remedy}"));
-    Failure { outcome, is_transient, asked_wait: asked_wait(response) }
+    Failure {
+        outcome,
+        is_transient,
+        asked_wait: asked_wait(response),
+    }
 }
 
 /// Twice as long each time, and not in step with other runs.
@@ -102,24 +119,35 @@ impl Model {
             retries: env.setting("model.retries")?.unwrap_or(2),
             had_key: false,
         };
-        Ok(Self { had_key: model.key().is_some(), ..model })
+        Ok(Self {
+            had_key: model.key().is_some(),
+            ..model
+        })
     }
 
     fn key(&self) -> Option<String> {
-        let keys = ["RUNNRR_API_KEY", self.api.key_variable()].into_iter().filter_map(|name| std::env::var(name).ok());
-        keys.map(|key| key.trim().to_owned()).find(|key| !key.is_empty())
+        let keys = ["RUNNRR_API_KEY", self.api.key_variable()]
+            .into_iter()
+            .filter_map(|name| std::env::var(name).ok());
+        keys.map(|key| key.trim().to_owned())
+            .find(|key| !key.is_empty())
     }
 
     /// Why no request can be made. A server of one's own may need no key.
     pub fn missing_setup(&self) -> Option<Outcome> {
         let message = match (&self.name, &self.base_url) {
-            (None, _) => "No model is set. Name one with `git config runnrr.model.name NAME`.".to_owned(),
+            (None, _) => {
+                "No model is set. Name one with `git config runnrr.model.name NAME`.".to_owned()
+            }
             (_, server) if self.key().is_none() && (server.is_none() || self.had_key) => {
                 format!("{} is not set.", self.api.key_variable())
             }
             _ => return None,
         };
-        Some(Outcome { cause: Some(Cause::NotStarted), ..Outcome::failure(NOT_SET_UP, message) })
+        Some(Outcome {
+            cause: Some(Cause::NotStarted),
+            ..Outcome::failure(NOT_SET_UP, message)
+        })
     }
 
     /// The outcome's output is the body of the reply. `limit` is for all attempts together.
@@ -142,11 +170,20 @@ impl Model {
                 follows_redirects: false,
             };
             let failure = match request.send()? {
-                Exchange::Answered(response) if response.status == 200 => return Ok(Outcome::success(response.body)),
+                Exchange::Answered(response) if response.status == 200 => {
+                    return Ok(Outcome::success(response.body));
+                }
                 Exchange::Answered(response) => refusal(&response, &url),
                 Exchange::Failed(cause) => {
-                    let outcome = Outcome::failure(UNAVAILABLE, format!("Unable to connect to {url}: {cause}"));
-                    Failure { outcome, is_transient: true, asked_wait: None }
+                    let outcome = Outcome::failure(
+                        UNAVAILABLE,
+                        format!("Unable to connect to {url}: {cause}"),
+                    );
+                    Failure {
+                        outcome,
+                        is_transient: true,
+                        asked_wait: None,
+                    }
                 }
             };
             if !failure.is_transient {
@@ -160,7 +197,10 @@ impl Model {
             if attempt >= self.retries || wait > LONGEST_WAIT {
                 return Ok(failure.outcome);
             }
-            env.say(&format!("The model's server did not answer. Trying again in {:.1} s.", wait.as_secs_f64()));
+            env.say(&format!(
+                "The model's server did not answer. Trying again in {:.1} s.",
+                wait.as_secs_f64()
+            ));
             pause(wait)?;
             attempt += 1;
         }

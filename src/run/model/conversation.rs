@@ -64,7 +64,12 @@ impl<'a> Conversation<'a> {
             request["temperature"] = temperature.into();
         }
         let what = model.name.as_deref().unwrap_or_default();
-        let effect = Effect { phase: "model", what, input: news, is_repeatable: true };
+        let effect = Effect {
+            phase: "model",
+            what,
+            input: news,
+            is_repeatable: true,
+        };
 
         // A replay goes past each try that parked the run.
         loop {
@@ -74,12 +79,15 @@ impl<'a> Conversation<'a> {
                 None => model.ask(run.env, &request, self.timeout),
             })?;
 
-            let parks = outcome.exit == NOT_SET_UP || (self.parks_if_unavailable && outcome.exit == UNAVAILABLE);
+            let parks = outcome.exit == NOT_SET_UP
+                || (self.parks_if_unavailable && outcome.exit == UNAVAILABLE);
             if !parks {
                 return Ok(outcome);
             }
             if run.is_live() {
-                let hint = RunHint::TryAgain { run: run.id.to_owned() };
+                let hint = RunHint::TryAgain {
+                    run: run.id.to_owned(),
+                };
                 return Err(Error::new(Code::Interrupted, outcome.stderr, hint));
             }
         }
@@ -87,12 +95,18 @@ impl<'a> Conversation<'a> {
 
     /// The outcome's output is the model's last reply.
     pub fn run(&self, run: &Run) -> Result<Outcome> {
-        let (mut model, tools, missing_setup) = run.note("model-settings", || self.settings(run.env))?;
+        let (mut model, tools, missing_setup) =
+            run.note("model-settings", || self.settings(run.env))?;
         if let Some(outcome) = missing_setup {
             return Ok(outcome);
         }
 
-        let toolbox = Toolbox { run, directory: self.directory, top: self.top, timeout: self.timeout };
+        let toolbox = Toolbox {
+            run,
+            directory: self.directory,
+            top: self.top,
+            timeout: self.timeout,
+        };
         let fail = |why: String| Ok(Outcome::failure(1, why));
         let mut messages = vec![json!({"role": "user", "content": self.prompt})];
         let mut news = self.prompt.to_owned();
@@ -100,29 +114,44 @@ impl<'a> Conversation<'a> {
         let mut doublings = 0;
 
         for _ in 0..model.max_steps {
-            let request =
-                model.api.request(model.name.as_deref().unwrap_or_default(), model.max_tokens, &messages, &tools);
+            let request = model.api.request(
+                model.name.as_deref().unwrap_or_default(),
+                model.max_tokens,
+                &messages,
+                &tools,
+            );
             let outcome = self.ask(run, &model, request, &news)?;
             if !outcome.passed() {
                 return Ok(outcome);
             }
             let Some(reply) = model.api.reply(&outcome.stdout) else {
                 let start = text::clipped(&outcome.stdout, 200);
-                return fail(format!("The server's answer is not a reply of this API: {start}"));
+                return fail(format!(
+                    "The server's answer is not a reply of this API: {start}"
+                ));
             };
 
             tokens = tokens.saturating_add(reply.tokens);
             match reply.stop {
                 Stop::Refused => return fail(format!("The model refused. {}", reply.text)),
-                Stop::Finished if reply.calls.is_empty() => return Ok(Outcome::success(reply.text)),
+                Stop::Finished if reply.calls.is_empty() => {
+                    return Ok(Outcome::success(reply.text));
+                }
                 _ if model.token_budget.is_some_and(|budget| tokens >= budget) => {
                     return fail(format!(
                         "The model has used {tokens} tokens, which is all of runnrr.model.tokenBudget."
                     ));
                 }
                 Stop::OutOfTokens if !self.has_tools => {
-                    let cut = format!("The model's reply was cut off at {} tokens.", model.max_tokens);
-                    run.env.warn(Error::new(Code::Notice, cut, "Raise `max_tokens` for a longer one."));
+                    let cut = format!(
+                        "The model's reply was cut off at {} tokens.",
+                        model.max_tokens
+                    );
+                    run.env.warn(Error::new(
+                        Code::Notice,
+                        cut,
+                        "Raise `max_tokens` for a longer one.",
+                    ));
                     return Ok(Outcome::success(reply.text));
                 }
                 Stop::OutOfTokens if doublings == DOUBLINGS => {
@@ -151,6 +180,9 @@ impl<'a> Conversation<'a> {
                 }
             }
         }
-        fail(format!("The model had no answer after {} steps, which is runnrr.model.maxSteps.", model.max_steps))
+        fail(format!(
+            "The model had no answer after {} steps, which is runnrr.model.maxSteps.",
+            model.max_steps
+        ))
     }
 }

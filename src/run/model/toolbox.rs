@@ -26,12 +26,21 @@ pub struct Toolbox<'a> {
 }
 
 fn parsed<T: DeserializeOwned>(arguments: &Map<String, Value>) -> Result<T> {
-    let given = Value::from_iter(arguments.clone().into_iter().filter(|(_, value)| !value.is_null()));
+    let given = Value::from_iter(
+        arguments
+            .clone()
+            .into_iter()
+            .filter(|(_, value)| !value.is_null()),
+    );
     T::deserialize(given).map_err(|cause| malformed(&cause.to_string()))
 }
 
 fn malformed(cause: &str) -> Error {
-    Error::new(Code::InvalidOption, format!("The arguments are not valid: {cause}."), "Call the tool again.")
+    Error::new(
+        Code::InvalidOption,
+        format!("The arguments are not valid: {cause}."),
+        "Call the tool again.",
+    )
 }
 
 fn result_of(outcome: Outcome) -> ToolResult {
@@ -53,20 +62,28 @@ impl Toolbox<'_> {
         let policy = || policy(run.env, name);
         let verdict = match run.note("policy", policy)? {
             Some(Policy::Allow) => Verdict::Allowed,
-            Some(Policy::Ask) => run.permit(grant, "a call of the model", || Ok(policy()? != Some(Policy::Deny)))?,
+            Some(Policy::Ask) => run.permit(grant, "a call of the model", || {
+                Ok(policy()? != Some(Policy::Deny))
+            })?,
             Some(Policy::Deny) => Verdict::Withdrawn,
             None => return Ok(Some(format!("There is no tool '{name}'."))),
         };
         Ok(match verdict {
             Verdict::Allowed => None,
-            Verdict::Denied(decision) => Some(format!("Denied by the user. {}", decision.reason.unwrap_or_default())),
+            Verdict::Denied(decision) => Some(format!(
+                "Denied by the user. {}",
+                decision.reason.unwrap_or_default()
+            )),
             Verdict::Withdrawn => Some("Denied by the user's policy.".to_owned()),
         })
     }
 
     /// Only a shell command joins the allow-list. Any other approval is for the one call.
     fn grant(&self, name: &str, text: &str) -> Grant {
-        Grant { is_single: name != "shell", ..Grant::new(name, text, self.directory, self.top) }
+        Grant {
+            is_single: name != "shell",
+            ..Grant::new(name, text, self.directory, self.top)
+        }
     }
 
     /// Does a step if the policy allows it. `report` says what the model is told of its outcome.
@@ -81,15 +98,31 @@ impl Toolbox<'_> {
             return Ok(ToolResult::Error(refusal));
         }
 
-        self.run.say(&format!("{}: {}", grant.action, text::clipped(&text::one_line(&grant.text), 200)));
+        self.run.say(&format!(
+            "{}: {}",
+            grant.action,
+            text::clipped(&text::one_line(&grant.text), 200)
+        ));
         let input: String = grant.values.values().cloned().collect();
-        let effect = Effect { phase: &grant.action, what: &grant.text, input: &input, is_repeatable };
+        let effect = Effect {
+            phase: &grant.action,
+            what: &grant.text,
+            input: &input,
+            is_repeatable,
+        };
         Ok(report(self.run.step(effect, act)?))
     }
 
     fn shell(&self, Shell { command }: Shell) -> Result<ToolResult> {
-        let timeout = self.timeout.or(self.run.env.setting("timeout")?).unwrap_or(Span::seconds(600));
-        let process = Process { timeout: Some(timeout), hides_keys: true, ..Process::shell(&command, self.directory) };
+        let timeout = self
+            .timeout
+            .or(self.run.env.setting("timeout")?)
+            .unwrap_or(Span::seconds(600));
+        let process = Process {
+            timeout: Some(timeout),
+            hides_keys: true,
+            ..Process::shell(&command, self.directory)
+        };
         let report = |outcome: Outcome| {
             let printed = outcome.printed(RESULT_CHARACTERS);
             if outcome.passed() {
@@ -98,7 +131,12 @@ impl Toolbox<'_> {
                 ToolResult::Error(format!("{printed}\nIt {}.", outcome.ending()))
             }
         };
-        self.act(&self.grant("shell", command.trim()), false, |dispatch| process.run(dispatch), report)
+        self.act(
+            &self.grant("shell", command.trim()),
+            false,
+            |dispatch| process.run(dispatch),
+            report,
+        )
     }
 
     fn read(&self, Read { path, offset }: Read) -> Result<ToolResult> {
@@ -107,9 +145,18 @@ impl Toolbox<'_> {
                 return result_of(outcome);
             }
             let rest: String = outcome.stdout.chars().skip(offset).collect();
-            ToolResult::Output(text::excerpt(&rest, RESULT_CHARACTERS, "Give an offset for more."))
+            ToolResult::Output(text::excerpt(
+                &rest,
+                RESULT_CHARACTERS,
+                "Give an offset for more.",
+            ))
         };
-        self.act(&self.grant("read", &path), true, |_| Ok(files::read(self.place(&path))), report)
+        self.act(
+            &self.grant("read", &path),
+            true,
+            |_| Ok(files::read(self.place(&path))),
+            report,
+        )
     }
 
     fn write(&self, Write { path, content }: Write) -> Result<ToolResult> {
@@ -121,15 +168,31 @@ impl Toolbox<'_> {
 
         let mut grant = self.grant("write", &path);
         grant.values.insert("content".to_owned(), content.clone());
-        self.act(&grant, false, |_| Ok(files::write(self.place(&path), &path, &content)), result_of)
+        self.act(
+            &grant,
+            false,
+            |_| Ok(files::write(self.place(&path), &path, &content)),
+            result_of,
+        )
     }
 
-    fn ask_user(&self, AskUser { prompt, choices, answer_schema }: AskUser) -> Result<ToolResult> {
+    fn ask_user(
+        &self,
+        AskUser {
+            prompt,
+            choices,
+            answer_schema,
+        }: AskUser,
+    ) -> Result<ToolResult> {
         if let Some(refusal) = self.refusal("ask_user", &self.grant("ask_user", &prompt))? {
             return Ok(ToolResult::Error(refusal));
         }
 
-        let question = Question { prompt, choices, schema: answer_schema };
+        let question = Question {
+            prompt,
+            choices,
+            schema: answer_schema,
+        };
         Ok(match self.run.ask(&question, || Ok(true))? {
             Some(decision) => ToolResult::Output(decision.text()),
             None => ToolResult::Error(String::new()),
@@ -141,11 +204,12 @@ impl Toolbox<'_> {
             return Ok(ToolResult::Error(format!("There is no tool '{name}'.")));
         };
         let call = |_: &Dispatch| {
-            let answer = self
-                .run
-                .env
-                .open_workspace()
-                .and_then(|workspace| (tool.call)(&Caller::new(&workspace, Door::Tool, None), arguments.clone()));
+            let answer = self.run.env.open_workspace().and_then(|workspace| {
+                (tool.call)(
+                    &Caller::new(&workspace, Door::Tool, None),
+                    arguments.clone(),
+                )
+            });
             Ok(match answer {
                 Ok(answer) => Outcome::success(answer.to_string()),
                 Err(error) => Outcome::failure(1, answers::refusal(&error)),
@@ -156,7 +220,10 @@ impl Toolbox<'_> {
     }
 
     fn try_call(&self, call: &ToolCall) -> Result<ToolResult> {
-        let arguments = call.arguments.as_ref().map_err(|cause| malformed(&text::clipped(cause, 1000)))?;
+        let arguments = call
+            .arguments
+            .as_ref()
+            .map_err(|cause| malformed(&text::clipped(cause, 1000)))?;
         match call.name.as_str() {
             "shell" => self.shell(parsed(arguments)?),
             "read" => self.read(parsed(arguments)?),
@@ -168,7 +235,9 @@ impl Toolbox<'_> {
 
     pub fn call(&self, call: &ToolCall) -> Result<ToolResult> {
         match self.try_call(call) {
-            Err(error) if error.code == Code::InvalidOption => Ok(ToolResult::Error(answers::with_its_hint(&error))),
+            Err(error) if error.code == Code::InvalidOption => {
+                Ok(ToolResult::Error(answers::with_its_hint(&error)))
+            }
             Ok(ToolResult::Output(output)) if output.trim().is_empty() => {
                 Ok(ToolResult::Output("(no output)".to_owned()))
             }

@@ -59,8 +59,17 @@ fn text_of(value: &Value) -> String {
 }
 
 fn call(id: &Value, name: &Value, arguments: Result<Value, String>) -> ToolCall {
-    let object = |value: Value| value.as_object().cloned().ok_or_else(|| "they must be a JSON object".to_owned());
-    ToolCall { id: text_of(id), name: text_of(name), arguments: arguments.and_then(object) }
+    let object = |value: Value| {
+        value
+            .as_object()
+            .cloned()
+            .ok_or_else(|| "they must be a JSON object".to_owned())
+    };
+    ToolCall {
+        id: text_of(id),
+        name: text_of(name),
+        arguments: arguments.and_then(object),
+    }
 }
 
 impl Api {
@@ -68,15 +77,28 @@ impl Api {
     pub fn url(self, base: Option<&str>) -> String {
         match (self, base.map(|base| base.trim_end_matches('/'))) {
             (Self::Anthropic, base) => {
-                format!("{}/v1/messages", base.unwrap_or("https://api.anthropic.com").trim_end_matches("/v1"))
+                format!(
+                    "{}/v1/messages",
+                    base.unwrap_or("https://api.anthropic.com")
+                        .trim_end_matches("/v1")
+                )
             }
-            (Self::OpenAi, Some(base)) if base.matches('/').count() > 2 => format!("{base}/chat/completions"),
-            (Self::OpenAi, base) => format!("{}/v1/chat/completions", base.unwrap_or("https://api.openai.com")),
+            (Self::OpenAi, Some(base)) if base.matches('/').count() > 2 => {
+                format!("{base}/chat/completions")
+            }
+            (Self::OpenAi, base) => format!(
+                "{}/v1/chat/completions",
+                base.unwrap_or("https://api.openai.com")
+            ),
         }
     }
 
     pub fn key_variable(self) -> &'static str {
-        if self == Self::OpenAi { "OPENAI_API_KEY" } else { "ANTHROPIC_API_KEY" }
+        if self == Self::OpenAi {
+            "OPENAI_API_KEY"
+        } else {
+            "ANTHROPIC_API_KEY"
+        }
     }
 
     pub fn headers(self, key: Option<String>) -> Vec<(&'static str, String)> {
@@ -103,8 +125,18 @@ impl Api {
         }
     }
 
-    pub fn request(self, model: &str, max_tokens: u64, messages: &[Value], tools: &[Value]) -> Value {
-        let limit = if self == Self::OpenAi { "max_completion_tokens" } else { "max_tokens" };
+    pub fn request(
+        self,
+        model: &str,
+        max_tokens: u64,
+        messages: &[Value],
+        tools: &[Value],
+    ) -> Value {
+        let limit = if self == Self::OpenAi {
+            "max_completion_tokens"
+        } else {
+            "max_tokens"
+        };
         let mut request = json!({"model": model, limit: max_tokens, "messages": messages});
         if !tools.is_empty() {
             request["tools"] = tools.into();
@@ -116,9 +148,13 @@ impl Api {
     pub fn results(self, results: Vec<(String, ToolResult)>) -> Vec<Value> {
         let results = results.into_iter();
         match self {
-            Self::OpenAi => results.map(|(id, result)| openai_result(&id, result)).collect(),
+            Self::OpenAi => results
+                .map(|(id, result)| openai_result(&id, result))
+                .collect(),
             Self::Anthropic => {
-                let blocks: Vec<_> = results.map(|(id, result)| anthropic_result(&id, result)).collect();
+                let blocks: Vec<_> = results
+                    .map(|(id, result)| anthropic_result(&id, result))
+                    .collect();
                 vec![json!({"role": "user", "content": blocks})]
             }
         }
@@ -134,7 +170,10 @@ impl Api {
 
         // A result names its call by the id.
         let mut ids = std::collections::HashSet::new();
-        let has_distinct_ids = reply.calls.iter().all(|call| !call.id.is_empty() && ids.insert(call.id.clone()));
+        let has_distinct_ids = reply
+            .calls
+            .iter()
+            .all(|call| !call.id.is_empty() && ids.insert(call.id.clone()));
         if has_distinct_ids { Some(reply) } else { None }
     }
 }
@@ -148,7 +187,10 @@ fn tokens_used(body: &Value) -> u64 {
         "prompt_tokens",
         "completion_tokens",
     ];
-    COUNTS.iter().filter_map(|key| body["usage"][key].as_u64()).fold(0, u64::saturating_add)
+    COUNTS
+        .iter()
+        .filter_map(|key| body["usage"][key].as_u64())
+        .fold(0, u64::saturating_add)
 }
 
 fn stop_for(reason: &Value) -> Stop {
@@ -162,7 +204,9 @@ fn stop_for(reason: &Value) -> Stop {
 
 fn anthropic_result(id: &str, result: ToolResult) -> Value {
     match result {
-        ToolResult::Output(content) => json!({"type": "tool_result", "tool_use_id": id, "content": content}),
+        ToolResult::Output(content) => {
+            json!({"type": "tool_result", "tool_use_id": id, "content": content})
+        }
         ToolResult::Error(content) => {
             json!({"type": "tool_result", "tool_use_id": id, "content": content, "is_error": true})
         }
@@ -175,14 +219,24 @@ fn anthropic_reply(body: &Value) -> Option<Reply> {
     let mut calls = Vec::new();
     for block in blocks {
         if block["type"] == "tool_use" {
-            calls.push(call(&block["id"], &block["name"], Ok(block["input"].clone())));
+            calls.push(call(
+                &block["id"],
+                &block["name"],
+                Ok(block["input"].clone()),
+            ));
         } else if block["type"] == "text" {
             text.push_str(&text_of(&block["text"]));
         }
     }
 
     let message = json!({"role": "assistant", "content": blocks});
-    Some(Reply { message, text, calls, stop: stop_for(&body["stop_reason"]), tokens: tokens_used(body) })
+    Some(Reply {
+        message,
+        text,
+        calls,
+        stop: stop_for(&body["stop_reason"]),
+        tokens: tokens_used(body),
+    })
 }
 
 fn openai_result(id: &str, result: ToolResult) -> Value {
@@ -198,7 +252,11 @@ fn openai_call(listed: &Value) -> ToolCall {
         Value::String(text) => text.clone(),
         other => other.to_string(),
     };
-    let json = if typed.trim().is_empty() { "{}" } else { &typed };
+    let json = if typed.trim().is_empty() {
+        "{}"
+    } else {
+        &typed
+    };
     let arguments = serde_json::from_str(json).map_err(|cause| format!("{cause}, in {typed}"));
     call(&listed["id"], &listed["function"]["name"], arguments)
 }
@@ -208,7 +266,12 @@ fn openai_reply(body: &Value) -> Option<Reply> {
     let mut message = Value::from(choice["message"].as_object()?.clone());
 
     let mut calls = Vec::new();
-    for listed in message.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten() {
+    for listed in message
+        .get_mut("tool_calls")
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten()
+    {
         let call = openai_call(listed);
         // Some servers refuse a history whose arguments are not JSON. The result quotes them.
         if call.arguments.is_err() {
@@ -220,8 +283,20 @@ fn openai_reply(body: &Value) -> Option<Reply> {
     let tokens = tokens_used(body);
     let refusal = text_of(&message["refusal"]);
     if !refusal.is_empty() {
-        return Some(Reply { message, text: refusal, calls, stop: Stop::Refused, tokens });
+        return Some(Reply {
+            message,
+            text: refusal,
+            calls,
+            stop: Stop::Refused,
+            tokens,
+        });
     }
     let text = text_of(&message["content"]);
-    Some(Reply { message, text, calls, stop: stop_for(&choice["finish_reason"]), tokens })
+    Some(Reply {
+        message,
+        text,
+        calls,
+        stop: stop_for(&choice["finish_reason"]),
+        tokens,
+    })
 }

@@ -15,17 +15,32 @@ use crate::workspace::BodyEdit;
 pub(super) type Mark = (String, bool);
 
 pub(super) fn marks(snapshot: &Snapshot) -> Vec<Mark> {
-    snapshot.tasks.iter().map(|task| (task.text().to_owned(), task.is_closed)).collect()
+    snapshot
+        .tasks
+        .iter()
+        .map(|task| (task.text().to_owned(), task.is_closed))
+        .collect()
 }
 
 /// Whether `these` have a ticked task that `those` lack.
 pub(super) fn has_other_tick(these: &[Mark], those: &[Mark]) -> bool {
-    unmatched(these, those, Clone::clone).iter().any(|(_, is_ticked)| *is_ticked)
+    unmatched(these, those, Clone::clone)
+        .iter()
+        .any(|(_, is_ticked)| *is_ticked)
 }
 
 /// A file gets its old text back. A ticket may have other news meanwhile, so only its new ticks go.
-pub(super) fn restore(env: &Environment, checklist: &Checklist, source: &str, before: &[Mark]) -> Result<()> {
-    let edit_note = BodyEdit { event: "plan taken back", about: "it changed a tick", entry: None };
+pub(super) fn restore(
+    env: &Environment,
+    checklist: &Checklist,
+    source: &str,
+    before: &[Mark],
+) -> Result<()> {
+    let edit_note = BodyEdit {
+        event: "plan taken back",
+        about: "it changed a tick",
+        entry: None,
+    };
     checklist.edit(env, edit_note, |snapshot| {
         if checklist.ticket().is_none() {
             return Ok(vec![(0..snapshot.source.len(), source.to_owned())]);
@@ -43,7 +58,10 @@ pub(super) fn restore(env: &Environment, checklist: &Checklist, source: &str, be
 
 /// The open tasks in a reply that are not there yet, as lines of a list.
 pub(super) fn proposed(reply: &str, known: &Snapshot) -> Result<Vec<String>> {
-    let unfenced: Vec<_> = reply.lines().filter(|line| !line.trim_start().starts_with("```")).collect();
+    let unfenced: Vec<_> = reply
+        .lines()
+        .filter(|line| !line.trim_start().starts_with("```"))
+        .collect();
     let snapshot = Snapshot::of_file(format!(".\n\n{}", unfenced.join("\n")))?;
 
     // For each task, how far its children are indented.
@@ -85,18 +103,38 @@ fn append_to_file(path: &Path, old: &str, section: &str, lines: &str) -> Result<
 }
 
 /// Adds a paragraph or a list to a file, which is made if it is missing, or to a section of a ticket.
-pub(super) fn append(env: &Environment, checklist: &Checklist, section: &str, lines: &str) -> Result<()> {
+pub(super) fn append(
+    env: &Environment,
+    checklist: &Checklist,
+    section: &str,
+    lines: &str,
+) -> Result<()> {
     match checklist {
         Checklist::File(path) => {
-            let old = if path.exists() { checklist.read(env)?.source } else { String::new() };
+            let old = if path.exists() {
+                checklist.read(env)?.source
+            } else {
+                String::new()
+            };
             append_to_file(path, &old, section, lines)
         }
         Checklist::Ticket(id) => {
             let edit = |doc: &mut Document| {
-                let is_there = doc.body().prose(section).is_some_and(|old| old.ends_with(lines));
-                if is_there { Ok(()) } else { doc.append_prose(section, lines) }
+                let is_there = doc
+                    .body()
+                    .prose(section)
+                    .is_some_and(|old| old.ends_with(lines));
+                if is_there {
+                    Ok(())
+                } else {
+                    doc.append_prose(section, lines)
+                }
             };
-            let edit_note = BodyEdit { event: "planned", about: lines, entry: None };
+            let edit_note = BodyEdit {
+                event: "planned",
+                about: lines,
+                entry: None,
+            };
             env.workspace(|workspace| workspace.edit_for_run(*id, edit_note, edit))?;
             Ok(())
         }

@@ -53,8 +53,14 @@ impl Program for Plan {
         match &self.target {
             Target::Checklist(checklist) => self.checklist(run, checklist),
             Target::Epic(id) if self.then_runs => {
-                let hint = RunHint::PlanThenQueue { epic: id.to_string() };
-                Err(Error::new(Code::InvalidOption, "An epic's tickets are run by the queue.", hint))
+                let hint = RunHint::PlanThenQueue {
+                    epic: id.to_string(),
+                };
+                Err(Error::new(
+                    Code::InvalidOption,
+                    "An epic's tickets are run by the queue.",
+                    hint,
+                ))
             }
             Target::Epic(id) => self.epic(run, *id),
         }
@@ -85,13 +91,20 @@ impl Plan {
             values.insert(name, value);
         }
         let template = run.note("template", || Ok(Templates::read(run.env)?.of(phase, "")))?;
-        let prompt = in_text(&template, |name| values.get(name).map(|value| (*value).to_owned()));
+        let prompt = in_text(&template, |name| {
+            values.get(name).map(|value| (*value).to_owned())
+        });
 
         let mut variables = Vec::new();
         if let Target::Checklist(Checklist::File(path)) = &self.target {
             variables.push(("RUNNRR_FILE".to_owned(), path.display().to_string()));
         }
-        let choice = WorkerChoice { phase, flags: &self.options.workers, profile: None, document: profiles };
+        let choice = WorkerChoice {
+            phase,
+            flags: &self.options.workers,
+            profile: None,
+            document: profiles,
+        };
         let call = Call {
             timeout: self.options.timeout,
             variables,
@@ -102,7 +115,10 @@ impl Plan {
         run.say(&self.title(run.env));
         let outcome = call.make(run)?;
         if !outcome.passed() {
-            return Err(failed_with(format!("The planner {}.", outcome.ending()), &outcome));
+            return Err(failed_with(
+                format!("The planner {}.", outcome.ending()),
+                &outcome,
+            ));
         }
         Ok(outcome.stdout)
     }
@@ -114,7 +130,13 @@ impl Plan {
             let snapshot = checklist.read(env)?;
             Ok((snapshot.source.clone(), marks(&snapshot), snapshot.profiles))
         })?;
-        let reply = self.ask(run, Phase::Plan, &[("file", &checklist.name(env)), ("source", &source)], &profiles, own);
+        let reply = self.ask(
+            run,
+            Phase::Plan,
+            &[("file", &checklist.name(env)), ("source", &source)],
+            &profiles,
+            own,
+        );
 
         // The rejected text is in this note, so nothing that was written is lost.
         let (after, _) = run.note("after", || {
@@ -123,7 +145,9 @@ impl Plan {
         })?;
         if has_other_tick(&after, &before) || has_other_tick(&before, &after) {
             run.note("restore", || restore(env, checklist, &source, &before))?;
-            return Err(failed("The planner ticked a task or removed a ticked one, so its edit was taken back."));
+            return Err(failed(
+                "The planner ticked a task or removed a ticked one, so its edit was taken back.",
+            ));
         }
 
         let reply = reply?;
@@ -138,7 +162,10 @@ impl Plan {
         }
 
         let now = run.note("now", || Ok(marks(&checklist.read(env)?)))?;
-        Ok(unmatched(&now, &before, Clone::clone).into_iter().map(|(text, _)| text.clone()).collect())
+        Ok(unmatched(&now, &before, Clone::clone)
+            .into_iter()
+            .map(|(text, _)| text.clone())
+            .collect())
     }
 
     fn checklist(&self, run: &Run, checklist: &Checklist) -> Result<Finished> {
@@ -161,23 +188,48 @@ impl Plan {
             last_count = count;
         }
 
-        let summary = format!("Added {} to {}.", counted(tasks.len(), "task"), checklist.name(env));
+        let summary = format!(
+            "Added {} to {}.",
+            counted(tasks.len(), "task"),
+            checklist.name(env)
+        );
         if !self.then_runs {
-            return Ok(Finished { summary, tasks, ..Finished::default() });
+            return Ok(Finished {
+                summary,
+                tasks,
+                ..Finished::default()
+            });
         }
         let checklists = vec![checklist.clone()];
-        let job = ChecklistJob { checklists, options: self.options.clone(), all: true, ..ChecklistJob::default() };
+        let job = ChecklistJob {
+            checklists,
+            options: self.options.clone(),
+            all: true,
+            ..ChecklistJob::default()
+        };
         let ran = job.run_with(run, &[own])?;
-        Ok(Finished { summary: format!("{summary} {}", ran.summary), ..ran })
+        Ok(Finished {
+            summary: format!("{summary} {}", ran.summary),
+            ..ran
+        })
     }
 
     /// The epic's text with the wish, and the list of its tickets.
     fn read_epic(&self, env: &Environment, name: &str) -> Result<(String, String)> {
         env.workspace(|workspace| {
-            let selection = Selection { epic: Some(name.to_owned()), ..Selection::default() };
-            let listed = Caller::engine(workspace).call(ops::List { selection, ..ops::List::default() })?;
+            let selection = Selection {
+                epic: Some(name.to_owned()),
+                ..Selection::default()
+            };
+            let listed = Caller::engine(workspace).call(ops::List {
+                selection,
+                ..ops::List::default()
+            })?;
             let tickets = listed.tickets.summaries;
-            let children = tickets.iter().map(|ticket| format!("- {}: {}\n", ticket.id, ticket.title)).collect();
+            let children = tickets
+                .iter()
+                .map(|ticket| format!("- {}: {}\n", ticket.id, ticket.title))
+                .collect();
 
             let epic = workspace.entity(name, Kind::Epic)?;
             let wish = self.wish.as_deref().unwrap_or_default();
@@ -189,20 +241,36 @@ impl Plan {
     fn epic(&self, run: &Run, id: Id) -> Result<Finished> {
         let name = id.to_string();
         let (source, children) = run.note("epic", || self.read_epic(run.env, &name))?;
-        let values = [("file", name.as_str()), ("source", &source), ("children", &children)];
-        let reply = self.ask(run, Phase::Tickets, &values, &Profiles::default(), &OwnCommands::default())?;
+        let values = [
+            ("file", name.as_str()),
+            ("source", &source),
+            ("children", &children),
+        ];
+        let reply = self.ask(
+            run,
+            Phase::Tickets,
+            &values,
+            &Profiles::default(),
+            &OwnCommands::default(),
+        )?;
 
         let lines = proposed_tickets(&reply);
         if lines.is_empty() {
             if reply.contains("NONE") {
-                return Ok(Finished::saying(format!("The planner found no ticket to add to {id}.")));
+                return Ok(Finished::saying(format!(
+                    "The planner found no ticket to add to {id}."
+                )));
             }
-            return Err(failed("The planner's reply has no `## Title` line, and is not `NONE`."));
+            return Err(failed(
+                "The planner's reply has no `## Title` line, and is not `NONE`.",
+            ));
         }
 
         let plan = format!("# {id}\n\n{}\n", lines.join("\n"));
         let (summary, ids) = run.note("import", || {
-            let report = run.env.workspace(|workspace| workspace.import_plan(&plan, false))?;
+            let report = run
+                .env
+                .workspace(|workspace| workspace.import_plan(&plan, false))?;
             Ok((report.summary(), report.ids))
         })?;
         let tasks = ids
@@ -210,6 +278,10 @@ impl Plan {
             .filter(|(_, id)| id.kind == Kind::Ticket)
             .map(|(name, id)| format!("{id}: {name}"))
             .collect();
-        Ok(Finished { summary: format!("Added {summary} to {id}."), tasks, ..Finished::default() })
+        Ok(Finished {
+            summary: format!("Added {summary} to {id}."),
+            tasks,
+            ..Finished::default()
+        })
     }
 }

@@ -70,7 +70,10 @@ impl Templates {
         };
         let named = |(path, text): (String, String)| {
             let name = path[layout::PROMPTS.len() + 1..path.len() - ".md".len()].to_lowercase();
-            (name, text::with_lf(text.trim_start_matches('\u{feff}')).into_owned())
+            (
+                name,
+                text::with_lf(text.trim_start_matches('\u{feff}')).into_owned(),
+            )
         };
         Ok(Self(files.into_iter().map(named).collect()))
     }
@@ -96,7 +99,11 @@ pub fn template(env: &Environment, phase: Phase) -> Result<String> {
 
 /// A heading and its text, or nothing if there is none.
 pub fn titled(title: &str, content: &str) -> String {
-    if content.trim().is_empty() { String::new() } else { format!("\n## {title}\n\n{}\n", content.trim_end()) }
+    if content.trim().is_empty() {
+        String::new()
+    } else {
+        format!("\n## {title}\n\n{}\n", content.trim_end())
+    }
 }
 
 /// The fences tagged `cli`: where each stands, and its script.
@@ -115,5 +122,8 @@ pub fn cli_fences(source: &str) -> Vec<(std::ops::Range<usize>, String)> {
             _ => {}
         }
     }
-    fences.into_iter().map(|(range, script)| (range, text::with_lf(script.trim()).into_owned())).collect()
+    fences
+        .into_iter()
+        .map(|(range, script)| (range, text::with_lf(script.trim()).into_owned()))
+        .collect()
 }

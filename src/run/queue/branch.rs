@@ -43,11 +43,18 @@ fn remote(workspace: &Workspace) -> Result<Option<String>> {
 /// A ticket's branch here, or else the remote's.
 fn existing(workspace: &Workspace, id: Id) -> Result<Option<String>> {
     let branch = name(id);
-    if workspace.store().read_ref(&format!("refs/heads/{branch}"))?.is_some() {
+    if workspace
+        .store()
+        .read_ref(&format!("refs/heads/{branch}"))?
+        .is_some()
+    {
         return Ok(Some(branch));
     }
     if let Some(remote) = remote(workspace)?
-        && workspace.store().read_ref(&format!("refs/remotes/{remote}/{branch}"))?.is_some()
+        && workspace
+            .store()
+            .read_ref(&format!("refs/remotes/{remote}/{branch}"))?
+            .is_some()
     {
         return Ok(Some(format!("{remote}/{branch}")));
     }
@@ -73,7 +80,10 @@ struct BlockerWork {
 
 fn blocker_work(workspace: &Workspace, top: &Path, ticket: &Ticket) -> Result<BlockerWork> {
     let head = git_in(top, ["rev-parse", "HEAD"]).text()?;
-    let mut work = BlockerWork { revisions: Vec::new(), is_all_in_head: true };
+    let mut work = BlockerWork {
+        revisions: Vec::new(),
+        is_all_in_head: true,
+    };
 
     for blocker in &ticket.blocked_by {
         let blocker = workspace.ticket(blocker)?;
@@ -82,19 +92,24 @@ fn blocker_work(workspace: &Workspace, top: &Path, ticket: &Ticket) -> Result<Bl
         }
         let (commits, unmerged) = workspace.code_of(&blocker)?;
         let newest = commits.first().map(|newest| newest.commit.to_string());
-        let Some(tip) = existing(workspace, blocker.id)?.or(newest) else { continue };
+        let Some(tip) = existing(workspace, blocker.id)?.or(newest) else {
+            continue;
+        };
 
         let is_held = catch_up::holds(top, &tip)?;
         let is_squashed = !is_held && !commits.is_empty() && unmerged.is_none();
         work.is_all_in_head &= is_held || is_squashed;
-        work.revisions.push(if is_squashed { head.clone() } else { tip });
+        work.revisions
+            .push(if is_squashed { head.clone() } else { tip });
     }
     Ok(work)
 }
 
 /// Of these revisions, the first that no other one holds.
 fn furthest(top: &Path, revisions: &[String]) -> Result<String> {
-    let independent = git_in(top, ["merge-base", "--independent"]).args(revisions).text()?;
+    let independent = git_in(top, ["merge-base", "--independent"])
+        .args(revisions)
+        .text()?;
     Ok(independent.lines().next().unwrap_or("HEAD").to_owned())
 }
 
@@ -102,7 +117,9 @@ fn furthest(top: &Path, revisions: &[String]) -> Result<String> {
 fn todays_commits(workspace: &Workspace, top: &Path, id: Id) -> Result<Vec<String>> {
     let mut commits = Vec::new();
     if let Some(remote) = remote(workspace)?
-        && let Some(published) = workspace.store().read_ref(&format!("refs/remotes/{remote}/{}", name(id)))?
+        && let Some(published) = workspace
+            .store()
+            .read_ref(&format!("refs/remotes/{remote}/{}", name(id)))?
     {
         commits.push(published.to_string());
     }
@@ -120,14 +137,27 @@ fn worktrees_folder(env: &Environment, top: &Path) -> Result<PathBuf> {
 }
 
 /// `existing` is the ticket's branch, here or on the remote.
-fn add_worktree(top: &Path, folder: &Path, branch: &str, existing: Option<String>, work: &BlockerWork) -> Result<()> {
-    let with_hint = |error: Error| error.with_hint("`git worktree list` shows where each branch is checked out.");
+fn add_worktree(
+    top: &Path,
+    folder: &Path,
+    branch: &str,
+    existing: Option<String>,
+    work: &BlockerWork,
+) -> Result<()> {
+    let with_hint = |error: Error| {
+        error.with_hint("`git worktree list` shows where each branch is checked out.")
+    };
     let add = git_in(top, ["worktree", "add", "--quiet"]);
 
     if existing.as_deref() == Some(branch) {
         // Its folder may have been deleted without git's being told.
-        git_in(top, ["worktree", "remove"]).args([folder]).output().map_err(with_hint)?;
-        add.args([folder.as_os_str(), branch.as_ref()]).text().map_err(with_hint)?;
+        git_in(top, ["worktree", "remove"])
+            .args([folder])
+            .output()
+            .map_err(with_hint)?;
+        add.args([folder.as_os_str(), branch.as_ref()])
+            .text()
+            .map_err(with_hint)?;
         return Ok(());
     }
 
@@ -136,21 +166,41 @@ fn add_worktree(top: &Path, folder: &Path, branch: &str, existing: Option<String
         None if work.is_all_in_head => "HEAD".to_owned(),
         None => furthest(top, &work.revisions)?,
     };
-    add.args(["--no-track", "-b", branch]).args([folder.as_os_str(), base.as_ref()]).text().map_err(with_hint)?;
+    add.args(["--no-track", "-b", branch])
+        .args([folder.as_os_str(), base.as_ref()])
+        .text()
+        .map_err(with_hint)?;
     Ok(())
 }
 
 fn ensure_our_worktree(top: &Path, folder: &Path, branch: &str) -> Result<()> {
     let repository_and_branch = |folder| {
-        git_in(folder, ["rev-parse", "--path-format=absolute", "--git-common-dir", "--abbrev-ref", "HEAD"]).text()
+        git_in(
+            folder,
+            [
+                "rev-parse",
+                "--path-format=absolute",
+                "--git-common-dir",
+                "--abbrev-ref",
+                "HEAD",
+            ],
+        )
+        .text()
     };
     let theirs = repository_and_branch(folder)?;
     let ours = repository_and_branch(top)?;
     let our_repository = ours.lines().next().unwrap_or_default();
 
     if theirs.lines().ne([our_repository, branch]) {
-        let message = format!("{} is not this repository's worktree for {branch}.", folder.display());
-        return Err(Error::new(Code::Git, message, "Check that branch out there, or move the folder away."));
+        let message = format!(
+            "{} is not this repository's worktree for {branch}.",
+            folder.display()
+        );
+        return Err(Error::new(
+            Code::Git,
+            message,
+            "Check that branch out there, or move the folder away.",
+        ));
     }
     Ok(())
 }
@@ -165,7 +215,18 @@ pub fn prepare(env: &Environment, id: Id) -> Result<Worktree> {
     env.workspace(|workspace| {
         if let Some(remote) = remote(workspace)? {
             let refspec = format!("+refs/heads/ticket/*:refs/remotes/{remote}/ticket/*");
-            git_in(top, ["fetch", "--quiet", "--no-write-fetch-head", "--", &remote, &refspec]).text()?;
+            git_in(
+                top,
+                [
+                    "fetch",
+                    "--quiet",
+                    "--no-write-fetch-head",
+                    "--",
+                    &remote,
+                    &refspec,
+                ],
+            )
+            .text()?;
         }
 
         let work = blocker_work(workspace, top, &workspace.ticket(&id.to_string())?)?;
@@ -178,24 +239,45 @@ pub fn prepare(env: &Environment, id: Id) -> Result<Worktree> {
         if workspace.attempt(id)?.reopening.is_some() {
             conflicting = catch_up::bring_in(&folder, id, todays_commits(workspace, top, id)?)?;
         }
-        let directory = folder.canonicalize().map_err(|cause| Error::io(&folder, cause))?;
-        Ok(Worktree { directory, blockers: lacking(&folder, &work.revisions)?, conflicting })
+        let directory = folder
+            .canonicalize()
+            .map_err(|cause| Error::io(&folder, cause))?;
+        Ok(Worktree {
+            directory,
+            blockers: lacking(&folder, &work.revisions)?,
+            conflicting,
+        })
     })
 }
 
 /// A worker may have switched, and its work would then be missing from the ticket's branch.
 pub fn ensure_checked_out(worktree: &Path, branch: &str) -> Result<()> {
     if git_in(worktree, ["branch", "--show-current"]).text()? != branch {
-        return Err(failed(format!("{} has left the branch {branch}.", worktree.display())));
+        return Err(failed(format!(
+            "{} has left the branch {branch}.",
+            worktree.display()
+        )));
     }
     Ok(())
 }
 
 /// With sync, another machine may get the next ticket, and needs this one's code.
 pub fn publish(env: &Environment, id: Id) -> Result<()> {
-    let Some(remote) = env.workspace(remote)? else { return Ok(()) };
+    let Some(remote) = env.workspace(remote)? else {
+        return Ok(());
+    };
     let branch = format!("refs/heads/{}", name(id));
     let _changing = locked(&CHANGING);
-    git_in(env.worktree()?, ["push", "--quiet", "--", &remote, &format!("{branch}:{branch}")]).text()?;
+    git_in(
+        env.worktree()?,
+        [
+            "push",
+            "--quiet",
+            "--",
+            &remote,
+            &format!("{branch}:{branch}"),
+        ],
+    )
+    .text()?;
     Ok(())
 }

@@ -35,7 +35,18 @@ fn commit_leftovers(worktree: &Path, id: Id) -> Result<()> {
 
 /// Whether it merged. After a conflict, the worktree is as it was.
 fn merge(worktree: &Path, revision: &str) -> Result<bool> {
-    let merged = git_in(worktree, ["merge", "--quiet", "--ff", "--no-edit", "--no-overwrite-ignore", revision]).text();
+    let merged = git_in(
+        worktree,
+        [
+            "merge",
+            "--quiet",
+            "--ff",
+            "--no-edit",
+            "--no-overwrite-ignore",
+            revision,
+        ],
+    )
+    .text();
     if merged.is_err() && is_merging(worktree)? {
         git_in(worktree, ["merge", "--abort"]).text()?;
         return Ok(false);
@@ -46,18 +57,34 @@ fn merge(worktree: &Path, revision: &str) -> Result<bool> {
 
 /// The commit of `head` that first has all the changes of one of the branch's own.
 fn squash_of(worktree: &Path, own: &str, head: &str) -> Result<Option<String>> {
-    let changed = git_in(worktree, ["diff", "--name-only", "--no-renames", "-z", &format!("{head}...{own}")]).text()?;
+    let changed = git_in(
+        worktree,
+        [
+            "diff",
+            "--name-only",
+            "--no-renames",
+            "-z",
+            &format!("{head}...{own}"),
+        ],
+    )
+    .text()?;
     let paths: Vec<_> = changed.split_terminator('\0').take(CANDIDATES).collect();
     if paths.is_empty() {
         return Ok(None);
     }
 
     let range = format!("{own}..{head}");
-    let list = git_in(worktree, ["rev-list", "--reverse", "--topo-order", &range, "--"]);
+    let list = git_in(
+        worktree,
+        ["rev-list", "--reverse", "--topo-order", &range, "--"],
+    );
     let candidates = list.args(paths).env("GIT_LITERAL_PATHSPECS", "1").text()?;
 
     for candidate in candidates.lines().take(CANDIDATES) {
-        let merged_tree = answer(git_in(worktree, ["merge-tree", "--write-tree", candidate, own]))?;
+        let merged_tree = answer(git_in(
+            worktree,
+            ["merge-tree", "--write-tree", candidate, own],
+        ))?;
         let tree = git_in(worktree, ["rev-parse", &format!("{candidate}^{{tree}}")]).text()?;
         if merged_tree == Some(tree) {
             return Ok(Some(candidate.to_owned()));
@@ -69,13 +96,37 @@ fn squash_of(worktree: &Path, own: &str, head: &str) -> Result<Option<String>> {
 /// Tells git that the branch has landed, if it was squashed or rebased. A plain merge would take the branch's old
 /// changes for new ones, and bring back what has been changed or removed since.
 fn join_squash(worktree: &Path, head: &str) -> Result<()> {
-    let own_commits = git_in(worktree, ["rev-list", "--first-parent", OWN_COMMITS, &format!("{head}..HEAD")]).text()?;
+    let own_commits = git_in(
+        worktree,
+        [
+            "rev-list",
+            "--first-parent",
+            OWN_COMMITS,
+            &format!("{head}..HEAD"),
+        ],
+    )
+    .text()?;
 
     for own in own_commits.lines() {
-        let Some(squash) = squash_of(worktree, own, head)? else { continue };
+        let Some(squash) = squash_of(worktree, own, head)? else {
+            continue;
+        };
         let tree = format!("{squash}^{{tree}}");
         let message = "Merge the commit that this branch landed as";
-        let joined = git_in(worktree, ["commit-tree", &tree, "-p", own, "-p", &squash, "-m", message]).text()?;
+        let joined = git_in(
+            worktree,
+            [
+                "commit-tree",
+                &tree,
+                "-p",
+                own,
+                "-p",
+                &squash,
+                "-m",
+                message,
+            ],
+        )
+        .text()?;
 
         // A conflict here shows again when `head` is merged.
         merge(worktree, &joined)?;

@@ -52,12 +52,26 @@ enum Start {
 impl Queue {
     /// The tickets that it would begin with.
     pub fn ready(&self, env: &Environment) -> Result<Vec<Id>> {
-        let ready = env.call(ops::List { ready: true, selection: self.selection.clone(), ..ops::List::default() })?;
-        Ok(ready.tickets.summaries.iter().map(|ticket| ticket.id).collect())
+        let ready = env.call(ops::List {
+            ready: true,
+            selection: self.selection.clone(),
+            ..ops::List::default()
+        })?;
+        Ok(ready
+            .tickets
+            .summaries
+            .iter()
+            .map(|ticket| ticket.id)
+            .collect())
     }
 
     /// Claims the best ticket that is ready. Each has an agent of its own, so that its commits name it.
-    fn claim(&self, env: &Environment, lease: Span, tried: &mut HashSet<Id>) -> Result<Option<(Id, Start)>> {
+    fn claim(
+        &self,
+        env: &Environment,
+        lease: Span,
+        tried: &mut HashSet<Id>,
+    ) -> Result<Option<(Id, Start)>> {
         for id in self.ready(env)? {
             if tried.contains(&id) {
                 continue;
@@ -78,23 +92,42 @@ impl Queue {
     /// Whether another queue is at work, and leaves tickets that will then be ready.
     fn has_more_coming(&self, env: &Environment, tried: &HashSet<Id>) -> Result<bool> {
         let with = |status, base: &Selection| {
-            let list = ops::List { status: Statuses::Only(status), selection: base.clone(), ..ops::List::default() };
+            let list = ops::List {
+                status: Statuses::Only(status),
+                selection: base.clone(),
+                ..ops::List::default()
+            };
             env.call(list).map(|listed| listed.tickets.summaries)
         };
         let is_leased = |claim: &Claim| claim.until.is_some() && !claim.has_lapsed(Time::now());
 
         let mut elsewhere = with(Status::InProgress, &Selection::default())?;
-        elsewhere.retain(|ticket| !tried.contains(&ticket.id) && ticket.claim.as_ref().is_some_and(is_leased));
+        elsewhere.retain(|ticket| {
+            !tried.contains(&ticket.id) && ticket.claim.as_ref().is_some_and(is_leased)
+        });
         let waiting = with(Status::Todo, &self.selection)?;
-        Ok(elsewhere.iter().any(|held| waiting.iter().any(|ticket| ticket.blocked_by.contains(&held.id.to_string()))))
+        Ok(elsewhere.iter().any(|held| {
+            waiting
+                .iter()
+                .any(|ticket| ticket.blocked_by.contains(&held.id.to_string()))
+        }))
     }
 
     /// The queue's own runs that were left open come first. A ticket with any other open run is left alone.
-    fn next(&self, env: &Environment, lease: Span, tried: &mut HashSet<Id>) -> Result<Option<(Id, Start)>> {
+    fn next(
+        &self,
+        env: &Environment,
+        lease: Span,
+        tried: &mut HashSet<Id>,
+    ) -> Result<Option<(Id, Start)>> {
         engine::ensure_not_stopped()?;
         for open in RunStore::at(env).open() {
-            let Ok(Job::Checklist(job)) = Job::deserialize(&open.header.job) else { continue };
-            let Some(id) = job.checklists.first().and_then(Checklist::ticket) else { continue };
+            let Ok(Job::Checklist(job)) = Job::deserialize(&open.header.job) else {
+                continue;
+            };
+            let Some(id) = job.checklists.first().and_then(Checklist::ticket) else {
+                continue;
+            };
             let is_untried = tried.insert(id);
             if is_untried && job.is_queued && !open.is_live {
                 return Ok(Some((id, Start::TakeUp(open.header.id))));
@@ -115,7 +148,11 @@ impl Queue {
                 env.agent = agent;
                 let job = ChecklistJob {
                     checklists: vec![Checklist::Ticket(id)],
-                    options: Options { commits: true, lease: Some(lease), ..self.options.clone() },
+                    options: Options {
+                        commits: true,
+                        lease: Some(lease),
+                        ..self.options.clone()
+                    },
                     all: true,
                     is_queued: true,
                     ..ChecklistJob::default()
@@ -123,18 +160,30 @@ impl Queue {
                 Job::Checklist(job).start(&env)
             }
         };
-        TicketOutcome { ticket: id, branch: branch::name(id), error: result.err() }
+        TicketOutcome {
+            ticket: id,
+            branch: branch::name(id),
+            error: result.err(),
+        }
     }
 
     fn ensure_able_to_work(&self, env: &Environment) -> Result<()> {
         let document = &Profiles::default();
-        let choice = WorkerChoice { phase: Phase::Execute, flags: &self.options.workers, profile: None, document };
+        let choice = WorkerChoice {
+            phase: Phase::Execute,
+            flags: &self.options.workers,
+            profile: None,
+            document,
+        };
         if choice.workers(env)?.is_empty() {
             return Err(none_is_set());
         }
 
         env.worktree()?;
-        if env.workspace(|workspace| workspace.store().head())?.is_none() {
+        if env
+            .workspace(|workspace| workspace.store().head())?
+            .is_none()
+        {
             return Err(Error::new(
                 Code::NoRepository,
                 "There is no commit to branch from.",
@@ -146,7 +195,11 @@ impl Queue {
 
     pub fn work(&self, env: &Environment) -> Result<Vec<TicketOutcome>> {
         self.ensure_able_to_work(env)?;
-        let lease = self.options.lease.or(env.workspace(|workspace| workspace.usual_lease())?).unwrap_or(USUAL_LEASE);
+        let lease = self
+            .options
+            .lease
+            .or(env.workspace(|workspace| workspace.usual_lease())?)
+            .unwrap_or(USUAL_LEASE);
 
         let mut outcomes = Vec::new();
         let mut tried = HashSet::new();
@@ -163,7 +216,9 @@ impl Queue {
                         Ok(Some((id, start))) => {
                             env.say(&format!("{id}: started on {}", branch::name(id)));
                             let sender = sender.clone();
-                            threads.spawn(move || sender.send(self.run_ticket(env, lease, id, start)).is_ok());
+                            threads.spawn(move || {
+                                sender.send(self.run_ticket(env, lease, id, start)).is_ok()
+                            });
                             running += 1;
                             wait = SHORTEST_WAIT;
                             continue;
@@ -203,11 +258,15 @@ impl Queue {
 impl TicketOutcome {
     /// An error with which the other tickets would fare no better.
     fn reason_to_stop(&self) -> Option<Error> {
-        self.error.clone().filter(|error| matches!(error.code, Code::NoWorker | Code::Cancelled))
+        self.error
+            .clone()
+            .filter(|error| matches!(error.code, Code::NoWorker | Code::Cancelled))
     }
 
     pub fn line(&self) -> String {
-        let Some(error) = &self.error else { return format!("{}: done, on {}", self.ticket, self.branch) };
+        let Some(error) = &self.error else {
+            return format!("{}: done, on {}", self.ticket, self.branch);
+        };
         let line = format!("{}: {}", self.ticket, error.message.trim_end_matches(':'));
         match main_detail(error) {
             Some(detail) => format!("{line} ({})", detail.trim()),
@@ -219,7 +278,11 @@ impl TicketOutcome {
 /// An approval's details start with its command, and a failure's end with its cause.
 fn main_detail(error: &Error) -> Option<&str> {
     let lines = error.details.get("why")?.as_array()?;
-    let line = if error.code.waits_for_a_person() { lines.first() } else { lines.last() };
+    let line = if error.code.waits_for_a_person() {
+        lines.first()
+    } else {
+        lines.last()
+    };
     line?.as_str()
 }
 
@@ -228,11 +291,20 @@ fn overall_result(outcomes: Vec<TicketOutcome>, stop: Option<Error>) -> Result<V
         return Err(stop.with("tickets", &outcomes));
     }
     let errors = outcomes.iter().filter_map(|outcome| outcome.error.as_ref());
-    let Some(gravest) = errors.min_by_key(|error| error.code.waits_for_a_person()) else { return Ok(outcomes) };
+    let Some(gravest) = errors.min_by_key(|error| error.code.waits_for_a_person()) else {
+        return Ok(outcomes);
+    };
 
-    let unfinished: Vec<_> =
-        outcomes.iter().filter(|outcome| outcome.error.is_some()).map(TicketOutcome::line).collect();
-    let message = format!("{} of {} did not finish.", unfinished.len(), counted(outcomes.len(), "ticket"));
+    let unfinished: Vec<_> = outcomes
+        .iter()
+        .filter(|outcome| outcome.error.is_some())
+        .map(TicketOutcome::line)
+        .collect();
+    let message = format!(
+        "{} of {} did not finish.",
+        unfinished.len(),
+        counted(outcomes.len(), "ticket")
+    );
     let error = if gravest.code.waits_for_a_person() {
         Error::new(gravest.code, message, RunHint::SeeInboxThenQueue)
     } else {

@@ -29,7 +29,15 @@ impl<'a> Call<'a> {
     pub fn plain(env: &'a Environment, choice: WorkerChoice<'a>, prompt: &'a str) -> Self {
         let directory = &env.directory;
         let top = env.top.as_deref();
-        Self { choice, prompt, directory, top, variables: Vec::new(), timeout: None, is_own: &|_| false }
+        Self {
+            choice,
+            prompt,
+            directory,
+            top,
+            variables: Vec::new(),
+            timeout: None,
+            is_own: &|_| false,
+        }
     }
 
     fn start(&self, run: &Run, worker: &Worker, dispatch: &Dispatch) -> Result<Outcome> {
@@ -39,7 +47,11 @@ impl<'a> Call<'a> {
         let process = Process {
             arguments: worker.filled(&file.to_string_lossy(), self.prompt),
             directory: self.directory.to_owned(),
-            variables: [vec![("RUNNRR_PHASE".to_owned(), phase.name())], self.variables.clone()].concat(),
+            variables: [
+                vec![("RUNNRR_PHASE".to_owned(), phase.name())],
+                self.variables.clone(),
+            ]
+            .concat(),
             timeout: self.timeout.or(run.env.setting("timeout")?),
             is_interactive: phase == Phase::Discuss,
             hides_keys: false,
@@ -51,7 +63,8 @@ impl<'a> Call<'a> {
         let line = worker.line();
         if worker.is_from_document && !(self.is_own)(&line) {
             let grant = Grant::new("worker", &line, self.directory, self.top);
-            run.permit(&grant, "a profile that a document chose", || Ok(true))?.allows(&line)?;
+            run.permit(&grant, "a profile that a document chose", || Ok(true))?
+                .allows(&line)?;
         }
         Ok(())
     }
@@ -70,7 +83,12 @@ impl<'a> Call<'a> {
                 None => return Ok(worker),
             }
         }
-        Err(Error::new(Code::NoWorker, "No worker is available.", RunHint::ExplainCooldowns).with("why", reasons))
+        Err(Error::new(
+            Code::NoWorker,
+            "No worker is available.",
+            RunHint::ExplainCooldowns,
+        )
+        .with("why", reasons))
     }
 
     fn ask(&self, run: &Run, worker: &Worker) -> Result<Outcome> {
@@ -110,7 +128,10 @@ impl<'a> Call<'a> {
             let trouble = if outcome.cause == Some(Cause::NotStarted) {
                 outcome.stderr
             } else if let Some(trouble) = health::trouble(&outcome, self.prompt) {
-                run.note("cooldown", || health::cool(run.env, &worker.line(), trouble, &outcome))?.to_string()
+                run.note("cooldown", || {
+                    health::cool(run.env, &worker.line(), trouble, &outcome)
+                })?
+                .to_string()
             } else {
                 return Ok(outcome);
             };

@@ -14,10 +14,26 @@ use crate::run::prompts::Phase;
 /// read a file in the git directory unasked.
 const PRESETS: [(&str, &str, &str); 5] = [
     (BUILT_IN, BUILT_IN, BUILT_IN),
-    ("claude", "claude -p $prompt --permission-mode acceptEdits", "claude $prompt"),
-    ("codex", "codex exec --sandbox workspace-write $prompt", "codex $prompt"),
-    ("gemini", "gemini --approval-mode auto_edit -p $prompt", "gemini -i $prompt"),
-    ("opencode", "opencode run $prompt", "opencode --prompt $prompt"),
+    (
+        "claude",
+        "claude -p $prompt --permission-mode acceptEdits",
+        "claude $prompt",
+    ),
+    (
+        "codex",
+        "codex exec --sandbox workspace-write $prompt",
+        "codex $prompt",
+    ),
+    (
+        "gemini",
+        "gemini --approval-mode auto_edit -p $prompt",
+        "gemini -i $prompt",
+    ),
+    (
+        "opencode",
+        "opencode run $prompt",
+        "opencode --prompt $prompt",
+    ),
 ];
 
 /// The workers that flags name, by phase or as `default`.
@@ -47,33 +63,72 @@ pub fn none_is_set() -> Error {
 fn split(command: &str) -> Result<Vec<String>> {
     let message = format!("The worker '{command}' is empty, or has an open quote.");
     let error = || Error::new(Code::InvalidOption, message, "Quote it as in a shell.");
-    shlex::split(command).filter(|words| !words.is_empty()).ok_or_else(error)
+    shlex::split(command)
+        .filter(|words| !words.is_empty())
+        .ok_or_else(error)
 }
 
 fn preset(name: &str, phase: Phase) -> Option<&'static str> {
-    let (_, unattended, interactive) = PRESETS.iter().find(|(known, ..)| known.eq_ignore_ascii_case(name))?;
-    Some(if phase == Phase::Discuss { interactive } else { unattended })
+    let (_, unattended, interactive) = PRESETS
+        .iter()
+        .find(|(known, ..)| known.eq_ignore_ascii_case(name))?;
+    Some(if phase == Phase::Discuss {
+        interactive
+    } else {
+        unattended
+    })
 }
 
 /// What the user wrote: a profile's name, a preset's, or a command.
 fn named(env: &Environment, typed: &str, phase: Phase) -> Result<Worker> {
-    let typed = env.settings(&format!("profile.{}.worker", typed.trim()))?.pop().unwrap_or(typed).trim();
-    Ok(Worker { arguments: split(preset(typed, phase).unwrap_or(typed))?, is_from_document: false })
+    let typed = env
+        .settings(&format!("profile.{}.worker", typed.trim()))?
+        .pop()
+        .unwrap_or(typed)
+        .trim();
+    Ok(Worker {
+        arguments: split(preset(typed, phase).unwrap_or(typed))?,
+        is_from_document: false,
+    })
 }
 
 impl Profiles {
     /// `profile` and `profiles` may stand at the top, or under `runnrr` or `rundown`.
     pub fn read(front: &Map<String, Value>) -> Result<Self> {
-        let holders = ["rundown", "runnrr"].into_iter().filter_map(|key| front.get(key)?.as_object()).chain([front]);
+        let holders = ["rundown", "runnrr"]
+            .into_iter()
+            .filter_map(|key| front.get(key)?.as_object())
+            .chain([front]);
         let mut profiles = Self::default();
         for holder in holders {
-            profiles.usual = holder.get("profile").and_then(Value::as_str).map(str::to_owned).or(profiles.usual);
-            for (name, value) in holder.get("profiles").and_then(Value::as_object).into_iter().flatten() {
-                let word = |word: &Value| word.as_str().map_or_else(|| word.to_string(), str::to_owned);
-                let arguments = match value.get("worker").or(value.get("command")).unwrap_or(value) {
+            profiles.usual = holder
+                .get("profile")
+                .and_then(Value::as_str)
+                .map(str::to_owned)
+                .or(profiles.usual);
+            for (name, value) in holder
+                .get("profiles")
+                .and_then(Value::as_object)
+                .into_iter()
+                .flatten()
+            {
+                let word = |word: &Value| {
+                    word.as_str()
+                        .map_or_else(|| word.to_string(), str::to_owned)
+                };
+                let arguments = match value
+                    .get("worker")
+                    .or(value.get("command"))
+                    .unwrap_or(value)
+                {
                     Value::Array(words) if !words.is_empty() => words.iter().map(word).collect(),
                     Value::String(command) => split(command)?,
-                    _ => return Err(Error::unreadable(1, format!("The profile '{name}' is not a command or a list."))),
+                    _ => {
+                        return Err(Error::unreadable(
+                            1,
+                            format!("The profile '{name}' is not a command or a list."),
+                        ));
+                    }
                 };
                 profiles.defined.insert(name.to_lowercase(), arguments);
             }
@@ -82,21 +137,41 @@ impl Profiles {
     }
 
     pub fn lines(&self) -> impl Iterator<Item = String> {
-        self.defined.values().map(|arguments| Worker { arguments: arguments.clone(), is_from_document: true }.line())
+        self.defined.values().map(|arguments| {
+            Worker {
+                arguments: arguments.clone(),
+                is_from_document: true,
+            }
+            .line()
+        })
     }
 
     fn worker(&self, env: &Environment, name: &str, phase: Phase) -> Result<Worker> {
         let arguments = match (self.defined.get(&name.to_lowercase()), preset(name, phase)) {
             (Some(arguments), _) => arguments.clone(),
-            _ if env.settings(&format!("profile.{name}.worker"))?.last().is_some() => return named(env, name, phase),
+            _ if env
+                .settings(&format!("profile.{name}.worker"))?
+                .last()
+                .is_some() =>
+            {
+                return named(env, name, phase);
+            }
             (None, Some(command)) => split(command)?,
             (None, None) => {
-                let hint =
-                    format!("Define it with `git config runnrr.profile.{name}.worker COMMAND`, or in front matter.");
-                return Err(Error::new(Code::InvalidOption, format!("There is no profile '{name}'."), hint));
+                let hint = format!(
+                    "Define it with `git config runnrr.profile.{name}.worker COMMAND`, or in front matter."
+                );
+                return Err(Error::new(
+                    Code::InvalidOption,
+                    format!("There is no profile '{name}'."),
+                    hint,
+                ));
             }
         };
-        Ok(Worker { arguments, is_from_document: true })
+        Ok(Worker {
+            arguments,
+            is_from_document: true,
+        })
     }
 }
 
@@ -108,15 +183,28 @@ impl WorkerChoice<'_> {
             Phase::Tickets => Phase::Plan.name(),
             phase => phase.name(),
         };
-        let wish = self.flags.get(&role).or(self.flags.get("default")).map(String::as_str);
-        let set = env.settings(&format!("{role}Worker"))?.pop().or(env.settings("worker")?.pop());
+        let wish = self
+            .flags
+            .get(&role)
+            .or(self.flags.get("default"))
+            .map(String::as_str);
+        let set = env
+            .settings(&format!("{role}Worker"))?
+            .pop()
+            .or(env.settings("worker")?.pop());
         let (name, first) = match (wish, self.profile.or(self.document.usual.as_deref()), set) {
-            (Some(typed), ..) | (None, None, Some(typed)) => (typed, named(env, typed, self.phase)?),
+            (Some(typed), ..) | (None, None, Some(typed)) => {
+                (typed, named(env, typed, self.phase)?)
+            }
             (None, Some(profile), _) => (profile, self.document.worker(env, profile, self.phase)?),
             (None, None, None) => return Ok(Vec::new()),
         };
         let own = env.settings(&format!("profile.{name}.fallback"))?;
-        let fallbacks = if own.is_empty() { env.settings("fallback")? } else { own };
+        let fallbacks = if own.is_empty() {
+            env.settings("fallback")?
+        } else {
+            own
+        };
         let mut workers = vec![first];
         for typed in fallbacks {
             workers.push(named(env, typed, self.phase)?);
@@ -130,7 +218,11 @@ pub fn configured(env: &Environment) -> Result<Vec<(String, String)>> {
     let mut workers = Vec::new();
     for (key, typed) in env.all_settings()? {
         if key.ends_with("worker") || key.ends_with("fallback") {
-            let phase = if key == "interactiveworker" { Phase::Discuss } else { Phase::Execute };
+            let phase = if key == "interactiveworker" {
+                Phase::Discuss
+            } else {
+                Phase::Execute
+            };
             workers.push((format!("runnrr.{key}"), named(env, typed, phase)?.line()));
         }
     }

@@ -40,7 +40,13 @@ const LIMITED: [&str; 8] = [
     "usage limit exceeded",
 ];
 /// These count only with a failure.
-const LIMIT_WORDS: [&str; 5] = ["usage limit", "rate limit", "quota", "error: 429", "status 429"];
+const LIMIT_WORDS: [&str; 5] = [
+    "usage limit",
+    "rate limit",
+    "quota",
+    "error: 429",
+    "status 429",
+];
 const UNREACHABLE: [&str; 13] = [
     "unable to connect",
     "connection refused",
@@ -84,7 +90,11 @@ pub struct WorkerStatus {
 
 impl fmt::Display for Cooldown {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let why = if self.trouble == Trouble::UsageLimit { "met a usage limit" } else { "lost its connection" };
+        let why = if self.trouble == Trouble::UsageLimit {
+            "met a usage limit"
+        } else {
+            "lost its connection"
+        };
         write!(
             f,
             "`{}` {why}, and cools down for {}: {}",
@@ -99,7 +109,11 @@ impl fmt::Display for Cooldown {
 pub fn trouble(outcome: &Outcome, prompt: &str) -> Option<Trouble> {
     let said = outcome.printed(400).to_lowercase();
     let prompt = std::cell::LazyCell::new(|| prompt.to_lowercase());
-    let has = |phrases: &[&str]| phrases.iter().any(|phrase| said.contains(phrase) && !prompt.contains(phrase));
+    let has = |phrases: &[&str]| {
+        phrases
+            .iter()
+            .any(|phrase| said.contains(phrase) && !prompt.contains(phrase))
+    };
     let is_brief = said.len() < 200 && said.lines().count() <= 2;
     match &outcome.cause {
         Some(Cause::Signalled) => Some(Trouble::Connection),
@@ -128,17 +142,29 @@ pub fn cooling(env: &Environment, worker: &str) -> Option<Cooldown> {
     }
 }
 
-pub fn cool(env: &Environment, worker: &str, trouble: Trouble, outcome: &Outcome) -> Result<Cooldown> {
+pub fn cool(
+    env: &Environment,
+    worker: &str,
+    trouble: Trouble,
+    outcome: &Outcome,
+) -> Result<Cooldown> {
     let length = match trouble {
         Trouble::UsageLimit => env.setting("usageCooldown")?.unwrap_or(Span::seconds(900)),
-        Trouble::Connection => env.setting("connectionCooldown")?.unwrap_or(Span::seconds(300)),
+        Trouble::Connection => env
+            .setting("connectionCooldown")?
+            .unwrap_or(Span::seconds(300)),
     };
     let mut said = text::one_line(&outcome.printed(200));
     if said.is_empty() {
         said = outcome.ending();
     }
 
-    let cooldown = Cooldown { worker: worker.to_owned(), trouble, said, until: Time::now().plus(length) };
+    let cooldown = Cooldown {
+        worker: worker.to_owned(),
+        trouble,
+        said,
+        until: Time::now().plus(length),
+    };
     replace_file(&file(env, worker), &serde_json::json!(cooldown).to_string())?;
     Ok(cooldown)
 }
@@ -151,12 +177,20 @@ pub fn status(env: &Environment) -> Result<Vec<WorkerStatus>> {
     for (role, worker) in configured(env)? {
         match all.iter_mut().find(|known| known.worker == worker) {
             Some(known) => known.roles.push(role),
-            None => all.push(WorkerStatus { cooldown: cooling(env, &worker), roles: vec![role], worker }),
+            None => all.push(WorkerStatus {
+                cooldown: cooling(env, &worker),
+                roles: vec![role],
+                worker,
+            }),
         }
     }
     for Cooldown { worker, until, .. } in cooldowns {
         if until > Time::now() && all.iter().all(|known| known.worker != worker) {
-            all.push(WorkerStatus { cooldown: cooling(env, &worker), roles: Vec::new(), worker });
+            all.push(WorkerStatus {
+                cooldown: cooling(env, &worker),
+                roles: Vec::new(),
+                worker,
+            });
         }
     }
     Ok(all)
@@ -165,9 +199,15 @@ pub fn status(env: &Environment) -> Result<Vec<WorkerStatus>> {
 /// Ends the cooldown of each worker whose command or setting holds this text, and returns those.
 pub fn reset(env: &Environment, part: &str) -> Result<Vec<String>> {
     let mut named = status(env)?;
-    named.retain(|status| status.worker.contains(part) || status.roles.iter().any(|role| role.contains(part)));
+    named.retain(|status| {
+        status.worker.contains(part) || status.roles.iter().any(|role| role.contains(part))
+    });
     if named.is_empty() && !part.is_empty() {
-        return Err(Error::new(Code::NotFound, format!("No worker is '{part}'."), RunHint::ListWorkers));
+        return Err(Error::new(
+            Code::NotFound,
+            format!("No worker is '{part}'."),
+            RunHint::ListWorkers,
+        ));
     }
 
     let mut ended = Vec::new();
@@ -190,16 +230,41 @@ mod tests {
         let connection = Some(Trouble::Connection);
         for (exit, said, prompt, expected) in [
             (0, "You've hit your session limit · resets 3pm", "", limit),
-            (1, "API Error: 429 Too Many Requests", "Rate limit the route", limit),
+            (
+                1,
+                "API Error: 429 Too Many Requests",
+                "Rate limit the route",
+                limit,
+            ),
             (0, "Error: rate limit exceeded", "", limit),
             (1, "Unable to connect to API (ECONNREFUSED)", "", connection),
-            (0, "The route now has a rate limit, and answers 429.", "", None),
-            (0, "It answers Too Many Requests.", "Answer too many requests", None),
+            (
+                0,
+                "The route now has a rate limit, and answers 429.",
+                "",
+                None,
+            ),
+            (
+                0,
+                "It answers Too Many Requests.",
+                "Answer too many requests",
+                None,
+            ),
             (0, "Quota exceeded is logged.\nOK", "", None),
             (0, "The connection refused case is handled.", "", None),
             (2, "3 tests failed", "", None),
         ] {
-            assert_eq!(trouble(&Outcome { exit, ..Outcome::success(said) }, prompt), expected, "{said}");
+            assert_eq!(
+                trouble(
+                    &Outcome {
+                        exit,
+                        ..Outcome::success(said)
+                    },
+                    prompt
+                ),
+                expected,
+                "{said}"
+            );
         }
     }
 }

@@ -13,7 +13,10 @@ pub struct Worker {
 }
 
 fn quoted(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "$-_./=".contains(c));
+    let is_plain = !word.is_empty()
+        && word
+            .chars()
+            .all(|c| c.is_alphanumeric() || "$-_./=".contains(c));
     if is_plain {
         return word.to_owned();
     }
@@ -45,8 +48,16 @@ impl Worker {
     /// With no placeholder, the prompt's path is the last argument.
     pub(super) fn filled(&self, file: &str, prompt: &str) -> Vec<String> {
         let bootstrap = format!("Read the file {file} and follow the instructions in it.");
-        let values = [("file", file), ("bootstrap", &bootstrap), ("prompt", prompt)];
-        let mut filled: Vec<_> = self.arguments.iter().map(|argument| with_values(argument, &values)).collect();
+        let values = [
+            ("file", file),
+            ("bootstrap", &bootstrap),
+            ("prompt", prompt),
+        ];
+        let mut filled: Vec<_> = self
+            .arguments
+            .iter()
+            .map(|argument| with_values(argument, &values))
+            .collect();
         if filled == self.arguments {
             filled.push(file.to_owned());
         }

@@ -34,7 +34,11 @@ impl Execution<'_> {
         );
         let outcome = self.conversation(&prompt).run(self.run)?;
         if outcome.exit == NOT_SET_UP {
-            self.run.env.warn(Error::new(Code::NoWorker, "No tasks were planned.", outcome.stderr));
+            self.run.env.warn(Error::new(
+                Code::NoWorker,
+                "No tasks were planned.",
+                outcome.stderr,
+            ));
             return Ok(Vec::new());
         }
         if !outcome.passed() {
@@ -57,18 +61,39 @@ impl Execution<'_> {
             self.goal_and_memory(goal)
         );
         let outcome = self.conversation(&prompt).run(self.run)?;
-        let lines = outcome.stdout.lines().filter(|line| !line.starts_with("```"));
-        let written = Document::parse(&format!("@workflow\n{}", lines.collect::<Vec<_>>().join("\n")));
-        let steps = Vec::from_iter(written.workflows(None).flat_map(|section| section.steps.clone()));
+        let lines = outcome
+            .stdout
+            .lines()
+            .filter(|line| !line.starts_with("```"));
+        let written = Document::parse(&format!(
+            "@workflow\n{}",
+            lines.collect::<Vec<_>>().join("\n")
+        ));
+        let steps = Vec::from_iter(
+            written
+                .workflows(None)
+                .flat_map(|section| section.steps.clone()),
+        );
         if steps.is_empty() {
-            return Err(failed(format!("The model wrote no steps for '{task}'. {}", outcome.stderr)));
+            return Err(failed(format!(
+                "The model wrote no steps for '{task}'. {}",
+                outcome.stderr
+            )));
         }
         self.workflow(Some(task), &steps, false)
     }
 
     /// Each open task, with how many before it have the same text.
-    fn open_tasks(&self, goal: &str, replans: bool, is_dry_run: bool) -> Result<Vec<(String, usize)>> {
-        let known = self.document.first("tasks").map_or(&[][..], |section| &section.tasks);
+    fn open_tasks(
+        &self,
+        goal: &str,
+        replans: bool,
+        is_dry_run: bool,
+    ) -> Result<Vec<(String, usize)>> {
+        let known = self
+            .document
+            .first("tasks")
+            .map_or(&[][..], |section| &section.tasks);
         let mut times_seen = HashMap::new();
         let mut done = Vec::new();
         let mut open = Vec::new();
@@ -90,31 +115,57 @@ impl Execution<'_> {
             return Ok(open);
         }
 
-        self.run.print(&format!("\n◆ planned {}", text::counted(planned.len(), "task")));
+        self.run.print(&format!(
+            "\n◆ planned {}",
+            text::counted(planned.len(), "task")
+        ));
         let replaced = open.into_iter().map(|(task, _)| task).collect();
-        let changes = Changes { planned: planned.clone(), replaced, ..Changes::default() };
+        let changes = Changes {
+            planned: planned.clone(),
+            replaced,
+            ..Changes::default()
+        };
         self.run.note("plan", || {
-            if is_dry_run { Ok(()) } else { self.job.source.write(self.run.env, "tasks planned", &changes) }
+            if is_dry_run {
+                Ok(())
+            } else {
+                self.job
+                    .source
+                    .write(self.run.env, "tasks planned", &changes)
+            }
         })?;
         Ok(planned.into_iter().map(|task| (task, 0)).collect())
     }
 
     /// Whether the task was run, and all of its steps passed.
-    fn work_on_task(&mut self, goal: &str, task: &str, is_autonomous: bool, is_dry_run: bool) -> Result<bool> {
+    fn work_on_task(
+        &mut self,
+        goal: &str,
+        task: &str,
+        is_autonomous: bool,
+        is_dry_run: bool,
+    ) -> Result<bool> {
         let link = xmd::link(task);
         let mut linked = Vec::new();
         if let Some(link) = link {
-            let is_linked =
-                |section: &&Section| section.name.as_ref().is_some_and(|name| xmd::is_same_name(link, name));
+            let is_linked = |section: &&Section| {
+                section
+                    .name
+                    .as_ref()
+                    .is_some_and(|name| xmd::is_same_name(link, name))
+            };
             linked.extend(self.document.workflows(None).filter(is_linked));
         }
 
         if !is_autonomous && linked.iter().all(|section| section.steps.is_empty()) {
             let why = match link {
                 Some(link) => format!("no workflow '{link}' has a step"),
-                None => "it links to no workflow (--autonomous has a model write its steps)".to_owned(),
+                None => {
+                    "it links to no workflow (--autonomous has a model write its steps)".to_owned()
+                }
             };
-            self.run.print(&format!("\n○ task skipped, since {why}: {task}"));
+            self.run
+                .print(&format!("\n○ task skipped, since {why}: {task}"));
             return Ok(false);
         }
         if is_dry_run {
@@ -123,14 +174,29 @@ impl Execution<'_> {
         }
 
         self.run.print(&format!("\n● task: {task}"));
-        if linked.is_empty() { self.run_model_steps(goal, task) } else { self.sections(&linked) }
+        if linked.is_empty() {
+            self.run_model_steps(goal, task)
+        } else {
+            self.sections(&linked)
+        }
     }
 
     /// Returns the tasks that it ticked.
-    pub(super) fn work_on_goal(&mut self, replans: bool, is_autonomous: bool, is_dry_run: bool) -> Result<Vec<String>> {
+    pub(super) fn work_on_goal(
+        &mut self,
+        replans: bool,
+        is_autonomous: bool,
+        is_dry_run: bool,
+    ) -> Result<Vec<String>> {
         let goal = match self.document.first("goal") {
             Some(goal) if !goal.text.is_empty() => &goal.text,
-            _ => return Err(Error::new(Code::Unreadable, "The document has no @goal.", RunHint::AddGoal)),
+            _ => {
+                return Err(Error::new(
+                    Code::Unreadable,
+                    "The document has no @goal.",
+                    RunHint::AddGoal,
+                ));
+            }
         };
         self.run.print(&format!("◆ goal: {goal}"));
 
@@ -142,14 +208,32 @@ impl Execution<'_> {
             }
         }
 
-        let ticked: Vec<_> = self.changes.ticked.iter().map(|(task, _)| task.clone()).collect();
+        let ticked: Vec<_> = self
+            .changes
+            .ticked
+            .iter()
+            .map(|(task, _)| task.clone())
+            .collect();
         if !is_dry_run {
-            let runs = self.memory.get("runtime.agent_runs").and_then(|count| count.value.as_u64()).unwrap_or(0);
-            self.remember("runtime.agent_runs", Scalar::typed(&runs.saturating_add(1).to_string()));
-            self.remember("runtime.tasks_done_last", Scalar::typed(&ticked.len().to_string()));
+            let runs = self
+                .memory
+                .get("runtime.agent_runs")
+                .and_then(|count| count.value.as_u64())
+                .unwrap_or(0);
+            self.remember(
+                "runtime.agent_runs",
+                Scalar::typed(&runs.saturating_add(1).to_string()),
+            );
+            self.remember(
+                "runtime.tasks_done_last",
+                Scalar::typed(&ticked.len().to_string()),
+            );
             self.apply_hooks();
             self.write_back()?;
-            self.run.print(&format!("\n· {} done, and memory written back", text::counted(ticked.len(), "task")));
+            self.run.print(&format!(
+                "\n· {} done, and memory written back",
+                text::counted(ticked.len(), "task")
+            ));
         }
         Ok(ticked)
     }

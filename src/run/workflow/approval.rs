@@ -14,25 +14,38 @@ pub(super) fn actions(step: &Step) -> Vec<(&str, String)> {
         return vec![(plugin, step.text("run").unwrap_or_default().to_owned())];
     }
 
-    let parameters = step.params.iter().filter(|(key, _)| !CONTROLS.contains(&key.as_str()));
+    let parameters = step
+        .params
+        .iter()
+        .filter(|(key, _)| !CONTROLS.contains(&key.as_str()));
     if plugin == "task" {
         let scripts = parameters.filter(|(key, _)| interpreter::named(key).is_some());
-        return scripts.map(|(key, code)| (key.as_str(), code.text.clone())).collect();
+        return scripts
+            .map(|(key, code)| (key.as_str(), code.text.clone()))
+            .collect();
     }
 
-    let lines: Vec<_> = parameters.map(|(key, value)| format!("{key}: {}", value.text.replace('\n', "\n  "))).collect();
+    let lines: Vec<_> = parameters
+        .map(|(key, value)| format!("{key}: {}", value.text.replace('\n', "\n  ")))
+        .collect();
     vec![(plugin, lines.join("\n"))]
 }
 
 /// The key of a name whose value the author wrote, and no run can change.
 fn authored_key(name: &str) -> Option<&str> {
-    name.strip_prefix("memory.").filter(|key| !key.starts_with(RUNTIME))
+    name.strip_prefix("memory.")
+        .filter(|key| !key.starts_with(RUNTIME))
 }
 
 /// What is approved of an action: its text, the author's values in it, and where its output goes, since others may read that.
 fn terms(document: &Document, step: &Step, text: &str) -> String {
     let memory = document.first("memory").map(|section| &section.memory);
-    let value = |key: &str| memory.and_then(|memory| memory.get(key)).map(|value| value.shown()).unwrap_or_default();
+    let value = |key: &str| {
+        memory
+            .and_then(|memory| memory.get(key))
+            .map(|value| value.shown())
+            .unwrap_or_default()
+    };
 
     let mut terms = text.to_owned();
     for (name, value) in values_in(text, |name| authored_key(name).map(value)) {
@@ -47,7 +60,11 @@ fn terms(document: &Document, step: &Step, text: &str) -> String {
 /// Each action of a document that can need approval, with its terms.
 pub fn all_terms(document: &Document) -> Vec<(String, String)> {
     let mut all = Vec::new();
-    for step in document.sections.iter().flat_map(|section| section.runnable_steps()) {
+    for step in document
+        .sections
+        .iter()
+        .flat_map(|section| section.runnable_steps())
+    {
         if step.plugin == "print" {
             continue;
         }
@@ -59,19 +76,42 @@ pub fn all_terms(document: &Document) -> Vec<(String, String)> {
 }
 
 impl Execution<'_> {
-    pub(super) fn ensure_permitted(&self, step: &Step, action: &str, text: &str, is_own: bool) -> Result<()> {
+    pub(super) fn ensure_permitted(
+        &self,
+        step: &Step,
+        action: &str,
+        text: &str,
+        is_own: bool,
+    ) -> Result<()> {
         let terms = terms(self.document, step, text);
-        let is_pinned = self.job.pinned.iter().flatten().any(|pinned| pinned.0 == action && pinned.1 == terms);
+        let is_pinned = self
+            .job
+            .pinned
+            .iter()
+            .flatten()
+            .any(|pinned| pinned.0 == action && pinned.1 == terms);
         if is_own || is_pinned {
             return Ok(());
         }
 
-        let values = values_in(text, |name| if authored_key(name).is_some() { None } else { self.shown(name) });
-        let grant = Grant { values, ..Grant::new(action, &terms, self.directory, self.top) };
+        let values = values_in(text, |name| {
+            if authored_key(name).is_some() {
+                None
+            } else {
+                self.shown(name)
+            }
+        });
+        let grant = Grant {
+            values,
+            ..Grant::new(action, &terms, self.directory, self.top)
+        };
         let name = self.job.source.name(self.run.env);
-        let is_current = || Ok(self.job.source.read(self.run.env)?.authored() == self.document.authored());
+        let is_current =
+            || Ok(self.job.source.read(self.run.env)?.authored() == self.document.authored());
 
-        let verdict = self.run.permit(&grant, &format!("a step of {name}"), is_current)?;
+        let verdict = self
+            .run
+            .permit(&grant, &format!("a step of {name}"), is_current)?;
         if !verdict.allows(text)? {
             let message = format!("{name} has changed since the run began.");
             return Err(Error::new(Code::EditConflict, message, "Run it again."));

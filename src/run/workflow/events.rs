@@ -19,22 +19,42 @@ pub(super) type TriggerValues = BTreeMap<String, String>;
 /// The files under the folder that git does not ignore, or outside a repository those that are not hidden.
 fn file_names(env: &Environment) -> Result<Vec<String>> {
     if env.top.is_some() {
-        let listed = git_in(&env.directory, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]).text()?;
+        let listed = git_in(
+            &env.directory,
+            [
+                "ls-files",
+                "-z",
+                "--cached",
+                "--others",
+                "--exclude-standard",
+            ],
+        )
+        .text()?;
         return Ok(listed.split('\0').map(str::to_owned).collect());
     }
 
-    let is_visible =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
-    let entries = walkdir::WalkDir::new(&env.directory).into_iter().filter_entry(is_visible).flatten();
+    let is_visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
+    };
+    let entries = walkdir::WalkDir::new(&env.directory)
+        .into_iter()
+        .filter_entry(is_visible)
+        .flatten();
     Ok(entries.map(|entry| env.shown(entry.path())).collect())
 }
 
 /// Changes when a file that matches does. The document itself does not count.
-fn digest_files(env: &Environment, source: &Source, patterns: Option<globset::GlobSet>) -> Result<String> {
+fn digest_files(
+    env: &Environment,
+    source: &Source,
+    patterns: Option<globset::GlobSet>,
+) -> Result<String> {
     let mut stamps = BTreeMap::new();
     for name in file_names(env)? {
         let path = env.directory.join(&name);
-        let matches = patterns.as_ref().is_none_or(|patterns| patterns.is_match(&name));
+        let matches = patterns
+            .as_ref()
+            .is_none_or(|patterns| patterns.is_match(&name));
         if matches
             && *source != Source::File(path.clone())
             && let Ok(file) = fs::metadata(path)
@@ -50,15 +70,23 @@ fn digest_files(env: &Environment, source: &Source, patterns: Option<globset::Gl
 fn day_due(time: jiff::civil::Time) -> String {
     let now = jiff::ZonedDateTime::now();
     let today = now.date();
-    let day = if now.time() >= time { today } else { today.yesterday().unwrap_or(today) };
+    let day = if now.time() >= time {
+        today
+    } else {
+        today.yesterday().unwrap_or(today)
+    };
     day.to_string()
 }
 
 /// Whether only triggered runs have moved HEAD since it was at `last`.
 fn is_from_triggers(env: &Environment, last: &str) -> Result<bool> {
     let reflog = git_in(&env.directory, ["reflog", "-n", "1000", "--format=%H %gs"]).text()?;
-    let moves =
-        Vec::from_iter(reflog.lines().filter_map(|line| line.split_once(' ')).take_while(|(id, _)| *id != last));
+    let moves = Vec::from_iter(
+        reflog
+            .lines()
+            .filter_map(|line| line.split_once(' '))
+            .take_while(|(id, _)| *id != last),
+    );
     Ok(!moves.is_empty() && moves.iter().all(|(_, why)| why.starts_with(REFLOG_MARK)))
 }
 
@@ -79,14 +107,22 @@ impl Polled {
     }
 }
 
-pub(super) fn poll(env: &Environment, source: &Source, trigger: &Section, last: Option<&str>) -> Result<Polled> {
+pub(super) fn poll(
+    env: &Environment,
+    source: &Source,
+    trigger: &Section,
+    last: Option<&str>,
+) -> Result<Polled> {
     let has_changed = |mark: &str| last.is_some_and(|last| last != mark);
     match trigger.trigger()? {
         Trigger::Commit => {
-            let head =
-                answer(git_in(env.worktree()?, ["rev-parse", "--quiet", "--verify", "HEAD"]))?.unwrap_or_default();
-            let has_happened =
-                has_changed(&head) && (head.is_empty() || !is_from_triggers(env, last.unwrap_or_default())?);
+            let head = answer(git_in(
+                env.worktree()?,
+                ["rev-parse", "--quiet", "--verify", "HEAD"],
+            ))?
+            .unwrap_or_default();
+            let has_happened = has_changed(&head)
+                && (head.is_empty() || !is_from_triggers(env, last.unwrap_or_default())?);
             Ok(Polled::single("commit", head, has_happened))
         }
         Trigger::Files(patterns) => {

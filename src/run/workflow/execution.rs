@@ -46,7 +46,10 @@ impl Workflow {
             document,
             directory,
             top,
-            memory: document.first("memory").map(|section| section.memory.clone()).unwrap_or_default(),
+            memory: document
+                .first("memory")
+                .map(|section| section.memory.clone())
+                .unwrap_or_default(),
             changes: Changes::default(),
             results: Vec::new(),
         };
@@ -54,7 +57,11 @@ impl Workflow {
         match &self.mode {
             Mode::Workflows(only) => execution.all(only.as_deref())?,
             Mode::Trigger(header, _) => execution.trigger(header)?,
-            Mode::Agent { replans, is_autonomous, is_dry_run } => {
+            Mode::Agent {
+                replans,
+                is_autonomous,
+                is_dry_run,
+            } => {
                 tasks = execution.work_on_goal(*replans, *is_autonomous, *is_dry_run)?;
             }
         }
@@ -63,9 +70,16 @@ impl Workflow {
         let total = counted(steps.len(), "step");
         let failures = steps.iter().filter(|step| !step.ok).count();
         if failures > 0 {
-            return Err(failed(format!("{name}: {failures} of {total} failed.")).with("steps", steps));
+            return Err(
+                failed(format!("{name}: {failures} of {total} failed.")).with("steps", steps)
+            );
         }
-        Ok(Finished { summary: format!("{name}: {total} ran, and none failed."), tasks, steps, ..Finished::default() })
+        Ok(Finished {
+            summary: format!("{name}: {total} ran, and none failed."),
+            tasks,
+            steps,
+            ..Finished::default()
+        })
     }
 }
 
@@ -90,9 +104,15 @@ impl Program for Workflow {
 /// What is shown of a step's outcome.
 fn shown_output(outcome: Outcome) -> String {
     if matches!(outcome.cause, Some(Cause::TimedOut | Cause::Signalled)) {
-        return format!("{}\nIt {}.", outcome.printed(usize::MAX), outcome.ending()).trim().to_owned();
+        return format!("{}\nIt {}.", outcome.printed(usize::MAX), outcome.ending())
+            .trim()
+            .to_owned();
     }
-    if outcome.passed() || outcome.stderr.trim().is_empty() { outcome.stdout } else { outcome.stderr }
+    if outcome.passed() || outcome.stderr.trim().is_empty() {
+        outcome.stdout
+    } else {
+        outcome.stderr
+    }
 }
 
 fn step_lines(result: &StepResult) -> String {
@@ -103,7 +123,12 @@ fn step_lines(result: &StepResult) -> String {
     } else {
         format!("✗ (exit {})", result.exit)
     };
-    let output: String = result.output.trim_end().lines().map(|line| format!("\n      {line}")).collect();
+    let output: String = result
+        .output
+        .trim_end()
+        .lines()
+        .map(|line| format!("\n      {line}"))
+        .collect();
     format!("  step {} @{} {mark}{output}", result.step, result.plugin)
 }
 
@@ -112,7 +137,9 @@ impl<'a> Execution<'a> {
         match (name.split_once('.')?, &self.job.mode) {
             (("memory", key), _) => self.memory.get(key).cloned(),
             (("runtime", _), _) => self.memory.get(name).cloned(),
-            (("trigger", key), Mode::Trigger(_, values)) => values.get(key).map(|fact| Scalar::string(fact)),
+            (("trigger", key), Mode::Trigger(_, values)) => {
+                values.get(key).map(|fact| Scalar::string(fact))
+            }
             _ => None,
         }
     }
@@ -149,9 +176,16 @@ impl<'a> Execution<'a> {
             && let Some(key) = step.saves()
         {
             // The first line of a response is its status.
-            let saved = if is_http { outcome.stdout.split_once('\n').unwrap_or_default().1 } else { &outcome.stdout };
+            let saved = if is_http {
+                outcome.stdout.split_once('\n').unwrap_or_default().1
+            } else {
+                &outcome.stdout
+            };
             if saved.len() > SAVED_BYTES {
-                return Ok(Some(Outcome::failure(1, format!("The output is over 64 KiB, too much for {key}."))));
+                return Ok(Some(Outcome::failure(
+                    1,
+                    format!("The output is over 64 KiB, too much for {key}."),
+                )));
             }
             self.remember(key, Scalar::output(saved));
         }
@@ -163,7 +197,8 @@ impl<'a> Execution<'a> {
 
     /// Runs every step, even after one fails, and says whether all passed.
     pub fn workflow(&mut self, name: Option<&str>, steps: &[Step], is_own: bool) -> Result<bool> {
-        self.run.print(&format!("\n▶ workflow: {}", name.unwrap_or("(unnamed)")));
+        self.run
+            .print(&format!("\n▶ workflow: {}", name.unwrap_or("(unnamed)")));
         let mut has_passed = true;
         for (number, step) in (1..).zip(steps) {
             let outcome = self.outcome(step, is_own)?;
@@ -190,13 +225,18 @@ impl<'a> Execution<'a> {
         let is_own = self.job.source.is_own() && self.job.pinned.is_none();
         let mut has_passed = true;
         for section in sections {
-            has_passed &= self.workflow(section.name.as_deref(), &section.runnable_steps(), is_own)?;
+            has_passed &=
+                self.workflow(section.name.as_deref(), &section.runnable_steps(), is_own)?;
         }
         Ok(has_passed)
     }
 
     pub fn workflow_names(&self) -> String {
-        let names: Vec<_> = self.document.workflows(None).filter_map(|section| section.name.as_deref()).collect();
+        let names: Vec<_> = self
+            .document
+            .workflows(None)
+            .filter_map(|section| section.name.as_deref())
+            .collect();
         names.join(", ")
     }
 
@@ -206,7 +246,11 @@ impl<'a> Execution<'a> {
             && let Some(name) = name
         {
             let hint = format!("It has: {}.", self.workflow_names());
-            return Err(Error::new(Code::NotFound, format!("There is no workflow '{name}'."), hint));
+            return Err(Error::new(
+                Code::NotFound,
+                format!("There is no workflow '{name}'."),
+                hint,
+            ));
         }
         Ok(sections)
     }
@@ -215,7 +259,11 @@ impl<'a> Execution<'a> {
         let sections = self.named(name)?;
         if sections.is_empty() {
             let has_triggers = self.document.triggers().next().is_some();
-            let hint = if has_triggers { Some(RunHint::EnableTriggers) } else { None };
+            let hint = if has_triggers {
+                Some(RunHint::EnableTriggers)
+            } else {
+                None
+            };
             self.run.print_with_hint("No workflow to run.", hint);
             return Ok(());
         }
@@ -225,7 +273,11 @@ impl<'a> Execution<'a> {
 
     /// A trigger runs its own steps and the workflows that it links to, or with neither all of them.
     fn trigger(&mut self, header: &str) -> Result<()> {
-        for section in self.document.triggers().filter(|section| section.header() == header) {
+        for section in self
+            .document
+            .triggers()
+            .filter(|section| section.header() == header)
+        {
             if !section.steps.is_empty() {
                 self.workflow(Some(header), &section.steps, false)?;
             } else if section.links().next().is_none() {
@@ -241,17 +293,37 @@ impl<'a> Execution<'a> {
     pub fn apply_hooks(&mut self) {
         let has_failed = self.results.iter().any(|result| !result.ok);
         self.apply_hook("on_done", has_failed);
-        self.apply_hook(if has_failed { "on_failure" } else { "on_success" }, false);
+        self.apply_hook(
+            if has_failed {
+                "on_failure"
+            } else {
+                "on_success"
+            },
+            false,
+        );
     }
 
     fn apply_hook(&mut self, kind: &str, denies_success: bool) {
-        let Some(section) = self.document.first(kind) else { return };
-        for (key, value) in section.hooks.iter().filter_map(|hook| xmd::assignment(hook)) {
+        let Some(section) = self.document.first(kind) else {
+            return;
+        };
+        for (key, value) in section
+            .hooks
+            .iter()
+            .filter_map(|hook| xmd::assignment(hook))
+        {
             if !xmd::is_runtime_key(key) {
-                let refusal = format!("  ⚠ refused: @{kind} may only write runtime.* keys, so '{key}' stays as it is.");
+                let refusal = format!(
+                    "  ⚠ refused: @{kind} may only write runtime.* keys, so '{key}' stays as it is."
+                );
                 self.run.print(&refusal);
-            } else if denies_success && CLAIMS_OF_SUCCESS.contains(&value.text.to_lowercase().as_str()) {
-                self.run.print(&format!("  ⚠ a step failed, so {key} is \"failed\" and not \"{}\".", value.text));
+            } else if denies_success
+                && CLAIMS_OF_SUCCESS.contains(&value.text.to_lowercase().as_str())
+            {
+                self.run.print(&format!(
+                    "  ⚠ a step failed, so {key} is \"failed\" and not \"{}\".",
+                    value.text
+                ));
                 self.remember(key, Scalar::string("failed"));
             } else {
                 self.remember(key, value);
@@ -261,13 +333,20 @@ impl<'a> Execution<'a> {
 
     pub fn write_back(&self) -> Result<()> {
         self.run.note("write-back", || {
-            self.job.source.write(self.run.env, &format!("memory after {}", self.run.id), &self.changes)
+            self.job.source.write(
+                self.run.env,
+                &format!("memory after {}", self.run.id),
+                &self.changes,
+            )
         })
     }
 
     fn finish(&mut self) -> Result<()> {
         self.apply_hooks();
-        if self.job.writes && (self.document.first("memory").is_some() || self.changes.memory.iter().next().is_some()) {
+        if self.job.writes
+            && (self.document.first("memory").is_some()
+                || self.changes.memory.iter().next().is_some())
+        {
             self.write_back()?;
             self.run.print("\n· memory written back");
         }

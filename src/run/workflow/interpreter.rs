@@ -13,14 +13,39 @@ pub struct Interpreter {
     pub language: Option<Language>,
 }
 
-pub const SHELL: Interpreter = Interpreter { name: "shell", programs: &["sh"], extension: "sh", language: None };
+pub const SHELL: Interpreter = Interpreter {
+    name: "shell",
+    programs: &["sh"],
+    extension: "sh",
+    language: None,
+};
 
 const ALL: &[Interpreter] = &[
     SHELL,
-    Interpreter { name: "bash", programs: &["bash"], extension: "sh", language: None },
-    Interpreter { name: "python", programs: &["python", "python3"], extension: "py", language: Some(Language::Python) },
-    Interpreter { name: "node", programs: &["node"], extension: "cjs", language: Some(Language::Node) },
-    Interpreter { name: "ruby", programs: &["ruby"], extension: "rb", language: Some(Language::Ruby) },
+    Interpreter {
+        name: "bash",
+        programs: &["bash"],
+        extension: "sh",
+        language: None,
+    },
+    Interpreter {
+        name: "python",
+        programs: &["python", "python3"],
+        extension: "py",
+        language: Some(Language::Python),
+    },
+    Interpreter {
+        name: "node",
+        programs: &["node"],
+        extension: "cjs",
+        language: Some(Language::Node),
+    },
+    Interpreter {
+        name: "ruby",
+        programs: &["ruby"],
+        extension: "rb",
+        language: Some(Language::Ruby),
+    },
 ];
 
 pub fn named(name: &str) -> Option<&'static Interpreter> {

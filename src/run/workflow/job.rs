@@ -41,7 +41,16 @@ pub enum Mode {
 impl Workflow {
     pub fn new(env: &Environment, source: Source, mode: Mode) -> Result<Self> {
         let version = trust::digest(&source.read(env)?.authored());
-        Ok(Self { source, version, mode, writes: true, timeout: None, model: None, max_tokens: None, pinned: None })
+        Ok(Self {
+            source,
+            version,
+            mode,
+            writes: true,
+            timeout: None,
+            model: None,
+            max_tokens: None,
+            pinned: None,
+        })
     }
 
     /// What `-> name` calls: the branch's document of that name, or else the one workflow of that name in any.
@@ -51,24 +60,38 @@ impl Workflow {
             return Ok(None);
         }
 
-        let mut found: Vec<_> = all.iter().filter(|known| xmd::is_same_name(&known.name, name)).collect();
+        let mut found: Vec<_> = all
+            .iter()
+            .filter(|known| xmd::is_same_name(&known.name, name))
+            .collect();
         let mut mode = Mode::Workflows(None);
         if found.is_empty() {
-            found = all.iter().filter(|known| known.document.workflows(Some(name)).next().is_some()).collect();
+            found = all
+                .iter()
+                .filter(|known| known.document.workflows(Some(name)).next().is_some())
+                .collect();
             mode = Mode::Workflows(Some(name.to_owned()));
         }
 
         match found.as_slice() {
             [] => {
-                let message = format!("There is no workflow '{name}', so `-> {name}` is only text.");
-                env.warn(Error::notice(message, "If you meant one, see its name in .runnrr/workflows."));
+                let message =
+                    format!("There is no workflow '{name}', so `-> {name}` is only text.");
+                env.warn(Error::notice(
+                    message,
+                    "If you meant one, see its name in .runnrr/workflows.",
+                ));
                 Ok(None)
             }
             [only] => Ok(Some(Self::new(env, only.source.clone(), mode)?)),
             several => {
                 let names: Vec<_> = several.iter().map(|known| known.source.name(env)).collect();
                 let message = format!("`-> {name}` is in {}.", names.join(" and "));
-                Err(Error::new(Code::AmbiguousId, message, "Rename one of them."))
+                Err(Error::new(
+                    Code::AmbiguousId,
+                    message,
+                    "Rename one of them.",
+                ))
             }
         }
     }

@@ -33,7 +33,11 @@ pub(super) fn on_branch(env: &Environment) -> Result<Vec<BranchDocument>> {
     let mut documents = Vec::new();
     for (path, text) in files {
         let name = path[layout::WORKFLOWS.len() + 1..path.len() - ".xmd".len()].to_owned();
-        documents.push(BranchDocument { name, source: Source::Branch(path), document: Document::parse(&text) });
+        documents.push(BranchDocument {
+            name,
+            source: Source::Branch(path),
+            document: Document::parse(&text),
+        });
     }
     Ok(documents)
 }
@@ -43,10 +47,19 @@ impl Source {
     pub fn named(env: &Environment, name: &str) -> Result<Self> {
         let path = env.directory.join(name);
         if !path.exists() || path.is_dir() {
-            let short = name.trim_start_matches("workflows/").trim_end_matches(".xmd");
-            let Some(found) = on_branch(env)?.into_iter().find(|known| is_same_name(&known.name, short)) else {
+            let short = name
+                .trim_start_matches("workflows/")
+                .trim_end_matches(".xmd");
+            let Some(found) = on_branch(env)?
+                .into_iter()
+                .find(|known| is_same_name(&known.name, short))
+            else {
                 let hint = "Name a file, or one under .runnrr/workflows.";
-                return Err(Error::new(Code::NotFound, format!("There is no document '{name}'."), hint));
+                return Err(Error::new(
+                    Code::NotFound,
+                    format!("There is no document '{name}'."),
+                    hint,
+                ));
             };
             return Ok(found.source);
         }
@@ -86,7 +99,9 @@ impl Source {
     pub fn text(&self, env: &Environment) -> Result<String> {
         match self {
             Self::File(path) => files::read_text(path),
-            Self::Branch(path) => env.workspace(|workspace| workspace.source(path)).map(|(_, text)| text),
+            Self::Branch(path) => env
+                .workspace(|workspace| workspace.source(path))
+                .map(|(_, text)| text),
         }
     }
 
@@ -99,12 +114,21 @@ impl Source {
         match self {
             Self::File(path) => {
                 let old = files::read_text(path)?;
-                let new = changes.applied_to(&old).map_err(|error| error.in_file(self.name(env)))?;
-                crate::format::markdown::decode(new.as_bytes()).map_err(|error| error.in_file(self.name(env)))?;
-                if new == old { Ok(()) } else { replace_file(path, &new) }
+                let new = changes
+                    .applied_to(&old)
+                    .map_err(|error| error.in_file(self.name(env)))?;
+                crate::format::markdown::decode(new.as_bytes())
+                    .map_err(|error| error.in_file(self.name(env)))?;
+                if new == old {
+                    Ok(())
+                } else {
+                    replace_file(path, &new)
+                }
             }
             Self::Branch(path) => env.workspace(|workspace| {
-                workspace.edit_document(path, event, |old| changes.applied_to(old).map_err(|error| error.in_file(path)))
+                workspace.edit_document(path, event, |old| {
+                    changes.applied_to(old).map_err(|error| error.in_file(path))
+                })
             }),
         }
     }

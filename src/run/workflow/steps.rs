@@ -18,7 +18,10 @@ use crate::run::engine::{Effect, Outcome, Process, files};
 fn first_installed(versions: &[(&str, String)]) -> Option<(usize, String)> {
     for (index, (name, _)) in versions.iter().enumerate() {
         let programs = interpreter::named(name).unwrap_or(&SHELL).programs;
-        if let Some(program) = programs.iter().find(|program| platform::is_on_path(program)) {
+        if let Some(program) = programs
+            .iter()
+            .find(|program| platform::is_on_path(program))
+        {
             return Some((index, (*program).to_owned()));
         }
     }
@@ -29,28 +32,45 @@ impl Execution<'_> {
     pub(super) fn shown(&self, name: &str) -> Option<String> {
         let (space, key) = name.split_once('.')?;
         let is_ours = ["memory", "runtime", "trigger"].contains(&space)
-            && key.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
+            && key
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
         if !is_ours {
             return None;
         }
-        Some(self.value(name).map(|value| value.shown()).unwrap_or_default())
+        Some(
+            self.value(name)
+                .map(|value| value.shown())
+                .unwrap_or_default(),
+        )
     }
 
     fn filled(&self, step: &Step, keys: &[&str]) -> Option<String> {
-        keys.iter().find_map(|key| step.text(key)).map(|text| in_text(text, |name| self.shown(name)))
+        keys.iter()
+            .find_map(|key| step.text(key))
+            .map(|text| in_text(text, |name| self.shown(name)))
     }
 
     fn script(&self, step: &Step, timeout: Option<Span>, is_own: bool) -> Result<Outcome> {
         let versions = actions(step);
-        let Some((index, program)) = self.run.note("interpreter", || Ok(first_installed(&versions)))? else {
+        let Some((index, program)) = self
+            .run
+            .note("interpreter", || Ok(first_installed(&versions)))?
+        else {
             let names: Vec<_> = versions.iter().map(|(name, _)| *name).collect();
-            return Ok(Outcome::not_started(format!("No {} is installed, or on PATH.", names.join(" or "))));
+            return Ok(Outcome::not_started(format!(
+                "No {} is installed, or on PATH.",
+                names.join(" or ")
+            )));
         };
         let (name, template) = &versions[index];
         let interpreter = interpreter::named(name).unwrap_or(&SHELL);
 
         let (code, mut variables) = match interpreter.language {
-            Some(language) => (in_code(template, language, |name| self.shown(name)), Vec::new()),
+            Some(language) => (
+                in_code(template, language, |name| self.shown(name)),
+                Vec::new(),
+            ),
             None => match in_shell(template, |name| self.shown(name)) {
                 Ok(prepared) => prepared,
                 Err(error) => return Ok(Outcome::failure(2, format!("{error} {}", error.hint))),
@@ -61,27 +81,39 @@ impl Execution<'_> {
             variables.push(("GIT_REFLOG_ACTION".to_owned(), REFLOG_MARK.to_owned()));
         }
 
-        self.run.step(Effect { phase: name, what: template, ..Effect::default() }, |dispatch| {
-            let file = dispatch.file(&format!("script.{}", interpreter.extension));
-            std::fs::write(&file, format!("{code}\n")).at(&file)?;
-            let process = Process {
-                arguments: vec![program, file.to_string_lossy().into_owned()],
-                directory: self.directory.to_owned(),
-                variables,
-                timeout: timeout.or(self.run.env.setting("timeout")?),
-                // What a document on the branch saves is shared.
-                hides_keys: !self.job.source.is_own(),
-                ..Process::default()
-            };
-            process.run(dispatch)
-        })
+        self.run.step(
+            Effect {
+                phase: name,
+                what: template,
+                ..Effect::default()
+            },
+            |dispatch| {
+                let file = dispatch.file(&format!("script.{}", interpreter.extension));
+                std::fs::write(&file, format!("{code}\n")).at(&file)?;
+                let process = Process {
+                    arguments: vec![program, file.to_string_lossy().into_owned()],
+                    directory: self.directory.to_owned(),
+                    variables,
+                    timeout: timeout.or(self.run.env.setting("timeout")?),
+                    // What a document on the branch saves is shared.
+                    hides_keys: !self.job.source.is_own(),
+                    ..Process::default()
+                };
+                process.run(dispatch)
+            },
+        )
     }
 
     fn request(&self, step: &Step, timeout: Option<Span>, is_own: bool) -> Result<Outcome> {
         let url = self.filled(step, &["url"]).unwrap_or_default();
         let body = self.filled(step, &["body"]);
-        let method = self.filled(step, &["method"]).map_or("GET".to_owned(), |method| method.to_uppercase());
-        let headers = Vec::from_iter(self.filled(step, &["content_type"]).map(|kind| ("content-type", kind)));
+        let method = self
+            .filled(step, &["method"])
+            .map_or("GET".to_owned(), |method| method.to_uppercase());
+        let headers = Vec::from_iter(
+            self.filled(step, &["content_type"])
+                .map(|kind| ("content-type", kind)),
+        );
         let what = format!("{method} {url}");
         let input = body.clone().unwrap_or_default();
         let request = Request {
@@ -92,16 +124,30 @@ impl Execution<'_> {
             timeout: timeout.unwrap_or(Span::seconds(30)).duration(),
             follows_redirects: is_own,
         };
-        self.run.step(Effect { phase: "http", what: &what, input: &input, is_repeatable: false }, |_| {
-            Ok(match request.send()? {
-                Exchange::Answered(response) => Outcome {
-                    exit: i32::from(response.status >= 400),
-                    ..Outcome::success(format!("{}\n{}", response.status, text::clipped(&response.body, 1 << 20)))
-                },
-                Exchange::Failed(ureq::Error::Timeout(_)) => Outcome::timed_out(format!("{what} timed out.")),
-                Exchange::Failed(cause) => Outcome::failure(1, format!("{what}: {cause}")),
-            })
-        })
+        self.run.step(
+            Effect {
+                phase: "http",
+                what: &what,
+                input: &input,
+                is_repeatable: false,
+            },
+            |_| {
+                Ok(match request.send()? {
+                    Exchange::Answered(response) => Outcome {
+                        exit: i32::from(response.status >= 400),
+                        ..Outcome::success(format!(
+                            "{}\n{}",
+                            response.status,
+                            text::clipped(&response.body, 1 << 20)
+                        ))
+                    },
+                    Exchange::Failed(ureq::Error::Timeout(_)) => {
+                        Outcome::timed_out(format!("{what} timed out."))
+                    }
+                    Exchange::Failed(cause) => Outcome::failure(1, format!("{what}: {cause}")),
+                })
+            },
+        )
     }
 
     fn read_or_write(&self, step: &Step, is_own: bool) -> Result<Outcome> {
@@ -113,16 +159,31 @@ impl Execution<'_> {
 
         let inside = || files::within(self.directory, self.directory, &path);
         if step.plugin == "read" {
-            let effect = Effect { phase: "read", what: &path, input: "", is_repeatable: true };
+            let effect = Effect {
+                phase: "read",
+                what: &path,
+                input: "",
+                is_repeatable: true,
+            };
             return self.run.step(effect, |_| {
-                let place = if is_own { Ok(self.directory.join(&path)) } else { inside() };
+                let place = if is_own {
+                    Ok(self.directory.join(&path))
+                } else {
+                    inside()
+                };
                 Ok(files::read(place))
             });
         }
 
         let content = self.filled(step, &["content", "text"]).unwrap_or_default();
-        let effect = Effect { phase: "write", what: &path, input: &content, is_repeatable: false };
-        self.run.step(effect, |_| Ok(files::write(inside(), &path, &content)))
+        let effect = Effect {
+            phase: "write",
+            what: &path,
+            input: &content,
+            is_repeatable: false,
+        };
+        self.run
+            .step(effect, |_| Ok(files::write(inside(), &path, &content)))
     }
 
     fn ask_model(&self, step: &Step, timeout: Option<Span>) -> Result<Outcome> {
@@ -149,9 +210,15 @@ impl Execution<'_> {
 
     /// `is_own` is whether the user's own file holds the step, so that it needs no approval.
     pub(super) fn run_action(&self, step: &Step, is_own: bool) -> Result<Outcome> {
-        let timeout = step.params.get("timeout").and_then(|value| value.span().ok()).or(self.job.timeout);
+        let timeout = step
+            .params
+            .get("timeout")
+            .and_then(|value| value.span().ok())
+            .or(self.job.timeout);
         match step.plugin.as_str() {
-            "print" => Ok(Outcome::success(self.filled(step, &["text", "run"]).unwrap_or_default())),
+            "print" => Ok(Outcome::success(
+                self.filled(step, &["text", "run"]).unwrap_or_default(),
+            )),
             "read" | "write" => self.read_or_write(step, is_own),
             "http" => {
                 self.ensure_step_permitted(step, is_own)?;

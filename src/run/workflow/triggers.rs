@@ -61,7 +61,9 @@ fn update<T>(
     change: impl FnOnce(&mut Enabled, &Environment) -> Result<T>,
 ) -> Result<Option<T>> {
     let _lock = lock(env)?;
-    let Some(mut record) = state::read_json::<Enabled>(&file(env, source))? else { return Ok(None) };
+    let Some(mut record) = state::read_json::<Enabled>(&file(env, source))? else {
+        return Ok(None);
+    };
     let there = env.moved_to(&record.directory, record.top.as_deref());
     let result = change(&mut record, &there)?;
     record.save(env)?;
@@ -76,13 +78,18 @@ fn serve(env: &Environment, source: &Source, outcomes: &mut Vec<Result<Finished>
     })?;
 
     for _ in 0..due.unwrap_or(0) {
-        let Some((job, there)) = update(env, source, Enabled::take_next)?.flatten() else { break };
-        let is_for_files = matches!(&job.mode, Mode::Trigger(header, _) if header.starts_with("@on_file_change"));
+        let Some((job, there)) = update(env, source, Enabled::take_next)?.flatten() else {
+            break;
+        };
+        let is_for_files =
+            matches!(&job.mode, Mode::Trigger(header, _) if header.starts_with("@on_file_change"));
         there.say(&job.title(&there));
         outcomes.push(Job::Workflow(job).start(&there));
 
         engine::ensure_not_stopped()?;
-        update(env, source, |record, there| record.collect_events(there, is_for_files))?;
+        update(env, source, |record, there| {
+            record.collect_events(there, is_for_files)
+        })?;
     }
     Ok(())
 }
@@ -100,22 +107,36 @@ impl Enabled {
     /// Moves the marks on. Right after a run for changed files, more changed files are taken for that run's own.
     fn collect_events(&mut self, env: &Environment, is_after_files: bool) -> Result<()> {
         let name = self.source.name(env);
-        let hint = RunHint::MendOrDisable { document: name.clone() };
-        let document = self.source.read(env).map_err(|error| error.with_hint(hint))?;
+        let hint = RunHint::MendOrDisable {
+            document: name.clone(),
+        };
+        let document = self
+            .source
+            .read(env)
+            .map_err(|error| error.with_hint(hint))?;
 
         // A day stays run while another branch's copy lacks its trigger.
-        let headers: Vec<_> = document.triggers().map(|trigger| trigger.header()).collect();
-        self.marks.retain(|header, _| header.starts_with("@daily") || headers.contains(header));
+        let headers: Vec<_> = document
+            .triggers()
+            .map(|trigger| trigger.header())
+            .collect();
+        self.marks
+            .retain(|header, _| header.starts_with("@daily") || headers.contains(header));
 
         for trigger in document.triggers() {
             let header = trigger.header();
             let last = self.marks.get(&header).map(String::as_str);
-            let polled =
-                poll(env, &self.source, trigger, last).map_err(|error| error.in_file(&name).on_line(trigger.line))?;
+            let polled = poll(env, &self.source, trigger, last)
+                .map_err(|error| error.in_file(&name).on_line(trigger.line))?;
 
             let is_from_that_run = is_after_files && trigger.kind == "on_file_change";
             if !is_from_that_run {
-                self.pending.extend(polled.events.into_iter().map(|values| (header.clone(), values)));
+                self.pending.extend(
+                    polled
+                        .events
+                        .into_iter()
+                        .map(|values| (header.clone(), values)),
+                );
             }
             self.marks.insert(header, polled.mark);
         }
@@ -124,14 +145,24 @@ impl Enabled {
 
     /// Takes the first pending event off the list, as a job and the place to run it.
     fn take_next(&mut self, env: &Environment) -> Result<Option<(Workflow, Environment)>> {
-        let Some((header, values)) = self.pending.first().cloned() else { return Ok(None) };
+        let Some((header, values)) = self.pending.first().cloned() else {
+            return Ok(None);
+        };
         let job = Workflow {
             pinned: Some(self.pinned.clone()),
             ..Workflow::new(env, self.source.clone(), Mode::Trigger(header, values))?
         };
         // A new run would replace one that waits for a person.
-        if let Some(open) = RunStore::at(env).open().iter().find(|open| open.header.subjects == job.subjects()) {
-            let message = format!("{} waits until {} has ended.", job.title(env), open.header.id);
+        if let Some(open) = RunStore::at(env)
+            .open()
+            .iter()
+            .find(|open| open.header.subjects == job.subjects())
+        {
+            let message = format!(
+                "{} waits until {} has ended.",
+                job.title(env),
+                open.header.id
+            );
             env.warn(Error::new(Code::Notice, message, RunHint::SeeInbox));
             return Ok(None);
         }
@@ -166,19 +197,36 @@ pub fn enable(env: &Environment, source: Source) -> Result<()> {
     let (document, directory) = validated(env, &source)?;
     if document.triggers().next().is_none() {
         let message = format!("{} has no trigger.", source.name(env));
-        return Err(Error::new(Code::InvalidOption, message, RunHint::AddTrigger));
+        return Err(Error::new(
+            Code::InvalidOption,
+            message,
+            RunHint::AddTrigger,
+        ));
     }
     if env.trusts_all && !source.is_own() {
         trust_steps(env, &source)?;
     }
 
     let there = env.moved_to(&directory, env.top.as_deref());
-    let pinned = if source.is_own() { all_terms(&document) } else { Vec::new() };
-    let mut record =
-        Enabled { source, directory, top: env.top.clone(), marks: BTreeMap::new(), pending: Vec::new(), pinned };
+    let pinned = if source.is_own() {
+        all_terms(&document)
+    } else {
+        Vec::new()
+    };
+    let mut record = Enabled {
+        source,
+        directory,
+        top: env.top.clone(),
+        marks: BTreeMap::new(),
+        pending: Vec::new(),
+        pinned,
+    };
 
     let _lock = lock(env)?;
-    if let Some(old) = enabled(env)?.into_iter().find(|old| old.source == record.source) {
+    if let Some(old) = enabled(env)?
+        .into_iter()
+        .find(|old| old.source == record.source)
+    {
         record.marks = old.marks;
         record.pending = old.pending;
     }
@@ -188,11 +236,16 @@ pub fn enable(env: &Environment, source: Source) -> Result<()> {
 
 pub fn disable(env: &Environment, name: &str) -> Result<()> {
     let is_named = |record: &Enabled| {
-        record.source.name(env) == name || Source::named(env, name).is_ok_and(|source| source == record.source)
+        record.source.name(env) == name
+            || Source::named(env, name).is_ok_and(|source| source == record.source)
     };
     let _lock = lock(env)?;
     let Some(record) = enabled(env)?.into_iter().find(is_named) else {
-        return Err(Error::new(Code::NotFound, format!("'{name}' is not enabled."), RunHint::ListEnabled));
+        return Err(Error::new(
+            Code::NotFound,
+            format!("'{name}' is not enabled."),
+            RunHint::ListEnabled,
+        ));
     };
 
     let file = file(env, &record.source);
@@ -208,7 +261,11 @@ pub fn catch_up(env: &Environment, only: Option<&Source>) -> Vec<Result<Finished
     outcomes
 }
 
-fn serve_all(env: &Environment, only: Option<&Source>, outcomes: &mut Vec<Result<Finished>>) -> Result<()> {
+fn serve_all(
+    env: &Environment,
+    only: Option<&Source>,
+    outcomes: &mut Vec<Result<Finished>>,
+) -> Result<()> {
     let mut documents = enabled(env)?;
     documents.retain(|document| only.is_none_or(|only| *only == document.source));
     if documents.is_empty() {

@@ -19,7 +19,11 @@ pub struct Watch {
 
 impl Watch {
     /// Runs the document, unless its version is the one last `seen`.
-    fn run_if_changed(&self, env: &Environment, seen: &mut Option<String>) -> Option<Result<Finished>> {
+    fn run_if_changed(
+        &self,
+        env: &Environment,
+        seen: &mut Option<String>,
+    ) -> Option<Result<Finished>> {
         let job = self.job.as_ref()?;
         let version = match Workflow::new(env, job.source.clone(), job.mode.clone()) {
             Ok(now) => now.version,
@@ -32,7 +36,13 @@ impl Watch {
         }
 
         *seen = Some(version.clone());
-        Some(Job::Workflow(Workflow { version, ..job.clone() }).start(env))
+        Some(
+            Job::Workflow(Workflow {
+                version,
+                ..job.clone()
+            })
+            .start(env),
+        )
     }
 
     /// Tells of each run, until there have been enough or someone presses Ctrl-C.

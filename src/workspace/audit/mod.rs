@@ -37,9 +37,14 @@ pub struct Violation {
 
 /// The violations in these commits, given parents first, that no later one repairs.
 pub fn unrepaired(store: &Store, commits: &[ObjectId]) -> Result<Vec<Violation>> {
-    commits.last().map(|newest| ensure_understood(store, *newest)).transpose()?;
+    commits
+        .last()
+        .map(|newest| ensure_understood(store, *newest))
+        .transpose()?;
     let bar = progress::bar("Verifying", commits.len());
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(4);
+    let threads = std::thread::available_parallelism()
+        .map_or(1, usize::from)
+        .min(4);
     let mut shares = commits.chunks(commits.len().div_ceil(threads).max(SMALLEST_SHARE));
     let own = shares.next().unwrap_or_default();
     let verdicts = std::thread::scope(|scope| {
@@ -47,9 +52,15 @@ pub fn unrepaired(store: &Store, commits: &[ObjectId]) -> Result<Vec<Violation>>
             .map(|share| (share, store.opener(), &bar))
             .map(|(share, open, bar)| scope.spawn(move || judge_all(&open()?, share, bar)))
             .collect();
-        let others =
-            helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        [judge_all(store, own, &bar)].into_iter().chain(others).collect::<Result<Vec<_>>>()
+        let others = helpers.into_iter().map(|helper| {
+            helper
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        });
+        [judge_all(store, own, &bar)]
+            .into_iter()
+            .chain(others)
+            .collect::<Result<Vec<_>>>()
     })?;
     let mut violations: Vec<Violation> = Vec::new();
     for (cited, broken) in verdicts.into_iter().flatten() {
@@ -71,10 +82,19 @@ fn judge_all(
     // Newest first is the cheap direction through a pack.
     for id in commits.iter().rev() {
         let commit = store.commit(*id)?;
-        let blame = |(key, error)| Violation { commit: commit.id, subject: commit.message.subject.clone(), key, error };
-        let verdict =
-            (cited(&commit.message), Vec::from_iter(judge_commit(&versions, &commit)?.into_iter().map(blame)));
-        verdicts.extend(Some(verdict).filter(|(cited, broken)| !cited.is_empty() || !broken.is_empty()));
+        let blame = |(key, error)| Violation {
+            commit: commit.id,
+            subject: commit.message.subject.clone(),
+            key,
+            error,
+        };
+        let verdict = (
+            cited(&commit.message),
+            Vec::from_iter(judge_commit(&versions, &commit)?.into_iter().map(blame)),
+        );
+        verdicts.extend(
+            Some(verdict).filter(|(cited, broken)| !cited.is_empty() || !broken.is_empty()),
+        );
         bar.inc(1);
     }
     verdicts.reverse();
@@ -83,12 +103,17 @@ fn judge_all(
 
 /// Refuses a commit of a newer format, whose rules we do not know.
 pub fn ensure_understood(store: &Store, commit: ObjectId) -> Result<()> {
-    Catalog::new(store.snapshot_at(Some(commit))?).settings().map_or(Ok(()), |settings| settings.ensure_writable())
+    Catalog::new(store.snapshot_at(Some(commit))?)
+        .settings()
+        .map_or(Ok(()), |settings| settings.ensure_writable())
 }
 
 /// The refusal that lists the violations, if there are any.
 pub fn ensure_none(violations: &[Violation], hint: WorkspaceHint) -> Result<()> {
-    let offenders: BTreeSet<_> = violations.iter().map(|violation| violation.commit).collect();
+    let offenders: BTreeSet<_> = violations
+        .iter()
+        .map(|violation| violation.commit)
+        .collect();
     let message = match offenders.len() {
         0 => return Ok(()),
         1 => "1 commit breaks the rules.".to_owned(),
@@ -98,7 +123,10 @@ pub fn ensure_none(violations: &[Violation], hint: WorkspaceHint) -> Result<()> 
 }
 
 fn cited(message: &Message) -> Vec<ObjectId> {
-    message.all(journal::REPAIRS).filter_map(|hex| hex.parse().ok()).collect()
+    message
+        .all(journal::REPAIRS)
+        .filter_map(|hex| hex.parse().ok())
+        .collect()
 }
 
 fn judge_commit(versions: &RuleVersions, commit: &Commit) -> Result<Vec<(Key, Error)>> {
@@ -106,12 +134,22 @@ fn judge_commit(versions: &RuleVersions, commit: &Commit) -> Result<Vec<(Key, Er
         return Ok(Vec::new());
     }
     let tree = versions.store.snapshot(commit.tree);
-    judge_tree(versions, tree, &commit.parents, &commit.message, versions.for_commit(tree, &commit.parents)?)
+    judge_tree(
+        versions,
+        tree,
+        &commit.parents,
+        &commit.message,
+        versions.for_commit(tree, &commit.parents)?,
+    )
 }
 
 /// The rules that a commit with this tree, these parents and this message would break: the newest ones, or else those
 /// that `verify` will hold it to.
-pub fn judge_uncommitted(tree: Snapshot, parents: &[ObjectId], message: &Message) -> Result<Vec<(Key, Error)>> {
+pub fn judge_uncommitted(
+    tree: Snapshot,
+    parents: &[ObjectId],
+    message: &Message,
+) -> Result<Vec<(Key, Error)>> {
     let versions = RuleVersions::new(tree.store);
     let in_force = versions.for_commit(tree, parents)?;
     let broken = judge_tree(&versions, tree, parents, message, Version::NEWEST)?;
@@ -130,7 +168,11 @@ fn judge_tree(
 ) -> Result<Vec<(Key, Error)>> {
     let store = tree.store;
     let after = Catalog::new(tree);
-    let sides = if parents.is_empty() { vec![None] } else { parents.iter().copied().map(Some).collect() };
+    let sides = if parents.is_empty() {
+        vec![None]
+    } else {
+        parents.iter().copied().map(Some).collect()
+    };
     let mut changes: BTreeMap<Key, Vec<Versions>> = BTreeMap::new();
     for parent in sides {
         for (key, versions) in catalog::changes(store.snapshot_at(parent)?, tree)? {
@@ -141,7 +183,11 @@ fn judge_tree(
     let restored = damage_cited(versions, message)?;
     for (key, damage) in &restored {
         let parent = Catalog::new(store.snapshot_at(parents.first().copied())?);
-        broken.extend(damage.left_in(&after, &parent, key, version)?.map(|error| (key.clone(), error)));
+        broken.extend(
+            damage
+                .left_in(&after, &parent, key, version)?
+                .map(|error| (key.clone(), error)),
+        );
     }
     for (key, sides) in changes {
         let errors = match key.id() {
@@ -150,7 +196,9 @@ fn judge_tree(
                 Ok(_) if restored.contains_key(&key) => Vec::new(),
                 Ok(now) => judge_entity(&after, now, &sides, parents.len(), message, version)?,
             },
-            None if key.to_string() == layout::SETTINGS => Vec::from_iter(judge_settings(store, &sides[0])?),
+            None if key.to_string() == layout::SETTINGS => {
+                Vec::from_iter(judge_settings(store, &sides[0])?)
+            }
             None => Vec::new(),
         };
         broken.extend(errors.into_iter().map(|error| (key.clone(), error)));
@@ -170,9 +218,15 @@ fn damage_cited(versions: &RuleVersions, message: &Message) -> Result<BTreeMap<K
     let store = versions.store;
     let mut damage: BTreeMap<Key, Damage> = BTreeMap::new();
     // Read and not just looked for: on a server, the commits of a push wait in quarantine.
-    for offender in cited(message).into_iter().filter_map(|offender| store.commit(offender).ok()) {
+    for offender in cited(message)
+        .into_iter()
+        .filter_map(|offender| store.commit(offender).ok())
+    {
         for (key, error) in judge_commit(versions, &offender)? {
-            let good = key.id().map(|id| versions_before(store, &offender, id)).transpose()?;
+            let good = key
+                .id()
+                .map(|id| versions_before(store, &offender, id))
+                .transpose()?;
             let entry = damage.entry(key).or_default();
             entry.good.extend(good.into_iter().flatten());
             entry.errors.push(error);
@@ -183,29 +237,53 @@ fn damage_cited(versions: &RuleVersions, message: &Message) -> Result<BTreeMap<K
 
 /// Whether a ticket that broke this rule has to be reopened, although it may have no open criterion.
 fn taints_closing(error: &Error) -> bool {
-    matches!(error.code, Code::DroppedCriteria | Code::ReasonRequired | Code::InvalidTransition | Code::Unproven)
+    matches!(
+        error.code,
+        Code::DroppedCriteria | Code::ReasonRequired | Code::InvalidTransition | Code::Unproven
+    )
 }
 
 impl Damage {
     /// The first rule that a repair leaves broken.
-    fn left_in(&self, after: &Catalog, parent: &Catalog, key: &Key, version: Version) -> Result<Option<Error>> {
+    fn left_in(
+        &self,
+        after: &Catalog,
+        parent: &Catalog,
+        key: &Key,
+        version: Version,
+    ) -> Result<Option<Error>> {
         let Some(id) = key.id() else {
-            let versions = Versions { before: Vec::new(), after: Vec::from_iter(after.file(key)?) };
+            let versions = Versions {
+                before: Vec::new(),
+                after: Vec::from_iter(after.file(key)?),
+            };
             return judge_settings(after.snapshot.store, &versions);
         };
         let (parent, now, oldest) = (parent.find(id)?, after.find(id)?, self.good.first());
         // Only the oldest text of a frozen ADR counts: the later ones are the damage.
-        let later = self.good.iter().chain(&parent).filter(|version| !version.adr().is_some_and(|adr| adr.is_frozen()));
-        let lost = later.flat_map(|good| rules::judge_merge(std::slice::from_ref(good), now.as_ref(), version));
+        let later = self
+            .good
+            .iter()
+            .chain(&parent)
+            .filter(|version| !version.adr().is_some_and(|adr| adr.is_frozen()));
+        let lost = later
+            .flat_map(|good| rules::judge_merge(std::slice::from_ref(good), now.as_ref(), version));
         let mut left = rules::judge_merge(
-            &Vec::from_iter(oldest.or(parent.as_ref().filter(|it| it.adr().is_some())).cloned()),
+            &Vec::from_iter(
+                oldest
+                    .or(parent.as_ref().filter(|it| it.adr().is_some()))
+                    .cloned(),
+            ),
             now.as_ref(),
             version,
         );
         left.extend(lost);
         if let Some(now) = now.as_ref().and_then(Entity::ticket) {
-            let due = oldest.and_then(Entity::ticket).map(|good| rules::dropped(good, now, version));
-            let is_unnoted = due.is_some_and(|due| due.iter().any(|note| !now.dropped.contains(note)));
+            let due = oldest
+                .and_then(Entity::ticket)
+                .map(|good| rules::dropped(good, now, version));
+            let is_unnoted =
+                due.is_some_and(|due| due.iter().any(|note| !now.dropped.contains(note)));
             let stands = |error: &&Error| {
                 (now.status == Status::Done && taints_closing(error))
                     || (is_unnoted && error.code == Code::DroppedCriteria)
@@ -218,14 +296,22 @@ impl Damage {
 
 fn versions_before(store: &Store, commit: &Commit, id: Id) -> Result<Vec<Entity>> {
     let version = |parent: &ObjectId| Catalog::new(store.snapshot_at(Some(*parent))?).find(id);
-    commit.parents.iter().filter_map(|parent| version(parent).transpose()).collect()
+    commit
+        .parents
+        .iter()
+        .filter_map(|parent| version(parent).transpose())
+        .collect()
 }
 
 /// The entity as the commit leaves it. The inner error is the commit's fault.
 fn read_version(after: &Catalog, id: Id, sides: &[Versions]) -> Result<Result<Option<Entity>>> {
     let mut files: Vec<File> = sides.iter().flat_map(|side| side.after.clone()).collect();
-    let stays_in_place =
-        |side: &Versions| side.before.iter().map(|file| &file.path).eq(side.after.iter().map(|file| &file.path));
+    let stays_in_place = |side: &Versions| {
+        side.before
+            .iter()
+            .map(|file| &file.path)
+            .eq(side.after.iter().map(|file| &file.path))
+    };
     if !sides.iter().all(stays_in_place) {
         files.extend(after.usual_files(id)?);
     }
@@ -235,8 +321,11 @@ fn read_version(after: &Catalog, id: Id, sides: &[Versions]) -> Result<Result<Op
         [] => after.find(id).map(Ok),
         [file] => Ok(after.parse(file)?.map(Some)),
         [first, second, ..] => {
-            let error =
-                Error::new(Code::DuplicateId, format!("{id} is also in {}.", first.path), "Keep one of the files.");
+            let error = Error::new(
+                Code::DuplicateId,
+                format!("{id} is also in {}.", first.path),
+                "Keep one of the files.",
+            );
             Ok(Err(error.in_file(&second.path).on_line(1)))
         }
     }
@@ -258,15 +347,26 @@ fn judge_entity(
     if parents > 1 || (is_adoption && !before.is_empty()) {
         // A parent that the result does not differ from has the very same version.
         before.extend(after.clone().filter(|_| sides.len() < parents));
-        let is_cancelled = after.as_ref().and_then(Entity::ticket).is_some_and(Ticket::is_cancelled);
+        let is_cancelled = after
+            .as_ref()
+            .and_then(Entity::ticket)
+            .is_some_and(Ticket::is_cancelled);
         let mut broken = rules::judge_merge(&before, after.as_ref(), version);
-        broken.retain(|error| !(is_adoption && is_cancelled && error.code == Code::IncompleteCriteria));
+        broken.retain(|error| {
+            !(is_adoption && is_cancelled && error.code == Code::IncompleteCriteria)
+        });
         return Ok(broken);
     }
     let intent = journal::intent(message);
     rules::judge(
-        &Change { before: before.pop(), after },
-        Intent { is_import: intent.is_import || is_adoption, ..intent },
+        &Change {
+            before: before.pop(),
+            after,
+        },
+        Intent {
+            is_import: intent.is_import || is_adoption,
+            ..intent
+        },
         version,
         world,
     )
@@ -274,13 +374,22 @@ fn judge_entity(
 
 fn judge_settings(store: &Store, versions: &Versions) -> Result<Option<Error>> {
     let parse = |files: &[File]| {
-        files.first().map(|file| store.read(file.blob).map(|bytes| Settings::parse(&bytes))).transpose()
+        files
+            .first()
+            .map(|file| store.read(file.blob).map(|bytes| Settings::parse(&bytes)))
+            .transpose()
     };
     let message = match (parse(&versions.before)?, parse(&versions.after)?) {
         (_, Some(Err(error))) => return Ok(Some(error)),
-        (Some(Ok(before)), Some(Ok(after))) if after.format < before.format => "`format` cannot go down.",
+        (Some(Ok(before)), Some(Ok(after))) if after.format < before.format => {
+            "`format` cannot go down."
+        }
         (_, None) => "The settings file was deleted.",
         _ => return Ok(None),
     };
-    Ok(Some(Error::new(Code::Deleted, message, "Put it back as it was.").in_file(layout::SETTINGS).on_line(1)))
+    Ok(Some(
+        Error::new(Code::Deleted, message, "Put it back as it was.")
+            .in_file(layout::SETTINGS)
+            .on_line(1),
+    ))
 }

@@ -16,7 +16,10 @@ pub(super) struct RuleVersions<'a> {
 
 impl<'a> RuleVersions<'a> {
     pub fn new(store: &'a Store) -> Self {
-        Self { store, by_settings: RefCell::default() }
+        Self {
+            store,
+            by_settings: RefCell::default(),
+        }
     }
 
     /// Its parents' highest `format`, so that no commit chooses its own rules. Only one whose parents name none does.
@@ -33,12 +36,16 @@ impl<'a> RuleVersions<'a> {
 
     /// `None` if the settings are missing or unreadable, which is a violation of its own.
     fn named_in(&self, tree: Snapshot) -> Result<Option<Version>> {
-        let Some(file) = tree.file(layout::SETTINGS)? else { return Ok(None) };
+        let Some(file) = tree.file(layout::SETTINGS)? else {
+            return Ok(None);
+        };
         if let Some(known) = self.by_settings.borrow().get(&file.blob) {
             return Ok(*known);
         }
         let settings = Settings::parse(&self.store.read(file.blob)?);
-        let version = settings.ok().map(|settings| Version::of_format(settings.format));
+        let version = settings
+            .ok()
+            .map(|settings| Version::of_format(settings.format));
         self.by_settings.borrow_mut().insert(file.blob, version);
         Ok(version)
     }
@@ -56,14 +63,24 @@ mod tests {
 
     /// A commit whose one ticket has an open box under a decorated heading, which only format 2 counts.
     fn commit(store: &Store, parents: &[ObjectId], format: u64, status: &str) -> ObjectId {
-        let ticket = "---\ntitle: Login\n---\n\n## Acceptance Criteria (the what)\n\n- [ ] Works\n".to_owned();
+        let ticket = "---\ntitle: Login\n---\n\n## Acceptance Criteria (the what)\n\n- [ ] Works\n"
+            .to_owned();
         let files = [
             (layout::SETTINGS.to_owned(), format!("format: {format}\n")),
             (format!("tickets/{status}/TICKET-001.md"), ticket),
         ];
-        let edits = BTreeMap::from(files.map(|(path, text)| (path, Some(store.add_blob(text.into()).unwrap()))));
-        let tree = store.snapshot_at(None).unwrap().edited(&edits).unwrap().tree;
-        store.add_commit(tree, parents, &Message::new("Edit")).unwrap()
+        let edits = BTreeMap::from(
+            files.map(|(path, text)| (path, Some(store.add_blob(text.into()).unwrap()))),
+        );
+        let tree = store
+            .snapshot_at(None)
+            .unwrap()
+            .edited(&edits)
+            .unwrap()
+            .tree;
+        store
+            .add_commit(tree, parents, &Message::new("Edit"))
+            .unwrap()
     }
 
     #[test]
@@ -71,18 +88,39 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let setup = "git init -q && git config user.name Tester && git config user.email tester@example.invalid \
             && git config commit.gpgSign false";
-        assert!(Command::new("sh").args(["-c", setup]).current_dir(&folder).status().unwrap().success());
+        assert!(
+            Command::new("sh")
+                .args(["-c", setup])
+                .current_dir(&folder)
+                .status()
+                .unwrap()
+                .success()
+        );
         let store = Store::discover(folder.path()).unwrap();
 
         // The parents' formats, the commit's own, and whether it may finish the ticket.
-        let rows: [(&[u64], u64, bool); 5] =
-            [(&[1], 1, true), (&[1], 2, true), (&[2], 2, false), (&[2], 1, false), (&[1, 2], 2, false)];
+        let rows: [(&[u64], u64, bool); 5] = [
+            (&[1], 1, true),
+            (&[1], 2, true),
+            (&[2], 2, false),
+            (&[2], 1, false),
+            (&[1, 2], 2, false),
+        ];
         for (formats, own, is_allowed) in rows {
-            let parents = Vec::from_iter(formats.iter().map(|format| commit(&store, &[], *format, "in-progress")));
+            let parents = Vec::from_iter(
+                formats
+                    .iter()
+                    .map(|format| commit(&store, &[], *format, "in-progress")),
+            );
             let finishing = store.commit(commit(&store, &parents, own, "done")).unwrap();
             let broken = judge_commit(&RuleVersions::new(&store), &finishing).unwrap();
-            let is_incomplete = broken.iter().any(|(_, error)| error.code == Code::IncompleteCriteria);
-            assert_eq!(!is_incomplete, is_allowed, "{formats:?} -> {own}: {broken:?}");
+            let is_incomplete = broken
+                .iter()
+                .any(|(_, error)| error.code == Code::IncompleteCriteria);
+            assert_eq!(
+                !is_incomplete, is_allowed,
+                "{formats:?} -> {own}: {broken:?}"
+            );
         }
     }
 }

@@ -34,9 +34,14 @@ fn read_limited(path: &Path) -> Option<Result<Vec<u8>>> {
         return Some(Err(Error::unreadable(1, "This is not a regular file.")));
     }
     let mut bytes = Vec::with_capacity(metadata.len().min(MAX_FILE_BYTES as u64) as usize + 1);
-    match fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)) {
+    match fs::File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+    {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
-        Err(cause) => Some(Err(Error::unreadable(1, format!("The file cannot be read: {cause}.")))),
+        Err(cause) => Some(Err(Error::unreadable(
+            1,
+            format!("The file cannot be read: {cause}."),
+        ))),
         Ok(size) if size > MAX_FILE_BYTES => Some(Err(too_large())),
         Ok(_) => Some(Ok(bytes)),
     }
@@ -44,12 +49,33 @@ fn read_limited(path: &Path) -> Option<Result<Vec<u8>>> {
 
 impl Files<'_> {
     pub fn read(&self, path: &str) -> Option<Copy> {
-        let hashed = |bytes: Vec<u8>| self.store.hash(&bytes).map(|blob| (bytes, File { path: path.to_owned(), blob }));
+        let hashed = |bytes: Vec<u8>| {
+            self.store.hash(&bytes).map(|blob| {
+                (
+                    bytes,
+                    File {
+                        path: path.to_owned(),
+                        blob,
+                    },
+                )
+            })
+        };
         let mut content = read_limited(&self.root.join(path))?;
-        if path.match_indices('/').any(|(end, _)| self.root.join(&path[..end]).is_symlink()) {
-            content = Err(Error::unreadable(1, "The file is behind a symlink, outside the workspace."));
+        if path
+            .match_indices('/')
+            .any(|(end, _)| self.root.join(&path[..end]).is_symlink())
+        {
+            content = Err(Error::unreadable(
+                1,
+                "The file is behind a symlink, outside the workspace.",
+            ));
         }
-        Some(Copy { path: path.to_owned(), content: content.and_then(hashed).map_err(|error| error.in_file(path)) })
+        Some(Copy {
+            path: path.to_owned(),
+            content: content
+                .and_then(hashed)
+                .map_err(|error| error.in_file(path)),
+        })
     }
 
     /// `None` if the file is missing.
@@ -60,11 +86,23 @@ impl Files<'_> {
     /// What a folder holds, apart from dot files. One that cannot be listed holds nothing that could be recorded.
     pub fn entries(&self, folder: &str) -> Vec<(String, fs::FileType)> {
         let mut entries = Vec::new();
-        for entry in fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten() {
-            let Ok(name) = entry.file_name().into_string() else { continue };
-            let Ok(file_type) = entry.file_type() else { continue };
+        for entry in fs::read_dir(self.root.join(folder))
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
+            let Ok(name) = entry.file_name().into_string() else {
+                continue;
+            };
+            let Ok(file_type) = entry.file_type() else {
+                continue;
+            };
             if !name.starts_with('.') {
-                let path = if folder.is_empty() { name } else { format!("{folder}/{name}") };
+                let path = if folder.is_empty() {
+                    name
+                } else {
+                    format!("{folder}/{name}")
+                };
                 entries.push((path, file_type));
             }
         }
@@ -73,8 +111,12 @@ impl Files<'_> {
 
     /// The safe paths in a folder, each with whether it is a folder itself.
     fn list(&self, folder: &str) -> Vec<(String, bool)> {
-        let safe = self.entries(folder).into_iter().filter(|(path, _)| layout::is_safe(path));
-        safe.map(|(path, file_type)| (path, file_type.is_dir())).collect()
+        let safe = self
+            .entries(folder)
+            .into_iter()
+            .filter(|(path, _)| layout::is_safe(path));
+        safe.map(|(path, file_type)| (path, file_type.is_dir()))
+            .collect()
     }
 
     pub fn entity_paths(&self) -> BTreeMap<Id, Vec<String>> {
@@ -93,7 +135,10 @@ impl Files<'_> {
     /// Makes a folder and its parents. None of them may be a symlink, which could lead outside.
     pub fn make_folder(&self, folder: &str) -> Result<()> {
         let mut path = self.root.clone();
-        for name in [""].into_iter().chain(folder.split('/').filter(|name| !name.is_empty())) {
+        for name in [""]
+            .into_iter()
+            .chain(folder.split('/').filter(|name| !name.is_empty()))
+        {
             path.extend(Path::new(name));
             match fs::symlink_metadata(&path) {
                 Ok(metadata) if metadata.is_dir() => {}
@@ -125,7 +170,10 @@ impl Files<'_> {
                 return Ok(false);
             }
         }
-        for file in present.into_iter().filter(|file| new.is_none_or(|new| new.path != file.path)) {
+        for file in present
+            .into_iter()
+            .filter(|file| new.is_none_or(|new| new.path != file.path))
+        {
             if !self.remove(file)? {
                 return Ok(false);
             }
@@ -153,7 +201,9 @@ impl Files<'_> {
         self.make_folder(folder_of(&new.path))?;
         // Only a killed command leaves one. If it cannot be removed, creating it says why.
         let _ = fs::remove_file(&staged);
-        fs::File::create_new(&staged).and_then(|mut file| file.write_all(&bytes)).at(&target)?;
+        fs::File::create_new(&staged)
+            .and_then(|mut file| file.write_all(&bytes))
+            .at(&target)?;
 
         match occupant {
             Some(occupant) => self.swap_in(&staged, new, occupant),
@@ -222,12 +272,16 @@ impl Files<'_> {
         for entry in fs::read_dir(&self.root).into_iter().flatten().flatten() {
             let path = entry.path();
             let name = entry.file_name();
-            let Some((expected, name)) = name.to_str().and_then(|name| name.strip_prefix(ASIDE)?.split_once('-'))
+            let Some((expected, name)) = name
+                .to_str()
+                .and_then(|name| name.strip_prefix(ASIDE)?.split_once('-'))
             else {
                 continue;
             };
             let blob = read_limited(&path).and_then(|bytes| self.store.hash(&bytes.ok()?).ok());
-            if blob.is_some_and(|blob| blob.to_string().starts_with(expected) || self.store.has(blob)) {
+            if blob
+                .is_some_and(|blob| blob.to_string().starts_with(expected) || self.store.has(blob))
+            {
                 fs::remove_file(&path).at(&path)?;
             } else {
                 kept.push(self.keep(&path, name)?);
@@ -238,7 +292,8 @@ impl Files<'_> {
 
     pub fn keep(&self, file: &Path, name: &str) -> Result<PathBuf> {
         let moment = Time::now().precise().replace(':', "");
-        let place = private_file(self.store, "kept").join(format!("{moment}-{}", name.replace('/', "-")));
+        let place =
+            private_file(self.store, "kept").join(format!("{moment}-{}", name.replace('/', "-")));
         self.store.make_room_for(&place).at(&place)?;
         // The git directory may be on another file system.
         if fs::rename(file, &place).is_err() {

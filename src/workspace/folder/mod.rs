@@ -47,7 +47,9 @@ struct Replaceable {
 
 /// Whether the code's HEAD has a `.runnrr` of its own, which is then git's to write and not ours.
 pub fn is_tracked(store: &Store) -> Result<bool> {
-    store.snapshot_at(store.head()?)?.has_top_entry(layout::FOLDER)
+    store
+        .snapshot_at(store.head()?)?
+        .has_top_entry(layout::FOLDER)
 }
 
 pub fn root(store: &Store) -> Option<PathBuf> {
@@ -65,13 +67,19 @@ pub fn forget(store: &Store) {
 impl<'a> Folder<'a> {
     /// `None` where commands work on the branch alone.
     pub fn open(store: &'a Store) -> Result<Option<Self>> {
-        let Some(root) = root(store) else { return Ok(None) };
+        let Some(root) = root(store) else {
+            return Ok(None);
+        };
         if is_tracked(store)? {
             forget(store);
             return Ok(None);
         }
         // Without its settings file the folder has been cleaned away, even if an editor has since saved into it.
-        let known = if root.join(layout::SETTINGS).exists() { State::load(store) } else { None };
+        let known = if root.join(layout::SETTINGS).exists() {
+            State::load(store)
+        } else {
+            None
+        };
         if known.is_none() {
             forget(store);
         }
@@ -99,7 +107,10 @@ impl<'a> Folder<'a> {
     }
 
     pub fn shown(&self) -> Catalog<'a> {
-        Catalog::new(self.store.snapshot(self.state.shown.unwrap_or(self.store.empty_tree())))
+        Catalog::new(
+            self.store
+                .snapshot(self.state.shown.unwrap_or(self.store.empty_tree())),
+        )
     }
 
     pub fn scan(&self, scope: Scope) -> Result<Suspects> {
@@ -124,7 +135,11 @@ impl<'a> Folder<'a> {
 
     /// The edits that were left unrecorded.
     pub fn held(&self) -> Suspects {
-        self.state.held.iter().map(|(key, held)| (key.clone(), held.paths.clone())).collect()
+        self.state
+            .held
+            .iter()
+            .map(|(key, held)| (key.clone(), held.paths.clone()))
+            .collect()
     }
 
     /// The paths at which a move by hand would most likely leave an entity.
@@ -173,13 +188,22 @@ impl<'a> Folder<'a> {
                 paths.insert(path.clone());
             }
         }
-        let copies: Vec<_> = paths.iter().filter_map(|path| self.files.read(path)).collect();
+        let copies: Vec<_> = paths
+            .iter()
+            .filter_map(|path| self.files.read(path))
+            .collect();
 
         if copies.is_empty()
             && let Some(id) = key.id()
-            && let Some(elsewhere) = self.listing.get_or_init(|| self.files.entity_paths()).get(&id)
+            && let Some(elsewhere) = self
+                .listing
+                .get_or_init(|| self.files.entity_paths())
+                .get(&id)
         {
-            return elsewhere.iter().filter_map(|path| self.files.read(path)).collect();
+            return elsewhere
+                .iter()
+                .filter_map(|path| self.files.read(path))
+                .collect();
         }
         copies
     }
@@ -187,14 +211,23 @@ impl<'a> Folder<'a> {
     /// The edit is on the branch, or says nothing new, so its files may be replaced.
     pub fn accept(&mut self, edit: &Edit) {
         self.state.held.remove(&edit.key);
-        self.recorded.insert(edit.key.clone(), edit.copies.iter().filter_map(Copy::file).cloned().collect());
+        self.recorded.insert(
+            edit.key.clone(),
+            edit.copies.iter().filter_map(Copy::file).cloned().collect(),
+        );
     }
 
     /// The edit is not on the branch, so its files must be left alone.
     pub fn hold(&mut self, edit: &Edit) {
         self.recorded.remove(&edit.key);
         let paths = edit.copies.iter().map(|copy| copy.path.clone()).collect();
-        self.state.held.insert(edit.key.clone(), Held { base: edit.shown.clone(), paths });
+        self.state.held.insert(
+            edit.key.clone(),
+            Held {
+                base: edit.shown.clone(),
+                paths,
+            },
+        );
     }
 
     /// Moves a file out of the folder to a safe place, which is returned.
@@ -208,17 +241,34 @@ impl<'a> Folder<'a> {
         let changes = catalog::changes(self.shown().snapshot, catalog.snapshot)?;
         let mut replaceable = BTreeMap::new();
         for (key, versions) in changes {
-            replaceable.insert(key, Replaceable { old: versions.before, was_inspected: false });
+            replaceable.insert(
+                key,
+                Replaceable {
+                    old: versions.before,
+                    was_inspected: false,
+                },
+            );
         }
         for (key, old) in std::mem::take(&mut self.recorded) {
-            replaceable.insert(key, Replaceable { old, was_inspected: true });
+            replaceable.insert(
+                key,
+                Replaceable {
+                    old,
+                    was_inspected: true,
+                },
+            );
         }
         replaceable.retain(|key, _| {
-            !self.state.held.contains_key(key) && (key.id().is_some() || layout::is_safe(&key.to_string()))
+            !self.state.held.contains_key(key)
+                && (key.id().is_some() || layout::is_safe(&key.to_string()))
         });
 
         // A missing file may have gone with its folders.
-        if self.is_new() || replaceable.values().any(|files| files.was_inspected && files.old.is_empty()) {
+        if self.is_new()
+            || replaceable
+                .values()
+                .any(|files| files.was_inspected && files.old.is_empty())
+        {
             self.create()?;
         }
 
@@ -227,9 +277,19 @@ impl<'a> Folder<'a> {
         for (key, Replaceable { old, was_inspected }) in bar.wrap_iter(replaceable.into_iter()) {
             let new = catalog.file(&key)?;
             if !self.files.replace(&old, new.as_ref(), was_inspected)? {
-                let paths: Vec<_> = old.iter().chain(&new).map(|file| file.path.clone()).collect();
+                let paths: Vec<_> = old
+                    .iter()
+                    .chain(&new)
+                    .map(|file| file.path.clone())
+                    .collect();
                 let base = old.into_iter().find(|file| self.store.has(file.blob));
-                self.state.held.insert(key.clone(), Held { base, paths: paths.clone() });
+                self.state.held.insert(
+                    key.clone(),
+                    Held {
+                        base,
+                        paths: paths.clone(),
+                    },
+                );
                 edited.insert(key, paths);
             }
         }
@@ -262,11 +322,23 @@ fn exclude(common_dir: &Path) -> Result<()> {
     let path = common_dir.join("info/exclude");
     let pattern = format!("/{}/", layout::FOLDER);
     let present = fs::read(&path).unwrap_or_default();
-    if present.split(|&byte| byte == b'\n').any(|line| line.trim_ascii() == pattern.as_bytes()) {
+    if present
+        .split(|&byte| byte == b'\n')
+        .any(|line| line.trim_ascii() == pattern.as_bytes())
+    {
         return Ok(());
     }
-    let gap = if present.last().is_none_or(|&last| last == b'\n') { "" } else { "\n" };
+    let gap = if present.last().is_none_or(|&last| last == b'\n') {
+        ""
+    } else {
+        "\n"
+    };
     fs::create_dir_all(common_dir.join("info")).at(&path)?;
-    let mut file = fs::File::options().append(true).create(true).open(&path).at(&path)?;
-    file.write_all(format!("{gap}{pattern}\n").as_bytes()).at(&path)
+    let mut file = fs::File::options()
+        .append(true)
+        .create(true)
+        .open(&path)
+        .at(&path)?;
+    file.write_all(format!("{gap}{pattern}\n").as_bytes())
+        .at(&path)
 }

@@ -39,8 +39,15 @@ pub(super) struct Findings {
 
 pub(super) fn scan(files: &Files, shown: Snapshot, scope: Scope) -> Result<Findings> {
     let mut findings = Findings::default();
-    let Ok(root) = Directory::open(&files.root) else { return Ok(findings) };
-    let scan = Scan { files, shown, root, started_at: i128::from(Time::now().micros()) * 1000 };
+    let Ok(root) = Directory::open(&files.root) else {
+        return Ok(findings);
+    };
+    let scan = Scan {
+        files,
+        shown,
+        root,
+        started_at: i128::from(Time::now().micros()) * 1000,
+    };
     scan.run(OPEN_CACHE, "", &mut findings)?;
     if scope == Scope::All {
         scan.run(DONE_CACHE, layout::DONE, &mut findings)?;
@@ -69,20 +76,34 @@ impl Scan<'_> {
     fn run(&self, cache_name: &str, top: &str, findings: &mut Findings) -> Result<()> {
         let cache_path = private_file(self.files.store, cache_name);
         let bytes = fs::read(&cache_path).unwrap_or_default();
-        let cached = decode(&bytes).unwrap_or_else(|| vec![(top, Seen { is_folder: true, stamp: UNKNOWN })]);
+        let cached = decode(&bytes).unwrap_or_else(|| {
+            vec![(
+                top,
+                Seen {
+                    is_folder: true,
+                    stamp: UNKNOWN,
+                },
+            )]
+        });
         let mut queue = changed(&self.root, &cached);
         if queue.is_empty() {
             return Ok(());
         }
         let is_cached = |path: &str| cached.binary_search_by_key(&path, |(path, _)| path).is_ok();
-        let mut updates: BTreeMap<String, Option<Seen>> = queue.iter().map(|(path, _)| (path.clone(), None)).collect();
+        let mut updates: BTreeMap<String, Option<Seen>> =
+            queue.iter().map(|(path, _)| (path.clone(), None)).collect();
         while let Some((path, is_folder)) = queue.pop() {
             let stat = stat(&self.root, &path);
             let (exists, is_trusted) = if is_folder {
-                let Listing { mut children, strays } = self.list(&path)?;
+                let Listing {
+                    mut children,
+                    strays,
+                } = self.list(&path)?;
                 let exists = stat.is_some() || !children.is_empty() || path == top;
                 // Among finished tickets, a scan of the open ones watches only the folders, for stray files.
-                if top != layout::DONE && (path == layout::DONE || layout::is_under(&path, layout::DONE)) {
+                if top != layout::DONE
+                    && (path == layout::DONE || layout::is_under(&path, layout::DONE))
+                {
                     children.retain(|(_, is_folder)| *is_folder);
                 }
                 for (child, is_folder) in children {
@@ -98,7 +119,11 @@ impl Scan<'_> {
                 let copy = self.files.read(&path);
                 let is_as_shown = copy.as_ref().map(|copy| copy.file()) == shown.as_ref().map(Some);
                 if !is_as_shown {
-                    findings.suspects.entry(Key::of(&path)).or_default().push(path.clone());
+                    findings
+                        .suspects
+                        .entry(Key::of(&path))
+                        .or_default()
+                        .push(path.clone());
                 }
                 (shown.is_some() || copy.is_some(), is_as_shown)
             };
@@ -108,13 +133,25 @@ impl Scan<'_> {
             };
             updates.insert(path, exists.then_some(Seen { is_folder, stamp }));
         }
-        let mut entries: Vec<_> = cached.iter().copied().filter(|(path, _)| !updates.contains_key(*path)).collect();
-        entries.extend(updates.iter().filter_map(|(path, seen)| Some((path.as_str(), (*seen)?))));
+        let mut entries: Vec<_> = cached
+            .iter()
+            .copied()
+            .filter(|(path, _)| !updates.contains_key(*path))
+            .collect();
+        entries.extend(
+            updates
+                .iter()
+                .filter_map(|(path, seen)| Some((path.as_str(), (*seen)?))),
+        );
         entries.sort_by_key(|(path, _)| *path);
         if entries != cached {
             // A cache that is missing or cut short costs only time.
             let _ = fs::remove_file(&cache_path);
-            let _ = self.files.store.make_room_for(&cache_path).and_then(|()| fs::write(&cache_path, encode(&entries)));
+            let _ = self
+                .files
+                .store
+                .make_room_for(&cache_path)
+                .and_then(|()| fs::write(&cache_path, encode(&entries)));
         }
         Ok(())
     }
@@ -129,8 +166,18 @@ impl Scan<'_> {
                 strays.push(path);
             }
         }
-        children.extend(self.shown.files_in(folder, "")?.into_iter().map(|file| (file.path, false)));
-        children.extend(self.shown.folders_in(folder)?.into_iter().map(|path| (path, true)));
+        children.extend(
+            self.shown
+                .files_in(folder, "")?
+                .into_iter()
+                .map(|file| (file.path, false)),
+        );
+        children.extend(
+            self.shown
+                .folders_in(folder)?
+                .into_iter()
+                .map(|path| (path, true)),
+        );
         children.retain(|(path, _)| layout::is_safe(path));
         Ok(Listing { children, strays })
     }
@@ -138,7 +185,11 @@ impl Scan<'_> {
     /// A file changed within the current tick of the file system's clock could change again and keep its stamp.
     fn is_settled(&self, stat: Stat) -> bool {
         let has_coarse_clock = stat.changed_at % 1_000_000_000 == 0;
-        let tick = if has_coarse_clock { 2_000_000_000 } else { 20_000_000 };
+        let tick = if has_coarse_clock {
+            2_000_000_000
+        } else {
+            20_000_000
+        };
         stat.changed_at + tick < self.started_at
     }
 }
@@ -150,7 +201,8 @@ fn changed(root: &Directory, cached: &[(&str, Seen)]) -> Vec<(String, bool)> {
     }
     let (first, second) = cached.split_at(cached.len() / 2);
     std::thread::scope(|scope| {
-        let helper = std::thread::Builder::new().spawn_scoped(scope, || changed_in_turn(root, second));
+        let helper =
+            std::thread::Builder::new().spawn_scoped(scope, || changed_in_turn(root, second));
         let mut found = changed_in_turn(root, first);
         match helper.map(|helper| helper.join()) {
             Ok(Ok(rest)) => found.extend(rest),
@@ -202,7 +254,13 @@ fn decode(bytes: &[u8]) -> Option<Vec<(&str, Seen)>> {
     let mut entries = Vec::new();
     while let Some((&[stamp @ .., kind, low, high], tail)) = rest.split_first_chunk::<11>() {
         let (path, tail) = tail.split_at_checked(u16::from_le_bytes([low, high]).into())?;
-        entries.push((str::from_utf8(path).ok()?, Seen { is_folder: kind == 1, stamp: u64::from_le_bytes(stamp) }));
+        entries.push((
+            str::from_utf8(path).ok()?,
+            Seen {
+                is_folder: kind == 1,
+                stamp: u64::from_le_bytes(stamp),
+            },
+        ));
         rest = tail;
     }
     if entries.is_empty() || entries.len() != u32::from_le_bytes(*count) as usize {

@@ -40,22 +40,48 @@ impl State {
         let (shown, held): Stored = serde_json::from_str(text.lines().next()?).ok()?;
         let object = |hex: String| hex.parse().ok().filter(|id| store.has(*id));
         let held = held.into_iter().map(|(key, base, paths)| {
-            let base = base.and_then(|(path, blob)| Some(File { path, blob: object(blob)? }));
-            (Id::parse(&key).map_or(Key::File(key), Key::Entity), Held { base, paths })
+            let base = base.and_then(|(path, blob)| {
+                Some(File {
+                    path,
+                    blob: object(blob)?,
+                })
+            });
+            (
+                Id::parse(&key).map_or(Key::File(key), Key::Entity),
+                Held { base, paths },
+            )
         });
-        Some(Self { shown: Some(object(shown)?), held: held.collect() })
+        Some(Self {
+            shown: Some(object(shown)?),
+            held: held.collect(),
+        })
     }
 
     /// Overwrites in place, with one write, and only the first line is ever read. A rename would make ext4 flush.
     pub fn save(&self, store: &Store) -> Result<()> {
-        let base = |held: &Held| held.base.as_ref().map(|file| (file.path.clone(), file.blob.to_string()));
-        let held = self.held.iter().map(|(key, held)| (key.to_string(), base(held), held.paths.clone()));
-        let stored: Stored = (self.shown.map(|tree| tree.to_string()).unwrap_or_default(), held.collect());
+        let base = |held: &Held| {
+            held.base
+                .as_ref()
+                .map(|file| (file.path.clone(), file.blob.to_string()))
+        };
+        let held = self
+            .held
+            .iter()
+            .map(|(key, held)| (key.to_string(), base(held), held.paths.clone()));
+        let stored: Stored = (
+            self.shown.map(|tree| tree.to_string()).unwrap_or_default(),
+            held.collect(),
+        );
         let line = format!("{}\n", serde_json::json!(stored));
 
         let path = private_file(store, FILE);
         store.make_room_for(&path).at(&path)?;
-        let mut file = fs::File::options().write(true).create(true).truncate(false).open(&path).at(&path)?;
+        let mut file = fs::File::options()
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(&path)
+            .at(&path)?;
         file.write_all(line.as_bytes()).at(&path)?;
         file.set_len(line.len() as u64).at(&path)
     }

@@ -9,9 +9,13 @@ const BACKUP_ENDINGS: [&str; 4] = ["~", ".bak", ".backup", ".orig"];
 /// For a path that is not recorded.
 pub(super) fn is_stray(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
-    let Some((stem, extension)) = name.rsplit_once('.') else { return false };
+    let Some((stem, extension)) = name.rsplit_once('.') else {
+        return false;
+    };
 
-    let is_text = TEXT_EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension));
+    let is_text = TEXT_EXTENSIONS
+        .iter()
+        .any(|known| known.eq_ignore_ascii_case(extension));
     if !is_text || is_readme(stem) || is_backup(stem) {
         return false;
     }
@@ -20,7 +24,9 @@ pub(super) fn is_stray(path: &str) -> bool {
 
 /// The kind whose folder the path is under.
 pub fn kind_by_folder(path: &str) -> Option<Kind> {
-    Kind::ALL.into_iter().find(|kind| layout::is_under(path, layout::top_folder(*kind)))
+    Kind::ALL
+        .into_iter()
+        .find(|kind| layout::is_under(path, layout::top_folder(*kind)))
 }
 
 /// Translations such as `README.de` too.
@@ -32,6 +38,10 @@ fn is_readme(stem: &str) -> bool {
 fn is_backup(stem: &str) -> bool {
     let stem = stem.to_ascii_lowercase();
     // A file manager's duplicate. A title, too, may end in "copy".
-    let is_duplicate = stem.split_once(" copy").is_some_and(|(original, _)| Id::parse(original).is_some());
-    is_duplicate || stem.starts_with('~') || BACKUP_ENDINGS.iter().any(|ending| stem.ends_with(ending))
+    let is_duplicate = stem
+        .split_once(" copy")
+        .is_some_and(|(original, _)| Id::parse(original).is_some());
+    is_duplicate
+        || stem.starts_with('~')
+        || BACKUP_ENDINGS.iter().any(|ending| stem.ends_with(ending))
 }

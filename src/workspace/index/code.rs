@@ -26,7 +26,10 @@ pub struct LinkedCommit {
 
 impl Index {
     fn code_tips(&self) -> Result<BTreeSet<ObjectId>> {
-        Ok(self.rows("SELECT id FROM code_tips", [], |row| object_id(row, 0))?.into_iter().collect())
+        Ok(self
+            .rows("SELECT id FROM code_tips", [], |row| object_id(row, 0))?
+            .into_iter()
+            .collect())
     }
 
     /// Starts no process unless a branch has moved.
@@ -36,35 +39,83 @@ impl Index {
             return Ok(());
         }
         // If gc has taken an old tip, the index is as good as corrupt.
-        let stale = |error: Error| if old.is_empty() { error } else { Error { code: Code::Index, ..error } };
+        let stale = |error: Error| {
+            if old.is_empty() {
+                error
+            } else {
+                Error {
+                    code: Code::Index,
+                    ..error
+                }
+            }
+        };
         let transaction = self.db.unchecked_transaction()?;
         if !old.is_subset(&new) {
-            for gone in
-                store.git(["rev-list", "--stdin"]).feed(&only_in(old.difference(&new), &new)).map_err(stale)?.lines()
+            for gone in store
+                .git(["rev-list", "--stdin"])
+                .feed(&only_in(old.difference(&new), &new))
+                .map_err(stale)?
+                .lines()
             {
-                self.db.prepare_cached("DELETE FROM code_commits WHERE id = unhex(?)")?.execute([gone])?;
-                self.db.prepare_cached("DELETE FROM code_files WHERE id = unhex(?)")?.execute([gone])?;
+                self.db
+                    .prepare_cached("DELETE FROM code_commits WHERE id = unhex(?)")?
+                    .execute([gone])?;
+                self.db
+                    .prepare_cached("DELETE FROM code_files WHERE id = unhex(?)")?
+                    .execute([gone])?;
             }
         }
         if !new.is_subset(&old) {
-            let pattern = format!("--grep=^[[:space:]]*({}):", journal::CODE_TRAILERS.join("|"));
-            let log = store.code_log().args(["--name-only", "--no-renames", "--root", "-i", "-E", &pattern, "--stdin"]);
-            for commit in log.code_commits(&only_in(new.difference(&old), &old)).map_err(stale)? {
+            let pattern = format!(
+                "--grep=^[[:space:]]*({}):",
+                journal::CODE_TRAILERS.join("|")
+            );
+            let log = store.code_log().args([
+                "--name-only",
+                "--no-renames",
+                "--root",
+                "-i",
+                "-E",
+                &pattern,
+                "--stdin",
+            ]);
+            for commit in log
+                .code_commits(&only_in(new.difference(&old), &old))
+                .map_err(stale)?
+            {
                 let id = commit.id.as_slice();
-                for ticket in journal::tickets_named(&commit.message).into_iter().map(Id::packed) {
-                    let row =
-                        params![ticket, id, commit.authored, commit.committed, commit.author, commit.message.subject];
+                for ticket in journal::tickets_named(&commit.message)
+                    .into_iter()
+                    .map(Id::packed)
+                {
+                    let row = params![
+                        ticket,
+                        id,
+                        commit.authored,
+                        commit.committed,
+                        commit.author,
+                        commit.message.subject
+                    ];
                     self.db
-                        .prepare_cached("INSERT OR IGNORE INTO code_commits VALUES (?, ?, ?, ?, ?, ?)")?
+                        .prepare_cached(
+                            "INSERT OR IGNORE INTO code_commits VALUES (?, ?, ?, ?, ?, ?)",
+                        )?
                         .execute(row)?;
-                    let mut insert = self.db.prepare_cached("INSERT OR IGNORE INTO code_files VALUES (?, ?, ?)")?;
-                    commit.files.iter().try_for_each(|path| insert.execute(params![path, ticket, id]).map(drop))?;
+                    let mut insert = self
+                        .db
+                        .prepare_cached("INSERT OR IGNORE INTO code_files VALUES (?, ?, ?)")?;
+                    commit
+                        .files
+                        .iter()
+                        .try_for_each(|path| insert.execute(params![path, ticket, id]).map(drop))?;
                 }
             }
         }
-        self.db.execute_batch("DELETE FROM code_tips; DELETE FROM unmerged;")?;
+        self.db
+            .execute_batch("DELETE FROM code_tips; DELETE FROM unmerged;")?;
         let mut insert = self.db.prepare_cached("INSERT INTO code_tips VALUES (?)")?;
-        new.iter().try_for_each(|tip| insert.execute([tip.as_slice()]).map(drop))?;
+        new.iter()
+            .try_for_each(|tip| insert.execute([tip.as_slice()]).map(drop))?;
         Ok(transaction.commit()?)
     }
 
@@ -72,22 +123,32 @@ impl Index {
     pub fn commits_of(&self, ticket: Id) -> Result<Vec<LinkedCommit>> {
         let sql = "SELECT id, authored, committed, author, subject FROM code_commits WHERE ticket = ? ORDER BY authored DESC, committed DESC, id";
         self.rows(sql, [ticket.packed()], |row| {
-            let (time, committed) = (Time::from_seconds(row.get(1)?), Time::from_seconds(row.get(2)?));
-            Ok(LinkedCommit { commit: object_id(row, 0)?, time, committed, author: row.get(3)?, subject: row.get(4)? })
+            let (time, committed) = (
+                Time::from_seconds(row.get(1)?),
+                Time::from_seconds(row.get(2)?),
+            );
+            Ok(LinkedCommit {
+                commit: object_id(row, 0)?,
+                time,
+                committed,
+                author: row.get(3)?,
+                subject: row.get(4)?,
+            })
         })
     }
 
     pub fn files_of(&self, ticket: Id) -> Result<Vec<String>> {
-        let sql =
-            "SELECT DISTINCT path FROM code_commits JOIN code_files USING (id, ticket) WHERE ticket = ? ORDER BY path";
+        let sql = "SELECT DISTINCT path FROM code_commits JOIN code_files USING (id, ticket) WHERE ticket = ? ORDER BY path";
         self.rows(sql, [ticket.packed()], |row| row.get(0))
     }
 
     /// Whether one commit could be a squash of the other: it changes one of its files, if it has any.
     pub fn covers(&self, squash: ObjectId, original: ObjectId) -> Result<bool> {
-        let sql =
-            "SELECT coalesce(max(path IN (SELECT path FROM code_files WHERE id = ?)), 1) FROM code_files WHERE id = ?";
-        Ok(self.db.prepare_cached(sql)?.query_row([squash.as_slice(), original.as_slice()], |row| row.get(0))?)
+        let sql = "SELECT coalesce(max(path IN (SELECT path FROM code_files WHERE id = ?)), 1) FROM code_files WHERE id = ?";
+        Ok(self
+            .db
+            .prepare_cached(sql)?
+            .query_row([squash.as_slice(), original.as_slice()], |row| row.get(0))?)
     }
 
     pub(super) fn tickets_touching(&self, path: &str, limit: usize) -> Result<Vec<Id>> {
@@ -109,12 +170,17 @@ impl Index {
         // A row for the head itself says that it has been listed.
         if !has(head)? {
             let transaction = self.db.unchecked_transaction()?;
-            let lacking = store.git(["rev-list", "--stdin"]).feed(&only_in(&self.code_tips()?, [&head]))?;
-            let mut insert = self
-                .db
-                .prepare_cached("INSERT OR IGNORE INTO unmerged SELECT ?, id FROM code_commits WHERE id = unhex(?)")?;
-            lacking.lines().try_for_each(|hex| insert.execute(params![head.as_slice(), hex]).map(drop))?;
-            self.db.execute("INSERT INTO unmerged VALUES (?1, ?1)", [head.as_slice()])?;
+            let lacking = store
+                .git(["rev-list", "--stdin"])
+                .feed(&only_in(&self.code_tips()?, [&head]))?;
+            let mut insert = self.db.prepare_cached(
+                "INSERT OR IGNORE INTO unmerged SELECT ?, id FROM code_commits WHERE id = unhex(?)",
+            )?;
+            lacking
+                .lines()
+                .try_for_each(|hex| insert.execute(params![head.as_slice(), hex]).map(drop))?;
+            self.db
+                .execute("INSERT INTO unmerged VALUES (?1, ?1)", [head.as_slice()])?;
             transaction.commit()?;
         }
         Ok(commit != head && has(commit)?)

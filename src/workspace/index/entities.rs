@@ -17,18 +17,42 @@ impl Index {
             return Ok(());
         }
         // If gc has taken the old tree, the index is as good as corrupt.
-        let changes = catalog::changes(store.snapshot(reflected.unwrap_or(store.empty_tree())), catalog.snapshot)
-            .map_err(|error| if reflected.is_some() { Error { code: Code::Index, ..error } } else { error })?;
+        let changes = catalog::changes(
+            store.snapshot(reflected.unwrap_or(store.empty_tree())),
+            catalog.snapshot,
+        )
+        .map_err(|error| {
+            if reflected.is_some() {
+                Error {
+                    code: Code::Index,
+                    ..error
+                }
+            } else {
+                error
+            }
+        })?;
         let (transaction, mut tally) = (self.db.unchecked_transaction()?, Tally::default());
-        for id in progress::bar("Indexing", changes.len()).wrap_iter(changes.keys().filter_map(Key::id)) {
+        for id in
+            progress::bar("Indexing", changes.len()).wrap_iter(changes.keys().filter_map(Key::id))
+        {
             if reflected.is_some() {
                 self.remove(id, &mut tally)?;
             }
-            match catalog.file(&Key::Entity(id))?.map(|file| catalog.parse(&file)).transpose()? {
+            match catalog
+                .file(&Key::Entity(id))?
+                .map(|file| catalog.parse(&file))
+                .transpose()?
+            {
                 Some(Ok(entity)) => self.insert(&entity, &mut tally)?,
                 Some(Err(error)) => {
-                    let row = params![id.packed(), error.path, error.line.map(|line| line as i64), error.message];
-                    self.db.execute("INSERT INTO unreadable VALUES (?, ?, ?, ?)", row)?;
+                    let row = params![
+                        id.packed(),
+                        error.path,
+                        error.line.map(|line| line as i64),
+                        error.message
+                    ];
+                    self.db
+                        .execute("INSERT INTO unreadable VALUES (?, ?, ?, ?)", row)?;
                 }
                 None => {}
             }
@@ -39,19 +63,28 @@ impl Index {
     }
 
     fn remove(&self, id: Id, tally: &mut Tally) -> Result<()> {
-        self.vector_of(id)?.into_iter().for_each(|vector| tally.add(&vector, -1));
-        for (table, column) in
-            [("entities", "id"), ("unreadable", "id"), ("links", "source"), ("words", "rowid"), ("vectors", "id")]
-        {
-            self.db.prepare_cached(&format!("DELETE FROM {table} WHERE {column} = ?"))?.execute([id.packed()])?;
+        self.vector_of(id)?
+            .into_iter()
+            .for_each(|vector| tally.add(&vector, -1));
+        for (table, column) in [
+            ("entities", "id"),
+            ("unreadable", "id"),
+            ("links", "source"),
+            ("words", "rowid"),
+            ("vectors", "id"),
+        ] {
+            self.db
+                .prepare_cached(&format!("DELETE FROM {table} WHERE {column} = ?"))?
+                .execute([id.packed()])?;
         }
         Ok(())
     }
 
     fn insert(&self, entity: &Entity, tally: &mut Tally) -> Result<()> {
         let (id, ticket) = (entity.id().packed(), entity.ticket());
-        self.db.prepare_cached("INSERT INTO entities VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(
-            params![
+        self.db
+            .prepare_cached("INSERT INTO entities VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+            .execute(params![
                 id,
                 ticket.map(|ticket| ticket.status as u8),
                 ticket.map(|ticket| ticket.priority as u8),
@@ -64,21 +97,21 @@ impl Index {
                 ticket.is_some_and(|ticket| ticket.is_cancelled()),
                 format!(" {} ", entity.tags().join(" ")),
                 summary::json(entity),
-            ],
-        )?;
-        for (key, target) in entity.links() {
-            self.db.prepare_cached("INSERT OR IGNORE INTO links VALUES (?, ?, ?)")?.execute(params![
-                target.packed(),
-                id,
-                key
             ])?;
+        for (key, target) in entity.links() {
+            self.db
+                .prepare_cached("INSERT OR IGNORE INTO links VALUES (?, ?, ?)")?
+                .execute(params![target.packed(), id, key])?;
         }
         let text = Searchable::of(entity);
         let (vector, text) = (terms::vector(&text), text.indexed());
         tally.add(&vector, 1);
-        self.db.prepare_cached("INSERT INTO vectors VALUES (?, ?)")?.execute(params![id, vector])?;
-        let mut words =
-            self.db.prepare_cached("INSERT INTO words(rowid, title, tags, body, log) VALUES (?, ?, ?, ?, ?)")?;
+        self.db
+            .prepare_cached("INSERT INTO vectors VALUES (?, ?)")?
+            .execute(params![id, vector])?;
+        let mut words = self.db.prepare_cached(
+            "INSERT INTO words(rowid, title, tags, body, log) VALUES (?, ?, ?, ?, ?)",
+        )?;
         words.execute(params![id, text[0], text[1], text[2], text[3]])?;
         Ok(())
     }

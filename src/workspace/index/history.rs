@@ -17,11 +17,22 @@ const NEWEST_FIRST: &str = "ORDER BY generation DESC, id";
 
 impl Index {
     fn generation(&self, commit: ObjectId) -> Result<Option<i64>> {
-        Ok(self.rows("SELECT generation FROM commits WHERE id = ?", [commit.as_slice()], |row| row.get(0))?.pop())
+        Ok(self
+            .rows(
+                "SELECT generation FROM commits WHERE id = ?",
+                [commit.as_slice()],
+                |row| row.get(0),
+            )?
+            .pop())
     }
 
     /// The commits that the index lacks, parents first, and whether they build on the one it reflects.
-    fn unindexed(&self, store: &Store, tip: ObjectId, reflected: Option<ObjectId>) -> Result<(Vec<ObjectId>, bool)> {
+    fn unindexed(
+        &self,
+        store: &Store,
+        tip: ObjectId,
+        reflected: Option<ObjectId>,
+    ) -> Result<(Vec<ObjectId>, bool)> {
         let (mut order, mut continues) = (Vec::new(), reflected.is_none());
         let mut is_listed: HashMap<ObjectId, bool> = HashMap::new();
         let mut stack = vec![tip];
@@ -50,12 +61,17 @@ impl Index {
         let transaction = self.db.unchecked_transaction()?;
         let (mut commits, continues) = self.unindexed(store, tip, reflected)?;
         if !continues {
-            self.db.execute_batch("DELETE FROM commits; DELETE FROM changes; DELETE FROM moves;")?;
+            self.db
+                .execute_batch("DELETE FROM commits; DELETE FROM changes; DELETE FROM moves;")?;
             commits = self.unindexed(store, tip, None)?.0;
         }
-        let numbers = commits.iter().map(|id| self.insert_commit(&store.commit(*id)?)).collect::<Result<Vec<_>>>()?;
+        let numbers = commits
+            .iter()
+            .map(|id| self.insert_commit(&store.commit(*id)?))
+            .collect::<Result<Vec<_>>>()?;
         // Newest first is the cheap direction through a pack.
-        for (id, number) in progress::bar("Reading history", commits.len()).wrap_iter(commits.iter().zip(numbers).rev())
+        for (id, number) in progress::bar("Reading history", commits.len())
+            .wrap_iter(commits.iter().zip(numbers).rev())
         {
             self.insert_changes(store, &store.commit(*id)?, number)?;
         }
@@ -64,10 +80,15 @@ impl Index {
     }
 
     fn insert_commit(&self, commit: &Commit) -> Result<i64> {
-        let generations = commit.parents.iter().map(|parent| self.generation(*parent)).collect::<Result<Vec<_>>>()?;
+        let generations = commit
+            .parents
+            .iter()
+            .map(|parent| self.generation(*parent))
+            .collect::<Result<Vec<_>>>()?;
         let generation = generations.into_iter().flatten().max().unwrap_or(0) + 1;
-        let mut insert =
-            self.db.prepare_cached("INSERT INTO commits(id, generation, agent, at) VALUES (?, ?, ?, ?)")?;
+        let mut insert = self
+            .db
+            .prepare_cached("INSERT INTO commits(id, generation, agent, at) VALUES (?, ?, ?, ?)")?;
         Ok(insert.insert(params![
             commit.id.as_slice(),
             generation,
@@ -77,7 +98,8 @@ impl Index {
     }
 
     fn insert_changes(&self, store: &Store, commit: &Commit, number: i64) -> Result<()> {
-        let since = |parent| catalog::changes(store.snapshot_at(parent)?, store.snapshot(commit.tree));
+        let since =
+            |parent| catalog::changes(store.snapshot_at(parent)?, store.snapshot(commit.tree));
         let mut changed = since(commit.parents.first().copied())?;
         // A merge is credited only with what differs from every parent.
         for parent in commit.parents.iter().skip(1) {
@@ -85,7 +107,9 @@ impl Index {
             changed.retain(|key, _| also.contains_key(key));
         }
         for (key, versions) in &changed {
-            key.id().iter().try_for_each(|id| self.insert_moves(store, commit, number, *id, versions))?;
+            key.id()
+                .iter()
+                .try_for_each(|id| self.insert_moves(store, commit, number, *id, versions))?;
             self.db
                 .prepare_cached("INSERT OR IGNORE INTO changes VALUES (?, ?)")?
                 .execute(params![key.to_string(), number])?;
@@ -93,23 +117,43 @@ impl Index {
         Ok(())
     }
 
-    fn insert_moves(&self, store: &Store, commit: &Commit, number: i64, id: Id, versions: &Versions) -> Result<()> {
-        let (time, status) = (Time::from_seconds(commit.seconds), |file: &File| layout::status_at(&file.path));
-        let Some((file, to)) = versions.after.first().and_then(|file| Some((file, status(file)?))) else {
+    fn insert_moves(
+        &self,
+        store: &Store,
+        commit: &Commit,
+        number: i64,
+        id: Id,
+        versions: &Versions,
+    ) -> Result<()> {
+        let (time, status) = (Time::from_seconds(commit.seconds), |file: &File| {
+            layout::status_at(&file.path)
+        });
+        let Some((file, to)) = versions
+            .after
+            .first()
+            .and_then(|file| Some((file, status(file)?)))
+        else {
             return Ok(());
         };
         let moves = match versions.before.first().and_then(status) {
             // After a merge it is not known which side's move stood.
             Some(from) if from == to && commit.parents.len() == 1 => return Ok(()),
-            None if commit.message.get(journal::OP) == Some(journal::op::IMPORT) || commit.parents.is_empty() => {
-                let ticket = Entity::parse(&file.path, &store.read(file.blob)?).and_then(Entity::into_ticket);
-                ticket.map_or(vec![(time, to)], |ticket| flow::before_import(&ticket, time))
+            None if commit.message.get(journal::OP) == Some(journal::op::IMPORT)
+                || commit.parents.is_empty() =>
+            {
+                let ticket = Entity::parse(&file.path, &store.read(file.blob)?)
+                    .and_then(Entity::into_ticket);
+                ticket.map_or(vec![(time, to)], |ticket| {
+                    flow::before_import(&ticket, time)
+                })
             }
             _ => vec![(time, to)],
         };
         for (time, status) in moves {
             let row = params![id.packed(), number, time.micros(), status as u8];
-            self.db.prepare_cached("INSERT INTO moves VALUES (?, ?, ?, ?)")?.execute(row)?;
+            self.db
+                .prepare_cached("INSERT INTO moves VALUES (?, ?, ?, ?)")?
+                .execute(row)?;
         }
         Ok(())
     }
@@ -119,7 +163,11 @@ impl Index {
         let sql = "SELECT ticket, moves.at, moves.status FROM moves JOIN commits USING (number) \
             JOIN entities ON entities.id = ticket WHERE NOT cancelled ORDER BY generation, commits.id, moves.rowid";
         self.rows(sql, [], |row| {
-            Ok((query::id(row)?, Time::from_micros(row.get(1)?), query::word(Status::ALL, row, 2)?))
+            Ok((
+                query::id(row)?,
+                Time::from_micros(row.get(1)?),
+                query::word(Status::ALL, row, 2)?,
+            ))
         })
     }
 
@@ -133,15 +181,25 @@ impl Index {
     pub fn commits(&self, key: Option<&Key>) -> Result<Vec<ObjectId>> {
         match key {
             Some(key) => {
-                let sql = format!("SELECT id FROM changes JOIN commits USING (number) WHERE key = ? {NEWEST_FIRST}");
+                let sql = format!(
+                    "SELECT id FROM changes JOIN commits USING (number) WHERE key = ? {NEWEST_FIRST}"
+                );
                 self.rows(&sql, [key.to_string()], |row| object_id(row, 0))
             }
-            None => self.rows(&format!("SELECT id FROM commits {NEWEST_FIRST}"), [], |row| object_id(row, 0)),
+            None => self.rows(
+                &format!("SELECT id FROM commits {NEWEST_FIRST}"),
+                [],
+                |row| object_id(row, 0),
+            ),
         }
     }
 
     /// Newest first.
     pub fn commits_by(&self, agent: &str) -> Result<Vec<ObjectId>> {
-        self.rows(&format!("SELECT id FROM commits WHERE agent = ? {NEWEST_FIRST}"), [agent], |row| object_id(row, 0))
+        self.rows(
+            &format!("SELECT id FROM commits WHERE agent = ? {NEWEST_FIRST}"),
+            [agent],
+            |row| object_id(row, 0),
+        )
     }
 }

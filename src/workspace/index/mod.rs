@@ -65,7 +65,11 @@ pub struct Index {
 
 impl From<rusqlite::Error> for Error {
     fn from(cause: rusqlite::Error) -> Self {
-        Self::new(Code::Index, format!("The index failed: {cause}"), WorkspaceHint::RebuildIndex)
+        Self::new(
+            Code::Index,
+            format!("The index failed: {cause}"),
+            WorkspaceHint::RebuildIndex,
+        )
     }
 }
 
@@ -108,20 +112,31 @@ impl Index {
 
     /// SQLite's own check of the file.
     pub fn is_sound(&self) -> Result<bool> {
-        Ok(self.db.pragma_query_value(None, "quick_check", |row| row.get::<_, String>(0))? == "ok")
+        Ok(self
+            .db
+            .pragma_query_value(None, "quick_check", |row| row.get::<_, String>(0))?
+            == "ok")
     }
 
     fn mark(&self, name: &str) -> Result<Option<ObjectId>> {
-        let found = self.db.query_row("SELECT object FROM marks WHERE name = ?", [name], |row| object_id(row, 0));
+        let found = self
+            .db
+            .query_row("SELECT object FROM marks WHERE name = ?", [name], |row| {
+                object_id(row, 0)
+            });
         Ok(found.optional()?)
     }
 
     fn set_mark(&self, name: &str, object: ObjectId) -> Result<()> {
-        self.db.execute("INSERT OR REPLACE INTO marks VALUES (?, ?)", params![name, object.as_slice()])?;
+        self.db.execute(
+            "INSERT OR REPLACE INTO marks VALUES (?, ?)",
+            params![name, object.as_slice()],
+        )?;
         Ok(())
     }
 }
 
 fn object_id(row: &rusqlite::Row, column: usize) -> rusqlite::Result<ObjectId> {
-    ObjectId::try_from(row.get_ref(column)?.as_blob()?).map_err(|_| rusqlite::Error::InvalidColumnIndex(column))
+    ObjectId::try_from(row.get_ref(column)?.as_blob()?)
+        .map_err(|_| rusqlite::Error::InvalidColumnIndex(column))
 }

@@ -30,15 +30,32 @@ impl Filter {
     pub(super) fn sql(&self) -> (String, Vec<Value>) {
         let text = |text: &Option<String>| text.clone().map(Value::Text);
         let conditions = [
-            (" AND status = ?", self.status.map(|status| Value::Integer(status as i64))),
-            (" AND priority = ?", self.priority.map(|priority| Value::Integer(priority as i64))),
+            (
+                " AND status = ?",
+                self.status.map(|status| Value::Integer(status as i64)),
+            ),
+            (
+                " AND priority = ?",
+                self.priority
+                    .map(|priority| Value::Integer(priority as i64)),
+            ),
             (" AND epic = ?", text(&self.epic)),
-            (" AND instr(entities.tags, ' ' || ? || ' ')", text(&self.tag)),
+            (
+                " AND instr(entities.tags, ' ' || ? || ' ')",
+                text(&self.tag),
+            ),
             (" AND owner = ?", text(&self.owner)),
         ];
-        let (mut sql, mut values): (String, Vec<_>) =
-            conditions.into_iter().filter_map(|(sql, value)| Some((sql, value?))).unzip();
-        for Condition { key, filtering, value } in &self.extra {
+        let (mut sql, mut values): (String, Vec<_>) = conditions
+            .into_iter()
+            .filter_map(|(sql, value)| Some((sql, value?)))
+            .unzip();
+        for Condition {
+            key,
+            filtering,
+            value,
+        } in &self.extra
+        {
             let comparison = match filtering {
                 Filtering::UpTo => "<=",
             };
@@ -55,11 +72,17 @@ impl Filter {
 
 /// The packed ids of one kind.
 pub(super) fn of_kind(kind: Kind, column: &str) -> String {
-    format!("{column} BETWEEN {} AND {}", Id::new(kind, 0).packed(), Id::new(kind, u32::MAX).packed())
+    format!(
+        "{column} BETWEEN {} AND {}",
+        Id::new(kind, 0).packed(),
+        Id::new(kind, u32::MAX).packed()
+    )
 }
 
 pub(super) fn word<T: Copy>(all: &[T], row: &Row, column: usize) -> rusqlite::Result<T> {
-    all.get(usize::from(row.get::<_, u8>(column)?)).copied().ok_or(rusqlite::Error::InvalidColumnIndex(column))
+    all.get(usize::from(row.get::<_, u8>(column)?))
+        .copied()
+        .ok_or(rusqlite::Error::InvalidColumnIndex(column))
 }
 
 pub(super) fn id(row: &Row) -> rusqlite::Result<Id> {
@@ -67,7 +90,8 @@ pub(super) fn id(row: &Row) -> rusqlite::Result<Id> {
 }
 
 pub(super) fn summary<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
-    serde_json::from_str(row.get_ref(column)?.as_str()?).map_err(|_| rusqlite::Error::InvalidColumnIndex(column))
+    serde_json::from_str(row.get_ref(column)?.as_str()?)
+        .map_err(|_| rusqlite::Error::InvalidColumnIndex(column))
 }
 
 impl Index {
@@ -77,7 +101,11 @@ impl Index {
         values: impl Params,
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        Ok(self.db.prepare_cached(sql)?.query_map(values, read)?.collect::<Result<_, _>>()?)
+        Ok(self
+            .db
+            .prepare_cached(sql)?
+            .query_map(values, read)?
+            .collect::<Result<_, _>>()?)
     }
 
     /// By status, then id.
@@ -93,17 +121,24 @@ impl Index {
     }
 
     pub fn summary<T: DeserializeOwned>(&self, id: Id) -> Result<Option<T>> {
-        Ok(self.rows("SELECT summary FROM entities WHERE id = ?", [id.packed()], |row| summary(row, 0))?.pop())
+        Ok(self
+            .rows(
+                "SELECT summary FROM entities WHERE id = ?",
+                [id.packed()],
+                |row| summary(row, 0),
+            )?
+            .pop())
     }
 
     pub fn status_of(&self, id: Id) -> Result<Option<Status>> {
         let sql = "SELECT status FROM entities WHERE id = ? AND status IS NOT NULL";
-        Ok(self.rows(sql, [id.packed()], |row| word(Status::ALL, row, 0))?.pop())
+        Ok(self
+            .rows(sql, [id.packed()], |row| word(Status::ALL, row, 0))?
+            .pop())
     }
 
     pub fn open_tickets(&self) -> Result<Vec<OpenTicket>> {
-        let sql =
-            "SELECT id, status, priority, effort, created_at, claimed_until, blocked_by FROM entities WHERE status < 4";
+        let sql = "SELECT id, status, priority, effort, created_at, claimed_until, blocked_by FROM entities WHERE status < 4";
         self.rows(sql, [], |row| {
             Ok(OpenTicket {
                 id: id(row)?,
@@ -112,7 +147,12 @@ impl Index {
                 effort: row.get(3)?,
                 created_at: row.get::<_, Option<i64>>(4)?.map(Time::from_micros),
                 claimed_until: row.get::<_, Option<i64>>(5)?.map(Time::from_micros),
-                blocked_by: row.get_ref(6)?.as_str()?.lines().map(str::to_owned).collect(),
+                blocked_by: row
+                    .get_ref(6)?
+                    .as_str()?
+                    .lines()
+                    .map(str::to_owned)
+                    .collect(),
             })
         })
     }
@@ -129,8 +169,13 @@ impl Index {
 
     /// How many tickets are in each status: an epic's, without the cancelled ones, or else all.
     pub fn status_counts(&self, epic: Option<Id>) -> Result<Vec<(Status, usize)>> {
-        let condition = if epic.is_some() { "epic = ? AND cancelled = 0" } else { "status IS NOT NULL" };
-        let sql = format!("SELECT status, count(*) FROM entities WHERE {condition} GROUP BY status");
+        let condition = if epic.is_some() {
+            "epic = ? AND cancelled = 0"
+        } else {
+            "status IS NOT NULL"
+        };
+        let sql =
+            format!("SELECT status, count(*) FROM entities WHERE {condition} GROUP BY status");
         self.rows(&sql, params_from_iter(epic.map(String::from)), |row| {
             Ok((word(Status::ALL, row, 0)?, row.get::<_, u32>(1)? as usize))
         })
@@ -139,14 +184,23 @@ impl Index {
     /// Unreadable files count, so that their numbers are not used again.
     pub fn highest_number(&self, kind: Kind) -> Result<u32> {
         let ids = of_kind(kind, "id");
-        let sql =
-            format!("SELECT max(id) FROM entities WHERE {ids} UNION ALL SELECT max(id) FROM unreadable WHERE {ids}");
-        let highest = self.rows(&sql, [], |row| row.get::<_, Option<i64>>(0))?.into_iter().flatten().max();
+        let sql = format!(
+            "SELECT max(id) FROM entities WHERE {ids} UNION ALL SELECT max(id) FROM unreadable WHERE {ids}"
+        );
+        let highest = self
+            .rows(&sql, [], |row| row.get::<_, Option<i64>>(0))?
+            .into_iter()
+            .flatten()
+            .max();
         Ok(highest.map_or(0, |packed| Id::unpacked(packed).number))
     }
 
     pub fn has_suffixed_id(&self) -> Result<bool> {
-        let found = self.db.query_row("SELECT id FROM entities WHERE id & 2097151 > 0 LIMIT 1", [], id);
+        let found = self.db.query_row(
+            "SELECT id FROM entities WHERE id & 2097151 > 0 LIMIT 1",
+            [],
+            id,
+        );
         Ok(found.optional()?.is_some())
     }
 
@@ -160,10 +214,18 @@ impl Index {
     }
 
     pub fn unreadable(&self) -> Result<Vec<Error>> {
-        self.rows("SELECT path, line, message FROM unreadable ORDER BY id", [], |row| {
-            let error =
-                Error::unreadable(row.get::<_, Option<u32>>(1)?.unwrap_or(1) as usize, row.get::<_, String>(2)?);
-            Ok(error.in_file(row.get::<_, String>(0)?).with_hint(WorkspaceHint::CorrectOrRepair))
-        })
+        self.rows(
+            "SELECT path, line, message FROM unreadable ORDER BY id",
+            [],
+            |row| {
+                let error = Error::unreadable(
+                    row.get::<_, Option<u32>>(1)?.unwrap_or(1) as usize,
+                    row.get::<_, String>(2)?,
+                );
+                Ok(error
+                    .in_file(row.get::<_, String>(0)?)
+                    .with_hint(WorkspaceHint::CorrectOrRepair))
+            },
+        )
     }
 }

@@ -86,7 +86,10 @@ fn relation(key: &str, is_held_here: bool) -> &'static str {
 impl Index {
     /// Best first. `paths` are the code that the entity touches or names.
     pub fn related(&self, entity: &Entity, paths: &[String]) -> Result<Vec<Related>> {
-        let (mut candidates, profile) = (Candidates::default(), self.profile(&Searchable::of(entity))?);
+        let (mut candidates, profile) = (
+            Candidates::default(),
+            self.profile(&Searchable::of(entity))?,
+        );
         self.by_words(&profile, &mut candidates)?;
         self.by_creation(entity, &mut candidates)?;
         self.by_code(entity, paths, &mut candidates)?;
@@ -94,39 +97,94 @@ impl Index {
         candidates.0.remove(&entity.id());
         let mut scored = Vec::new();
         for (id, candidate) in candidates.0 {
-            let read = |row: &rusqlite::Row| Ok((row.get::<_, Option<i64>>(0)?, query::summary::<Headline>(row, 1)?));
-            if let Some(facts) =
-                self.rows("SELECT created_at, summary FROM entities WHERE id = ?", [id.packed()], read)?.pop()
+            let read = |row: &rusqlite::Row| {
+                Ok((
+                    row.get::<_, Option<i64>>(0)?,
+                    query::summary::<Headline>(row, 1)?,
+                ))
+            };
+            if let Some(facts) = self
+                .rows(
+                    "SELECT created_at, summary FROM entities WHERE id = ?",
+                    [id.packed()],
+                    read,
+                )?
+                .pop()
             {
                 let words = profile.shared(&self.vector_of(id)?.unwrap_or_default());
-                scored.push((id, candidate, facts, words.iter().map(|(_, weight)| weight).sum::<f64>(), words));
+                scored.push((
+                    id,
+                    candidate,
+                    facts,
+                    words.iter().map(|(_, weight)| weight).sum::<f64>(),
+                    words,
+                ));
             }
         }
-        let best_text = scored.iter().map(|(.., text, _)| *text).fold(f64::MIN_POSITIVE, f64::max);
+        let best_text = scored
+            .iter()
+            .map(|(.., text, _)| *text)
+            .fold(f64::MIN_POSITIVE, f64::max);
         let mut ranked = Vec::new();
-        for (id, Candidate { score, mut reasons, steps_away, governs }, (created_at, other), text, mut words) in scored
+        for (
+            id,
+            Candidate {
+                score,
+                mut reasons,
+                steps_away,
+                governs,
+            },
+            (created_at, other),
+            text,
+            mut words,
+        ) in scored
         {
-            let tags: Vec<_> =
-                other.tags.iter().filter(|tag| entity.tags().contains(tag)).map(String::as_str).collect();
+            let tags: Vec<_> = other
+                .tags
+                .iter()
+                .filter(|tag| entity.tags().contains(tag))
+                .map(String::as_str)
+                .collect();
             reasons.extend((!tags.is_empty()).then(|| format!("tags: {}", tags.join(", "))));
             words.retain(|(word, _)| !tags.contains(word) && !word.starts_with(char::is_numeric));
             words.sort_by(|one, other| other.1.total_cmp(&one.1));
             reasons.extend((!words.is_empty()).then(|| {
-                format!("words: {}", words.iter().take(3).map(|(word, _)| *word).collect::<Vec<_>>().join(", "))
+                format!(
+                    "words: {}",
+                    words
+                        .iter()
+                        .take(3)
+                        .map(|(word, _)| *word)
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                )
             }));
             // Nearness strengthens a relation, but does not make one.
             if reasons.is_empty() {
                 continue;
             }
-            reasons.splice(0..0, other.superseded_by.map(|successor| format!("superseded by {successor}")));
-            let hours =
-                created_at.zip(entity.created_at()).map(|(one, other)| (one - other.micros()).abs() as f64 / 3.6e9);
-            reasons.extend(steps_away.filter(|steps| *steps < 5).map(|_| "written around the same time".to_owned()));
+            reasons.splice(
+                0..0,
+                other
+                    .superseded_by
+                    .map(|successor| format!("superseded by {successor}")),
+            );
+            let hours = created_at
+                .zip(entity.created_at())
+                .map(|(one, other)| (one - other.micros()).abs() as f64 / 3.6e9);
+            reasons.extend(
+                steps_away
+                    .filter(|steps| *steps < 5)
+                    .map(|_| "written around the same time".to_owned()),
+            );
             let score = score
                 + text / best_text
-                + SAME_TAGS * tags.len() as f64 / (entity.tags().len() + other.tags.len() - tags.len()).max(1) as f64
+                + SAME_TAGS * tags.len() as f64
+                    / (entity.tags().len() + other.tags.len() - tags.len()).max(1) as f64
                 + hours.map_or(0.0, |hours| NEAR_IN_TIME / (1.0 + hours))
-                + steps_away.map_or(0.0, |steps| NEAR_IN_ORDER / (1.0 + (steps + 1) as f64 / 5.0));
+                + steps_away.map_or(0.0, |steps| {
+                    NEAR_IN_ORDER / (1.0 + (steps + 1) as f64 / 5.0)
+                });
             ranked.push(Related {
                 id,
                 r#type: id.kind,
@@ -147,7 +205,11 @@ impl Index {
         let (mut weights, mut allowance) = (BTreeMap::<Id, f64>::new(), MATCHES);
         for term in rarest.into_iter().take(LOOKUPS) {
             let sql = "SELECT rowid FROM words WHERE words MATCH ? LIMIT ?";
-            for id in self.rows(sql, params![format!("\"{}\"", term.word), allowance], query::id)? {
+            for id in self.rows(
+                sql,
+                params![format!("\"{}\"", term.word), allowance],
+                query::id,
+            )? {
                 *weights.entry(id).or_default() += term.rarity;
             }
             allowance -= term.uses;
@@ -164,14 +226,18 @@ impl Index {
     }
 
     fn by_creation(&self, entity: &Entity, candidates: &mut Candidates) -> Result<()> {
-        let Some(created_at) = entity.created_at() else { return Ok(()) };
+        let Some(created_at) = entity.created_at() else {
+            return Ok(());
+        };
         for (side, order) in [("<", "DESC"), (">", "ASC")] {
             let sql = format!(
                 "SELECT id FROM entities WHERE (created_at, id) {side} (?, ?) ORDER BY created_at {order}, id {order} LIMIT {}",
                 NOMINEES / 2
             );
-            for (steps, id) in
-                self.rows(&sql, [created_at.micros(), entity.id().packed()], query::id)?.into_iter().enumerate()
+            for (steps, id) in self
+                .rows(&sql, [created_at.micros(), entity.id().packed()], query::id)?
+                .into_iter()
+                .enumerate()
             {
                 candidates.nominate(id).steps_away = Some(steps);
             }
@@ -179,7 +245,12 @@ impl Index {
         Ok(())
     }
 
-    fn by_code(&self, entity: &Entity, paths: &[String], candidates: &mut Candidates) -> Result<()> {
+    fn by_code(
+        &self,
+        entity: &Entity,
+        paths: &[String],
+        candidates: &mut Candidates,
+    ) -> Result<()> {
         let mut sharers: BTreeMap<Id, (f64, &str)> = BTreeMap::new();
         for path in paths.iter().take(NOMINEES) {
             let tickets = self.tickets_touching(path, NOMINEES)?;
@@ -206,16 +277,33 @@ impl Index {
         /// A family of this size or more says nothing.
         const CROWD: usize = 300;
         // Belonging is known already, so it counts for less than a link that someone drew.
-        let weight = |key: &str| if matches!(key, "epic" | "parent") { SAME_FAMILY } else { LINKED };
+        let weight = |key: &str| {
+            if matches!(key, "epic" | "parent") {
+                SAME_FAMILY
+            } else {
+                LINKED
+            }
+        };
         for (id, key) in self.links_to(entity.id(), CROWD)? {
             candidates.credit(id, weight(&key), relation(&key, false).to_owned());
         }
         for (key, id) in entity.links() {
             candidates.credit(id, weight(key), relation(key, true).to_owned());
-            let family = if matches!(key, "epic" | "parent") { self.links_to(id, CROWD)? } else { Vec::new() };
-            for (member, _) in family.iter().filter(|(_, held_as)| held_as == key && family.len() < CROWD) {
+            let family = if matches!(key, "epic" | "parent") {
+                self.links_to(id, CROWD)?
+            } else {
+                Vec::new()
+            };
+            for (member, _) in family
+                .iter()
+                .filter(|(_, held_as)| held_as == key && family.len() < CROWD)
+            {
                 if family.len() <= NOMINEES || candidates.0.contains_key(member) {
-                    candidates.credit(*member, SAME_FAMILY / (1.0 + family.len() as f64 / 15.0), format!("same {key}"));
+                    candidates.credit(
+                        *member,
+                        SAME_FAMILY / (1.0 + family.len() as f64 / 15.0),
+                        format!("same {key}"),
+                    );
                 }
             }
         }
@@ -226,8 +314,9 @@ impl Index {
 impl AdrSummary {
     /// The first of the paths that the ADR's globs cover.
     pub fn governed<'a>(&self, paths: &'a [String]) -> Option<&'a String> {
-        let covered =
-            Some(&self.paths).filter(|own| !own.is_empty() && !paths.is_empty()).and_then(|own| globs(own).ok())?;
+        let covered = Some(&self.paths)
+            .filter(|own| !own.is_empty() && !paths.is_empty())
+            .and_then(|own| globs(own).ok())?;
         paths.iter().find(|path| covered.is_match(path))
     }
 }

@@ -22,13 +22,25 @@ pub struct Searchable {
 impl Searchable {
     pub fn of(entity: &Entity) -> Self {
         let body = entity.doc().body();
-        let sections =
-            body.sections().iter().filter(|section| !section.is(section::LOG)).map(|section| body.content(section));
-        let log =
-            entity.ticket().into_iter().flat_map(|ticket| &ticket.execution_log).map(|entry| entry.message.as_str());
+        let sections = body
+            .sections()
+            .iter()
+            .filter(|section| !section.is(section::LOG))
+            .map(|section| body.content(section));
+        let log = entity
+            .ticket()
+            .into_iter()
+            .flat_map(|ticket| &ticket.execution_log)
+            .map(|entry| entry.message.as_str());
         Self {
             title: entity.title().to_owned(),
-            tags: entity.tags().iter().map(String::as_str).chain(entity.source_id()).collect::<Vec<_>>().join(" "),
+            tags: entity
+                .tags()
+                .iter()
+                .map(String::as_str)
+                .chain(entity.source_id())
+                .collect::<Vec<_>>()
+                .join(" "),
             body: [body.preamble()].into_iter().chain(sections).collect(),
             log: log.collect::<Vec<_>>().join("\n"),
         }
@@ -52,7 +64,11 @@ pub(super) fn spaced(text: String) -> String {
     }
     let mut out = String::with_capacity(text.len());
     for c in text.chars() {
-        if is_unspaced(c) { out.extend([' ', c, ' ']) } else { out.push(if c.is_ascii() { c } else { folded(c) }) }
+        if is_unspaced(c) {
+            out.extend([' ', c, ' '])
+        } else {
+            out.push(if c.is_ascii() { c } else { folded(c) })
+        }
     }
     out
 }
@@ -68,21 +84,38 @@ pub struct Query {
 impl Query {
     pub fn parse(typed: &str) -> Self {
         let typed = text::one_line(typed);
-        let pieces = typed.split(['"', '“', '”']).enumerate().flat_map(|(index, piece)| {
-            let is_quoted = index % 2 == 1;
-            piece.split(move |c| c == ' ' && !is_quoted).map(move |term| (term, is_quoted))
-        });
-        let pieces: Vec<_> = pieces.filter(|(term, _)| term.contains(char::is_alphanumeric)).take(64).collect();
+        let pieces = typed
+            .split(['"', '“', '”'])
+            .enumerate()
+            .flat_map(|(index, piece)| {
+                let is_quoted = index % 2 == 1;
+                piece
+                    .split(move |c| c == ' ' && !is_quoted)
+                    .map(move |term| (term, is_quoted))
+            });
+        let pieces: Vec<_> = pieces
+            .filter(|(term, _)| term.contains(char::is_alphanumeric))
+            .take(64)
+            .collect();
         let (mut expression, mut terms, mut operator) = (String::new(), Vec::new(), None);
         for (index, (term, is_quoted)) in pieces.iter().copied().enumerate() {
-            if !is_quoted && matches!(term, "AND" | "OR" | "NOT") && index > 0 && index + 1 < pieces.len() {
+            if !is_quoted
+                && matches!(term, "AND" | "OR" | "NOT")
+                && index > 0
+                && index + 1 < pieces.len()
+            {
                 operator = Some(term);
                 continue;
             }
             if !expression.is_empty() {
                 expression.extend([" ", operator.unwrap_or("AND"), " "]);
             }
-            expression.extend(["\"", &spaced(term.to_owned()), "\"", if term.ends_with('*') { "*" } else { "" }]);
+            expression.extend([
+                "\"",
+                &spaced(term.to_owned()),
+                "\"",
+                if term.ends_with('*') { "*" } else { "" },
+            ]);
             if operator.take() != Some("NOT") {
                 terms.push(term.trim_end_matches('*').to_owned());
             }
@@ -99,15 +132,31 @@ impl Index {
         }
         let (conditions, mut values) = filter.sql();
         values.insert(0, query.expression.clone().into());
-        let join = if conditions.is_empty() { "" } else { "CROSS JOIN entities ON id = words.rowid" };
-        let kind = kind.map(|kind| format!(" AND {}", query::of_kind(kind, "words.rowid"))).unwrap_or_default();
-        let sql = format!("SELECT words.rowid FROM words {join} WHERE words MATCH ?{kind}{conditions}");
-        let all = self.rows(&format!("{sql} ORDER BY 1"), params_from_iter(&values), query::id)?;
+        let join = if conditions.is_empty() {
+            ""
+        } else {
+            "CROSS JOIN entities ON id = words.rowid"
+        };
+        let kind = kind
+            .map(|kind| format!(" AND {}", query::of_kind(kind, "words.rowid")))
+            .unwrap_or_default();
+        let sql =
+            format!("SELECT words.rowid FROM words {join} WHERE words MATCH ?{kind}{conditions}");
+        let all = self.rows(
+            &format!("{sql} ORDER BY 1"),
+            params_from_iter(&values),
+            query::id,
+        )?;
         let (older, newest) = all.split_at(all.len().saturating_sub(RANKED));
         let mut worth_scoring = String::new();
         if let Some(oldest) = newest.first().filter(|_| !older.is_empty()) {
-            values.extend([oldest.packed().into(), format!("title: ({})", query.expression).into()]);
-            let by_title = format!("SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT {RANKED}");
+            values.extend([
+                oldest.packed().into(),
+                format!("title: ({})", query.expression).into(),
+            ]);
+            let by_title = format!(
+                "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT {RANKED}"
+            );
             worth_scoring = format!(" AND (+words.rowid >= ? OR +words.rowid IN ({by_title}))");
         }
         let mut ranked = self.rows(
@@ -130,10 +179,21 @@ impl Searchable {
         // One folded character for each of the original's, so that positions carry over.
         let fold = |text: &str| text.chars().map(folded).collect::<String>();
         let haystack = fold(&prose);
-        let found = query.terms.iter().filter_map(|term| haystack.find(&fold(term))).min();
-        let start = haystack[..found.unwrap_or(0)].chars().count().saturating_sub(BEFORE);
+        let found = query
+            .terms
+            .iter()
+            .filter_map(|term| haystack.find(&fold(term)))
+            .min();
+        let start = haystack[..found.unwrap_or(0)]
+            .chars()
+            .count()
+            .saturating_sub(BEFORE);
         let rest: String = prose.chars().skip(start).take(LENGTH + 1).collect();
-        format!("{}{}", if start > 0 { "…" } else { "" }, text::clipped(&rest, LENGTH))
+        format!(
+            "{}{}",
+            if start > 0 { "…" } else { "" },
+            text::clipped(&rest, LENGTH)
+        )
     }
 }
 

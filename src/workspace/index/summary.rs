@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::format::{
-    Adr, AdrStatus, Claim, Entity, Epic, Extra, Id, Priority, Resolution, Span, Status, Ticket, TicketType, Time,
+    Adr, AdrStatus, Claim, Entity, Epic, Extra, Id, Priority, Resolution, Span, Status, Ticket,
+    TicketType, Time,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -65,8 +66,15 @@ impl From<&Ticket> for TicketSummary {
             blocked_by: ticket.blocked_by.clone(),
             criteria_done: criteria_total - ticket.open_criteria().count(),
             criteria_total,
-            criteria_waived: ticket.acceptance_criteria.iter().filter(|it| it.waived.is_some()).count(),
-            criteria_proven: ticket.executable_criteria().filter(|(_, it)| it.done).count(),
+            criteria_waived: ticket
+                .acceptance_criteria
+                .iter()
+                .filter(|it| it.waived.is_some())
+                .count(),
+            criteria_proven: ticket
+                .executable_criteria()
+                .filter(|(_, it)| it.done)
+                .count(),
             criteria_failed: ticket
                 .open_criteria()
                 .filter(|(_, it)| it.evidence.as_ref().is_some_and(|seen| !seen.passed()))
@@ -117,7 +125,12 @@ impl From<&Adr> for AdrSummary {
 
 impl From<&Epic> for EpicSummary {
     fn from(epic: &Epic) -> Self {
-        Self { id: epic.id, title: epic.title.clone(), priority: epic.priority, tags: epic.tags.clone() }
+        Self {
+            id: epic.id,
+            title: epic.title.clone(),
+            priority: epic.priority,
+            tags: epic.tags.clone(),
+        }
     }
 }
 

@@ -17,10 +17,10 @@ const TOTAL_LENGTH: i64 = -2;
 
 /// Sorted.
 const STOP_WORDS: [&str; 48] = [
-    "all", "also", "an", "and", "any", "are", "as", "at", "be", "but", "by", "can", "do", "does", "each", "for",
-    "from", "has", "have", "if", "in", "into", "is", "it", "its", "must", "no", "not", "of", "on", "or", "should",
-    "so", "than", "that", "the", "then", "there", "this", "to", "use", "was", "we", "when", "which", "will", "with",
-    "you",
+    "all", "also", "an", "and", "any", "are", "as", "at", "be", "but", "by", "can", "do", "does",
+    "each", "for", "from", "has", "have", "if", "in", "into", "is", "it", "its", "must", "no",
+    "not", "of", "on", "or", "should", "so", "than", "that", "the", "then", "there", "this", "to",
+    "use", "was", "we", "when", "which", "will", "with", "you",
 ];
 
 /// Calls `visit` with each word that says something, in lower case.
@@ -32,24 +32,42 @@ pub fn each_word(text: &str, mut visit: impl FnMut(&str)) {
 }
 
 fn hash(word: &str) -> u32 {
-    word.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+    word.bytes().fold(0x811c_9dc5, |hash, byte| {
+        (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)
+    })
 }
 
 /// Five bytes for each word, sorted: its hash and its count. A word of the title counts three times.
 pub(super) fn vector(text: &Searchable) -> Vec<u8> {
     let mut hashes = Vec::new();
-    for (part, weight) in [(&text.title, 3), (&text.tags, 1), (&text.body, 1), (&text.log, 1)] {
-        each_word(part, |word| hashes.extend(std::iter::repeat_n(hash(word), weight)));
+    for (part, weight) in [
+        (&text.title, 3),
+        (&text.tags, 1),
+        (&text.body, 1),
+        (&text.log, 1),
+    ] {
+        each_word(part, |word| {
+            hashes.extend(std::iter::repeat_n(hash(word), weight))
+        });
     }
     hashes.sort_unstable();
     hashes
         .chunk_by(|one, other| one == other)
-        .flat_map(|same| same[0].to_le_bytes().into_iter().chain([same.len().min(255) as u8]))
+        .flat_map(|same| {
+            same[0]
+                .to_le_bytes()
+                .into_iter()
+                .chain([same.len().min(255) as u8])
+        })
         .collect()
 }
 
 fn counts(vector: &[u8]) -> impl Iterator<Item = (u32, u8)> {
-    vector.as_chunks::<5>().0.iter().map(|&[hash @ .., count]| (u32::from_le_bytes(hash), count))
+    vector
+        .as_chunks::<5>()
+        .0
+        .iter()
+        .map(|&[hash @ .., count]| (u32::from_le_bytes(hash), count))
 }
 
 /// Changes to `terms`, gathered so that an edit writes only the words that it added or removed.
@@ -59,18 +77,26 @@ pub(super) struct Tally(HashMap<i64, i64>);
 impl Tally {
     pub fn add(&mut self, vector: &[u8], sign: i64) {
         let length = counts(vector).map(|(_, count)| i64::from(count)).sum();
-        for (key, amount) in
-            counts(vector).map(|(hash, _)| (hash.into(), 1)).chain([(ENTITY_COUNT, 1), (TOTAL_LENGTH, length)])
+        for (key, amount) in counts(vector)
+            .map(|(hash, _)| (hash.into(), 1))
+            .chain([(ENTITY_COUNT, 1), (TOTAL_LENGTH, length)])
         {
             *self.0.entry(key).or_default() += sign * amount;
         }
     }
 
     pub fn write(self, index: &Index) -> Result<()> {
-        let mut upsert =
-            index.db.prepare_cached("INSERT INTO terms VALUES (?1, ?2) ON CONFLICT DO UPDATE SET uses = uses + ?2")?;
-        let changes: BTreeMap<_, _> = self.0.into_iter().filter(|(_, change)| *change != 0).collect();
-        changes.into_iter().try_for_each(|(key, change)| Ok(upsert.execute(params![key, change]).map(drop)?))
+        let mut upsert = index.db.prepare_cached(
+            "INSERT INTO terms VALUES (?1, ?2) ON CONFLICT DO UPDATE SET uses = uses + ?2",
+        )?;
+        let changes: BTreeMap<_, _> = self
+            .0
+            .into_iter()
+            .filter(|(_, change)| *change != 0)
+            .collect();
+        changes
+            .into_iter()
+            .try_for_each(|(key, change)| Ok(upsert.execute(params![key, change]).map(drop)?))
     }
 }
 
@@ -91,7 +117,12 @@ pub(super) struct Profile {
 
 impl Index {
     fn uses(&self, key: i64) -> Result<i64> {
-        Ok(self.rows("SELECT uses FROM terms WHERE hash = ?", [key], |row| row.get(0))?.pop().unwrap_or(0))
+        Ok(self
+            .rows("SELECT uses FROM terms WHERE hash = ?", [key], |row| {
+                row.get(0)
+            })?
+            .pop()
+            .unwrap_or(0))
     }
 
     pub(super) fn profile(&self, text: &Searchable) -> Result<Profile> {
@@ -108,7 +139,12 @@ impl Index {
         let entities = self.uses(ENTITY_COUNT)?.max(1) as f64;
         let term = |(hash, word): (u32, String)| {
             let uses = self.uses(hash.into())?;
-            Ok(Term { word, hash, uses, rarity: (1.0 + (entities - uses as f64 + 0.5) / (uses as f64 + 0.5)).ln() })
+            Ok(Term {
+                word,
+                hash,
+                uses,
+                rarity: (1.0 + (entities - uses as f64 + 0.5) / (uses as f64 + 0.5)).ln(),
+            })
         };
         Ok(Profile {
             terms: words.into_iter().map(term).collect::<Result<_>>()?,
@@ -117,7 +153,13 @@ impl Index {
     }
 
     pub(super) fn vector_of(&self, id: Id) -> Result<Option<Vec<u8>>> {
-        Ok(self.rows("SELECT words FROM vectors WHERE id = ?", [id.packed()], |row| row.get(0))?.pop())
+        Ok(self
+            .rows(
+                "SELECT words FROM vectors WHERE id = ?",
+                [id.packed()],
+                |row| row.get(0),
+            )?
+            .pop())
     }
 }
 
@@ -127,8 +169,14 @@ impl Profile {
         let length: f64 = counts(vector).map(|(_, count)| f64::from(count)).sum();
         let damping = 1.2 * (0.25 + 0.75 * length / self.usual_length);
         let weighed = |(hash, count): (u32, u8)| {
-            let term = &self.terms[self.terms.binary_search_by_key(&hash, |term| term.hash).ok()?];
-            Some((term.word.as_str(), term.rarity * 2.2 * f64::from(count) / (f64::from(count) + damping)))
+            let term = &self.terms[self
+                .terms
+                .binary_search_by_key(&hash, |term| term.hash)
+                .ok()?];
+            Some((
+                term.word.as_str(),
+                term.rarity * 2.2 * f64::from(count) / (f64::from(count) + damping),
+            ))
         };
         counts(vector).filter_map(weighed).collect()
     }

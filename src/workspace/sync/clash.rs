@@ -42,17 +42,27 @@ impl StoredClash {
         let hash = store.hash(format!("{id}\n{field}\n{}", clash.other).as_bytes())?;
         let name = key.id().map_or_else(|| "file".to_owned(), String::from);
         let path = format!("{}/{name}-{}.md", layout::CLASHES, hash.to_hex_with_len(8));
-        Ok(Self { id, field, kind: kind.into(), agent: agent.into(), other: clash.other, path })
+        Ok(Self {
+            id,
+            field,
+            kind: kind.into(),
+            agent: agent.into(),
+            other: clash.other,
+            path,
+        })
     }
 
     pub(super) fn render(&self) -> String {
-        let values = json!({"id": self.id, "field": self.field, "kind": self.kind, "agent": self.agent});
+        let values =
+            json!({"id": self.id, "field": self.field, "kind": self.kind, "agent": self.agent});
         let front = Front::new(values.as_object().cloned().unwrap_or_default());
         format!("{FENCE}{}{FENCE}{}", front.source(), self.other)
     }
 
     fn parse(path: &str, text: &str) -> Option<Self> {
-        let (front, other) = text.strip_prefix(FENCE)?.split_once(&format!("\n{FENCE}"))?;
+        let (front, other) = text
+            .strip_prefix(FENCE)?
+            .split_once(&format!("\n{FENCE}"))?;
         let front = Front::parse(format!("{front}\n")).ok()?;
         Some(Self {
             id: front.scalar("id")?,

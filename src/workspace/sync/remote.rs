@@ -21,7 +21,10 @@ impl<'a> Remote<'a> {
             return Self::named(store, &name).map(Some);
         }
         let names = store.remote_names();
-        let preferred = [store.config(&format!("branch.{}.remote", store.branch())), Some("origin".to_owned())];
+        let preferred = [
+            store.config(&format!("branch.{}.remote", store.branch())),
+            Some("origin".to_owned()),
+        ];
         for name in preferred.into_iter().flatten() {
             if names.contains(&name) {
                 return Self::named(store, &name).map(Some);
@@ -36,10 +39,20 @@ impl<'a> Remote<'a> {
     pub fn named(store: &'a Store, name: &str) -> Result<Self> {
         if !store.remote_names().iter().any(|known| known == name) {
             let hint = "`git remote -v` lists the remotes, and `git remote add NAME URL` adds one.";
-            return Err(Error::new(Code::NoRemote, format!("There is no remote named '{name}'."), hint));
+            return Err(Error::new(
+                Code::NoRemote,
+                format!("There is no remote named '{name}'."),
+                hint,
+            ));
         }
-        let branch = store.branch_setting("runnrr.remoteBranch")?.unwrap_or_else(|| store.branch().to_owned());
-        Ok(Self { store, name: name.to_owned(), branch })
+        let branch = store
+            .branch_setting("runnrr.remoteBranch")?
+            .unwrap_or_else(|| store.branch().to_owned());
+        Ok(Self {
+            store,
+            name: name.to_owned(),
+            branch,
+        })
     }
 
     pub fn required(store: &'a Store, name: Option<&str>) -> Result<Self> {
@@ -47,7 +60,8 @@ impl<'a> Remote<'a> {
             return Self::named(store, name);
         }
         let hint = "Add one with `git remote add origin URL`, or choose one with `git config runnrr.remote NAME`.";
-        Self::usual(store)?.ok_or_else(|| Error::new(Code::NoRemote, "There is no remote to sync with.", hint))
+        Self::usual(store)?
+            .ok_or_else(|| Error::new(Code::NoRemote, "There is no remote to sync with.", hint))
     }
 
     pub fn tracking_ref(&self) -> String {
@@ -74,7 +88,8 @@ impl<'a> Remote<'a> {
     }
 
     pub fn accept(&self, lock: &Lock, tip: ObjectId) -> Result<()> {
-        self.store.set_ref(lock, &self.accepted_ref(), tip, "sync")?;
+        self.store
+            .set_ref(lock, &self.accepted_ref(), tip, "sync")?;
         self.store.set_ref(lock, &self.tracking_ref(), tip, "sync")
     }
 
@@ -87,13 +102,24 @@ impl<'a> Remote<'a> {
 
     /// In English, because the outcome is read from git's words.
     fn git(&self, arguments: &[&str]) -> Git {
-        self.store.git(arguments).env("LC_ALL", "C").env(SYNCING, "1")
+        self.store
+            .git(arguments)
+            .env("LC_ALL", "C")
+            .env(SYNCING, "1")
     }
 
     fn fetch_command(&self, settings: &[&str]) -> Git {
-        let quietly =
-            ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"];
-        self.git(settings).args(quietly).args(["--no-prune", "--refmap="])
+        let quietly = [
+            "fetch",
+            "--quiet",
+            "--no-tags",
+            "--no-write-fetch-head",
+            "--no-recurse-submodules",
+            "--no-auto-gc",
+        ];
+        self.git(settings)
+            .args(quietly)
+            .args(["--no-prune", "--refmap="])
     }
 
     /// The remote's tip, or `None` if it has no such branch.
@@ -103,7 +129,11 @@ impl<'a> Remote<'a> {
         let _ = std::fs::remove_file(self.store.ref_lock(&landing));
         let output = self
             .fetch_command(&[])
-            .args(["--", &self.name, &format!("+refs/heads/{}:{landing}", self.branch)])
+            .args([
+                "--",
+                &self.name,
+                &format!("+refs/heads/{}:{landing}", self.branch),
+            ])
             .output()?;
         match failure_text(&output) {
             None => self.store.read_ref(&landing),
@@ -114,7 +144,14 @@ impl<'a> Remote<'a> {
 
     /// Whether the remote has the branch, without fetching it.
     pub fn probe(&self) -> Result<bool> {
-        let output = self.git(&["ls-remote", "--", &self.name, &format!("refs/heads/{}", self.branch)]).output()?;
+        let output = self
+            .git(&[
+                "ls-remote",
+                "--",
+                &self.name,
+                &format!("refs/heads/{}", self.branch),
+            ])
+            .output()?;
         match failure_text(&output) {
             Some(text) => Err(self.unreachable(&text)),
             None => Ok(!output.stdout.is_empty()),
@@ -122,18 +159,39 @@ impl<'a> Remote<'a> {
     }
 
     fn unreachable(&self, cause: &str) -> Error {
-        let hint = StorageHint::CheckRemote { remote: self.name.clone() };
-        Error::new(Code::RemoteUnreachable, format!("Could not reach '{}': {cause}", self.name), hint)
+        let hint = StorageHint::CheckRemote {
+            remote: self.name.clone(),
+        };
+        Error::new(
+            Code::RemoteUnreachable,
+            format!("Could not reach '{}': {cause}", self.name),
+            hint,
+        )
     }
 
     pub fn push(&self, guard: &Lock, commit: ObjectId) -> Result<()> {
-        let push = self.git(&["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", "--", &self.name]);
+        let push = self.git(&[
+            "push",
+            "--quiet",
+            "--no-follow-tags",
+            "--recurse-submodules=no",
+            "--",
+            &self.name,
+        ]);
         let push = push.args([format!("{commit}:refs/heads/{}", self.branch)]);
-        let output = self.store.while_git_moves(guard, &self.tracking_ref(), || push.output())?;
-        let Some(cause) = failure_text(&output) else { return Ok(()) };
+        let output = self
+            .store
+            .while_git_moves(guard, &self.tracking_ref(), || push.output())?;
+        let Some(cause) = failure_text(&output) else {
+            return Ok(());
+        };
 
         let message = format!("'{}' refused the push: {cause}", self.name);
-        Err(Error::new(Code::PushRefused, message, StorageHint::ChooseRemoteBranch))
+        Err(Error::new(
+            Code::PushRefused,
+            message,
+            StorageHint::ChooseRemoteBranch,
+        ))
     }
 
     /// In a partial clone, fetches the range's missing files in one go. Otherwise git would fetch them one by one.
@@ -141,13 +199,22 @@ impl<'a> Remote<'a> {
         if self.store.flag(&format!("remote.{}.promisor", self.name)) != Some(true) {
             return;
         }
-        let objects = self.git(&["rev-list", "--objects", "--missing=print"]).args(range).text().unwrap_or_default();
-        let missing: String =
-            objects.lines().filter_map(|line| line.strip_prefix('?')).flat_map(|id| [id, "\n"]).collect();
+        let objects = self
+            .git(&["rev-list", "--objects", "--missing=print"])
+            .args(range)
+            .text()
+            .unwrap_or_default();
+        let missing: String = objects
+            .lines()
+            .filter_map(|line| line.strip_prefix('?'))
+            .flat_map(|id| [id, "\n"])
+            .collect();
         if !missing.is_empty() {
             let fetch = self.fetch_command(&["-c", "fetch.negotiationAlgorithm=noop"]);
             // If this fails, the read of a missing file says why.
-            let _ = fetch.args(["--filter=blob:none", "--stdin", &self.name]).feed(missing.as_bytes());
+            let _ = fetch
+                .args(["--filter=blob:none", "--stdin", &self.name])
+                .feed(missing.as_bytes());
         }
     }
 
@@ -160,8 +227,13 @@ impl<'a> Remote<'a> {
             Some(theirs) => format!("{theirs}...{ours}"),
             None => ours.to_string(),
         };
-        let counts = self.store.git(["rev-list", "--left-right", "--count", &range, "--"]).text()?;
-        let mut counts = counts.split_whitespace().map(|count| count.parse().unwrap_or(0));
+        let counts = self
+            .store
+            .git(["rev-list", "--left-right", "--count", &range, "--"])
+            .text()?;
+        let mut counts = counts
+            .split_whitespace()
+            .map(|count| count.parse().unwrap_or(0));
         let behind = counts.next().unwrap_or(0);
         let ahead = counts.next().unwrap_or(0);
         Ok((ahead, behind))
@@ -174,6 +246,9 @@ fn failure_text(output: &Output) -> Option<String> {
         return None;
     }
     let stderr = String::from_utf8_lossy(&output.stderr);
-    let lines = stderr.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("hint:"));
+    let lines = stderr
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !line.starts_with("hint:"));
     Some(lines.collect::<Vec<_>>().join("\n"))
 }

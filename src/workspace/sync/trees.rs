@@ -23,13 +23,29 @@ pub struct Joined<'a> {
 }
 
 /// The tree that two commits grew from. Several equally good ancestors are merged into one, as git does.
-pub fn merge_base<'a>(store: &'a Store, bases: &[ObjectId], writer: &Writer) -> Result<Snapshot<'a>> {
+pub fn merge_base<'a>(
+    store: &'a Store,
+    bases: &[ObjectId],
+    writer: &Writer,
+) -> Result<Snapshot<'a>> {
     let mut tree = store.snapshot_at(bases.first().copied())?;
     for other in bases.iter().skip(1) {
         let older = merge_base(store, &store.merge_bases(bases[0], *other)?, writer)?;
-        let joined = join(older, store.snapshot_at(Some(*other))?, tree, Twins::Distinct, writer)?;
+        let joined = join(
+            older,
+            store.snapshot_at(Some(*other))?,
+            tree,
+            Twins::Distinct,
+            writer,
+        )?;
         // With its own clashes in the base, a side that never had one would seem to have resolved it.
-        tree = joined.tree.edited(&joined.clashes.into_iter().map(|clash| (clash.path, None)).collect())?;
+        tree = joined.tree.edited(
+            &joined
+                .clashes
+                .into_iter()
+                .map(|clash| (clash.path, None))
+                .collect(),
+        )?;
     }
     Ok(tree)
 }
@@ -52,17 +68,24 @@ pub fn join<'a>(
     let their_changes = catalog::changes(base, theirs)?;
     for (key, mine) in catalog::changes(base, ours)? {
         // Equal files may still hold an entry from each side.
-        let may_have_twins = twins == Twins::Distinct && key.id().is_some() && !mine.before.is_empty();
+        let may_have_twins =
+            twins == Twins::Distinct && key.id().is_some() && !mine.before.is_empty();
         match (their_changes.get(&key), key.id()) {
             (None, _) => joined.replace(&mine.before, &mine.after),
-            (Some(other), _) if (other.after == mine.after && !may_have_twins) || mine.after.is_empty() => {}
+            (Some(other), _)
+                if (other.after == mine.after && !may_have_twins) || mine.after.is_empty() => {}
             (Some(other), _) if other.after.is_empty() => joined.replace(&[], &mine.after),
-            (Some(other), Some(id)) => joined.merge_entity(id, &mine, &other.after, twins, writer)?,
+            (Some(other), Some(id)) => {
+                joined.merge_entity(id, &mine, &other.after, twins, writer)?
+            }
             (Some(other), None) => joined.merge_file(&key, &mine, &other.after[0], writer)?,
         }
     }
     for clash in &joined.clashes {
-        joined.edits.insert(clash.path.clone(), Some(theirs.store.add_blob(clash.render().into_bytes())?));
+        joined.edits.insert(
+            clash.path.clone(),
+            Some(theirs.store.add_blob(clash.render().into_bytes())?),
+        );
     }
     joined.tree = theirs.edited(&joined.edits)?;
     Ok(joined)
@@ -70,42 +93,88 @@ pub fn join<'a>(
 
 impl Joined<'_> {
     fn replace(&mut self, old: &[File], new: &[File]) {
-        self.edits.extend(old.iter().map(|file| (file.path.clone(), None)));
-        self.edits.extend(new.iter().map(|file| (file.path.clone(), Some(file.blob))));
+        self.edits
+            .extend(old.iter().map(|file| (file.path.clone(), None)));
+        self.edits
+            .extend(new.iter().map(|file| (file.path.clone(), Some(file.blob))));
     }
 
     fn write(&mut self, old: &[File], path: &str, text: String) -> Result<()> {
         let blob = self.tree.store.add_blob(text.into_bytes())?;
-        self.replace(old, &[File { path: path.to_owned(), blob }]);
+        self.replace(
+            old,
+            &[File {
+                path: path.to_owned(),
+                blob,
+            }],
+        );
         Ok(())
     }
 
     fn keep(&mut self, key: &Key, clash: Clash, writer: &Writer) -> Result<()> {
-        self.clashes.push(StoredClash::new(self.tree.store, key, clash, &writer.agent)?);
+        self.clashes.push(StoredClash::new(
+            self.tree.store,
+            key,
+            clash,
+            &writer.agent,
+        )?);
         Ok(())
     }
 
     fn text(&self, file: Option<&File>) -> Result<String> {
-        let Some(file) = file else { return Ok(String::new()) };
+        let Some(file) = file else {
+            return Ok(String::new());
+        };
         let bytes = self.tree.store.read(file.blob)?;
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
-    fn merge_file(&mut self, key: &Key, mine: &Versions, other: &File, writer: &Writer) -> Result<()> {
+    fn merge_file(
+        &mut self,
+        key: &Key,
+        mine: &Versions,
+        other: &File,
+        writer: &Writer,
+    ) -> Result<()> {
         let ours = self.text(mine.after.first())?;
-        let (merged, clashed) = merge::lines(&self.text(mine.before.first())?, &ours, &self.text(Some(other))?);
+        let (merged, clashed) = merge::lines(
+            &self.text(mine.before.first())?,
+            &ours,
+            &self.text(Some(other))?,
+        );
         // Two sound settings files can merge into one that names a key twice.
-        let is_unsound = other.path == layout::SETTINGS && Settings::parse(merged.as_bytes()).is_err();
+        let is_unsound =
+            other.path == layout::SETTINGS && Settings::parse(merged.as_bytes()).is_err();
         if clashed || is_unsound {
-            self.keep(key, Clash { field: Field::Text, other: ours }, writer)?;
+            self.keep(
+                key,
+                Clash {
+                    field: Field::Text,
+                    other: ours,
+                },
+                writer,
+            )?;
         }
-        if is_unsound { Ok(()) } else { self.write(&[], &other.path, merged) }
+        if is_unsound {
+            Ok(())
+        } else {
+            self.write(&[], &other.path, merged)
+        }
     }
 
-    fn merge_entity(&mut self, id: Id, mine: &Versions, other: &[File], twins: Twins, writer: &Writer) -> Result<()> {
+    fn merge_entity(
+        &mut self,
+        id: Id,
+        mine: &Versions,
+        other: &[File],
+        twins: Twins,
+        writer: &Writer,
+    ) -> Result<()> {
         let catalog = Catalog::new(self.tree);
         let base = readable_entity(&catalog, &mine.before)?;
-        let Some(ours) = readable_entity(&catalog, &mine.after)? else { return Ok(()) };
+        let Some(ours) = readable_entity(&catalog, &mine.after)? else {
+            return Ok(());
+        };
         let Some(theirs) = readable_entity(&catalog, other)? else {
             self.replace(other, &mine.after);
             return Ok(());
@@ -121,22 +190,37 @@ impl Joined<'_> {
         }
 
         let mut doc = merged.doc;
-        doc.set("updated_at", bookkeeping::later_than([&ours, &theirs], writer.now))?;
+        doc.set(
+            "updated_at",
+            bookkeeping::later_than([&ours, &theirs], writer.now),
+        )?;
         let mut result = Entity::placed(id, merged.status, doc.clone())?;
         if rules::judge_merge(&[ours, theirs], Some(&result), rules::Version::NEWEST)
             .iter()
             .any(|error| error.code == Code::IncompleteCriteria)
         {
-            let why = "Reopened by sync: it was closed in one clone while another left a criterion open.";
+            let why =
+                "Reopened by sync: it was closed in one clone while another left a criterion open.";
             doc.set_keys(&[("status", Some(Status::Todo.into())), ("resolution", None)])?;
-            doc.append_entries(section::LOG, &[LogEntry::new(writer.now.precise(), Some(&writer.agent), why)])?;
+            doc.append_entries(
+                section::LOG,
+                &[LogEntry::new(
+                    writer.now.precise(),
+                    Some(&writer.agent),
+                    why,
+                )],
+            )?;
             result = Entity::placed(id, Some(Status::Todo), doc)?;
             self.reopened.push(id);
         }
         let text = result.doc().to_string();
         if text.len() > MAX_FILE_BYTES {
             let message = format!("Merged, {id} would be over the limit of 1 MiB.");
-            return Err(Error::new(Code::Unreadable, message, StorageHint::ShortenAndSync));
+            return Err(Error::new(
+                Code::Unreadable,
+                message,
+                StorageHint::ShortenAndSync,
+            ));
         }
         self.write(other, result.path(), text)
     }
@@ -144,7 +228,9 @@ impl Joined<'_> {
 
 /// The entity in the first of the files. `None` if there is no file, or it is not a sound entity.
 fn readable_entity(catalog: &Catalog, files: &[File]) -> Result<Option<Entity>> {
-    let Some(file) = files.first() else { return Ok(None) };
+    let Some(file) = files.first() else {
+        return Ok(None);
+    };
     Ok(catalog.parse(file)?.ok())
 }
 
@@ -157,7 +243,11 @@ pub fn adopt<'a>(
 ) -> Result<(Joined<'a>, BTreeMap<Id, Id>)> {
     // What we take for unpublished may have reached the remote's new history by another way.
     let joined = join(base, ours, theirs, Twins::Same, writer)?;
-    let renamed: BTreeMap<_, _> = joined.collisions.iter().map(|id| (*id, id.suffixed(fastrand::u32(..)))).collect();
+    let renamed: BTreeMap<_, _> = joined
+        .collisions
+        .iter()
+        .map(|id| (*id, id.suffixed(fastrand::u32(..))))
+        .collect();
     if renamed.is_empty() {
         return Ok((joined, renamed));
     }
@@ -165,12 +255,20 @@ pub fn adopt<'a>(
     let catalog = Catalog::new(ours);
     let mut edits = BTreeMap::new();
     for id in catalog::changes(base, ours)?.keys().filter_map(Key::id) {
-        let Some(entity) = catalog.find(id)? else { continue };
+        let Some(entity) = catalog.find(id)? else {
+            continue;
+        };
         let new_id = renamed.get(&id).copied().unwrap_or(id);
         let rename = |old: &str| renamed.get(&Id::parse(old)?).copied();
         let moved = Entity::renamed(new_id, entity.status(), entity.doc().clone(), rename)?;
         edits.insert(entity.path().to_owned(), None);
-        edits.insert(moved.path().to_owned(), Some(ours.store.add_blob(moved.doc().to_string().into_bytes())?));
+        edits.insert(
+            moved.path().to_owned(),
+            Some(ours.store.add_blob(moved.doc().to_string().into_bytes())?),
+        );
     }
-    Ok((join(base, ours.edited(&edits)?, theirs, Twins::Same, writer)?, renamed))
+    Ok((
+        join(base, ours.edited(&edits)?, theirs, Twins::Same, writer)?,
+        renamed,
+    ))
 }

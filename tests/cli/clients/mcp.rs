@@ -20,12 +20,22 @@ impl Mcp {
     pub fn start(repo: &Repo, options: &str) -> Self {
         let mut command = repo.command("git-runnrr");
         command.arg("mcp").args(shlex::split(options).unwrap());
-        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut server = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let replies = BufReader::new(server.stdout.take().unwrap());
-        let mut mcp = Self { server, replies, last_id: 0, greeting: Value::Null };
+        let mut mcp = Self {
+            server,
+            replies,
+            last_id: 0,
+            greeting: Value::Null,
+        };
 
         let client = json!({"name": "tests", "version": "1"});
-        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
+        let hello =
+            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
         mcp.greeting = mcp.request("initialize", hello);
         mcp.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
         mcp
@@ -34,11 +44,16 @@ impl Mcp {
     /// The whole response, which has either `result` or `error`.
     pub fn request(&mut self, method: &str, params: Value) -> Value {
         self.last_id += 1;
-        self.send(&json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}));
+        self.send(
+            &json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}),
+        );
         loop {
             let mut line = String::new();
             self.replies.read_line(&mut line).unwrap();
-            assert!(!line.is_empty(), "the server ended without answering {method}");
+            assert!(
+                !line.is_empty(),
+                "the server ended without answering {method}"
+            );
             let message: Value = serde_json::from_str(&line).unwrap();
             // Anything else is a notification.
             if message["id"] == self.last_id {
@@ -57,7 +72,9 @@ impl Mcp {
 
     fn send(&mut self, message: &Value) {
         let requests = self.server.stdin.as_mut().unwrap();
-        requests.write_all(format!("{message}\n").as_bytes()).unwrap();
+        requests
+            .write_all(format!("{message}\n").as_bytes())
+            .unwrap();
     }
 }
 

@@ -31,12 +31,20 @@ impl Web {
     pub fn start(repo: &Repo) -> Self {
         let mut command = repo.command("git-runnrr");
         command.args(["web", "--port", "0", "--json"]);
-        let mut server = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let mut server = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         let mut line = String::new();
-        BufReader::new(server.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        BufReader::new(server.stdout.as_mut().unwrap())
+            .read_line(&mut line)
+            .unwrap();
 
         let announced: Value = serde_json::from_str(&line).unwrap();
-        let link = announced["url"].as_str().unwrap_or_else(|| panic!("no link in {announced}"));
+        let link = announced["url"]
+            .as_str()
+            .unwrap_or_else(|| panic!("no link in {announced}"));
         let (origin, _) = link.split_once("/#").unwrap();
         let (_, token) = link.split_once("token=").unwrap();
         assert!(origin.starts_with("http://127.0.0.1:"), "{link}");
@@ -46,7 +54,12 @@ impl Web {
             .http_status_as_error(false)
             .timeout_global(Some(Duration::from_secs(120)))
             .build();
-        Self { server, agent: config.into(), origin: origin.to_owned(), token: token.to_owned() }
+        Self {
+            server,
+            agent: config.into(),
+            origin: origin.to_owned(),
+            token: token.to_owned(),
+        }
     }
 
     pub fn get(&self, path: &str) -> Response {
@@ -54,7 +67,12 @@ impl Web {
     }
 
     pub fn post(&self, path: &str, body: &Value) -> Response {
-        self.send("POST", path, &[("content-type", "application/json")], &body.to_string())
+        self.send(
+            "POST",
+            path,
+            &[("content-type", "application/json")],
+            &body.to_string(),
+        )
     }
 
     /// Sends the token too, unless `headers` has an `authorization` of its own.
@@ -73,8 +91,16 @@ impl Web {
         let mut response = self.agent.run(request).unwrap();
         let content_type = response.body().mime_type().unwrap_or_default().to_owned();
         let text = response.body_mut().read_to_string().unwrap();
-        let body = if content_type == "application/json" { serde_json::from_str(&text).unwrap() } else { text.into() };
-        Response { status: response.status().as_u16(), content_type, body }
+        let body = if content_type == "application/json" {
+            serde_json::from_str(&text).unwrap()
+        } else {
+            text.into()
+        };
+        Response {
+            status: response.status().as_u16(),
+            content_type,
+            body,
+        }
     }
 }
 

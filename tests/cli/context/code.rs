@@ -10,7 +10,12 @@ fn commit(repo: &Repo, path: &str, text: &str, subject: &str) {
 
 fn subjects(repo: &Repo, id: u32) -> Vec<String> {
     let commits = repo.json(&format!("describe {id}"))["ticket"]["commits"].take();
-    commits.as_array().unwrap().iter().map(|commit| commit["subject"].as_str().unwrap().to_owned()).collect()
+    commits
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|commit| commit["subject"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 #[test]
@@ -28,11 +33,18 @@ fn a_commit_names_the_ticket_claimed_in_its_worktree() {
     other.run("start 2 --agent named").ok();
     commit(&repo, "a", "2", "Here");
     commit(&other, "b", "2", "There");
-    assert_eq!([last(&repo), last(&other)], ["Here\n\nTicket: TICKET-001", "There\n\nTicket: TICKET-002"]);
+    assert_eq!(
+        [last(&repo), last(&other)],
+        ["Here\n\nTicket: TICKET-001", "There\n\nTicket: TICKET-002"]
+    );
 
     repo.git("commit -q --allow-empty -m Own -m 'Ticket: TICKET-002'");
     assert_eq!(last(&repo), "Own\n\nTicket: TICKET-002");
-    assert!(repo.sh("GIT_EDITOR=true git commit --allow-empty").refused().contains("message is empty"));
+    assert!(
+        repo.sh("GIT_EDITOR=true git commit --allow-empty")
+            .refused()
+            .contains("message is empty")
+    );
     repo.git("-c runnrr.ticketTrailer=false commit -q --allow-empty -m Off");
     assert_eq!(last(&repo), "Off");
     other.run("done 2 --agent named").ok();
@@ -48,16 +60,26 @@ fn a_tickets_commits_survive_rebase_and_squash() {
     repo.git("switch -q -c feature HEAD^");
     repo.run("start 1").ok();
     commit(&repo, "src/bücket limit.rs", "1", "Add the bucket");
-    assert_eq!(repo.json("describe 1")["ticket"]["files"], json!(["src/bücket limit.rs"]));
+    assert_eq!(
+        repo.json("describe 1")["ticket"]["files"],
+        json!(["src/bücket limit.rs"])
+    );
 
     repo.git("rebase -q main");
-    assert_eq!(repo.json("describe 1")["ticket"]["commits"][0]["commit"], repo.git("rev-parse HEAD"));
+    assert_eq!(
+        repo.json("describe 1")["ticket"]["commits"][0]["commit"],
+        repo.git("rev-parse HEAD")
+    );
     assert_eq!(subjects(&repo, 1), ["Add the bucket"]);
 
     repo.run("done 1").ok();
     repo.git("switch -q main && git merge -q --squash feature && git commit -q --no-edit && git branch -q -D feature");
     assert_eq!(subjects(&repo, 1), ["Squashed commit of the following:"]);
-    assert!(repo.run("describe 1").ok().ends_with("Files\n  src/bücket limit.rs\n"));
+    assert!(
+        repo.run("describe 1")
+            .ok()
+            .ends_with("Files\n  src/bücket limit.rs\n")
+    );
     repo.git("reflog expire --expire=now --all && git reset -q --hard HEAD^ && git reflog expire --expire=now --all && git gc -q --prune=now");
     assert_eq!(subjects(&repo, 1), [""; 0]);
 }
@@ -72,7 +94,12 @@ fn history_shows_commits_between_the_log_entries() {
     repo.run("log 1 After").ok();
 
     let events = repo.json("history 1")["events"].take();
-    let operations: Vec<_> = events.as_array().unwrap().iter().map(|event| event["op"].as_str().unwrap()).collect();
+    let operations: Vec<_> = events
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|event| event["op"].as_str().unwrap())
+        .collect();
     assert_eq!(operations, ["log", "code", "log", "start", "create"]);
 }
 
@@ -85,8 +112,10 @@ fn why_names_the_tickets_and_decisions_behind_code() {
         commit(&repo, "src/auth/limit.rs", text, "Change");
         repo.run(&format!("done {number}")).ok();
     }
-    repo.run("adr create Linked --context C --decision D --ticket 2").ok();
-    repo.run("adr create Governing --context C --decision D --path 'src/auth/**'").ok();
+    repo.run("adr create Linked --context C --decision D --ticket 2")
+        .ok();
+    repo.run("adr create Governing --context C --decision D --path 'src/auth/**'")
+        .ok();
     repo.git("mv src/auth/limit.rs src/auth/rate.rs && git commit -q -m Rename");
 
     let file = repo.json("why src/auth/rate.rs");
@@ -95,42 +124,76 @@ fn why_names_the_tickets_and_decisions_behind_code() {
         (vec!["TICKET-002", "TICKET-001"], vec!["ADR-001", "ADR-002"])
     );
     let line = repo.beside("project/src").json("why auth/rate.rs:1");
-    assert_eq!((ids(&line["tickets"]), ids(&line["adrs"])), (vec!["TICKET-001"], vec!["ADR-002"]));
-    assert_eq!(ids(&repo.json("why src/auth")["adrs"]), ["ADR-001", "ADR-002"]);
+    assert_eq!(
+        (ids(&line["tickets"]), ids(&line["adrs"])),
+        (vec!["TICKET-001"], vec!["ADR-002"])
+    );
+    assert_eq!(
+        ids(&repo.json("why src/auth")["adrs"]),
+        ["ADR-001", "ADR-002"]
+    );
     for wrong in ["nowhere.rs", "src/auth/rate.rs:9", "../outside"] {
-        assert_eq!(repo.json(&format!("why {wrong}"))["code"], "NOT_FOUND", "{wrong}");
+        assert_eq!(
+            repo.json(&format!("why {wrong}"))["code"],
+            "NOT_FOUND",
+            "{wrong}"
+        );
     }
     let related = repo.json("find-related 1")["results"].clone();
     assert_eq!(ids(&related)[..2], ["ADR-002", "TICKET-002"]);
-    assert_eq!(related[0]["why"], "governs src/auth/limit.rs; written around the same time");
-    assert_eq!(related[1]["why"], "touched src/auth/limit.rs; written around the same time");
+    assert_eq!(
+        related[0]["why"],
+        "governs src/auth/limit.rs; written around the same time"
+    );
+    assert_eq!(
+        related[1]["why"],
+        "touched src/auth/limit.rs; written around the same time"
+    );
 }
 
 #[test]
 fn a_decision_with_paths_reaches_the_context_and_the_commit() {
     let repo = Repo::new();
-    repo.run("adr create Bucket --context C --decision D --path src/auth").ok();
+    repo.run("adr create Bucket --context C --decision D --path src/auth")
+        .ok();
     repo.run("adr accept 1").ok();
     repo.run("create Limit").ok();
-    repo.run("create Planned --goal 'Split `src/auth/keys.rs`.'").ok();
+    repo.run("create Planned --goal 'Split `src/auth/keys.rs`.'")
+        .ok();
     assert_eq!(ids(&repo.json("context 1")["sections"]), ["TICKET-001"]);
     assert_eq!(
-        repo.json("context 2")["sections"][1]["why"].as_str().unwrap().split(';').next(),
+        repo.json("context 2")["sections"][1]["why"]
+            .as_str()
+            .unwrap()
+            .split(';')
+            .next(),
         Some("governs src/auth/keys.rs")
     );
 
     repo.run("start 1").ok();
     repo.write("src/auth/limit.rs", "1");
     let outcome = repo.sh("git add -A && git commit -q -m Limit");
-    assert!(outcome.stderr.contains("ADR-001 governs src/auth/limit.rs: Bucket"), "{outcome:?}");
+    assert!(
+        outcome
+            .stderr
+            .contains("ADR-001 governs src/auth/limit.rs: Bucket"),
+        "{outcome:?}"
+    );
     outcome.ok();
-    assert_eq!(ids(&repo.json("context 1")["sections"]), ["TICKET-001", "ADR-001"]);
+    assert_eq!(
+        ids(&repo.json("context 1")["sections"]),
+        ["TICKET-001", "ADR-001"]
+    );
     assert_eq!(repo.sh("git commit -q --allow-empty -m Other").stderr, "");
 }
 
 #[test]
 fn done_is_not_merged() {
-    for landing in ["merge -q feature", "merge -q --squash feature && git commit -q --no-edit", "cherry-pick feature"] {
+    for landing in [
+        "merge -q feature",
+        "merge -q --squash feature && git commit -q --no-edit",
+        "cherry-pick feature",
+    ] {
         let repo = Repo::new();
         repo.run("create Schema").ok();
         repo.run("create Limit --blocked-by 1").ok();
@@ -168,7 +231,11 @@ fn one_landed_commit_does_not_stand_for_the_others() {
     repo.git("cherry-pick feature");
     repo.run("done 1").ok();
 
-    assert!(repo.run("next").stderr.contains("HEAD lacks 2 commits of it"));
+    assert!(
+        repo.run("next")
+            .stderr
+            .contains("HEAD lacks 2 commits of it")
+    );
 }
 
 #[test]
@@ -176,9 +243,17 @@ fn a_subject_typed_in_the_editor_stays_apart_from_the_trailer() {
     let repo = Repo::new();
     repo.run("create One").ok();
     repo.run("start 1").ok();
-    repo.sh("GIT_EDITOR='sed -i 1s/^/Subject/' git commit -q --allow-empty").ok();
-    assert_eq!(repo.git("log -1 --format=%B"), "Subject\n\nTicket: TICKET-001");
-    assert!(repo.sh("GIT_EDITOR=true git -c 'core.commentChar=;' commit --allow-empty").refused().contains("is empty"));
+    repo.sh("GIT_EDITOR='sed -i 1s/^/Subject/' git commit -q --allow-empty")
+        .ok();
+    assert_eq!(
+        repo.git("log -1 --format=%B"),
+        "Subject\n\nTicket: TICKET-001"
+    );
+    assert!(
+        repo.sh("GIT_EDITOR=true git -c 'core.commentChar=;' commit --allow-empty")
+            .refused()
+            .contains("is empty")
+    );
 }
 
 #[test]
@@ -200,11 +275,21 @@ fn the_trailer_is_never_a_guess_between_claims() {
 #[test]
 fn a_successor_takes_over_the_paths_and_its_predecessor_is_labelled() {
     let repo = Repo::new();
-    repo.run("create 'Cache in `.github/workflows/ci.yml`'").ok();
-    repo.run("adr create Old --context C --decision D --path .github").ok();
-    repo.run("adr create New --context C --decision D --supersedes 1").ok();
+    repo.run("create 'Cache in `.github/workflows/ci.yml`'")
+        .ok();
+    repo.run("adr create Old --context C --decision D --path .github")
+        .ok();
+    repo.run("adr create New --context C --decision D --supersedes 1")
+        .ok();
     repo.run("adr accept 2").ok();
 
-    assert_eq!(ids(&repo.json("context 1")["sections"]), ["TICKET-001", "ADR-002"]);
-    assert!(repo.run("find-related 1").ok().contains("Old  superseded by ADR-002; governs .github/workflows/ci.yml"));
+    assert_eq!(
+        ids(&repo.json("context 1")["sections"]),
+        ["TICKET-001", "ADR-002"]
+    );
+    assert!(
+        repo.run("find-related 1")
+            .ok()
+            .contains("Old  superseded by ADR-002; governs .github/workflows/ci.yml")
+    );
 }

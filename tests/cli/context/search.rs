@@ -5,11 +5,20 @@ use crate::sandbox::Repo;
 
 fn library() -> Repo {
     let repo = Repo::new();
-    repo.run(r#"create "Don't drop the foo-bar header" --tag http --goal 'The café proxy strips it.'"#).ok();
-    repo.run("create 'Header of the bar chart' --goal 'Needs TICKET-001 first, then drop the foo.'").ok();
-    repo.run("create 登录接口限流 --goal ログインの試行回数を制限する").ok();
-    repo.run("log 3 'Redis turned out to be the bottleneck.'").ok();
-    repo.run("adr create 'Header names' --context C --decision 'Lower case'").ok();
+    repo.run(
+        r#"create "Don't drop the foo-bar header" --tag http --goal 'The café proxy strips it.'"#,
+    )
+    .ok();
+    repo.run(
+        "create 'Header of the bar chart' --goal 'Needs TICKET-001 first, then drop the foo.'",
+    )
+    .ok();
+    repo.run("create 登录接口限流 --goal ログインの試行回数を制限する")
+        .ok();
+    repo.run("log 3 'Redis turned out to be the bottleneck.'")
+        .ok();
+    repo.run("adr create 'Header names' --context C --decision 'Lower case'")
+        .ok();
     repo
 }
 
@@ -29,22 +38,47 @@ fn queries_work_as_people_type_them() {
         ("header NOT foo", &["ADR-001"]),
         (r#"'"( AND *'"#, &[]),
     ] {
-        assert_eq!(ids(&repo.json(&format!("search {query}"))["results"]), expected, "{query}");
+        assert_eq!(
+            ids(&repo.json(&format!("search {query}"))["results"]),
+            expected,
+            "{query}"
+        );
     }
 }
 
 #[test]
 fn results_have_snippets_filters_and_a_true_total() {
     let repo = library();
-    assert!(repo.json("search redis")["results"][0]["snippet"].as_str().unwrap().contains("Redis turned out"));
-    assert!(repo.run("search cafe").ok().contains("  The café proxy strips it.\n"));
-    assert_eq!(ids(&repo.json("search header --type adr")["results"]), ["ADR-001"]);
-    assert_eq!(ids(&repo.json("search header --tag HTTP")["results"]), ["TICKET-001"]);
+    assert!(
+        repo.json("search redis")["results"][0]["snippet"]
+            .as_str()
+            .unwrap()
+            .contains("Redis turned out")
+    );
+    assert!(
+        repo.run("search cafe")
+            .ok()
+            .contains("  The café proxy strips it.\n")
+    );
+    assert_eq!(
+        ids(&repo.json("search header --type adr")["results"]),
+        ["ADR-001"]
+    );
+    assert_eq!(
+        ids(&repo.json("search header --tag HTTP")["results"]),
+        ["TICKET-001"]
+    );
     repo.run("start 2").ok();
-    assert_eq!(ids(&repo.json("search header --status in-progress")["results"]), ["TICKET-002"]);
+    assert_eq!(
+        ids(&repo.json("search header --status in-progress")["results"]),
+        ["TICKET-002"]
+    );
 
     let shortened = repo.json("search header --limit 1");
-    assert_eq!((&shortened["count"], &shortened["total"]), (&1.into(), &3.into()));
+    assert_eq!(
+        (&shortened["count"], &shortened["total"]),
+        (&1.into(), &3.into())
+    );
     assert_snapshot!(repo.transcript(&["search header --limit 1"]), @r"
     $ git runnrr search header --limit 1
     ADR-001  proposed  Header names
@@ -56,7 +90,10 @@ fn results_have_snippets_filters_and_a_true_total() {
 #[test]
 fn a_deleted_or_corrupt_index_changes_no_answer() {
     let repo = library();
-    let answers = || ["search header", "list", "next", "context 2", "history 3"].map(|command| repo.json(command));
+    let answers = || {
+        ["search header", "list", "next", "context 2", "history 3"]
+            .map(|command| repo.json(command))
+    };
     let before = answers();
     for damage in [
         "rm .git/runnrr/index-*",
@@ -71,11 +108,22 @@ fn a_deleted_or_corrupt_index_changes_no_answer() {
 #[test]
 fn an_old_title_beats_hundreds_of_newer_mentions() {
     let repo = Repo::new();
-    let mentions: String =
-        (1..=520).map(|number| format!("## Step {number}\nIt also has a cache of some sort.\n")).collect();
-    repo.run_with_input("import plan -", format!("## Cache\n## Ελληνικά\n{mentions}").as_bytes()).ok();
+    let mentions: String = (1..=520)
+        .map(|number| format!("## Step {number}\nIt also has a cache of some sort.\n"))
+        .collect();
+    repo.run_with_input(
+        "import plan -",
+        format!("## Cache\n## Ελληνικά\n{mentions}").as_bytes(),
+    )
+    .ok();
 
     let answer = repo.json("search cache");
-    assert_eq!((ids(&answer["results"])[0], &answer["total"]), ("TICKET-001", &521.into()));
-    assert_eq!(ids(&repo.json("search ελληνικα")["results"]), ["TICKET-002"]);
+    assert_eq!(
+        (ids(&answer["results"])[0], &answer["total"]),
+        ("TICKET-001", &521.into())
+    );
+    assert_eq!(
+        ids(&repo.json("search ελληνικα")["results"]),
+        ["TICKET-002"]
+    );
 }

@@ -9,9 +9,12 @@ use super::*;
 /// Runs a script, and dates its commits noon on a day of January 2020.
 fn long_ago(repo: &Repo, day: i64, script: &str) {
     let noon = format!("{} +0000", 1_577_793_600 + day * 86_400);
-    let redate =
-        format!("git fast-export runnrr | sed -E 's/> 1[6-9][0-9]{{8}} .0000$/> {noon}/' | git fast-import --force");
-    repo.with_env("GIT_AUTHOR_DATE", &noon).sh(&format!("{script} && {redate}")).ok();
+    let redate = format!(
+        "git fast-export runnrr | sed -E 's/> 1[6-9][0-9]{{8}} .0000$/> {noon}/' | git fast-import --force"
+    );
+    repo.with_env("GIT_AUTHOR_DATE", &noon)
+        .sh(&format!("{script} && {redate}"))
+        .ok();
 }
 
 #[test]
@@ -24,8 +27,14 @@ fn the_board_fits_any_width_with_wide_characters() {
     )
     .ok();
     for width in [2, 17, 40, 61, 80, 98, 200] {
-        let board = repo.with_env("COLUMNS", &width.to_string()).run("board").ok();
-        assert!(board.lines().all(|line| line.width() <= width) && !board.contains('\x1b'), "{width}:\n{board}");
+        let board = repo
+            .with_env("COLUMNS", &width.to_string())
+            .run("board")
+            .ok();
+        assert!(
+            board.lines().all(|line| line.width() <= width) && !board.contains('\x1b'),
+            "{width}:\n{board}"
+        );
     }
     let board = repo.with_env("COLUMNS", "98").transcript(&["board -n 1"]);
     // The claim's age is the one thing that varies.
@@ -40,13 +49,17 @@ fn the_board_fits_any_width_with_wide_characters() {
                        and 1 more                 [AGE] 代理-1
         ");
     });
-    assert_eq!(repo.json("board")["columns"][1]["tickets"][1]["waiting_for"][0]["id"], "TICKET-001");
+    assert_eq!(
+        repo.json("board")["columns"][1]["tickets"][1]["waiting_for"][0]["id"],
+        "TICKET-001"
+    );
 }
 
 #[test]
 fn watch_draws_again_after_a_change_and_ends_on_a_signal() {
     let repo = Repo::new();
-    let wait = |text| format!("for _ in $(seq 3000); do grep -q {text} out && break; sleep 0.01; done");
+    let wait =
+        |text| format!("for _ in $(seq 3000); do grep -q {text} out && break; sleep 0.01; done");
     repo.sh(&format!(
         "git-runnrr board --watch >out & {}; git runnrr create Fresh; {}; kill $!; wait $!",
         wait("todo"),
@@ -60,7 +73,10 @@ fn watch_draws_again_after_a_change_and_ends_on_a_signal() {
 fn the_graph_has_three_forms_and_titles_stay_labels() {
     let repo = Repo::new();
     repo.run(r#"create 'A "b"] \ <c>' --effort 3"#).ok();
-    repo.sh("git runnrr create B && git runnrr create C --blocked-by 1,2 && git runnrr create Alone").ok();
+    repo.sh(
+        "git runnrr create B && git runnrr create C --blocked-by 1,2 && git runnrr create Alone",
+    )
+    .ok();
     assert_snapshot!(repo.transcript(&["graph", "graph --format mermaid", "graph --format dot"]), @r##"
     $ git runnrr graph
     TICKET-001  todo  A "b"] \ <c>  *
@@ -92,19 +108,30 @@ fn the_graph_has_three_forms_and_titles_stay_labels() {
       "TICKET-002" -> "TICKET-003";
     }
     "##);
-    assert_eq!(repo.json("graph 2")["critical_path"], json!(["TICKET-002", "TICKET-003"]));
+    assert_eq!(
+        repo.json("graph 2")["critical_path"],
+        json!(["TICKET-002", "TICKET-003"])
+    );
 }
 
 #[test]
 fn the_report_says_who_did_what_what_was_waived_and_what_is_stuck() {
     let repo = Repo::plain();
-    long_ago(&repo, 1, "git runnrr create Old && git runnrr start 1 && git runnrr done 1");
+    long_ago(
+        &repo,
+        1,
+        "git runnrr create Old && git runnrr start 1 && git runnrr done 1",
+    );
     repo.agent("one")
         .sh("git runnrr create '<b>Login' --criterion A --criterion B && git runnrr start 2 && git runnrr check 2 1 &&
             git runnrr waive 2 2 'No phone' && git runnrr done 2 && git runnrr create Lock && git runnrr start 3")
         .ok();
-    repo.agent("two").run("block 3 'No server' --reason 'One has left'").ok();
-    repo.agent("two").sh("git runnrr create Ask --task 'question: Which?' && git runnrr run 4; test $? = 3").ok();
+    repo.agent("two")
+        .run("block 3 'No server' --reason 'One has left'")
+        .ok();
+    repo.agent("two")
+        .sh("git runnrr create Ask --task 'question: Which?' && git runnrr run 4; test $? = 3")
+        .ok();
     assert_snapshot!(repo.transcript(&["report --since 1d"]), @r"
     $ git runnrr report --since 1d
     # From [TIME] to [TIME] UTC
@@ -131,7 +158,10 @@ fn the_report_says_who_did_what_what_was_waived_and_what_is_stuck() {
     - **one**: finished TICKET-002; started TICKET-002, TICKET-003; created TICKET-002, TICKET-003; 1 tick
     - **two**: started TICKET-004; created TICKET-004; moved TICKET-003; 1 note
     ");
-    assert_has(&repo.run("report --since 2019/12/31").ok(), &["- TICKET-001 Old (no criteria)"]);
+    assert_has(
+        &repo.run("report --since 2019/12/31").ok(),
+        &["- TICKET-001 Old (no criteria)"],
+    );
     assert_snapshot!(repo.transcript(&["report --since soon"]), @r"
     $ git runnrr report --since soon
     ! error: 'soon' is not a date.
@@ -144,12 +174,25 @@ fn the_report_says_who_did_what_what_was_waived_and_what_is_stuck() {
 fn the_past_is_found_by_commit_date_or_tag_and_nothing_is_written() {
     let repo = Repo::plain();
     long_ago(&repo, 1, "git runnrr create First");
-    long_ago(&repo, 5, "git runnrr start 1 && git commit -q --allow-empty -m Code && git tag v1");
-    repo.sh("git runnrr update 1 --title Renamed && git runnrr done 1 && git runnrr create Second").ok();
+    long_ago(
+        &repo,
+        5,
+        "git runnrr start 1 && git commit -q --allow-empty -m Code && git tag v1",
+    );
+    repo.sh("git runnrr update 1 --title Renamed && git runnrr done 1 && git runnrr create Second")
+        .ok();
     repo.replace(".runnrr/tickets/todo/TICKET-002.md", "Second", "By hand");
     let then = |at: &str| {
-        let tickets = repo.json(&format!("list --at '{at}'"))["tickets"].as_array().unwrap().clone();
-        Vec::from_iter(tickets.iter().map(|it| format!("{} {}", it["title"], it["status"]).replace('"', ""))).join(", ")
+        let tickets = repo.json(&format!("list --at '{at}'"))["tickets"]
+            .as_array()
+            .unwrap()
+            .clone();
+        Vec::from_iter(
+            tickets
+                .iter()
+                .map(|it| format!("{} {}", it["title"], it["status"]).replace('"', "")),
+        )
+        .join(", ")
     };
     for at in ["2020-01-01", "2020/1/4", "2020-01-05T11:59Z", "runnrr~4"] {
         assert_eq!(then(at), "First todo", "{at}");
@@ -159,8 +202,14 @@ fn the_past_is_found_by_commit_date_or_tag_and_nothing_is_written() {
     }
     assert_eq!(repo.json("describe 1 --at v1")["ticket"]["title"], "First");
     assert_eq!(repo.json("describe 2 --at v1")["code"], "NOT_FOUND");
-    assert_has(&repo.run("board --at v1").ok(), &["in-progress 1", "done 0"]);
-    assert_has(&repo.run("list --at 2019-01-01").refused(), &["begins at 2020-01-01"]);
+    assert_has(
+        &repo.run("board --at v1").ok(),
+        &["in-progress 1", "done 0"],
+    );
+    assert_has(
+        &repo.run("list --at 2019-01-01").refused(),
+        &["begins at 2020-01-01"],
+    );
     assert_snapshot!(repo.transcript(&["list --at nowhere"]), @r"
     $ git runnrr list --at nowhere
     ! error: 'nowhere' is neither a commit nor a date.
@@ -175,10 +224,14 @@ fn the_report_tells_of_an_undo_a_failed_proof_and_an_edit_beside_a_tick() {
     let repo = Repo::new();
     repo.sh("git runnrr create A --criterion B && git runnrr waive 1 1 Later && git runnrr done 1 && git runnrr undo")
         .ok();
-    repo.sh("git runnrr uncheck 1 1 && git runnrr create C --criterion D --criterion 'cli: `false`'").ok();
+    repo.sh(
+        "git runnrr uncheck 1 1 && git runnrr create C --criterion D --criterion 'cli: `false`'",
+    )
+    .ok();
     assert!(!repo.run("check 2 2 --agent bot").stderr.contains("--agent"));
     repo.run("approve 1").refused();
-    repo.sh("sed -i 's/^title: C/title: E/; s/. . D/[x] D/' .runnrr/tickets/todo/TICKET-002.md").ok();
+    repo.sh("sed -i 's/^title: C/title: E/; s/. . D/[x] D/' .runnrr/tickets/todo/TICKET-002.md")
+        .ok();
     assert_snapshot!(repo.transcript(&["report"]), @r"
     $ git runnrr report
     # From [TIME] to [TIME] UTC
@@ -202,7 +255,9 @@ fn the_report_tells_of_an_undo_a_failed_proof_and_an_edit_beside_a_tick() {
     ");
     assert_has(&repo.run("board").ok(), &["1 failed"]);
     assert_has(
-        &repo.sh("git runnrr link 2 1 && git runnrr cancel 1 No && git runnrr graph").ok(),
+        &repo
+            .sh("git runnrr link 2 1 && git runnrr cancel 1 No && git runnrr graph")
+            .ok(),
         &["TICKET-001  cancelled"],
     );
 }
@@ -213,7 +268,11 @@ fn a_time_shows_what_this_clone_had_even_after_another_clones_merge() {
     repo.sh("git init -q --bare ../origin && git remote add origin ../origin && git runnrr create Base --sync").ok();
     repo.sh("git clone -q ../origin ../other && git -C ../other runnrr create Theirs && git runnrr start 1").ok();
     let then = repo.sh("date -u +%FT%TZ; sleep 1").ok();
-    repo.sh("git runnrr sync && git -C ../other runnrr sync && git runnrr sync").ok();
+    repo.sh("git runnrr sync && git -C ../other runnrr sync && git runnrr sync")
+        .ok();
     let past = repo.json(&format!("list --at {then}"));
-    assert_eq!(json!([past["total"], past["tickets"][0]["status"]]), json!([1, "in-progress"]));
+    assert_eq!(
+        json!([past["total"], past["tickets"][0]["status"]]),
+        json!([1, "in-progress"])
+    );
 }

@@ -22,9 +22,30 @@ fn each_agent_gets_instructions_a_server_and_a_hook_that_briefs_it() {
     let usual = "/hookSpecificOutput/additionalContext";
     let context = "/additional_context";
     for (agent, instructions, server, hooks, command, answer) in [
-        ("claude", "CLAUDE.md", ".mcp.json", ".claude/settings.json", grouped, usual),
-        ("codex", "AGENTS.md", ".codex/config.toml", ".codex/hooks.json", grouped, usual),
-        ("gemini", "GEMINI.md", ".gemini/settings.json", ".gemini/settings.json", grouped, usual),
+        (
+            "claude",
+            "CLAUDE.md",
+            ".mcp.json",
+            ".claude/settings.json",
+            grouped,
+            usual,
+        ),
+        (
+            "codex",
+            "AGENTS.md",
+            ".codex/config.toml",
+            ".codex/hooks.json",
+            grouped,
+            usual,
+        ),
+        (
+            "gemini",
+            "GEMINI.md",
+            ".gemini/settings.json",
+            ".gemini/settings.json",
+            grouped,
+            usual,
+        ),
         (
             "cursor",
             ".cursor/rules/runnrr.mdc",
@@ -38,19 +59,40 @@ fn each_agent_gets_instructions_a_server_and_a_hook_that_briefs_it() {
             &repo.run(&format!("setup {agent}")).ok(),
             &[&format!("+++ {instructions}"), &format!("+++ {server}")],
         );
-        assert_has(&repo.read(instructions), &["<!-- runnrr:begin -->", "git runnrr next --claim"]);
+        assert_has(
+            &repo.read(instructions),
+            &["<!-- runnrr:begin -->", "git runnrr next --claim"],
+        );
         assert_has(&repo.read(server), &["\"git\"", "\"runnrr\"", "\"mcp\""]);
-        let printed = repo.sh(parsed(&repo, hooks).pointer(command).unwrap().as_str().unwrap()).ok();
+        let printed = repo
+            .sh(parsed(&repo, hooks)
+                .pointer(command)
+                .unwrap()
+                .as_str()
+                .unwrap())
+            .ok();
         let printed: Value = serde_json::from_str(&printed).unwrap();
-        assert_has(printed.pointer(answer).unwrap().as_str().unwrap(), &["TICKET-001", "Works"]);
+        assert_has(
+            printed.pointer(answer).unwrap().as_str().unwrap(),
+            &["TICKET-001", "Works"],
+        );
     }
-    repo.run(&format!("update 1{}", " --criterion 'One of very many things that have to hold'".repeat(400))).ok();
+    repo.run(&format!(
+        "update 1{}",
+        " --criterion 'One of very many things that have to hold'".repeat(400)
+    ))
+    .ok();
     let bounded = repo.run("exec --hook claude").ok();
     assert!(
-        bounded.len() < 10_000 && bounded.contains("characters in all") && bounded.contains("What to do"),
+        bounded.len() < 10_000
+            && bounded.contains("characters in all")
+            && bounded.contains("What to do"),
         "{bounded}"
     );
-    assert_has(&Repo::plain().run("exec --hook claude").ok(), &["additionalContext", "git runnrr"]);
+    assert_has(
+        &Repo::plain().run("exec --hook claude").ok(),
+        &["additionalContext", "git runnrr"],
+    );
 }
 
 #[test]
@@ -69,7 +111,10 @@ fn it_is_repeatable_and_remove_gives_back_the_same_bytes() {
                 "# Rules\n\n```\n<!-- runnrr:begin -->\nAn example\n<!-- runnrr:end -->\n```\n",
                 "CLAUDE.md AGENTS.md GEMINI.md",
             ),
-            ("a.x = 1\nb = 2\na.y = 3\n\n[mcp_servers.other]\ncommand = 'x'\n# args = []\n", ".codex/config.toml"),
+            (
+                "a.x = 1\nb = 2\na.y = 3\n\n[mcp_servers.other]\ncommand = 'x'\n# args = []\n",
+                ".codex/config.toml",
+            ),
             (
                 json,
                 ".mcp.json .claude/settings.json .codex/hooks.json .gemini/settings.json .cursor/mcp.json .cursor/hooks.json",
@@ -96,13 +141,20 @@ fn it_is_repeatable_and_remove_gives_back_the_same_bytes() {
 #[test]
 fn others_hooks_and_additions_to_our_entry_stay() {
     let repo = Repo::new();
-    let theirs = json!({"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "make"}]}]}});
+    let theirs =
+        json!({"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "make"}]}]}});
     let edited = json!({"mcpServers": {"runnrr": {"command": "git", "args": ["runnrr", "mcp"], "env": {"A": "b"}}}});
     repo.write(".claude/settings.json", theirs.to_string());
     repo.write(".mcp.json", edited.to_string());
     repo.run("setup claude").ok();
     assert_eq!(parsed(&repo, ".mcp.json"), edited);
-    assert_eq!(parsed(&repo, ".claude/settings.json")["hooks"]["SessionStart"].as_array().unwrap().len(), 2);
+    assert_eq!(
+        parsed(&repo, ".claude/settings.json")["hooks"]["SessionStart"]
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
     repo.run("setup claude --remove").ok();
     assert_eq!(parsed(&repo, ".claude/settings.json"), theirs);
 }
@@ -112,7 +164,8 @@ fn a_new_claude_md_does_not_hide_agents_md_and_a_link_between_them_stays() {
     let repo = Repo::new();
     repo.write("AGENTS.md", "Be kind.\n");
     repo.run("setup claude").ok();
-    repo.sh("echo Mine >>CLAUDE.md && git runnrr setup claude").ok();
+    repo.sh("echo Mine >>CLAUDE.md && git runnrr setup claude")
+        .ok();
     assert_has(&repo.read("CLAUDE.md"), &["\n@AGENTS.md\n"]);
     repo.sh("ln -sf AGENTS.md CLAUDE.md && git runnrr setup claude && git runnrr setup codex && test -L CLAUDE.md")
         .ok();
@@ -124,10 +177,16 @@ fn a_file_that_cannot_be_read_or_leads_outside_stops_everything() {
     for (damage, complaint) in [
         ("printf '{\\n\"a\": }' >.mcp.json", ".mcp.json:2:"),
         ("echo '[]' >.mcp.json", "a JSON object"),
-        ("echo '{\"mcpServers\": []}' >.mcp.json", "an object under mcpServers"),
+        (
+            "echo '{\"mcpServers\": []}' >.mcp.json",
+            "an object under mcpServers",
+        ),
         ("echo '<!-- runnrr:begin -->' >CLAUDE.md", "not one pair"),
         ("printf '\\377\\376#\\0' >CLAUDE.md", "CLAUDE.md"),
-        ("ln -s ../.gitconfig CLAUDE.md", "not one of the project's files"),
+        (
+            "ln -s ../.gitconfig CLAUDE.md",
+            "not one of the project's files",
+        ),
         ("ln -s .git .claude", "not one of the project's files"),
     ] {
         let repo = Repo::new();
@@ -145,15 +204,29 @@ fn instructions_of_an_earlier_release_are_replaced_and_say_to_commit_first() {
         <!-- runnrr:end -->\n";
     for (agent, path, above) in [
         ("claude", "CLAUDE.md", "# Mine\n\n"),
-        ("cursor", ".cursor/rules/runnrr.mdc", "---\nalwaysApply: true\n---\n\n"),
+        (
+            "cursor",
+            ".cursor/rules/runnrr.mdc",
+            "---\nalwaysApply: true\n---\n\n",
+        ),
     ] {
         let repo = Repo::new();
         repo.write(path, format!("{above}{old}"));
         repo.run(&format!("setup {agent}")).ok();
 
         let text = repo.read(path);
-        assert_has(&text, &[above, "Commit your work, and then finish the ticket with `git runnrr done ID`"]);
-        assert_eq!(text.matches("## Tickets and decisions").count(), 1, "{text}");
+        assert_has(
+            &text,
+            &[
+                above,
+                "Commit your work, and then finish the ticket with `git runnrr done ID`",
+            ],
+        );
+        assert_eq!(
+            text.matches("## Tickets and decisions").count(),
+            1,
+            "{text}"
+        );
         assert!(!text.contains("finishes the ticket"), "{text}");
     }
 }

@@ -92,7 +92,10 @@ fn operation(step: Step) -> (&'static str, Value) {
         Step::Check(id) => ("check", json!({"id": id, "numbers": [1]})),
         Step::Done(id) => ("done", json!({"id": id})),
         Step::MoveToDone(id) => ("move", json!({"id": id, "status": "done"})),
-        Step::Propose => ("adr_create", json!({"title": "Sessions", "context": "State", "decision": "Cookies"})),
+        Step::Propose => (
+            "adr_create",
+            json!({"title": "Sessions", "context": "State", "decision": "Cookies"}),
+        ),
         Step::Accept => ("adr_accept", json!({"id": "1"})),
         Step::WriteCode => unreachable!(),
     }
@@ -104,14 +107,18 @@ fn mcp(repo: Repo) -> Door {
         let (tool, arguments) = match step {
             Step::Start(id) => ("move", json!({"id": id, "status": "in-progress"})),
             Step::Next => ("next", json!({})),
-            Step::Propose => {
-                ("adr", json!({"action": "create", "title": "Sessions", "context": "State", "decision": "Cookies"}))
-            }
+            Step::Propose => (
+                "adr",
+                json!({"action": "create", "title": "Sessions", "context": "State", "decision": "Cookies"}),
+            ),
             Step::Accept => ("adr", json!({"action": "accept", "id": "1"})),
             _ => operation(step),
         };
         let result = client.call(tool, arguments);
-        cause(&serde_json::from_str(result["content"][0]["text"].as_str().unwrap()).unwrap(), "cause")
+        cause(
+            &serde_json::from_str(result["content"][0]["text"].as_str().unwrap()).unwrap(),
+            "cause",
+        )
     })
 }
 
@@ -119,7 +126,10 @@ fn web(repo: Repo) -> Door {
     let client = Web::start(&repo);
     Box::new(move |step| {
         let (name, input) = operation(step);
-        cause(&client.post(&format!("/api/operations/{name}"), &input).body, "code")
+        cause(
+            &client.post(&format!("/api/operations/{name}"), &input).body,
+            "code",
+        )
     })
 }
 
@@ -156,13 +166,22 @@ fn python(repo: Repo) -> Door {
         try: getattr(runnrr.RunnrrClient().ops, sys.argv[1])(**json.loads(sys.argv[2]))\n\
         except runnrr.RunnrrError as error: print(error.code, end='')";
     let site = repo.beside("site");
-    site.write("git_runnrr-0.dist-info/METADATA", "Name: git-runnrr\nVersion: 0\n");
-    let path = format!("{}/python:{}", env!("CARGO_MANIFEST_DIR"), site.dir.display());
+    site.write(
+        "git_runnrr-0.dist-info/METADATA",
+        "Name: git-runnrr\nVersion: 0\n",
+    );
+    let path = format!(
+        "{}/python:{}",
+        env!("CARGO_MANIFEST_DIR"),
+        site.dir.display()
+    );
     let repo = repo.with_env("PYTHONPATH", &path).with_env("CALL", CALL);
     Box::new(move |step| {
         let (name, input) = operation(step);
-        let cause =
-            repo.with_env("INPUT", &input.to_string()).sh(&format!(r#"python3 -B -c "$CALL" {name} "$INPUT""#)).ok();
+        let cause = repo
+            .with_env("INPUT", &input.to_string())
+            .sh(&format!(r#"python3 -B -c "$CALL" {name} "$INPUT""#))
+            .ok();
         Some(cause).filter(|cause| !cause.is_empty())
     })
 }
@@ -174,8 +193,10 @@ fn tell(name: &str, open: fn(Repo) -> Door) -> String {
     repo.sh("git config user.name Tester && git config user.email t@example.invalid && git config commit.gpgSign no")
         .ok();
     // A person has approved the command before.
-    repo.run(&format!("create Earlier --criterion '{PROOF}'")).ok();
-    repo.sh("touch feature && git runnrr done 1 --trust && rm feature").ok();
+    repo.run(&format!("create Earlier --criterion '{PROOF}'"))
+        .ok();
+    repo.sh("touch feature && git runnrr done 1 --trust && rm feature")
+        .ok();
 
     let mut door = open(repo.clone());
     for (step, expected) in STORY {
@@ -188,7 +209,9 @@ fn tell(name: &str, open: fn(Repo) -> Door) -> String {
 
     // Two writes may fall in one second, so the lines with a time do not always change.
     let log = repo.git("log --format=%B --no-renames --unified=1000 runnrr");
-    let lines = log.lines().filter(|line| !line.starts_with(['-', '@']) && !line.starts_with("index "));
+    let lines = log
+        .lines()
+        .filter(|line| !line.starts_with(['-', '@']) && !line.starts_with("index "));
     repo.filtered(&Vec::from_iter(lines.map(|line| line.trim_start_matches(['+', ' ']))).join("\n"))
 }
 

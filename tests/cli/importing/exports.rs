@@ -25,13 +25,33 @@ fn what_runs_wrote_in_format_1_is_read_whole() {
     let repo = stored("format-1-running");
     let criterion = &repo.json("describe 1")["ticket"]["acceptance_criteria"][0];
     assert_eq!(
-        json!([criterion["command"], criterion["done"], criterion["evidence"]["exit"]]),
+        json!([
+            criterion["command"],
+            criterion["done"],
+            criterion["evidence"]["exit"]
+        ]),
         json!(["true", true, 0])
     );
-    assert_eq!(column(repo.json("tasks 1 --all")["tasks"].as_array().unwrap(), "done"), json!(vec![true; 5]));
-    assert_eq!(repo.run("worker template execute").ok(), "Do this: {{task}}\n");
-    assert_eq!(repo.json("xmd parse release")["sections"][0]["memory"]["runtime.notes"], "shop\nis out");
-    repo.sh(&format!("git diff --no-index '{}' .runnrr", fixture("format-1-running"))).ok();
+    assert_eq!(
+        column(
+            repo.json("tasks 1 --all")["tasks"].as_array().unwrap(),
+            "done"
+        ),
+        json!(vec![true; 5])
+    );
+    assert_eq!(
+        repo.run("worker template execute").ok(),
+        "Do this: {{task}}\n"
+    );
+    assert_eq!(
+        repo.json("xmd parse release")["sections"][0]["memory"]["runtime.notes"],
+        "shop\nis out"
+    );
+    repo.sh(&format!(
+        "git diff --no-index '{}' .runnrr",
+        fixture("format-1-running")
+    ))
+    .ok();
 }
 
 #[test]
@@ -41,24 +61,51 @@ fn format_1_is_read_whole() {
     let adrs = all(&repo, "adr");
     assert_eq!(
         column(&tickets, "status"),
-        json!(["done", "in-progress", "todo", "blocked", "backlog", "done", "todo"])
+        json!([
+            "done",
+            "in-progress",
+            "todo",
+            "blocked",
+            "backlog",
+            "done",
+            "todo"
+        ])
     );
     assert_eq!(tickets[0]["dropped"], json!(["Prints on one page"]));
-    assert_eq!(tickets[0]["acceptance_criteria"][1]["waived"], "No phone to try it on");
+    assert_eq!(
+        tickets[0]["acceptance_criteria"][1]["waived"],
+        "No phone to try it on"
+    );
     assert_eq!(
         pick(&tickets[0]["execution_log"][0], "agent message"),
         json!(["ada", "Labels are on.\n## Not a heading\n- [ ] not a box"])
     );
-    assert_eq!([&tickets[1]["claim"]["agent"], &tickets[5]["resolution"]], ["ada", "cancelled"]);
-    assert_eq!(pick(&tickets[6], "id blocked_by"), json!(["TICKET-007-cvpa", ["TICKET-003"]]));
-    assert_eq!(column(&adrs, "status"), json!(["superseded", "accepted", "accepted", "proposed"]));
-    assert_eq!([&adrs[0]["superseded_by"], &adrs[2]["errata"][0]["message"]], ["ADR-002", "Trees get a year."]);
-    assert_eq!(repo.json("epic describe 1")["epic"]["progress"], json!({"done": 1, "total": 3, "percent": 33}));
+    assert_eq!(
+        [&tickets[1]["claim"]["agent"], &tickets[5]["resolution"]],
+        ["ada", "cancelled"]
+    );
+    assert_eq!(
+        pick(&tickets[6], "id blocked_by"),
+        json!(["TICKET-007-cvpa", ["TICKET-003"]])
+    );
+    assert_eq!(
+        column(&adrs, "status"),
+        json!(["superseded", "accepted", "accepted", "proposed"])
+    );
+    assert_eq!(
+        [&adrs[0]["superseded_by"], &adrs[2]["errata"][0]["message"]],
+        ["ADR-002", "Trees get a year."]
+    );
+    assert_eq!(
+        repo.json("epic describe 1")["epic"]["progress"],
+        json!({"done": 1, "total": 3, "percent": 33})
+    );
     assert_eq!(
         pick(&repo.json("status")["clashes"][0], "id field other"),
         json!(["TICKET-005", "title", "Autumn swap day"])
     );
-    repo.sh(&format!("diff -r '{}' .runnrr", fixture("format-1"))).ok();
+    repo.sh(&format!("diff -r '{}' .runnrr", fixture("format-1")))
+        .ok();
     assert_eq!(repo.git("rev-list --count runnrr"), "1");
 }
 
@@ -80,15 +127,23 @@ fn an_export_whose_ids_are_taken_gets_new_ones_once() {
     repo.write("all.jsonl", format_1().run("export").ok());
     let report = is_one_repeatable_commit(&repo, "runnrr", "all.jsonl", json!([7, 1, 4]));
     assert_eq!(report["ids"]["TICKET-001"], "TICKET-008");
-    assert_eq!(repo.json("describe 2")["ticket"]["blocked_by"], json!(["TICKET-008"]));
+    assert_eq!(
+        repo.json("describe 2")["ticket"]["blocked_by"],
+        json!(["TICKET-008"])
+    );
 }
 
 #[test]
 fn markdown_is_a_copy_and_replaces_nothing() {
     let repo = format_1();
     repo.run("export --format markdown --out copy").ok();
-    repo.sh(&format!("diff -r '{}' copy", fixture("format-1"))).ok();
-    assert!(repo.run("export --format markdown --out copy").refused().contains("not empty"));
+    repo.sh(&format!("diff -r '{}' copy", fixture("format-1")))
+        .ok();
+    assert!(
+        repo.run("export --format markdown --out copy")
+            .refused()
+            .contains("not empty")
+    );
     assert_eq!(import(&repo, "runnrr", "copy")["already_present"], 12);
 }
 
@@ -97,6 +152,12 @@ fn a_formula_stays_text_in_csv() {
     let repo = Repo::new();
     repo.run("create =1+1 --goal 'a, \"b\"\nc'").ok();
     let text = repo.run("export --format csv").ok();
-    let rows: Vec<_> = csv::Reader::from_reader(text.as_bytes()).records().map(Result::unwrap).collect();
-    assert_eq!((rows.len(), &rows[0][1], &rows[0][16]), (1, "'=1+1", "a, \"b\"\nc"));
+    let rows: Vec<_> = csv::Reader::from_reader(text.as_bytes())
+        .records()
+        .map(Result::unwrap)
+        .collect();
+    assert_eq!(
+        (rows.len(), &rows[0][1], &rows[0][16]),
+        (1, "'=1+1", "a, \"b\"\nc")
+    );
 }

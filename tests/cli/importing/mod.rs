@@ -20,7 +20,11 @@ fn import(repo: &Repo, source: &str, path: &str) -> Value {
 /// The exported records of one kind, in the order of their ids.
 fn all(repo: &Repo, kind: &str) -> Vec<Value> {
     let lines = repo.run("export").ok();
-    lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).filter(|it| it["kind"] == kind).collect()
+    lines
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap())
+        .filter(|it| it["kind"] == kind)
+        .collect()
 }
 
 fn items(list: &Value) -> &[Value] {
@@ -42,11 +46,20 @@ fn count(list: &[Value], key: &str, value: &str) -> usize {
 fn is_one_repeatable_commit(repo: &Repo, source: &str, path: &str, counts: Value) -> Value {
     let before = repo.git("rev-parse runnrr");
     let dry = repo.json(&format!("import {source} '{path}' --dry-run"));
-    assert_eq!((pick(&dry, "tickets epics adrs"), repo.git("rev-parse runnrr")), (counts.clone(), before.clone()));
+    assert_eq!(
+        (
+            pick(&dry, "tickets epics adrs"),
+            repo.git("rev-parse runnrr")
+        ),
+        (counts.clone(), before.clone())
+    );
     let report = import(repo, source, path);
     assert_eq!(pick(&report, "tickets epics adrs"), counts);
     let again = import(repo, source, path);
-    assert_eq!(pick(&again, "tickets epics adrs files ids"), json!([0, 0, 0, 0, report["ids"]]));
+    assert_eq!(
+        pick(&again, "tickets epics adrs files ids"),
+        json!([0, 0, 0, 0, report["ids"]])
+    );
     assert_eq!(repo.git("rev-parse runnrr~"), before);
     report
 }
@@ -59,7 +72,10 @@ fn each_import_is_one_repeatable_commit_also_where_ids_get_a_suffix() {
     clone.run("init").ok();
     for (repo, parts) in [(origin, 2), (clone, 3)] {
         repo.write("adr/0001-use-x.md", "# 1. Use X\n\n## Status\n\nAccepted\n");
-        repo.write("plan.md", "# Launch\n\n## Build\n\n## Ship\n\nafter: Build\n");
+        repo.write(
+            "plan.md",
+            "# Launch\n\n## Build\n\n## Ship\n\nafter: Build\n",
+        );
         for (source, path, counts) in [
             ("runnrr", fixture("runnrr-0.1.0/workspace"), [25, 3, 5]),
             ("runnrr", fixture("runnrr-0.2.2/workspace"), [6, 1, 2]),
@@ -71,10 +87,17 @@ fn each_import_is_one_repeatable_commit_also_where_ids_get_a_suffix() {
             let report = is_one_repeatable_commit(&repo, source, &path, json!(counts));
             let ids = report["ids"].as_object().unwrap();
             assert_eq!(ids.len(), counts.iter().sum::<usize>());
-            assert!(ids.values().all(|id| id.as_str().unwrap().split('-').count() == parts), "{report}");
+            assert!(
+                ids.values()
+                    .all(|id| id.as_str().unwrap().split('-').count() == parts),
+                "{report}"
+            );
         }
         let tickets = all(&repo, "ticket");
-        for blocker in tickets.iter().flat_map(|ticket| items(&ticket["blocked_by"])) {
+        for blocker in tickets
+            .iter()
+            .flat_map(|ticket| items(&ticket["blocked_by"]))
+        {
             assert_eq!(count(&tickets, "id", blocker.as_str().unwrap()), 1);
         }
         repo.run("verify").ok();
@@ -84,8 +107,15 @@ fn each_import_is_one_repeatable_commit_also_where_ids_get_a_suffix() {
 #[test]
 fn a_broken_line_is_named_and_nothing_is_written() {
     let repo = Repo::plain();
-    repo.write("issues.jsonl", "{\"id\": \"a-1\", \"title\": \"Fine\"}\n{\"id\": oops}\n");
-    assert!(repo.run("import beads issues.jsonl").refused().contains("issues.jsonl:2"));
+    repo.write(
+        "issues.jsonl",
+        "{\"id\": \"a-1\", \"title\": \"Fine\"}\n{\"id\": oops}\n",
+    );
+    assert!(
+        repo.run("import beads issues.jsonl")
+            .refused()
+            .contains("issues.jsonl:2")
+    );
     assert_eq!(repo.git("branch --list runnrr"), "");
 }
 
@@ -96,6 +126,12 @@ fn a_second_import_undoes_no_edit() {
     import(&repo, "runnrr", &path);
     repo.write(".runnrr/context/glossary.md", "# Ours\n");
     repo.run("update 6 --title Renamed").ok();
-    assert_eq!(pick(&import(&repo, "runnrr", &path), "tickets files already_present"), json!([0, 0, 33]));
+    assert_eq!(
+        pick(
+            &import(&repo, "runnrr", &path),
+            "tickets files already_present"
+        ),
+        json!([0, 0, 33])
+    );
     assert_eq!(repo.read(".runnrr/context/glossary.md"), "# Ours\n");
 }

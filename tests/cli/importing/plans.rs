@@ -22,7 +22,11 @@ fn the_shapes_that_people_write_give_one_plan() {
         repo.run_with_input("import plan -", plan.as_bytes()).ok();
         let tickets = all(&repo, "ticket");
         assert_eq!(
-            Value::from_iter(tickets.iter().map(|it| pick(it, "title priority epic acceptance_criteria blocked_by"))),
+            Value::from_iter(
+                tickets
+                    .iter()
+                    .map(|it| pick(it, "title priority epic acceptance_criteria blocked_by"))
+            ),
             json!([
                 ["Build, test", "high", "EPIC-001", [{"text": "Works", "done": false}], []],
                 ["Ship", "medium", "EPIC-001", [], ["TICKET-001"]]
@@ -44,7 +48,9 @@ fn a_mistake_is_named_and_nothing_is_written() {
         ("# E\n- A\n", "no tickets"),
         (r#"[{"title": "A", "depnds": ["B"]}]"#, "`depnds`"),
     ] {
-        let refusal = repo.run_with_input("import plan -", plan.as_bytes()).refused();
+        let refusal = repo
+            .run_with_input("import plan -", plan.as_bytes())
+            .refused();
         assert!(refusal.contains(cause), "{refusal}");
     }
     assert_eq!(repo.git("rev-list --count runnrr"), "1");
@@ -54,28 +60,48 @@ fn a_mistake_is_named_and_nothing_is_written() {
 fn a_large_plan_is_one_commit_and_with_a_cycle_none() {
     let repo = Repo::new();
     let mut waits = vec![Vec::new(); 192];
-    for (at, gap) in (1..=4).flat_map(|gap| (gap..192).map(move |at| (at, gap))).take(698) {
+    for (at, gap) in (1..=4)
+        .flat_map(|gap| (gap..192).map(move |at| (at, gap)))
+        .take(698)
+    {
         waits[at].push(format!("t{}", at - gap));
     }
     let ticket = |(at, after)| json!({"name": format!("t{at}"), "title": format!("Step {at}"), "after": after});
-    let mut plan = json!({"epic": "Large", "tickets": Vec::from_iter(waits.iter().enumerate().map(ticket))});
+    let mut plan =
+        json!({"epic": "Large", "tickets": Vec::from_iter(waits.iter().enumerate().map(ticket))});
     repo.write("plan.json", plan.to_string());
     plan["tickets"][0]["after"] = json!(["t191"]);
     repo.write("cycle.json", plan.to_string());
-    assert_eq!(repo.json("import plan cycle.json")["code"], "DEPENDENCY_CYCLE");
+    assert_eq!(
+        repo.json("import plan cycle.json")["code"],
+        "DEPENDENCY_CYCLE"
+    );
     assert_eq!(repo.git("rev-list --count runnrr"), "1");
     let report = is_one_repeatable_commit(&repo, "plan", "plan.json", json!([192, 1, 0]));
-    assert_eq!(all(&repo, "ticket").iter().map(|it| items(&it["blocked_by"]).len()).sum::<usize>(), 698);
+    assert_eq!(
+        all(&repo, "ticket")
+            .iter()
+            .map(|it| items(&it["blocked_by"]).len())
+            .sum::<usize>(),
+        698
+    );
     assert_eq!(repo.json("next")["ticket"]["id"], report["ids"]["t0"]);
 }
 
 #[test]
 fn a_renumbered_plan_adds_only_what_is_new() {
     let repo = Repo::new();
-    repo.run_with_input("import plan -", b"# P\n## 1. A\n## 2. B\n").ok();
-    repo.run_with_input("import plan -", b"# P\n## 1. New\n## 2. A\n## 3. B\n").ok();
+    repo.run_with_input("import plan -", b"# P\n## 1. A\n## 2. B\n")
+        .ok();
+    repo.run_with_input("import plan -", b"# P\n## 1. New\n## 2. A\n## 3. B\n")
+        .ok();
 
     let listed = repo.json("list");
-    let titles: Vec<_> = listed["tickets"].as_array().unwrap().iter().map(|ticket| &ticket["title"]).collect();
+    let titles: Vec<_> = listed["tickets"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|ticket| &ticket["title"])
+        .collect();
     assert_eq!(titles, ["A", "B", "New"]);
 }

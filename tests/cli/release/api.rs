@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use runnrr::{
-    Adr, AdrStatus, Code, Criterion, Error, LogEntry, NewTicket, Priority, Result, Status, Ticket, Workspace,
+    Adr, AdrStatus, Code, Criterion, Error, LogEntry, NewTicket, Priority, Result, Status, Ticket,
+    Workspace,
 };
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -41,7 +42,10 @@ const _: () = {
     let _: fn(Priority) -> &'static str = Priority::as_str;
     let _: fn(AdrStatus) -> &'static str = AdrStatus::as_str;
 
-    const fn is_data<T: Clone + Debug + Send + Sync + Unpin + UnwindSafe + RefUnwindSafe + 'static>() {}
+    const fn is_data<
+        T: Clone + Debug + Send + Sync + Unpin + UnwindSafe + RefUnwindSafe + 'static,
+    >() {
+    }
     is_data::<Ticket>();
     is_data::<Criterion>();
     is_data::<Adr>();
@@ -61,7 +65,10 @@ const _: () = {
     const fn is_entry<T: Eq + Hash + Serialize + JsonSchema>() {}
     is_entry::<LogEntry>();
 
-    const fn is_error<T: std::error::Error + PartialEq + Serialize + DeserializeOwned + JsonSchema>() {}
+    const fn is_error<
+        T: std::error::Error + PartialEq + Serialize + DeserializeOwned + JsonSchema,
+    >() {
+    }
     is_error::<Error>();
 
     const fn is_code<T: Copy + Eq + Serialize + DeserializeOwned>() {}
@@ -86,14 +93,23 @@ where
         assert_eq!(Into::<Value>::into(*value), *word);
         assert_eq!(serde_json::from_value::<T>(json!(word)).unwrap(), *value);
     }
-    assert_eq!("nonsense".parse::<T>().unwrap_err().code, Code::InvalidOption);
+    assert_eq!(
+        "nonsense".parse::<T>().unwrap_err().code,
+        Code::InvalidOption
+    );
 }
 
 // These three enums are not `non_exhaustive`, so a new variant would break a program's `match`, as it does those here.
 
 #[test]
 fn the_statuses_are_these_five() {
-    let all = [Status::Backlog, Status::Todo, Status::InProgress, Status::Blocked, Status::Done];
+    let all = [
+        Status::Backlog,
+        Status::Todo,
+        Status::InProgress,
+        Status::Blocked,
+        Status::Done,
+    ];
     let words = all.map(|status| match status {
         Status::Backlog => "backlog",
         Status::Todo => "todo",
@@ -107,7 +123,12 @@ fn the_statuses_are_these_five() {
 
 #[test]
 fn the_priorities_are_these_four() {
-    let all = [Priority::Critical, Priority::High, Priority::Medium, Priority::Low];
+    let all = [
+        Priority::Critical,
+        Priority::High,
+        Priority::Medium,
+        Priority::Low,
+    ];
     let words = all.map(|priority| match priority {
         Priority::Critical => "critical",
         Priority::High => "high",
@@ -120,7 +141,12 @@ fn the_priorities_are_these_four() {
 
 #[test]
 fn the_statuses_of_a_decision_are_these_four() {
-    let all = [AdrStatus::Proposed, AdrStatus::Accepted, AdrStatus::Deprecated, AdrStatus::Superseded];
+    let all = [
+        AdrStatus::Proposed,
+        AdrStatus::Accepted,
+        AdrStatus::Deprecated,
+        AdrStatus::Superseded,
+    ];
     let words = all.map(|status| match status {
         AdrStatus::Proposed => "proposed",
         AdrStatus::Accepted => "accepted",
@@ -198,10 +224,26 @@ fn a_program_takes_a_ticket_from_creation_to_done() -> Result<()> {
     let repo = repository();
     let workspace = Workspace::open(&repo.dir, Some("program"))?;
 
-    let new = NewTicket::new("Login").goal("Let people in.").priority(Priority::High).criterion("It works");
-    let Ticket { id, title, status, is_cancelled, priority, goal, criteria, claimed_by, log, .. } =
-        workspace.create(&new)?;
-    assert_eq!([id, title, goal], ["TICKET-001", "Login", "Let people in."].map(String::from));
+    let new = NewTicket::new("Login")
+        .goal("Let people in.")
+        .priority(Priority::High)
+        .criterion("It works");
+    let Ticket {
+        id,
+        title,
+        status,
+        is_cancelled,
+        priority,
+        goal,
+        criteria,
+        claimed_by,
+        log,
+        ..
+    } = workspace.create(&new)?;
+    assert_eq!(
+        [id, title, goal],
+        ["TICKET-001", "Login", "Let people in."].map(String::from)
+    );
     assert_eq!(status, Status::Todo);
     assert_eq!(priority, Priority::High);
     assert!(!is_cancelled);
@@ -212,23 +254,51 @@ fn a_program_takes_a_ticket_from_creation_to_done() -> Result<()> {
     assert!(is_open);
 
     workspace.create(&NewTicket::new("Logout").blocked_by("1"))?;
-    assert_eq!(workspace.claim_next()?.claimed_by.as_deref(), Some("program"));
+    assert_eq!(
+        workspace.claim_next()?.claimed_by.as_deref(),
+        Some("program")
+    );
     assert_eq!(workspace.claim_next().unwrap_err().code, Code::NothingReady);
-    assert_has(&workspace.context("1", 2000)?, &["Let people in.", "It works"]);
+    assert_has(
+        &workspace.context("1", 2000)?,
+        &["Let people in.", "It works"],
+    );
 
     let entry = workspace.log("1", "Half way.")?.log.pop().unwrap();
     assert_eq!(json!(entry)["message"], "Half way.");
-    let LogEntry { timestamp, message, agent, .. } = entry;
+    let LogEntry {
+        timestamp,
+        message,
+        agent,
+        ..
+    } = entry;
     assert!(timestamp.as_str().ends_with('Z'), "{timestamp}");
     assert_eq!(message.as_str(), "Half way.");
     assert_eq!(agent, Some(String::from("program")));
 
-    assert_eq!(workspace.done("1").unwrap_err().code, Code::IncompleteCriteria);
-    assert_eq!(workspace.move_to("2", Status::InProgress, None).unwrap_err().code, Code::Blocked);
-    assert_eq!(workspace.move_to("2", Status::InProgress, Some("It cannot wait."))?.status, Status::InProgress);
+    assert_eq!(
+        workspace.done("1").unwrap_err().code,
+        Code::IncompleteCriteria
+    );
+    assert_eq!(
+        workspace
+            .move_to("2", Status::InProgress, None)
+            .unwrap_err()
+            .code,
+        Code::Blocked
+    );
+    assert_eq!(
+        workspace
+            .move_to("2", Status::InProgress, Some("It cannot wait."))?
+            .status,
+        Status::InProgress
+    );
     assert!(!workspace.check("1", &[1])?.criteria[0].is_open);
     assert_eq!(workspace.done("1")?.status, Status::Done);
-    assert_eq!(workspace.tickets(Some(Status::Done))?, [workspace.ticket("1")?]);
+    assert_eq!(
+        workspace.tickets(Some(Status::Done))?,
+        [workspace.ticket("1")?]
+    );
     assert_eq!(workspace.tickets(None)?.len(), 2);
 
     repo.run("cancel 2 'Not wanted.' --agent program").ok();
@@ -241,15 +311,28 @@ fn a_program_decides_and_syncs() -> Result<()> {
     let repo = repository();
     let workspace = Workspace::open(repo.dir.to_str().unwrap(), None)?;
 
-    let Adr { id, title, status, decision, .. } = workspace.propose_adr("Cookies", "We need state.", "Use cookies.")?;
-    assert_eq!([id, title, decision], ["ADR-001", "Cookies", "Use cookies."].map(String::from));
+    let Adr {
+        id,
+        title,
+        status,
+        decision,
+        ..
+    } = workspace.propose_adr("Cookies", "We need state.", "Use cookies.")?;
+    assert_eq!(
+        [id, title, decision],
+        ["ADR-001", "Cookies", "Use cookies."].map(String::from)
+    );
     assert_eq!(status, AdrStatus::Proposed);
     assert_eq!(workspace.accept_adr("1")?.status, AdrStatus::Accepted);
 
     assert_eq!(workspace.sync().unwrap_err().code, Code::NoRemote);
-    repo.sh("git init -q --bare ../origin && git remote add origin ../origin").ok();
+    repo.sh("git init -q --bare ../origin && git remote add origin ../origin")
+        .ok();
     Workspace::open(&repo.dir, None)?.sync()?;
-    assert_eq!(repo.git("-C ../origin rev-parse runnrr"), repo.git("rev-parse runnrr"));
+    assert_eq!(
+        repo.git("-C ../origin rev-parse runnrr"),
+        repo.git("rev-parse runnrr")
+    );
     Ok(())
 }
 
@@ -258,18 +341,36 @@ fn a_program_is_told_of_a_file_that_cannot_be_read() -> Result<()> {
     let repo = repository();
     let workspace = Workspace::open(Path::new(&repo.dir), Some("program"))?;
     workspace.create(&NewTicket::new("Login"))?;
-    repo.replace(".runnrr/tickets/todo/TICKET-001.md", "priority: medium", "priority: soon");
+    repo.replace(
+        ".runnrr/tickets/todo/TICKET-001.md",
+        "priority: medium",
+        "priority: soon",
+    );
 
     workspace.tickets(None)?;
     let warning = workspace.take_warnings().pop().unwrap();
     assert_has(&warning.to_string(), &["TICKET-001.md", &warning.message]);
-    assert_eq!(serde_json::from_value::<Error>(json!(warning)).unwrap(), warning);
+    assert_eq!(
+        serde_json::from_value::<Error>(json!(warning)).unwrap(),
+        warning
+    );
     assert!(workspace.take_warnings().is_empty());
 
-    let Error { code, message, hint, path, line, .. } = warning;
+    let Error {
+        code,
+        message,
+        hint,
+        path,
+        line,
+        ..
+    } = warning;
     assert_eq!(code, Code::Unreadable);
     assert!(![message, hint].contains(&String::new()));
-    assert!(path.unwrap().as_str().ends_with("tickets/todo/TICKET-001.md"));
+    assert!(
+        path.unwrap()
+            .as_str()
+            .ends_with("tickets/todo/TICKET-001.md")
+    );
     assert!(line > Some(1_usize));
     Ok(())
 }

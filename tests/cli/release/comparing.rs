@@ -13,21 +13,33 @@ pub fn shortfalls(place: &str, recorded: &Value, ours: &Value) -> Vec<String> {
         (Value::Object(recorded), Value::Object(ours)) => {
             for (key, value) in recorded {
                 match ours.get(key) {
-                    Some(our_value) => found.extend(shortfalls(&format!("{place}.{key}"), value, our_value)),
+                    Some(our_value) => {
+                        found.extend(shortfalls(&format!("{place}.{key}"), value, our_value))
+                    }
                     None => found.push(format!("{place}.{key} is gone")),
                 }
             }
         }
         (Value::Array(recorded), Value::Array(ours)) if is_open(place) => {
             for item in recorded {
-                if !ours.iter().any(|our_item| shortfalls("", item, our_item).is_empty()) {
-                    found.push(format!("{place} has nothing like {item} in {}", json!(ours)));
+                if !ours
+                    .iter()
+                    .any(|our_item| shortfalls("", item, our_item).is_empty())
+                {
+                    found.push(format!(
+                        "{place} has nothing like {item} in {}",
+                        json!(ours)
+                    ));
                 }
             }
         }
         (Value::Array(recorded), Value::Array(ours)) if recorded.len() == ours.len() => {
             for (number, item) in recorded.iter().enumerate() {
-                found.extend(shortfalls(&format!("{place}[{number}]"), item, &ours[number]));
+                found.extend(shortfalls(
+                    &format!("{place}[{number}]"),
+                    item,
+                    &ours[number],
+                ));
             }
         }
         _ if recorded == ours => {}
@@ -48,7 +60,10 @@ fn an_answer_may_gain_keys_and_may_not_lose_or_change_one() {
 
     let more = json!({"id": "A", "new": 1, "tags": ["x"], "checks": [{"name": "new"}, {"name": "index", "new": 1}]});
     assert!(compare(more).is_empty());
-    assert_eq!(compare(json!({"tags": ["x"], "checks": [{"name": "index"}]})), [".id is gone"]);
+    assert_eq!(
+        compare(json!({"tags": ["x"], "checks": [{"name": "index"}]})),
+        [".id is gone"]
+    );
     assert_eq!(
         compare(json!({"id": 1, "tags": ["x", "y"], "checks": []})),
         [

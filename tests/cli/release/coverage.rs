@@ -5,7 +5,9 @@ use super::{assert_none, names_in, read_record, recorded_calls, schemas};
 
 /// The lines of all transcripts.
 fn recorded_lines() -> Vec<String> {
-    let calls = names_in("answers").into_iter().flat_map(|transcript| recorded_calls(&transcript));
+    let calls = names_in("answers")
+        .into_iter()
+        .flat_map(|transcript| recorded_calls(&transcript));
     calls.map(|call| call.line).collect()
 }
 
@@ -25,8 +27,11 @@ fn every_command_and_option_has_a_recorded_call() {
         let (command, words) = spelling.split_once(SEPARATOR.trim()).unwrap();
         let calls = Vec::from_iter(lines.iter().filter_map(|line| arguments(line, command)));
         let first = words.trim().split([' ', '=']).next().unwrap();
-        let is_called =
-            if first.starts_with('-') { calls.iter().any(|call| call.contains(&first)) } else { !calls.is_empty() };
+        let is_called = if first.starts_with('-') {
+            calls.iter().any(|call| call.contains(&first))
+        } else {
+            !calls.is_empty()
+        };
         if !is_called {
             missing.push(spelling.to_owned());
         }
@@ -41,8 +46,15 @@ fn every_tool_and_parameter_has_a_recorded_call() {
     for tool in schemas::recorded_tools().values() {
         let opening = format!("tool {} ", tool["name"].as_str().unwrap());
         let calls = Vec::from_iter(lines.iter().filter(|line| line.starts_with(&opening)));
-        for parameter in tool["inputSchema"]["properties"].as_object().unwrap().keys() {
-            if !calls.iter().any(|call| call.contains(&format!("\"{parameter}\":"))) {
+        for parameter in tool["inputSchema"]["properties"]
+            .as_object()
+            .unwrap()
+            .keys()
+        {
+            if !calls
+                .iter()
+                .any(|call| call.contains(&format!("\"{parameter}\":")))
+            {
                 missing.push(format!("{opening}{parameter}"));
             }
         }

@@ -10,7 +10,10 @@ use super::HOME;
 type Rule = (&'static str, &'static str);
 
 const WORDING: [Rule; 19] = [
-    ("", "why summary description instructions snippet diff stuck additionalContext additional_context"),
+    (
+        "",
+        "why summary description instructions snippet diff stuck additionalContext additional_context",
+    ),
     ("hint", "message hint"),
     ("status message", "message"),
     ("status text", "text"),
@@ -68,7 +71,11 @@ impl Mask {
         }
         let mut masked = Map::new();
         for (key, value) in fields {
-            let value = if loose.contains(&key.as_str()) { only_type(value) } else { self.apply(value) };
+            let value = if loose.contains(&key.as_str()) {
+                only_type(value)
+            } else {
+                self.apply(value)
+            };
             masked.insert(key.clone(), value);
         }
         masked.into()
@@ -86,7 +93,10 @@ impl Mask {
 fn loose_keys(rules: &[Rule], fields: &Map<String, Value>) -> Vec<&'static str> {
     let mut loose = Vec::new();
     for (present, keys) in rules {
-        if present.split_whitespace().all(|key| fields.contains_key(key)) {
+        if present
+            .split_whitespace()
+            .all(|key| fields.contains_key(key))
+        {
             loose.extend(keys.split(' '));
         }
     }
@@ -120,7 +130,11 @@ fn without_times(text: &str) -> String {
 }
 
 fn starts_with_date(text: &str) -> bool {
-    let shape: String = text.chars().take(10).map(|it| if it.is_ascii_digit() { '0' } else { it }).collect();
+    let shape: String = text
+        .chars()
+        .take(10)
+        .map(|it| if it.is_ascii_digit() { '0' } else { it })
+        .collect();
     shape == "0000-00-00"
 }
 

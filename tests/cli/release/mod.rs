@@ -55,19 +55,32 @@ fn names_in(folder: &str) -> Vec<String> {
 
 fn recorded_calls(transcript: &str) -> Vec<Call> {
     let lines = read_record(&format!("answers/{transcript}.jsonl"));
-    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    lines
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 /// A repository with no workspace, in which `git-runnrr` is the one in `binaries`.
 fn sandbox_with(binaries: &Path) -> Repo {
     let inherited = std::env::var("PATH").unwrap();
-    let path = format!("{}:{}:{inherited}", binaries.display(), record("bin").display());
-    Repo::plain().with_env("PATH", &path).with_env("FIXTURES", &fixture(""))
+    let path = format!(
+        "{}:{}:{inherited}",
+        binaries.display(),
+        record("bin").display()
+    );
+    Repo::plain()
+        .with_env("PATH", &path)
+        .with_env("FIXTURES", &fixture(""))
 }
 
 /// The same, with today's build.
 fn sandbox() -> Repo {
-    sandbox_with(Path::new(env!("CARGO_BIN_EXE_git-runnrr")).parent().unwrap())
+    sandbox_with(
+        Path::new(env!("CARGO_BIN_EXE_git-runnrr"))
+            .parent()
+            .unwrap(),
+    )
 }
 
 /// The folder that holds all of a sandbox.
@@ -77,5 +90,10 @@ fn home(repo: &Repo) -> &str {
 
 #[track_caller]
 fn assert_none(problems: &[String]) {
-    assert!(problems.is_empty(), "{} in all:\n{}", problems.len(), problems.join("\n"));
+    assert!(
+        problems.is_empty(),
+        "{} in all:\n{}",
+        problems.len(),
+        problems.join("\n")
+    );
 }

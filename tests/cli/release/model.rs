@@ -11,7 +11,10 @@ use crate::sandbox::Repo;
 pub fn serve(repo: &Repo) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     repo.git("config --global runnrr.model.api openai");
-    repo.git(&format!("config --global runnrr.model.baseUrl http://{}", listener.local_addr().unwrap()));
+    repo.git(&format!(
+        "config --global runnrr.model.baseUrl http://{}",
+        listener.local_addr().unwrap()
+    ));
     std::thread::spawn(move || {
         for stream in listener.incoming().flatten() {
             respond(stream);
@@ -34,7 +37,12 @@ fn respond(mut stream: TcpStream) {
     let request: Value = serde_json::from_reader(reader.take(length)).unwrap();
     let body =
         json!({"choices": [choice(&request)], "usage": {"prompt_tokens": 9, "completion_tokens": 1}}).to_string();
-    write!(stream, "HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len()).unwrap();
+    write!(
+        stream,
+        "HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}",
+        body.len()
+    )
+    .unwrap();
 }
 
 /// To the prompt `Run: COMMAND` it calls the shell. To anything else it gives one line, which also serves as a plan.

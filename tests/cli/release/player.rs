@@ -21,8 +21,16 @@ impl Player {
         if transcript.starts_with("stored-") {
             snapshot::restore(&repo);
         }
-        let mask = Mask { home: home(&repo).to_owned(), is_stored: transcript == "stored-reading" };
-        Self { repo, mask, mcp: None, web: None }
+        let mask = Mask {
+            home: home(&repo).to_owned(),
+            is_stored: transcript == "stored-reading",
+        };
+        Self {
+            repo,
+            mask,
+            mcp: None,
+            web: None,
+        }
     }
 
     pub fn play(&mut self, line: &str) -> Call {
@@ -37,7 +45,11 @@ impl Player {
             "GET" | "POST" => self.http(kind, rest),
             _ => panic!("not a line of a transcript: {line}"),
         };
-        Call { line: line.to_owned(), code, answer: self.mask.apply(&answer) }
+        Call {
+            line: line.to_owned(),
+            code,
+            answer: self.mask.apply(&answer),
+        }
     }
 
     fn shell(&self, script: &str) -> (i64, Value) {
@@ -54,7 +66,8 @@ impl Player {
 
     fn command(&self, arguments: &str) -> (i64, Value) {
         let outcome = self.repo.sh(&format!("git-runnrr --json {arguments}"));
-        let answer = serde_json::from_str(&outcome.stdout).unwrap_or_else(|_| panic!("{arguments}: {outcome:#?}"));
+        let answer = serde_json::from_str(&outcome.stdout)
+            .unwrap_or_else(|_| panic!("{arguments}: {outcome:#?}"));
         (outcome.code.into(), answer)
     }
 
@@ -71,7 +84,11 @@ impl Player {
 
     fn request(&mut self, call: &str) -> (i64, Value) {
         let (method, params) = first_word(call);
-        let response = self.mcp.as_mut().unwrap().request(method, serde_json::from_str(params).unwrap());
+        let response = self
+            .mcp
+            .as_mut()
+            .unwrap()
+            .request(method, serde_json::from_str(params).unwrap());
         match response["error"]["code"].as_i64() {
             Some(code) => (code, Value::Null),
             None => (0, response["result"].clone()),
@@ -80,7 +97,11 @@ impl Player {
 
     fn tool(&mut self, call: &str) -> (i64, Value) {
         let (name, arguments) = first_word(call);
-        let result = self.mcp.as_mut().unwrap().call(name, serde_json::from_str(arguments).unwrap());
+        let result = self
+            .mcp
+            .as_mut()
+            .unwrap()
+            .call(name, serde_json::from_str(arguments).unwrap());
         if result["isError"] != true {
             return (0, result["structuredContent"].clone());
         }

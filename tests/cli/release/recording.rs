@@ -6,12 +6,16 @@ use std::path::PathBuf;
 use serde_json::{Map, Value, json};
 
 use super::player::Player;
-use super::{Call, assert_none, names_in, read_record, record, sandbox_with, schemas, snapshot, spellings};
+use super::{
+    Call, assert_none, names_in, read_record, record, sandbox_with, schemas, snapshot, spellings,
+};
 use crate::sandbox::Repo;
 
 /// The release's own binaries, which are needed only if a part of the record is missing.
 fn binaries() -> PathBuf {
-    std::env::var("RUNNRR_RECORD_FROM").expect("the record is incomplete: run scripts/record-release.sh").into()
+    std::env::var("RUNNRR_RECORD_FROM")
+        .expect("the record is incomplete: run scripts/record-release.sh")
+        .into()
 }
 
 #[test]
@@ -37,21 +41,36 @@ fn every_part_of_the_release_is_recorded() {
 fn record_surface(repo: &Repo) {
     let nowhere = repo.beside("empty");
     let spellings = spellings::of_command(&nowhere, "");
-    let misread = spellings.iter().filter(|spelling| !spellings::is_understood(&nowhere, spelling));
+    let misread = spellings
+        .iter()
+        .filter(|spelling| !spellings::is_understood(&nowhere, spelling));
     assert_none(&Vec::from_iter(misread.cloned()));
 
-    let lines: String = spellings.iter().map(|spelling| format!("{}\n", spelling.trim_end())).collect();
+    let lines: String = spellings
+        .iter()
+        .map(|spelling| format!("{}\n", spelling.trim_end()))
+        .collect();
     fs::write(record("spellings.txt"), lines).unwrap();
     fs::write(record("tools.json"), a_key_a_line(&schemas::of_tools(repo))).unwrap();
 
     let schema = schemas::of_commands(repo);
     let definitions = a_key_a_line(schema["$defs"].as_object().unwrap());
-    fs::write(record("schema.json"), format!("{{\"anyOf\": {},\n\"$defs\": {definitions}}}\n", schema["anyOf"]))
-        .unwrap();
+    fs::write(
+        record("schema.json"),
+        format!(
+            "{{\"anyOf\": {},\n\"$defs\": {definitions}}}\n",
+            schema["anyOf"]
+        ),
+    )
+    .unwrap();
 }
 
 fn a_key_a_line(fields: &Map<String, Value>) -> String {
-    let lines = Vec::from_iter(fields.iter().map(|(key, value)| format!("{}: {value}", json!(key))));
+    let lines = Vec::from_iter(
+        fields
+            .iter()
+            .map(|(key, value)| format!("{}: {value}", json!(key))),
+    );
     format!("{{\n{}\n}}\n", lines.join(",\n"))
 }
 
@@ -60,8 +79,15 @@ fn record_answers(transcript: &str) {
     if file.exists() {
         return;
     }
-    let calls = play(&sandbox_with(&binaries()), transcript, &read_record(&format!("calls/{transcript}.txt")));
-    let lines: String = calls.iter().map(|call| format!("{}\n", json!(call))).collect();
+    let calls = play(
+        &sandbox_with(&binaries()),
+        transcript,
+        &read_record(&format!("calls/{transcript}.txt")),
+    );
+    let lines: String = calls
+        .iter()
+        .map(|call| format!("{}\n", json!(call)))
+        .collect();
     fs::write(file, lines).unwrap();
 }
 
@@ -70,7 +96,10 @@ fn play(repo: &Repo, transcript: &str, text: &str) -> Vec<Call> {
     let mut player = Player::new(repo.clone(), transcript);
     let mut calls = Vec::new();
     let mut slips = Vec::new();
-    for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+    for line in text
+        .lines()
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+    {
         let (line, expected) = match line.rsplit_once("  # ") {
             Some((line, code)) => (line, vec![code.parse().unwrap()]),
             None => (line, vec![0, 200]),

@@ -8,10 +8,22 @@ use super::{assert_none, recorded_calls, sandbox};
 ///
 /// It did not count the criteria under a decorated heading.
 const CORRECTIONS: &[(&str, &str)] = &[
-    ("stored-reading", r#"answer.tickets[17].acceptance_criteria was [], and is [{"text":"Left open","done":false}]"#),
-    ("stored-reading", r#"answer.tickets[18].acceptance_criteria was [], and is [{"text":"Left open","done":false}]"#),
-    ("stored-reading", "answer.tickets[17].criteria_total was 0, and is 1"),
-    ("stored-reading", "answer.tickets[18].criteria_total was 0, and is 1"),
+    (
+        "stored-reading",
+        r#"answer.tickets[17].acceptance_criteria was [], and is [{"text":"Left open","done":false}]"#,
+    ),
+    (
+        "stored-reading",
+        r#"answer.tickets[18].acceptance_criteria was [], and is [{"text":"Left open","done":false}]"#,
+    ),
+    (
+        "stored-reading",
+        "answer.tickets[17].criteria_total was 0, and is 1",
+    ),
+    (
+        "stored-reading",
+        "answer.tickets[18].criteria_total was 0, and is 1",
+    ),
     (
         "stored-reading",
         r#"answer.tickets[17].other_sections was [{"title":"Acceptance Criteria (the what)","text":"- [ ] Left open"}], and is []"#,
@@ -30,19 +42,29 @@ fn replay(transcript: &str) {
         let ours = player.play(&recorded.line);
         if ours.code != recorded.code {
             let line = &recorded.line;
-            problems.push(format!("{line}\n    gave {}, and gives {}: {}", recorded.code, ours.code, ours.answer));
+            problems.push(format!(
+                "{line}\n    gave {}, and gives {}: {}",
+                recorded.code, ours.code, ours.answer
+            ));
             // What follows would start from another state, and only bury this.
             break;
         }
         let promised = player.mask.apply(&recorded.answer);
         for shortfall in shortfalls("answer", &promised, &ours.answer) {
-            match corrections.iter().position(|(_, corrected)| *corrected == shortfall) {
+            match corrections
+                .iter()
+                .position(|(_, corrected)| *corrected == shortfall)
+            {
                 Some(place) => _ = corrections.remove(place),
                 None => problems.push(format!("{}\n    {shortfall}", recorded.line)),
             }
         }
     }
-    problems.extend(corrections.iter().map(|(_, correction)| format!("no longer so: {correction}")));
+    problems.extend(
+        corrections
+            .iter()
+            .map(|(_, correction)| format!("no longer so: {correction}")),
+    );
     assert_none(&problems);
 }
 

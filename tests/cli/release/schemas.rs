@@ -33,7 +33,10 @@ pub fn of_tools(repo: &Repo) -> Map<String, Value> {
         let listing = Mcp::start(repo, options).request("tools/list", Map::new().into());
         let server = format!("mcp {options}");
         for tool in listing["result"]["tools"].as_array().unwrap() {
-            tools.insert(format!("{}: {}", server.trim(), tool["name"].as_str().unwrap()), tool.clone());
+            tools.insert(
+                format!("{}: {}", server.trim(), tool["name"].as_str().unwrap()),
+                tool.clone(),
+            );
         }
     }
     tools
@@ -61,9 +64,15 @@ fn places(root: &Value, schema: &Value) -> Places {
 /// `within` holds the references that led here, since a type may contain itself.
 fn collect(root: &Value, schema: &Value, path: &str, within: &[&str], places: &mut Places) {
     let place = places.entry(path.to_owned()).or_default();
-    place.types.extend(each(&schema["type"]).into_iter().map(Value::to_string));
-    place.words.extend(each(&schema["enum"]).into_iter().map(Value::to_string));
-    place.words.extend(each(&schema["const"]).into_iter().map(Value::to_string));
+    place
+        .types
+        .extend(each(&schema["type"]).into_iter().map(Value::to_string));
+    place
+        .words
+        .extend(each(&schema["enum"]).into_iter().map(Value::to_string));
+    place
+        .words
+        .extend(each(&schema["const"]).into_iter().map(Value::to_string));
 
     if let Some(reference) = schema["$ref"].as_str()
         && !within.contains(&reference)
@@ -87,7 +96,10 @@ fn collect(root: &Value, schema: &Value, path: &str, within: &[&str], places: &m
         collect(root, inner, &format!("{path}.{key}"), within, places);
     }
     for key in each(&schema["required"]) {
-        places.entry(format!("{path}.{}", key.as_str().unwrap())).or_default().is_required = true;
+        places
+            .entry(format!("{path}.{}", key.as_str().unwrap()))
+            .or_default()
+            .is_required = true;
     }
 }
 
@@ -100,13 +112,19 @@ fn broken_answers(name: &str, recorded: &Places, ours: &Places) -> Vec<String> {
             continue;
         };
         if !old.types.is_empty() && (new.types.is_empty() || !new.types.is_subset(&old.types)) {
-            broken.push(format!("{name}: {path} was {:?}, and is {:?}", old.types, new.types));
+            broken.push(format!(
+                "{name}: {path} was {:?}, and is {:?}",
+                old.types, new.types
+            ));
         }
         if old.is_required && !new.is_required {
             broken.push(format!("{name}: {path} may now be missing"));
         }
         if !new.words.is_empty() && !old.words.is_subset(&new.words) {
-            broken.push(format!("{name}: {path} had the values {:?}, and has {:?}", old.words, new.words));
+            broken.push(format!(
+                "{name}: {path} had the values {:?}, and has {:?}",
+                old.words, new.words
+            ));
         }
     }
     broken
@@ -121,10 +139,16 @@ fn broken_parameters(name: &str, recorded: &Places, ours: &Places) -> Vec<String
             continue;
         };
         if !old.types.is_subset(&new.types) {
-            broken.push(format!("{name}: {path} took {:?}, and takes {:?}", old.types, new.types));
+            broken.push(format!(
+                "{name}: {path} took {:?}, and takes {:?}",
+                old.types, new.types
+            ));
         }
         if !new.words.is_empty() && !old.words.is_subset(&new.words) {
-            broken.push(format!("{name}: {path} took {:?}, and takes {:?}", old.words, new.words));
+            broken.push(format!(
+                "{name}: {path} took {:?}, and takes {:?}",
+                old.words, new.words
+            ));
         }
     }
     for (path, new) in ours {
@@ -144,8 +168,15 @@ fn every_commands_schema_keeps_its_keys_and_types() {
     let ours = of_commands(&sandbox());
     let mut broken = Vec::new();
     for command in recorded["anyOf"].as_array().unwrap() {
-        let name = command["$ref"].as_str().unwrap().trim_start_matches("#/$defs/");
-        broken.extend(broken_answers(name, &places(&recorded, command), &places(&ours, &ours["$defs"][name])));
+        let name = command["$ref"]
+            .as_str()
+            .unwrap()
+            .trim_start_matches("#/$defs/");
+        broken.extend(broken_answers(
+            name,
+            &places(&recorded, command),
+            &places(&ours, &ours["$defs"][name]),
+        ));
     }
     assert_none(&broken);
 }
@@ -164,7 +195,8 @@ fn every_tool_keeps_its_parameters_and_the_keys_of_its_answer() {
         broken.extend(broken_parameters(&name, &input(&old), &input(new)));
         broken.extend(broken_answers(&name, &output(&old), &output(new)));
         // Clients call such a tool without asking anyone.
-        if old["annotations"]["readOnlyHint"] == true && new["annotations"]["readOnlyHint"] != true {
+        if old["annotations"]["readOnlyHint"] == true && new["annotations"]["readOnlyHint"] != true
+        {
             broken.push(format!("{name} is no longer read-only"));
         }
     }

@@ -26,7 +26,10 @@ struct Whereabouts {
 
 impl Whereabouts {
     fn of(repo: &Repo) -> Self {
-        Self { home: home(repo).to_owned(), model: repo.git("config runnrr.model.baseUrl") }
+        Self {
+            home: home(repo).to_owned(),
+            model: repo.git("config runnrr.model.baseUrl"),
+        }
     }
 }
 
@@ -56,20 +59,43 @@ fn is_left_out(path: &str) -> bool {
 pub fn save(repo: &Repo) {
     let here = Whereabouts::of(repo);
     fs::create_dir_all(record("stored")).unwrap();
-    fs::write(record("stored/history.txt"), repo.sh("git fast-export --all").ok()).unwrap();
-    repo.sh(&format!("gzip -9n <~/{INDEX} >'{}'", record("stored/index.sqlite.gz").display())).ok();
+    fs::write(
+        record("stored/history.txt"),
+        repo.sh("git fast-export --all").ok(),
+    )
+    .unwrap();
+    repo.sh(&format!(
+        "gzip -9n <~/{INDEX} >'{}'",
+        record("stored/index.sqlite.gz").display()
+    ))
+    .ok();
 
     let mut lines = String::new();
-    let walk = WalkDir::new(&here.home).min_depth(1).sort_by_file_name().into_iter();
+    let walk = WalkDir::new(&here.home)
+        .min_depth(1)
+        .sort_by_file_name()
+        .into_iter();
     for found in walk.filter_entry(|it| !is_left_out(it.path().to_str().unwrap())) {
         let file = found.unwrap().into_path();
-        let path = file.strip_prefix(&here.home).unwrap().to_str().unwrap().to_owned();
+        let path = file
+            .strip_prefix(&here.home)
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .to_owned();
         let has_children = file.is_dir() && fs::read_dir(&file).unwrap().next().is_some();
         if has_children || path == INDEX {
             continue;
         }
-        let mode = format!("{:o}", fs::metadata(&file).unwrap().permissions().mode() & 0o777);
-        let entry = Entry { path, mode, content: content_of(&file, &here) };
+        let mode = format!(
+            "{:o}",
+            fs::metadata(&file).unwrap().permissions().mode() & 0o777
+        );
+        let entry = Entry {
+            path,
+            mode,
+            content: content_of(&file, &here),
+        };
         lines += &serde_json::to_string(&entry).unwrap();
         lines += "\n";
     }
@@ -91,22 +117,34 @@ pub fn restore(repo: &Repo) {
     let history = record("stored/history.txt");
     repo.sh("git init -q --bare ~/origin").ok();
     for git_dir in ["~/project/.git", "~/origin"] {
-        repo.sh(&format!("git -C {git_dir} fast-import --quiet --force <'{}'", history.display())).ok();
+        repo.sh(&format!(
+            "git -C {git_dir} fast-import --quiet --force <'{}'",
+            history.display()
+        ))
+        .ok();
         // The refs are among the files, so a commit that came back with another hash is noticed.
         repo.sh(&format!("rm -r {git_dir}/refs/*")).ok();
     }
     for line in read_record("stored/files.jsonl").lines() {
         lay_out(&here, serde_json::from_str(line).unwrap());
     }
-    repo.sh(&format!("gzip -d <'{}' >~/{INDEX}", record("stored/index.sqlite.gz").display())).ok();
-    repo.sh("for tree in . ../project.worktrees/*; do git -C $tree read-tree HEAD || exit; done").ok();
+    repo.sh(&format!(
+        "gzip -d <'{}' >~/{INDEX}",
+        record("stored/index.sqlite.gz").display()
+    ))
+    .ok();
+    repo.sh("for tree in . ../project.worktrees/*; do git -C $tree read-tree HEAD || exit; done")
+        .ok();
 }
 
 fn lay_out(here: &Whereabouts, entry: Entry) {
     let mut file = Path::new(&here.home).join(&entry.path);
     let bytes = match entry.content {
         Content::EmptyFolder => return fs::create_dir_all(file).unwrap(),
-        Content::Text(text) => text.replace(HOME, &here.home).replace(MODEL, &here.model).into_bytes(),
+        Content::Text(text) => text
+            .replace(HOME, &here.home)
+            .replace(MODEL, &here.model)
+            .into_bytes(),
         Content::Bytes(bytes) => bytes,
     };
     if entry.path.contains("/enabled/") && !bytes.is_empty() {
@@ -114,7 +152,11 @@ fn lay_out(here: &Whereabouts, entry: Entry) {
     }
     fs::create_dir_all(file.parent().unwrap()).unwrap();
     fs::write(&file, bytes).unwrap();
-    fs::set_permissions(&file, Permissions::from_mode(u32::from_str_radix(&entry.mode, 8).unwrap())).unwrap();
+    fs::set_permissions(
+        &file,
+        Permissions::from_mode(u32::from_str_radix(&entry.mode, 8).unwrap()),
+    )
+    .unwrap();
 }
 
 /// The release names an enabled document's file by a digest of its source, which may hold the sandbox's path.

@@ -10,8 +10,15 @@ pub const SEPARATOR: &str = " | ";
 
 /// `--help` is reached only if all before it parses, and then nothing is run.
 pub fn is_understood(repo: &Repo, spelling: &str) -> bool {
-    let words = spelling.split_whitespace().filter(|word| *word != SEPARATOR.trim());
-    let output = repo.command("git-runnrr").args(words).arg("--help").output().unwrap();
+    let words = spelling
+        .split_whitespace()
+        .filter(|word| *word != SEPARATOR.trim());
+    let output = repo
+        .command("git-runnrr")
+        .args(words)
+        .arg("--help")
+        .output()
+        .unwrap();
     output.status.success() && String::from_utf8_lossy(&output.stdout).contains("Usage:")
 }
 
@@ -21,7 +28,11 @@ pub fn of_command(repo: &Repo, command: &str) -> Vec<String> {
     let mut spellings = Vec::new();
     if command.is_empty() {
         for option in section(&help, "Global options:") {
-            spellings.extend(of_option(option).iter().map(|words| format!("{SEPARATOR}{words}")));
+            spellings.extend(
+                of_option(option)
+                    .iter()
+                    .map(|words| format!("{SEPARATOR}{words}")),
+            );
         }
     }
 
@@ -29,7 +40,11 @@ pub fn of_command(repo: &Repo, command: &str) -> Vec<String> {
     if inner.is_empty() {
         let mut arguments = of_positionals(&section(&help, "Arguments:"));
         arguments.extend(own_options(&help).into_iter().flat_map(of_option));
-        spellings.extend(arguments.iter().map(|words| format!("{command}{SEPARATOR}{words}")));
+        spellings.extend(
+            arguments
+                .iter()
+                .map(|words| format!("{command}{SEPARATOR}{words}")),
+        );
     }
     for entry in inner {
         let name = entry.split(' ').next().unwrap();
@@ -38,7 +53,10 @@ pub fn of_command(repo: &Repo, command: &str) -> Vec<String> {
         }
         spellings.extend(of_command(repo, format!("{command} {name}").trim()));
         for alias in [listed(entry, "[alias: "), listed(entry, "[aliases: ")].concat() {
-            spellings.push(format!("{}{SEPARATOR}", format!("{command} {alias}").trim()));
+            spellings.push(format!(
+                "{}{SEPARATOR}",
+                format!("{command} {alias}").trim()
+            ));
         }
     }
     spellings
@@ -47,14 +65,22 @@ pub fn of_command(repo: &Repo, command: &str) -> Vec<String> {
 /// The entries below a heading.
 fn section<'a>(help: &'a str, heading: &str) -> Vec<&'a str> {
     let below = help.lines().skip_while(|line| *line != heading).skip(1);
-    below.take_while(|line| !line.is_empty()).map(str::trim).collect()
+    below
+        .take_while(|line| !line.is_empty())
+        .map(str::trim)
+        .collect()
 }
 
 /// Under whichever heading they stand.
 fn own_options(help: &str) -> Vec<&str> {
     let global = section(help, "Global options:");
-    let entries = help.lines().filter(|line| line.starts_with(' ')).map(str::trim);
-    entries.filter(|entry| entry.starts_with('-') && !global.contains(entry)).collect()
+    let entries = help
+        .lines()
+        .filter(|line| line.starts_with(' '))
+        .map(str::trim);
+    entries
+        .filter(|entry| entry.starts_with('-') && !global.contains(entry))
+        .collect()
 }
 
 /// The words of a list such as `[possible values: a, b]`.
@@ -90,7 +116,11 @@ fn of_positionals(entries: &[&str]) -> Vec<String> {
     let mut spellings = Vec::new();
     for before in of_positionals(others) {
         for value in values(last) {
-            spellings.push(format!("{before} {}", vec![value; times].join(" ")).trim().to_owned());
+            spellings.push(
+                format!("{before} {}", vec![value; times].join(" "))
+                    .trim()
+                    .to_owned(),
+            );
         }
     }
     spellings
@@ -104,7 +134,10 @@ fn of_option(entry: &str) -> Vec<String> {
     let joint = if form.contains("[=") { "=" } else { " " };
 
     let mut spellings = Vec::new();
-    for name in form.split([' ', ',', '[']).filter(|word| word.starts_with('-')) {
+    for name in form
+        .split([' ', ',', '['])
+        .filter(|word| word.starts_with('-'))
+    {
         if ["-h", "--help", "-V", "--version"].contains(&name) {
             continue;
         }
@@ -112,7 +145,11 @@ fn of_option(entry: &str) -> Vec<String> {
             spellings.push(name.to_owned());
         }
         if takes_value {
-            spellings.extend(values(entry).iter().map(|value| format!("{name}{joint}{value}")));
+            spellings.extend(
+                values(entry)
+                    .iter()
+                    .map(|value| format!("{name}{joint}{value}")),
+            );
         }
     }
     spellings
@@ -122,7 +159,9 @@ fn of_option(entry: &str) -> Vec<String> {
 fn every_spelling_is_still_understood() {
     let nowhere = sandbox().beside("empty");
     let spellings = read_record("spellings.txt");
-    let lost = spellings.lines().filter(|spelling| !is_understood(&nowhere, spelling));
+    let lost = spellings
+        .lines()
+        .filter(|spelling| !is_understood(&nowhere, spelling));
     assert_none(&Vec::from_iter(lost.map(str::to_owned)));
 }
 

@@ -4,10 +4,14 @@ use super::*;
 
 #[test]
 fn a_damaged_file_of_the_git_directory_is_named() {
-    let repo = with_checklist("- [ ] question: Which?\n- [ ] A\n", "execute:*) echo 'Usage limit reached' ;;");
+    let repo = with_checklist(
+        "- [ ] question: Which?\n- [ ] A\n",
+        "execute:*) echo 'Usage limit reached' ;;",
+    );
     repo.write("doc.xmd", "@on_commit\n- @print\n  text: hello\n");
     repo.write("other.md", "- [ ] B\n");
-    repo.sh("git runnrr trust make && git runnrr xmd enable doc.xmd").ok();
+    repo.sh("git runnrr trust make && git runnrr xmd enable doc.xmd")
+        .ok();
     parked(repo.run("run todo.md"));
     repo.run("run other.md").refused();
 
@@ -17,11 +21,17 @@ fn a_damaged_file_of_the_git_directory_is_named() {
         ("cooldowns/*", ["worker status", "worker reset"]),
         ("runs/RUN-1/run.json", ["inbox", "runs"]),
     ] {
-        repo.sh(&format!("for file in .git/runnrr/{files}; do echo '{{' >$file; done")).ok();
+        repo.sh(&format!(
+            "for file in .git/runnrr/{files}; do echo '{{' >$file; done"
+        ))
+        .ok();
         for command in commands {
             let outcome = repo.run(command);
             assert_eq!(outcome.code, 0, "{outcome:#?}");
-            assert_has(&outcome.stderr, &["warning:", "cannot be read", files.trim_end_matches('*')]);
+            assert_has(
+                &outcome.stderr,
+                &["warning:", "cannot be read", files.trim_end_matches('*')],
+            );
         }
     }
 }
@@ -38,7 +48,8 @@ fn a_memory_that_cannot_be_read_is_not_left_out_of_the_prompt_in_silence() {
 fn triggers_that_cannot_be_served_are_not_taken_for_being_served_elsewhere() {
     let repo = Repo::new();
     repo.write("doc.xmd", "@on_commit\n- @print\n  text: hello\n");
-    repo.sh("git runnrr xmd enable doc.xmd && mkdir .git/runnrr/enabled.lock").ok();
+    repo.sh("git runnrr xmd enable doc.xmd && mkdir .git/runnrr/enabled.lock")
+        .ok();
     assert_has(&repo.run("xmd catch-up").refused(), &["enabled.lock"]);
 }
 
@@ -48,11 +59,15 @@ fn watch_tells_once_of_a_document_that_it_cannot_read() {
     repo.write("doc.xmd", "@workflow\n- @shell\n  run: touch ~/ran\n");
 
     std::thread::scope(|threads| {
-        threads.spawn(|| repo.sh("timeout 60 git-runnrr xmd watch doc.xmd --interval 0.01 --max-runs 2 2>~/said").ok());
+        threads.spawn(|| {
+            repo.sh("timeout 60 git-runnrr xmd watch doc.xmd --interval 0.01 --max-runs 2 2>~/said")
+                .ok()
+        });
         wait_for(&repo, "[ -e ~/ran ]");
         repo.sh("mv doc.xmd old.xmd && mkdir doc.xmd").ok();
         wait_for(&repo, "grep -q 'not a plain file' ~/said");
-        repo.sh("sleep 0.2 && rmdir doc.xmd && sed -i s/ran/again/ old.xmd && mv old.xmd doc.xmd").ok();
+        repo.sh("sleep 0.2 && rmdir doc.xmd && sed -i s/ran/again/ old.xmd && mv old.xmd doc.xmd")
+            .ok();
     });
 
     assert_eq!(take(&repo, "said").matches("not a plain file").count(), 1);

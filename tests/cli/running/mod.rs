@@ -33,7 +33,10 @@ fn worker(repo: &Repo, name: &str, arms: &str) -> String {
 
 fn with_worker(arms: &str) -> Repo {
     let repo = Repo::new();
-    repo.git(&format!("config --global runnrr.worker '{}'", worker(&repo, "usual", arms)));
+    repo.git(&format!(
+        "config --global runnrr.worker '{}'",
+        worker(&repo, "usual", arms)
+    ));
     repo
 }
 
@@ -45,7 +48,11 @@ fn with_checklist(checklist: &str, arms: &str) -> Repo {
 
 /// The lines of a file in the sandbox's home, joined by commas. The file is emptied.
 fn take(repo: &Repo, name: &str) -> String {
-    repo.sh(&format!("touch ~/{name}; cat ~/{name}; : >~/{name}")).ok().lines().collect::<Vec<_>>().join(", ")
+    repo.sh(&format!("touch ~/{name}; cat ~/{name}; : >~/{name}"))
+        .ok()
+        .lines()
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn calls(repo: &Repo) -> String {
@@ -70,5 +77,8 @@ fn state(repo: &Repo, run: &str) -> Value {
 
 #[track_caller]
 fn wait_for(repo: &Repo, condition: &str) {
-    repo.sh(&format!("for _ in $(seq 3000); do {condition} && exit; sleep 0.01; done; false")).ok();
+    repo.sh(&format!(
+        "for _ in $(seq 3000); do {condition} && exit; sleep 0.01; done; false"
+    ))
+    .ok();
 }

@@ -7,20 +7,37 @@ fn a_sentence_becomes_a_file_of_tasks_and_is_run() {
     let repo = with_worker(
         "plan:*) printf 'Here:\\n```\\n- [ ] quick: Page\\n    * [ ] quick: Form\\n- [x] Sneaked\\n- [ ] cli: `touch x`\\n```\\n' ;;",
     );
-    assert_has(&parked(repo.run("plan shop.md 'Sell hats.' --run")), &["touch x"]);
-    assert_eq!(repo.read("shop.md"), "Sell hats.\n\n- [x] quick: Page\n  - [x] quick: Form\n- [ ] cli: `touch x`\n");
+    assert_has(
+        &parked(repo.run("plan shop.md 'Sell hats.' --run")),
+        &["touch x"],
+    );
+    assert_eq!(
+        repo.read("shop.md"),
+        "Sell hats.\n\n- [x] quick: Page\n  - [x] quick: Form\n- [ ] cli: `touch x`\n"
+    );
     assert_eq!(calls(&repo), "plan , plan , execute Form, execute Page");
 }
 
 #[test]
 fn a_planner_may_edit_the_file_but_not_its_ticks() {
-    let repo = with_checklist("- [x] Old\n", r#"plan:*) echo "- [ ] New $(wc -l <~/calls)" >>"$RUNNRR_FILE" ;;"#);
+    let repo = with_checklist(
+        "- [x] Old\n",
+        r#"plan:*) echo "- [ ] New $(wc -l <~/calls)" >>"$RUNNRR_FILE" ;;"#,
+    );
     assert_eq!(repo.run("plan todo.md").ok(), "Added 2 tasks to todo.md.\n");
-    assert_eq!(repo.json("plan todo.md --scans 1")["tasks"], json!(["New 3"]));
+    assert_eq!(
+        repo.json("plan todo.md --scans 1")["tasks"],
+        json!(["New 3"])
+    );
     for cheat in ["s/ ] New 1/x] New 1/", "/Old/d"] {
         let before = repo.read("todo.md");
         let cheat = worker(&repo, "cheat", &format!("*) sed -i '{cheat}' todo.md ;;"));
-        assert_has(&repo.run(&format!("plan todo.md --worker '{cheat}'")).refused(), &["taken back"]);
+        assert_has(
+            &repo
+                .run(&format!("plan todo.md --worker '{cheat}'"))
+                .refused(),
+            &["taken back"],
+        );
         assert_eq!(repo.read("todo.md"), before);
     }
 }
@@ -38,7 +55,8 @@ fn a_ticket_gets_tasks_and_an_epic_gets_tickets() {
         json!([second["epic"], second["blocked_by"], second["goal_text"]]),
         json!(["EPIC-001", ["TICKET-001"], null])
     );
-    repo.sh("git runnrr plan epic-1 && git runnrr plan 1 'With a cookie.'").ok();
+    repo.sh("git runnrr plan epic-1 && git runnrr plan 1 'With a cookie.'")
+        .ok();
     assert_eq!(repo.json("list")["total"], 2);
     let first = ticket(&repo, "1");
     assert_eq!(

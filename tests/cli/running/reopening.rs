@@ -11,35 +11,58 @@ fn executions(repo: &Repo) -> usize {
 
 #[test]
 fn a_reopened_ticket_reaches_a_worker_with_the_reason_whatever_is_ticked() {
-    for boxes in ["", "--criterion Works", "--task Build --criterion Works", "--task 'cli: true'"] {
+    for boxes in [
+        "",
+        "--criterion Works",
+        "--task Build --criterion Works",
+        "--task 'cli: true'",
+    ] {
         let repo = with_worker(KEEPER);
-        repo.sh(&format!("git runnrr create Login {boxes} && git runnrr run --queue --trust")).ok();
+        repo.sh(&format!(
+            "git runnrr create Login {boxes} && git runnrr run --queue --trust"
+        ))
+        .ok();
         calls(&repo);
         take(&repo, "prompts");
 
-        repo.agent("lead").run("move 1 todo --reason 'It forgets the user'").ok();
-        assert_eq!(repo.json("run --queue --dry-run")["would_run"][0]["text"], "Login", "{boxes}");
+        repo.agent("lead")
+            .run("move 1 todo --reason 'It forgets the user'")
+            .ok();
+        assert_eq!(
+            repo.json("run --queue --dry-run")["would_run"][0]["text"],
+            "Login",
+            "{boxes}"
+        );
         repo.run("run --queue").ok();
 
         assert_eq!(calls(&repo), "execute Login, verify Login", "{boxes}");
         let prompt = take(&repo, "prompts");
-        assert_has(&prompt, &["# Background, , ## Why this ticket was reopened, , lead: Moved to todo: It forgets"]);
+        assert_has(
+            &prompt,
+            &["# Background, , ## Why this ticket was reopened, , lead: Moved to todo: It forgets"],
+        );
         assert_eq!(ticket(&repo, "1")["status"], "done");
     }
 }
 
 #[test]
 fn every_route_of_reopening_counts() {
-    let by_hand =
-        "mkdir -p .runnrr/tickets/todo && mv $(find .runnrr/tickets/done -name '*001.md') .runnrr/tickets/todo/";
+    let by_hand = "mkdir -p .runnrr/tickets/todo && mv $(find .runnrr/tickets/done -name '*001.md') .runnrr/tickets/todo/";
     let elsewhere = "git init -q --bare ../origin && git remote add origin ../origin && git push -q origin main \
         && git runnrr sync && git clone -q ../origin ../other \
         && (cd ../other && git runnrr init && git runnrr move 1 todo && git runnrr sync) && git runnrr sync";
-    let routes = ["git runnrr move 1 todo", "git runnrr undo", "git runnrr start 1", by_hand, elsewhere];
+    let routes = [
+        "git runnrr move 1 todo",
+        "git runnrr undo",
+        "git runnrr start 1",
+        by_hand,
+        elsewhere,
+    ];
 
     for route in routes {
         let repo = with_worker("");
-        repo.sh("git runnrr create Login && git runnrr run 1 --all").ok();
+        repo.sh("git runnrr create Login && git runnrr run 1 --all")
+            .ok();
         assert_eq!(executions(&repo), 1);
 
         repo.sh(&format!("{route} && git runnrr run 1 --all")).ok();
@@ -50,11 +73,16 @@ fn every_route_of_reopening_counts() {
 #[test]
 fn a_task_that_a_worker_does_after_the_reopening_answers_it() {
     let repo = with_worker(KEEPER);
-    repo.sh("git runnrr create Login --task Build && git runnrr run 1 --all").ok();
+    repo.sh("git runnrr create Login --task Build && git runnrr run 1 --all")
+        .ok();
     calls(&repo);
 
     repo.run("move 1 todo --reason 'It needs a test'").ok();
-    repo.replace(".runnrr/tickets/todo/TICKET-001.md", "- [x] Build\n", "- [x] Build\n- [ ] Test\n");
+    repo.replace(
+        ".runnrr/tickets/todo/TICKET-001.md",
+        "- [x] Build\n",
+        "- [x] Build\n- [ ] Test\n",
+    );
     repo.sh("git runnrr run 1 && git runnrr run 1").ok();
 
     assert_eq!(calls(&repo), "execute Test, verify Test");
@@ -71,7 +99,10 @@ fn a_ticket_that_was_only_put_aside_does_not_pay_for_its_worker_twice() {
     assert_eq!(executions(&repo), 1);
 
     repo.sh("git runnrr log 1 'Looked at it' && git runnrr start 1 && git runnrr release 1 --reason Later").ok();
-    repo.sh("git runnrr move 1 backlog && git runnrr move 1 todo && git runnrr run --queue --trust").ok();
+    repo.sh(
+        "git runnrr move 1 backlog && git runnrr move 1 todo && git runnrr run --queue --trust",
+    )
+    .ok();
 
     assert_eq!(executions(&repo), 0);
     assert_eq!(ticket(&repo, "1")["status"], "done");
@@ -80,8 +111,10 @@ fn a_ticket_that_was_only_put_aside_does_not_pay_for_its_worker_twice() {
 #[test]
 fn a_log_entry_is_no_record_of_work_and_a_failed_run_voids_one() {
     let repo = with_worker("");
-    repo.run("create Login --criterion 'cli: `test -f login`'").ok();
-    repo.run("log 1 'A worker has worked on the whole ticket, in RUN-9.'").ok();
+    repo.run("create Login --criterion 'cli: `test -f login`'")
+        .ok();
+    repo.run("log 1 'A worker has worked on the whole ticket, in RUN-9.'")
+        .ok();
 
     for _ in 0..2 {
         repo.run("run 1 --all --trust").refused();
@@ -93,12 +126,17 @@ fn a_log_entry_is_no_record_of_work_and_a_failed_run_voids_one() {
 fn work_in_one_clone_does_not_answer_a_reopening_in_another() {
     let repo = with_worker("");
     repo.sh("git init -q --bare ../origin && git remote add origin ../origin && git push -q origin main").ok();
-    repo.sh("git runnrr create Login --criterion 'cli: `true`' && git runnrr sync").ok();
-    repo.sh("git clone -q ../origin ../other && cd ../other && git runnrr init").ok();
-    repo.beside("other").sh("git runnrr cancel 1 No && git runnrr move 1 todo && git runnrr sync").ok();
+    repo.sh("git runnrr create Login --criterion 'cli: `true`' && git runnrr sync")
+        .ok();
+    repo.sh("git clone -q ../origin ../other && cd ../other && git runnrr init")
+        .ok();
+    repo.beside("other")
+        .sh("git runnrr cancel 1 No && git runnrr move 1 todo && git runnrr sync")
+        .ok();
 
     parked(repo.run("run --queue"));
-    repo.sh("git runnrr runs 1 --cancel && git runnrr sync").ok();
+    repo.sh("git runnrr runs 1 --cancel && git runnrr sync")
+        .ok();
     assert_eq!(executions(&repo), 1);
 
     repo.run("run --queue --trust").ok();
@@ -119,21 +157,31 @@ fn with_feature(more_arms: &str) -> Repo {
 fn assert_done_on_todays_code(repo: &Repo, old_tip: &str) {
     assert_eq!(ticket(repo, "1")["status"], "done");
     repo.git("merge-base --is-ancestor HEAD ticket/TICKET-001");
-    repo.git(&format!("merge-base --is-ancestor {old_tip} ticket/TICKET-001"));
+    repo.git(&format!(
+        "merge-base --is-ancestor {old_tip} ticket/TICKET-001"
+    ));
     let evidence = &ticket(repo, "1")["acceptance_criteria"][0]["evidence"];
-    assert_eq!(evidence["tree"], repo.git("rev-parse ticket/TICKET-001^{tree}"));
+    assert_eq!(
+        evidence["tree"],
+        repo.git("rev-parse ticket/TICKET-001^{tree}")
+    );
 }
 
 #[test]
 fn a_ticket_that_reverify_reopens_is_worked_on_todays_code() {
     let merged = "git merge -q ticket/TICKET-001";
     let squashed = "git merge -q --squash ticket/TICKET-001 && git commit -qm Squashed -m 'Ticket: TICKET-001'";
-    let leftovers =
-        format!("cd {WORKTREE} && touch later && git add later && git commit -qm Later && echo draft >draft");
+    let leftovers = format!(
+        "cd {WORKTREE} && touch later && git add later && git commit -qm Later && echo draft >draft"
+    );
     let removed = format!("git worktree remove {WORKTREE}");
 
     for landing in [merged, squashed] {
-        for (afterwards, expected) in [("true", "today"), (&removed, "today"), (&leftovers, "draft, later, today")] {
+        for (afterwards, expected) in [
+            ("true", "today"),
+            (&removed, "today"),
+            (&leftovers, "draft, later, today"),
+        ] {
             let repo = with_feature("");
             repo.sh(&format!("{landing} && git rm -q feature && touch today && git add today && git commit -qm Break"))
                 .ok();
@@ -153,7 +201,8 @@ fn a_ticket_that_reverify_reopens_is_worked_on_todays_code() {
 fn a_reopened_branch_that_was_never_merged_keeps_its_work_and_gains_todays() {
     let repo = with_feature("");
     let old_tip = repo.git("rev-parse ticket/TICKET-001");
-    repo.sh("touch today && git add today && git commit -qm Today && git runnrr move 1 todo").ok();
+    repo.sh("touch today && git add today && git commit -qm Today && git runnrr move 1 todo")
+        .ok();
 
     repo.run("run --queue").ok();
 
@@ -166,14 +215,18 @@ fn a_conflict_with_todays_code_goes_to_the_worker_and_blocks_the_ticket_until_it
     let settler = r#"execute:Bring*) [ -e ~/able ] && $(echo "$RUNNRR_TASK" | cut -d'`' -f2) -X theirs; true ;;"#;
     let repo = with_feature(settler);
     let old_tip = repo.git("rev-parse ticket/TICKET-001");
-    repo.sh("echo other >feature && git add feature && git commit -qm Other && git runnrr move 1 todo").ok();
+    repo.sh(
+        "echo other >feature && git add feature && git commit -qm Other && git runnrr move 1 todo",
+    )
+    .ok();
     repo.write(&format!("{WORKTREE}/draft"), "draft");
 
     assert_has(&repo.run("run --queue").refused(), &["lacks today's code"]);
     assert!(!calls(&repo).contains("execute Feature"));
     assert_eq!(repo.git(&format!("-C {WORKTREE} status --porcelain")), "");
 
-    repo.sh("touch ~/able && git runnrr move 1 todo && git runnrr run --queue").ok();
+    repo.sh("touch ~/able && git runnrr move 1 todo && git runnrr run --queue")
+        .ok();
     assert_eq!(repo.git("show ticket/TICKET-001:draft"), "draft");
     assert_done_on_todays_code(&repo, &old_tip);
 }

@@ -18,12 +18,20 @@ impl Victim {
     fn new() -> Self {
         let repo = Repo::new();
         run_all(&repo, &["create One"]);
-        Self { repo, rounds: 0, expected: Vec::new() }
+        Self {
+            repo,
+            rounds: 0,
+            expected: Vec::new(),
+        }
     }
 
     fn path(&self) -> String {
-        let paths = ["todo", "backlog"].map(|status| format!(".runnrr/tickets/{status}/TICKET-001.md"));
-        let present: Vec<_> = paths.into_iter().filter(|path| self.repo.dir.join(path).exists()).collect();
+        let paths =
+            ["todo", "backlog"].map(|status| format!(".runnrr/tickets/{status}/TICKET-001.md"));
+        let present: Vec<_> = paths
+            .into_iter()
+            .filter(|path| self.repo.dir.join(path).exists())
+            .collect();
         assert_eq!(present.len(), 1, "{present:?}");
         present[0].clone()
     }
@@ -34,28 +42,62 @@ impl Victim {
         let path = self.path();
         let edit = format!("hand-{}", self.rounds);
         let entry = format!("entry-{}", self.rounds);
-        self.repo.replace(&path, "\n## Notes", &format!("[2026-01-01T00:00:00Z] {edit}\n\n## Notes"));
+        self.repo.replace(
+            &path,
+            "\n## Notes",
+            &format!("[2026-01-01T00:00:00Z] {edit}\n\n## Notes"),
+        );
         self.expected.push(edit);
-        let target = if path.contains("todo") { "backlog" } else { "todo" };
-        let acknowledged = interrupt(&self.repo, &if moves { ["move", "1", target] } else { ["log", "1", &entry] });
-        self.expected.extend((acknowledged && !moves).then_some(entry));
+        let target = if path.contains("todo") {
+            "backlog"
+        } else {
+            "todo"
+        };
+        let acknowledged = interrupt(
+            &self.repo,
+            &if moves {
+                ["move", "1", target]
+            } else {
+                ["log", "1", &entry]
+            },
+        );
+        self.expected
+            .extend((acknowledged && !moves).then_some(entry));
         let status = answer(&self.repo, "status");
-        assert!(status["unrecorded"][0].is_null() && status["warnings"].is_null(), "{status:#}");
-        assert!(!(acknowledged && moves) || status["counts"][target] == 1, "{status:#}");
+        assert!(
+            status["unrecorded"][0].is_null() && status["warnings"].is_null(),
+            "{status:#}"
+        );
+        assert!(
+            !(acknowledged && moves) || status["counts"][target] == 1,
+            "{status:#}"
+        );
         acknowledged
     }
 
     fn finish(self) {
         let log = messages(&self.repo, "1");
         for entry in &self.expected {
-            assert_eq!(log.iter().filter(|message| *message == entry).count(), 1, "{entry}");
+            assert_eq!(
+                log.iter().filter(|message| *message == entry).count(),
+                1,
+                "{entry}"
+            );
         }
         let path = self.path();
-        assert_eq!(self.repo.read(&path), self.repo.sh(&format!("git show runnrr:{}", &path[".runnrr/".len()..])).ok());
+        assert_eq!(
+            self.repo.read(&path),
+            self.repo
+                .sh(&format!("git show runnrr:{}", &path[".runnrr/".len()..]))
+                .ok()
+        );
         run_all(&self.repo, &["log 1 End", "doctor"]);
         let chores =
             self.repo.sh("git fsck --strict --no-dangling && git gc -q && git branch x && git branch -qD x runnrr");
-        assert_eq!((chores.code, chores.stdout + &chores.stderr), (0, String::new()));
+        assert_eq!(
+            (chores.code, chores.stdout + &chores.stderr),
+            (0, String::new())
+        );
     }
 }
 
@@ -74,7 +116,11 @@ fn kills_at_random_moments_lose_nothing() {
         while kills < goal {
             let finished = victim.round(rng.bool(), |repo, arguments| {
                 let mut command = repo.command(env!("CARGO_BIN_EXE_git-runnrr"));
-                let mut child = command.args(arguments).stdout(Stdio::null()).spawn().unwrap();
+                let mut child = command
+                    .args(arguments)
+                    .stdout(Stdio::null())
+                    .spawn()
+                    .unwrap();
                 std::thread::sleep(span.mul_f64(rng.f64()));
                 child.kill().unwrap();
                 let status = child.wait().unwrap();
@@ -108,7 +154,12 @@ fn sweep(calls: &[&str], fault: &str) {
         for nth in 1.. {
             victim.round(moves, |repo, arguments| {
                 let inject = format!("-e 'trace={call}' -e 'inject={call}:{fault}:when={nth}'");
-                repo.sh(&format!("strace -o ../trace {inject} git-runnrr {}", arguments.join(" "))).code == 0
+                repo.sh(&format!(
+                    "strace -o ../trace {inject} git-runnrr {}",
+                    arguments.join(" ")
+                ))
+                .code
+                    == 0
             });
             let trace = victim.repo.read("../trace");
             if !trace.contains("INJECTED") && !trace.contains("killed by SIGKILL") {
@@ -124,7 +175,17 @@ fn sweep(calls: &[&str], fault: &str) {
 
 #[test]
 fn a_kill_at_each_change_to_the_disk_loses_nothing() {
-    sweep(&["write", "?rename", "?renameat", "renameat2", "?unlink,unlinkat", "ftruncate"], "signal=KILL");
+    sweep(
+        &[
+            "write",
+            "?rename",
+            "?renameat",
+            "renameat2",
+            "?unlink,unlinkat",
+            "ftruncate",
+        ],
+        "signal=KILL",
+    );
 }
 
 #[test]
@@ -166,13 +227,20 @@ fn a_sync_that_is_killed_with_its_git_needs_no_clearing_up() {
     let (ann, bob) = team(&["create One"]);
     run_all(&bob, &["log 1 Bob"]);
     // Git runs this while it holds the lock on the tracking ref, just after the push.
-    let hook = "#!/bin/sh\nif [ $1 = prepared ] && grep -q refs/remotes/; then rm \"$0\"; kill -9 0; fi\n";
+    let hook =
+        "#!/bin/sh\nif [ $1 = prepared ] && grep -q refs/remotes/; then rm \"$0\"; kill -9 0; fi\n";
     bob.write(".git/hooks/reference-transaction", hook);
     bob.sh("chmod +x .git/hooks/reference-transaction").ok();
     let mut sync = bob.command(env!("CARGO_BIN_EXE_git-runnrr"));
-    let status = std::os::unix::process::CommandExt::process_group(sync.arg("sync"), 0).status().unwrap();
+    let status = std::os::unix::process::CommandExt::process_group(sync.arg("sync"), 0)
+        .status()
+        .unwrap();
     assert_eq!(status.signal(), Some(9));
-    assert!(bob.dir.join(".git/refs/remotes/origin/runnrr.lock").exists());
+    assert!(
+        bob.dir
+            .join(".git/refs/remotes/origin/runnrr.lock")
+            .exists()
+    );
     share(&bob, &ann);
     assert_eq!(messages(&ann, "1"), ["Bob"]);
 }
@@ -183,9 +251,22 @@ fn core_fsync_is_honoured() {
     if !has_strace(&repo) {
         return;
     }
-    for (setting, expected) in [("none", [false, false]), ("reference", [false, true]), ("committed", [true, true])] {
+    for (setting, expected) in [
+        ("none", [false, false]),
+        ("reference", [false, true]),
+        ("committed", [true, true]),
+    ] {
         repo.git(&format!("config core.fsync {setting}"));
-        let trace = repo.sh("strace -y -e trace=fsync git-runnrr log 1 Entry").stderr;
-        assert_eq!([trace.contains("/objects/"), trace.contains("/runnrr/store.new")], expected, "{trace}");
+        let trace = repo
+            .sh("strace -y -e trace=fsync git-runnrr log 1 Entry")
+            .stderr;
+        assert_eq!(
+            [
+                trace.contains("/objects/"),
+                trace.contains("/runnrr/store.new")
+            ],
+            expected,
+            "{trace}"
+        );
     }
 }

@@ -14,20 +14,47 @@ pub const ADR: &str = "adr create Cache --context Slow --decision Redis";
 fn one_ticket_merges_field_by_field() {
     let (ann, bob) = team(&[TICKET]);
     run_all(&ann, &["log 1 first"]);
-    run_all(&bob, &["log 1 second", "check 1 2", "update 1 --title 'Sign in' --tag b --untag stale --criterion Bob"]);
-    run_all(&ann, &["log 1 third", "check 1 1", "update 1 --priority high --tag a --criterion Ann", "start 1"]);
+    run_all(
+        &bob,
+        &[
+            "log 1 second",
+            "check 1 2",
+            "update 1 --title 'Sign in' --tag b --untag stale --criterion Bob",
+        ],
+    );
+    run_all(
+        &ann,
+        &[
+            "log 1 third",
+            "check 1 1",
+            "update 1 --priority high --tag a --criterion Ann",
+            "start 1",
+        ],
+    );
     bob.replace(FILE, "\ntitle:", "\n# A comment.\nsprint: 7\ntitle:");
     assert_eq!(share(&ann, &bob)["clashes"], json!([]));
 
     let merged = ticket(&ann, "1");
-    assert_eq!([&merged["title"], &merged["priority"], &merged["status"]], ["Sign in", "high", "in-progress"]);
+    assert_eq!(
+        [&merged["title"], &merged["priority"], &merged["status"]],
+        ["Sign in", "high", "in-progress"]
+    );
     assert_eq!(merged["claim"]["agent"], "ann");
     assert_eq!(merged["tags"], json!(["old", "a", "b"]));
-    assert_eq!(column(&merged["acceptance_criteria"], "text"), json!(["Fast", "Safe", "Ann", "Bob"]));
-    assert_eq!(column(&merged["acceptance_criteria"], "done"), json!([true, true, false, false]));
+    assert_eq!(
+        column(&merged["acceptance_criteria"], "text"),
+        json!(["Fast", "Safe", "Ann", "Bob"])
+    );
+    assert_eq!(
+        column(&merged["acceptance_criteria"], "done"),
+        json!([true, true, false, false])
+    );
     assert_eq!(messages(&ann, "1"), ["first", "second", "third"]);
     let text = ann.read(".runnrr/tickets/in-progress/TICKET-001.md");
-    assert!(text.contains("\nsprint: 7\n") && text.contains("\n# A comment.\n"), "{text}");
+    assert!(
+        text.contains("\nsprint: 7\n") && text.contains("\n# A comment.\n"),
+        "{text}"
+    );
 }
 
 #[test]
@@ -44,7 +71,10 @@ fn prose_merges_by_lines_and_keeps_its_line_ends() {
     bob.write(".runnrr/context/glossary.md", "a\nb\nC\n");
     assert_eq!(share(&ann, &bob)["clashes"], json!([]));
     let merged = ticket(&ann, "1");
-    assert_eq!([&merged["goal_text"], &merged["notes_text"]], ["ONE\ntwo\nTHREE", "Note ONE\nNote THREE"]);
+    assert_eq!(
+        [&merged["goal_text"], &merged["notes_text"]],
+        ["ONE\ntwo\nTHREE", "Note ONE\nNote THREE"]
+    );
     assert!(!ann.read(FILE).replace("\r\n", "").contains('\n'));
     assert_eq!(ann.read(".runnrr/context/glossary.md"), "A\nb\nC\n");
 }
@@ -53,7 +83,11 @@ fn prose_merges_by_lines_and_keeps_its_line_ends() {
 fn two_equal_entries_from_two_clones_stay_two() {
     let (ann, bob) = team(&[TICKET]);
     for clone in [&ann, &bob] {
-        clone.replace(FILE, "## Log\n", "## Log\n\n[2026-01-01T00:00:00Z] Tests pass\n");
+        clone.replace(
+            FILE,
+            "## Log\n",
+            "## Log\n\n[2026-01-01T00:00:00Z] Tests pass\n",
+        );
     }
     share(&ann, &bob);
     assert_eq!(messages(&ann, "1"), ["Tests pass", "Tests pass"]);
@@ -62,13 +96,29 @@ fn two_equal_entries_from_two_clones_stay_two() {
 #[test]
 fn the_published_value_stands_until_the_clash_is_resolved() {
     let (ann, bob) = team(&[TICKET]);
-    run_all(&ann, &["update 1 --title Ann --priority high --goal 'By Ann'"]);
-    run_all(&bob, &["update 1 --title 'Bob: 2' --priority low --goal 'By Bob'"]);
-    assert_eq!(column(&share(&ann, &bob)["clashes"], "field"), json!(["priority", "title", "Goal"]));
+    run_all(
+        &ann,
+        &["update 1 --title Ann --priority high --goal 'By Ann'"],
+    );
+    run_all(
+        &bob,
+        &["update 1 --title 'Bob: 2' --priority low --goal 'By Bob'"],
+    );
+    assert_eq!(
+        column(&share(&ann, &bob)["clashes"], "field"),
+        json!(["priority", "title", "Goal"])
+    );
     let values = || ["title", "priority", "goal_text"].map(|key| ticket(&ann, "1")[key].clone());
     assert_eq!(values(), ["Ann", "high", "By Ann"]);
-    assert_eq!(column(&answer(&ann, "status")["clashes"], "agent"), json!(["bob", "bob", "bob"]));
-    assert!(ann.run("resolve").ok().contains("TICKET-001: this Goal, from bob, gave way\n  By Bob\n"));
+    assert_eq!(
+        column(&answer(&ann, "status")["clashes"], "agent"),
+        json!(["bob", "bob", "bob"])
+    );
+    assert!(
+        ann.run("resolve")
+            .ok()
+            .contains("TICKET-001: this Goal, from bob, gave way\n  By Bob\n")
+    );
     assert_eq!(ann.sh("git grep -e '<<<<<<<' runnrr --").code, 1);
 
     assert_snapshot!(ann.transcript(&["resolve 1 --keep --field priority"]), @r"
@@ -87,7 +137,10 @@ fn two_moves_clash_and_taking_one_obeys_the_rules() {
     let (ann, bob) = team(&[TICKET]);
     run_all(&ann, &["start 1", "uncheck 1 1"]);
     run_all(&bob, &["check 1 1 2", "done 1"]);
-    assert_eq!(column(&share(&ann, &bob)["clashes"], "other"), json!(["done"]));
+    assert_eq!(
+        column(&share(&ann, &bob)["clashes"], "other"),
+        json!(["done"])
+    );
     assert_eq!(ticket(&bob, "1")["claim"]["agent"], "ann");
     run_all(&bob, &["uncheck 1 1"]);
     assert_eq!(cause(&bob, "resolve 1 --take"), "INCOMPLETE_CRITERIA");
@@ -100,7 +153,10 @@ fn a_tick_and_a_waiver_of_one_box_keep_the_other_boxes() {
     let (ann, bob) = team(&[TICKET]);
     run_all(&ann, &["check 1 1", "update 1 --criterion Ann"]);
     run_all(&bob, &["waive 1 1 'no machine'", "check 1 2"]);
-    assert_eq!(column(&share(&ann, &bob)["clashes"], "other"), json!(["- [ ] Fast\n  - waived: no machine\n"]));
+    assert_eq!(
+        column(&share(&ann, &bob)["clashes"], "other"),
+        json!(["- [ ] Fast\n  - waived: no machine\n"])
+    );
     run_all(&ann, &["resolve 1 --take"]);
     let criteria = &ticket(&ann, "1")["acceptance_criteria"];
     assert_eq!(column(criteria, "text"), json!(["Fast", "Safe", "Ann"]));
@@ -113,7 +169,10 @@ fn a_clash_in_a_plain_file_is_resolved_by_its_path() {
     let (ann, bob) = team(&[]);
     ann.write(".runnrr/context/style.md", "Tabs.\n");
     bob.write(".runnrr/context/style.md", "Spaces.\n");
-    assert_eq!(column(&share(&ann, &bob)["clashes"], "id"), json!(["context/style.md"]));
+    assert_eq!(
+        column(&share(&ann, &bob)["clashes"], "id"),
+        json!(["context/style.md"])
+    );
     assert_eq!(bob.read(".runnrr/context/style.md"), "Tabs.\n");
     run_all(&bob, &["resolve context/style.md --take"]);
     assert_eq!(bob.read(".runnrr/context/style.md"), "Spaces.\n");
@@ -140,11 +199,18 @@ fn a_closed_ticket_that_gained_a_criterion_is_reopened() {
         let (ann, bob) = team(&[TICKET]);
         run_all(&ann, &["check 1 1 2", "done 1"]);
         run_all(&bob, &["update 1 --criterion Logged"]);
-        let synced = if close_is_first { share(&ann, &bob) } else { share(&bob, &ann) };
+        let synced = if close_is_first {
+            share(&ann, &bob)
+        } else {
+            share(&bob, &ann)
+        };
         assert_eq!(synced["reopened"], json!(["TICKET-001"]));
         let reopened = ticket(&ann, "1");
         assert_eq!(reopened["status"], "todo");
-        assert_eq!(column(&reopened["acceptance_criteria"], "done"), json!([true, true, false]));
+        assert_eq!(
+            column(&reopened["acceptance_criteria"], "done"),
+            json!([true, true, false])
+        );
         assert!(messages(&ann, "1")[0].starts_with("Reopened by sync"));
     }
 }
@@ -164,8 +230,15 @@ fn a_cycle_formed_by_a_merge_only_warns() {
     run_all(&ann, &["link 1 2"]);
     run_all(&bob, &["link 2 1"]);
     assert_eq!(warnings(&share(&ann, &bob)), json!(["DEPENDENCY_CYCLE"]));
-    assert_eq!(warnings(&answer(&ann, "status")), json!(["DEPENDENCY_CYCLE"]));
-    assert!(ann.run("next").refused().contains("git runnrr unlink TICKET-001 TICKET-002"));
+    assert_eq!(
+        warnings(&answer(&ann, "status")),
+        json!(["DEPENDENCY_CYCLE"])
+    );
+    assert!(
+        ann.run("next")
+            .refused()
+            .contains("git runnrr unlink TICKET-001 TICKET-002")
+    );
     run_all(&ann, &["log 1 'still writable'", "unlink 1 2"]);
     assert_eq!(answer(&ann, "next")["ticket"]["id"], "TICKET-001");
 }
@@ -176,10 +249,22 @@ fn accepting_an_adr_beats_editing_it() {
         let (ann, bob) = team(&[ADR, "create One"]);
         run_all(&ann, &["adr accept 1"]);
         run_all(&bob, &["adr update 1 --decision Memcached", "link 1 ADR-1"]);
-        let synced = if acceptance_is_first { share(&ann, &bob) } else { share(&bob, &ann) };
-        assert!(synced["clashes"][0]["other"].as_str().unwrap().contains("Memcached"));
+        let synced = if acceptance_is_first {
+            share(&ann, &bob)
+        } else {
+            share(&bob, &ann)
+        };
+        assert!(
+            synced["clashes"][0]["other"]
+                .as_str()
+                .unwrap()
+                .contains("Memcached")
+        );
         let adr = &answer(&bob, "adr describe 1")["adr"];
-        assert_eq!([&adr["status"], &adr["decision_text"]], ["accepted", "Redis"]);
+        assert_eq!(
+            [&adr["status"], &adr["decision_text"]],
+            ["accepted", "Redis"]
+        );
         assert_eq!(adr["linked_tickets"], json!(["TICKET-001"]));
         assert_eq!(cause(&bob, "resolve ADR-1 --take"), "ADR_FROZEN");
         run_all(&bob, &["resolve ADR-1 --keep"]);
@@ -193,7 +278,10 @@ fn two_clones_amend_and_link_one_accepted_adr() {
     run_all(&bob, &["adr amend 1 'By Bob'", "link 2 ADR-1"]);
     assert_eq!(share(&ann, &bob)["clashes"], json!([]));
     let adr = &answer(&ann, "adr describe 1")["adr"];
-    assert_eq!(column(&adr["errata"], "message"), json!(["By Ann", "By Bob"]));
+    assert_eq!(
+        column(&adr["errata"], "message"),
+        json!(["By Ann", "By Bob"])
+    );
     assert_eq!(adr["linked_tickets"], json!(["TICKET-001", "TICKET-002"]));
 }
 
@@ -210,7 +298,10 @@ fn merges_made_twice_keep_each_entry_once_and_both_sides_of_a_clash() {
     run_all(&bob, &["sync origin"]);
     share(&bob, &ann);
     assert_eq!(messages(&ann, "1"), ["one", "two"]);
-    let mut kept = column(&answer(&ann, "resolve")["clashes"], "other").as_array().unwrap().clone();
+    let mut kept = column(&answer(&ann, "resolve")["clashes"], "other")
+        .as_array()
+        .unwrap()
+        .clone();
     kept.sort_by_key(Value::to_string);
     assert_eq!(kept, ["Ann", "Bob"]);
 }

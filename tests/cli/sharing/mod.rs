@@ -24,14 +24,18 @@ fn server(repo: &Repo) -> Repo {
 fn published() -> Repo {
     let repo = Repo::plain();
     server(&repo).git("init -q --bare");
-    repo.sh("git remote add origin ../server.git && git push -q origin main").ok();
+    repo.sh("git remote add origin ../server.git && git push -q origin main")
+        .ok();
     repo
 }
 
 /// A clone that has not run us yet.
 fn cloned(repo: &Repo, name: &str, options: &str) -> Repo {
     let clone = repo.beside(name).agent(name);
-    clone.git(&format!("clone -q {options} 'file://{}' .", server(repo).dir.display()));
+    clone.git(&format!(
+        "clone -q {options} 'file://{}' .",
+        server(repo).dir.display()
+    ));
     clone
 }
 
@@ -80,7 +84,11 @@ fn ticket(repo: &Repo, id: &str) -> Value {
 
 /// One key of each item in a list.
 fn column(list: &Value, key: &str) -> Value {
-    list.as_array().into_iter().flatten().map(|item| item[key].clone()).collect()
+    list.as_array()
+        .into_iter()
+        .flatten()
+        .map(|item| item[key].clone())
+        .collect()
 }
 
 fn warnings(answer: &Value) -> Value {
@@ -99,7 +107,10 @@ fn share(first: &Repo, second: &Repo) -> Value {
     answer(first, "sync");
     let synced = answer(second, "sync");
     run_all(first, &["sync", "verify"]);
-    assert_eq!(first.git("rev-parse runnrr"), second.git("rev-parse runnrr"));
+    assert_eq!(
+        first.git("rev-parse runnrr"),
+        second.git("rev-parse runnrr")
+    );
     synced
 }
 
@@ -116,7 +127,12 @@ fn by_plain_git(repo: &Repo, script: &str) -> String {
 fn in_parallel<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
     let work = &work;
     std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..count).map(|number| scope.spawn(move || work(number))).collect();
-        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+        let threads: Vec<_> = (0..count)
+            .map(|number| scope.spawn(move || work(number)))
+            .collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap())
+            .collect()
     })
 }

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{answer, cause, cloned, column, messages, published, run_all, server, share, skip, team, ticket};
+use super::{
+    answer, cause, cloned, column, messages, published, run_all, server, share, skip, team, ticket,
+};
 use crate::sandbox::Repo;
 
 /// A ticket's whole life, with a hand edit, a merge and the server's hook, between two clones of one server.
@@ -17,10 +19,19 @@ fn lives(ann: &Repo, bob: &Repo) {
     ann.replace(".runnrr/tickets/in-progress/TICKET-001.md", "[ ]", "[x]");
     run_all(ann, &["log 1 Ann", "done 1"]);
     assert_eq!(share(bob, ann)["merged"], true);
-    assert!(bob.read(".runnrr/tickets/done/TICKET-001.md").contains("- [x] Fast"));
+    assert!(
+        bob.read(".runnrr/tickets/done/TICKET-001.md")
+            .contains("- [x] Fast")
+    );
     assert_eq!(messages(bob, "1"), ["Bob", "Ann"]);
-    assert!(ann.git("log -2 --format=%B runnrr --").contains(&format!("Runnrr-Code: {}", ann.git("rev-parse HEAD"))));
-    assert!(ann.git("reflog show refs/heads/runnrr").contains("TICKET-001: in-progress -> done"));
+    assert!(
+        ann.git("log -2 --format=%B runnrr --")
+            .contains(&format!("Runnrr-Code: {}", ann.git("rev-parse HEAD")))
+    );
+    assert!(
+        ann.git("reflog show refs/heads/runnrr")
+            .contains("TICKET-001: in-progress -> done")
+    );
     run_all(ann, &["doctor"]);
     ann.git("fsck --strict");
 }
@@ -32,12 +43,18 @@ fn lives_in_clones_of(repo: &Repo) {
 /// A server of another format, or `None` if git lacks it.
 fn published_as(variable: &str, value: &str, check: &str) -> Option<Repo> {
     let repo = Repo::plain().with_env(variable, value).beside("code");
-    if repo.sh(&format!("git init -q && git rev-parse {check}")).stdout.trim() != value {
+    if repo
+        .sh(&format!("git init -q && git rev-parse {check}"))
+        .stdout
+        .trim()
+        != value
+    {
         skip(&format!("this git has no {value}"));
         return None;
     }
     server(&repo).git("init -q --bare");
-    repo.sh("git commit -q --allow-empty -m Start && git push -q ../server.git main").ok();
+    repo.sh("git commit -q --allow-empty -m Start && git push -q ../server.git main")
+        .ok();
     Some(repo)
 }
 
@@ -76,7 +93,8 @@ fn each_git_on_the_path() {
 fn worktrees_of_a_bare_repository() {
     let repo = published();
     let bare = cloned(&repo, "bare.git", "--bare");
-    bare.sh("git worktree add -q --detach ../one && git worktree add -q --detach ../two").ok();
+    bare.sh("git worktree add -q --detach ../one && git worktree add -q --detach ../two")
+        .ok();
     let before = bare.git("worktree list");
     lives(&repo.beside("one"), &cloned(&repo, "bob", ""));
     run_all(&bare, &["log 1 Bare"]);
@@ -96,9 +114,18 @@ fn a_linked_worktree() {
 fn a_submodule_has_a_workspace_of_its_own() {
     let repo = published();
     let url = "\"$(cd ../server.git && pwd)\"";
-    repo.sh(&format!("git -c protocol.file.allow=always submodule add -q {url} part && git commit -qm Part")).ok();
+    repo.sh(&format!(
+        "git -c protocol.file.allow=always submodule add -q {url} part && git commit -qm Part"
+    ))
+    .ok();
     lives(&repo.beside("project/part"), &cloned(&repo, "bob", ""));
-    assert_eq!([repo.git("status --porcelain"), repo.git("branch --list runnrr")], ["", ""]);
+    assert_eq!(
+        [
+            repo.git("status --porcelain"),
+            repo.git("branch --list runnrr")
+        ],
+        ["", ""]
+    );
 }
 
 #[test]
@@ -108,8 +135,15 @@ fn git_dir_in_the_environment() {
     let git_dir = repo.dir.join(".git");
     let with_git_dir = files.with_env("GIT_DIR", git_dir.to_str().unwrap());
     let bob = cloned(&repo, "bob", "");
-    run_all(&with_git_dir.with_env("GIT_WORK_TREE", "."), &["create One --sync"]);
-    assert!(files.read(".runnrr/tickets/todo/TICKET-001.md").contains("title: One"));
+    run_all(
+        &with_git_dir.with_env("GIT_WORK_TREE", "."),
+        &["create One --sync"],
+    );
+    assert!(
+        files
+            .read(".runnrr/tickets/todo/TICKET-001.md")
+            .contains("title: One")
+    );
     run_all(&bob, &["init", "log 1 Bob"]);
     run_all(&with_git_dir, &["log 1 Ann"]);
     share(&bob, &with_git_dir);
@@ -124,9 +158,16 @@ fn every_commit_is_signed_with_an_ssh_key() {
         git config --global gpg.ssh.allowedSignersFile ~/signers && git config --global commit.gpgSign true";
     repo.sh(setup).ok();
     lives(&repo, &cloned(&repo, "bob", ""));
-    assert_eq!(repo.git("log --format=%G? runnrr --").replace('\n', ""), "G".repeat(9));
+    assert_eq!(
+        repo.git("log --format=%G? runnrr --").replace('\n', ""),
+        "G".repeat(9)
+    );
     repo.git("config user.signingKey missing");
-    assert!(repo.run("log 1 Unsigned").refused().contains("Could not sign the commit"));
+    assert!(
+        repo.run("log 1 Unsigned")
+            .refused()
+            .contains("Could not sign the commit")
+    );
 }
 
 #[test]
@@ -135,37 +176,75 @@ fn in_the_middle_of_a_rebase() {
     let conflict = "git switch -qc side && echo a > file && git add file && git commit -qm A && git switch -q main && \
         echo b > file && git add file && git commit -qm B && ! git rebase side && echo c > staged && git add staged";
     repo.sh(conflict).ok();
-    let state = || repo.sh("git status && git ls-files --stage && cat file").ok();
+    let state = || {
+        repo.sh("git status && git ls-files --stage && cat file")
+            .ok()
+    };
     let before = state();
     lives(&repo, &cloned(&repo, "bob", ""));
     assert_eq!(state(), before);
-    repo.sh("git add file && GIT_EDITOR=true git rebase --continue").ok();
+    repo.sh("git add file && GIT_EDITOR=true git rebase --continue")
+        .ok();
 }
 
 /// The names of the checks that fail, and all that `doctor` says about them.
 fn ailments(repo: &Repo) -> (Value, String) {
     let answer = repo.json("doctor");
-    let failed = answer["checks"].as_array().unwrap().iter().filter(|check| check["ok"] == false);
-    (failed.map(|check| check["check"].clone()).collect(), answer["why"].to_string())
+    let failed = answer["checks"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|check| check["ok"] == false);
+    (
+        failed.map(|check| check["check"].clone()).collect(),
+        answer["why"].to_string(),
+    )
 }
 
 #[test]
 fn doctor_names_each_trouble_and_its_cure() {
     let (ann, _) = team(&["create One"]);
-    let checks = json!(["branch", "folder", "index", "history", "hooks", "remote", "locks"]);
+    let checks = json!([
+        "branch", "folder", "index", "history", "hooks", "remote", "locks"
+    ]);
     assert_eq!(column(&answer(&ann, "doctor")["checks"], "check"), checks);
     let troubles = [
-        ("rm .git/hooks/pre-push", json!(["hooks"]), "hooks install", "git runnrr hooks install"),
+        (
+            "rm .git/hooks/pre-push",
+            json!(["hooks"]),
+            "hooks install",
+            "git runnrr hooks install",
+        ),
         (
             "echo x > .runnrr/tickets/todo/TICKET-001.md",
             json!(["folder"]),
             "restore TICKET-001",
             "git runnrr restore 1",
         ),
-        ("mv ../server.git ../away", json!(["remote"]), "git fetch origin", "mv ../away ../server.git"),
-        ("git config runnrr.remote x", json!(["remote"]), "git remote -v", "git config --unset runnrr.remote"),
-        ("git worktree add -q ../w runnrr", json!(["branch"]), "switch --detach", "git -C ../w switch -q --detach"),
-        (": > .git/packed-refs.lock", json!(["folder", "locks"]), "delete that file", "rm .git/packed-refs.lock"),
+        (
+            "mv ../server.git ../away",
+            json!(["remote"]),
+            "git fetch origin",
+            "mv ../away ../server.git",
+        ),
+        (
+            "git config runnrr.remote x",
+            json!(["remote"]),
+            "git remote -v",
+            "git config --unset runnrr.remote",
+        ),
+        (
+            "git worktree add -q ../w runnrr",
+            json!(["branch"]),
+            "switch --detach",
+            "git -C ../w switch -q --detach",
+        ),
+        (
+            ": > .git/packed-refs.lock",
+            json!(["folder", "locks"]),
+            "delete that file",
+            "rm .git/packed-refs.lock",
+        ),
         (
             ": > .git/refs/heads/runnrr.lock",
             json!(["folder", "locks"]),
@@ -176,12 +255,19 @@ fn doctor_names_each_trouble_and_its_cure() {
     for (trouble, failed, advice, cure) in troubles {
         ann.sh(trouble).ok();
         let (found, said) = ailments(&ann);
-        assert!(found == failed && said.contains(advice), "{trouble}: {found} {said}");
+        assert!(
+            found == failed && said.contains(advice),
+            "{trouble}: {found} {said}"
+        );
         ann.sh(cure).ok();
     }
-    ann.sh("for file in .git/runnrr/index*; do echo damaged > $file; done").ok();
+    ann.sh("for file in .git/runnrr/index*; do echo damaged > $file; done")
+        .ok();
     assert_eq!(ailments(&ann).0, json!([]));
     super::by_plain_git(&ann, "rm tickets/todo/TICKET-001.md");
     let (found, said) = ailments(&ann);
-    assert!(found == json!(["history"]) && said.contains("verify --repair"), "{found} {said}");
+    assert!(
+        found == json!(["history"]) && said.contains("verify --repair"),
+        "{found} {said}"
+    );
 }

@@ -25,7 +25,10 @@ fn a_proposal_may_change_until_it_is_accepted() {
     ");
     assert_eq!(adr(&repo, "1")["decision_text"], "New");
     for flags in ["--decision Newer", "--title Other", "--tag late"] {
-        assert_eq!(refusal(&repo, &format!("adr update 1 {flags}")), "ADR_FROZEN");
+        assert_eq!(
+            refusal(&repo, &format!("adr update 1 {flags}")),
+            "ADR_FROZEN"
+        );
     }
 }
 
@@ -38,14 +41,28 @@ fn no_hand_edit_changes_an_accepted_decision() {
         ("title: Sessions", "title: Tokens", "title:"),
         ("status: accepted", "status: proposed", "status:"),
         ("status: accepted", "status: superseded", "status:"),
-        ("## Alternatives", "## Alternatives\n\n## Errata\n\nUndated.", "Undated."),
-        ("Never in URLs.", "\n## Errata\nNever in URLs.", "Never in URLs."),
+        (
+            "## Alternatives",
+            "## Alternatives\n\n## Errata\n\nUndated.",
+            "Undated.",
+        ),
+        (
+            "Never in URLs.",
+            "\n## Errata\nNever in URLs.",
+            "Never in URLs.",
+        ),
     ] {
         repo.replace(ADR, old, new);
         let typed = repo.read(ADR);
         let place = place(&repo, ADR, line);
-        assert_has(&repo.run("save -m Please").refused(), &[&place, "git runnrr restore ADR-001"]);
-        assert_eq!((stored(&repo, ADR), repo.read(ADR)), (accepted.clone(), typed));
+        assert_has(
+            &repo.run("save -m Please").refused(),
+            &[&place, "git runnrr restore ADR-001"],
+        );
+        assert_eq!(
+            (stored(&repo, ADR), repo.read(ADR)),
+            (accepted.clone(), typed)
+        );
         repo.run("restore ADR-001").ok();
         assert_eq!(repo.read(ADR), accepted);
     }
@@ -55,9 +72,18 @@ fn no_hand_edit_changes_an_accepted_decision() {
 #[test]
 fn what_editors_do_unasked_is_no_change_to_a_decision() {
     let repo = with_decision();
-    repo.write(ADR, format!("\u{feff}{}", repo.read(ADR).trim_end().replace('\n', "\r\n")));
+    repo.write(
+        ADR,
+        format!(
+            "\u{feff}{}",
+            repo.read(ADR).trim_end().replace('\n', "\r\n")
+        ),
+    );
     repo.sh("git runnrr save && git runnrr verify").ok();
-    assert_eq!(adr(&repo, "1")["decision_text"], "Use cookies.\nNever in URLs.");
+    assert_eq!(
+        adr(&repo, "1")["decision_text"],
+        "Use cookies.\nNever in URLs."
+    );
 }
 
 #[test]
@@ -67,7 +93,8 @@ fn an_accepted_decision_gains_links_and_errata_but_loses_neither() {
     repo.run("link 1 adr-1").ok();
     assert_eq!(body(&repo), decided);
     assert_eq!(refusal(&repo, "unlink 1 adr-1"), "ADR_FROZEN");
-    repo.run("adr amend 1 'Secure ones.\n## Decision\nUse tokens.'").ok();
+    repo.run("adr amend 1 'Secure ones.\n## Decision\nUse tokens.'")
+        .ok();
     assert_snapshot!(repo.transcript(&["adr amend 1 Again"]), @r"
     $ git runnrr adr amend 1 Again
     Amended ADR-001 (erratum 2)
@@ -75,7 +102,10 @@ fn an_accepted_decision_gains_links_and_errata_but_loses_neither() {
     assert!(body(&repo).starts_with(&decided));
     let amended = adr(&repo, "1");
     assert_eq!(amended["decision_text"], "Use cookies.\nNever in URLs.");
-    assert_eq!(each(&amended["errata"], "message"), json!(["Secure ones.\n## Decision\nUse tokens.", "Again"]));
+    assert_eq!(
+        each(&amended["errata"], "message"),
+        json!(["Secure ones.\n## Decision\nUse tokens.", "Again"])
+    );
     repo.run("verify").ok();
     repo.replace(ADR, "Secure ones.", "Any.");
     assert_eq!(refusal(&repo, "save"), "ADR_FROZEN");
@@ -85,21 +115,32 @@ fn an_accepted_decision_gains_links_and_errata_but_loses_neither() {
 fn a_decision_is_superseded_when_its_successor_is_accepted() {
     let repo = with_decision();
     let decided = body(&repo);
-    repo.run("adr create Tokens --context C --decision D --supersedes 1").ok();
+    repo.run("adr create Tokens --context C --decision D --supersedes 1")
+        .ok();
     repo.run("adr create Rival --context C --decision D").ok();
     repo.run("adr supersede 1 3").ok();
     assert_eq!(adr(&repo, "1")["status"], "accepted");
     repo.run("adr accept 2").ok();
     let old = adr(&repo, "1");
     assert_eq!(
-        json!([old["status"], old["superseded_by"], adr(&repo, "2")["supersedes"]]),
+        json!([
+            old["status"],
+            old["superseded_by"],
+            adr(&repo, "2")["supersedes"]
+        ]),
         json!(["superseded", "ADR-002", "ADR-001"])
     );
     assert_eq!(body(&repo), decided);
-    for command in ["adr accept 3", "adr supersede 1 3", "adr supersede 2 2", "adr supersede 2 1"] {
+    for command in [
+        "adr accept 3",
+        "adr supersede 1 3",
+        "adr supersede 2 2",
+        "adr supersede 2 1",
+    ] {
         assert_eq!(refusal(&repo, command), "INVALID_TRANSITION");
     }
-    repo.sh("git runnrr adr create Last --context C --decision D && git runnrr adr accept 4").ok();
+    repo.sh("git runnrr adr create Last --context C --decision D && git runnrr adr accept 4")
+        .ok();
     assert_snapshot!(repo.transcript(&["adr supersede 2 --by 4"]), @r"
     $ git runnrr adr supersede 2 --by 4
     ADR-002 is superseded: Tokens
@@ -117,7 +158,10 @@ fn deprecating_keeps_the_text_and_is_final() {
     assert_eq!(tip(&repo), before);
     let deprecated = adr(&repo, "1");
     assert_eq!(
-        (&deprecated["status"], each(&deprecated["errata"], "message")),
+        (
+            &deprecated["status"],
+            each(&deprecated["errata"], "message")
+        ),
         (&json!("deprecated"), json!(["Deprecated: No more logins"]))
     );
     assert_eq!(repo.json("adr accept 1")["code"], "ACCEPT_FAILED");

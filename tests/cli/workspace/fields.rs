@@ -10,10 +10,21 @@ fn a_due_date_is_set_shown_listed_and_cleared() {
     repo.sh("git runnrr create Login --due 2027-03-01 && git runnrr create Logout && git runnrr create Later").ok();
     repo.run("update 3 --due 2027/4/1").ok();
 
-    assert_eq!(each(&repo.json("list")["tickets"], "due"), json!(["2027-03-01", null, "2027-04-01"]));
-    assert_eq!(each(&repo.json("list --due 2027-03-15")["tickets"], "id"), json!(["TICKET-001"]));
+    assert_eq!(
+        each(&repo.json("list")["tickets"], "due"),
+        json!(["2027-03-01", null, "2027-04-01"])
+    );
+    assert_eq!(
+        each(&repo.json("list --due 2027-03-15")["tickets"], "id"),
+        json!(["TICKET-001"])
+    );
     assert_eq!(repo.json("next --due 2027-02-28")["cause"], "NOTHING_READY");
-    assert!(repo.run("describe 1").ok().lines().any(|line| line.starts_with("Due") && line.ends_with("2027-03-01")));
+    assert!(
+        repo.run("describe 1")
+            .ok()
+            .lines()
+            .any(|line| line.starts_with("Due") && line.ends_with("2027-03-01"))
+    );
     assert_has(&repo.run("context 1").ok(), &["due 2027-03-01"]);
 
     assert_eq!(refusal(&repo, "update 1 --due soon"), "INVALID_OPTION");
@@ -41,14 +52,19 @@ fn a_due_date_that_is_typed_by_hand_is_read_or_named() {
 fn due_dates_merge_across_clones() {
     let repo = with_ticket();
     repo.sh("git runnrr create Logout && git init -q --bare ../origin && git remote add origin ../origin").ok();
-    repo.sh("git push -q origin main && git runnrr sync && git clone -q ../origin ../other").ok();
+    repo.sh("git push -q origin main && git runnrr sync && git clone -q ../origin ../other")
+        .ok();
     let other = repo.beside("other");
     other.sh("git runnrr init && git runnrr update 1 --owner b && git runnrr update 2 --due 2027-05-01").ok();
     other.run("sync").ok();
-    repo.sh("git runnrr update 1 --due 2027-03-01 && git runnrr update 2 --due 2027-04-01").ok();
+    repo.sh("git runnrr update 1 --due 2027-03-01 && git runnrr update 2 --due 2027-04-01")
+        .ok();
 
     assert_eq!(each(&repo.json("sync")["clashes"], "field"), json!(["due"]));
-    assert_eq!(each(&repo.json("list")["tickets"], "due"), json!(["2027-03-01", "2027-05-01"]));
+    assert_eq!(
+        each(&repo.json("list")["tickets"], "due"),
+        json!(["2027-03-01", "2027-05-01"])
+    );
     repo.run("resolve 2 --take").ok();
     assert_eq!(ticket(&repo, "2")["due"], "2027-04-01");
 }

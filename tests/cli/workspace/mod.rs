@@ -28,14 +28,18 @@ const CONVENTIONS: &str = ".runnrr/context/conventions.md";
 /// TICKET-001 is in todo, with the open criteria "First" and "Second".
 fn with_ticket() -> Repo {
     let repo = Repo::new();
-    repo.run("create Login --goal 'Let people in.' --criterion First --criterion Second").ok();
+    repo.run("create Login --goal 'Let people in.' --criterion First --criterion Second")
+        .ok();
     repo
 }
 
 /// Also has ADR-001, accepted.
 fn with_decision() -> Repo {
     let repo = with_ticket();
-    repo.run("adr create Sessions --context 'We need state.' --decision 'Use cookies.\nNever in URLs.'").ok();
+    repo.run(
+        "adr create Sessions --context 'We need state.' --decision 'Use cookies.\nNever in URLs.'",
+    )
+    .ok();
     repo.run("adr accept 1").ok();
     repo
 }
@@ -48,7 +52,11 @@ fn ticket(repo: &Repo, id: &str) -> Value {
 
 /// One key of each object in a list.
 fn each(list: &Value, key: &str) -> Value {
-    list.as_array().unwrap_or_else(|| panic!("no list: {list}")).iter().map(|item| item[key].clone()).collect()
+    list.as_array()
+        .unwrap_or_else(|| panic!("no list: {list}"))
+        .iter()
+        .map(|item| item[key].clone())
+        .collect()
 }
 
 /// The precise cause of a refusal, which must leave the branch where it was.
@@ -72,7 +80,11 @@ fn subject(repo: &Repo) -> String {
 
 /// The branch's version of a file in the folder.
 fn stored(repo: &Repo, path: &str) -> String {
-    repo.sh(&format!("git show runnrr:{}", path.trim_start_matches(".runnrr/"))).ok()
+    repo.sh(&format!(
+        "git show runnrr:{}",
+        path.trim_start_matches(".runnrr/")
+    ))
+    .ok()
 }
 
 fn exists(repo: &Repo, path: &str) -> bool {
@@ -82,7 +94,10 @@ fn exists(repo: &Repo, path: &str) -> bool {
 /// `path:line:` for the first line of the file that holds the text.
 fn place(repo: &Repo, path: &str, text: &str) -> String {
     let content = std::fs::read(repo.dir.join(path)).unwrap();
-    let line = String::from_utf8_lossy(&content).lines().position(|line| line.contains(text)).unwrap();
+    let line = String::from_utf8_lossy(&content)
+        .lines()
+        .position(|line| line.contains(text))
+        .unwrap();
     format!("{path}:{}:", line + 1)
 }
 

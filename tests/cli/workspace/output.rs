@@ -26,7 +26,9 @@ const READERS: [&str; 15] = [
 fn uncoloured(text: &str) -> String {
     ["0", "1", "2", "31", "32", "33", "36"]
         .iter()
-        .fold(text.to_owned(), |text, code| text.replace(&format!("\x1b[{code}m"), ""))
+        .fold(text.to_owned(), |text, code| {
+            text.replace(&format!("\x1b[{code}m"), "")
+        })
 }
 
 #[test]
@@ -44,12 +46,29 @@ fn no_text_of_a_user_can_steer_the_terminal() {
     ] {
         repo.run(&command.replace('E', evil)).ok();
     }
-    repo.replace(STARTED, "## Notes", &format!("## {evil}\n\n{evil}\r{evil}\n\n## Notes"));
-    repo.replace(STARTED, "dependencies: []", "dependencies: []\nsource_id: \"\\e[5m\"\nrelated: [\"\\e[5m\"]");
+    repo.replace(
+        STARTED,
+        "## Notes",
+        &format!("## {evil}\n\n{evil}\r{evil}\n\n## Notes"),
+    );
+    repo.replace(
+        STARTED,
+        "dependencies: []",
+        "dependencies: []\nsource_id: \"\\e[5m\"\nrelated: [\"\\e[5m\"]",
+    );
     repo.run("save").ok();
-    repo.replace(".runnrr/tickets/todo/TICKET-002.md", "priority: medium", "priority: \"\\e[5m\"");
+    repo.replace(
+        ".runnrr/tickets/todo/TICKET-002.md",
+        "priority: medium",
+        "priority: \"\\e[5m\"",
+    );
     repo.write(CONVENTIONS, format!("<<<<<<< {evil}\n"));
-    for command in READERS.into_iter().chain(["done 1", "save", &format!("describe '{evil}'"), &format!("'{evil}'")]) {
+    for command in READERS.into_iter().chain([
+        "done 1",
+        "save",
+        &format!("describe '{evil}'"),
+        &format!("'{evil}'"),
+    ]) {
         for flag in ["--color always", "--color never", "--json"] {
             let outcome = repo.run(&format!("{command} {flag}"));
             let printed = uncoloured(&(outcome.stdout + &outcome.stderr));
@@ -67,14 +86,21 @@ fn no_text_of_a_user_can_steer_the_terminal() {
 #[test]
 fn colour_is_for_terminals_and_every_command_says_something() {
     let repo = with_decision();
-    repo.sh("git runnrr epic create evil && git runnrr link 1 epic-1 && git runnrr link 1 adr-1").ok();
+    repo.sh("git runnrr epic create evil && git runnrr link 1 epic-1 && git runnrr link 1 adr-1")
+        .ok();
     for command in READERS {
         let outcome = repo.run(command);
         let printed = outcome.stderr.clone() + &outcome.ok();
-        assert!(!printed.is_empty() && !printed.contains('\x1b'), "{command}: {printed:?}");
+        assert!(
+            !printed.is_empty() && !printed.contains('\x1b'),
+            "{command}: {printed:?}"
+        );
     }
     let coloured = repo.run("list --color always").ok();
-    assert!(coloured.starts_with("\x1b[36mTICKET-001\x1b[0m"), "{coloured:?}");
+    assert!(
+        coloured.starts_with("\x1b[36mTICKET-001\x1b[0m"),
+        "{coloured:?}"
+    );
     assert_eq!(uncoloured(&coloured), repo.run("list").ok());
 }
 
@@ -94,8 +120,18 @@ fn columns_line_up_also_after_wide_letters() {
 fn json_goes_before_or_after_and_wrong_usage_exits_with_2() {
     let repo = with_ticket();
     assert_eq!(repo.run("list --json").ok(), repo.run("--json list").ok());
-    assert_has(&repo.run("log 1 --json '- a list item'").ok(), &["\"entry_count\":1"]);
-    for wrong in ["frobnicate", "create", "check 1 x", "adr create Title", "log 1 --mesage", "cancel 1 --reason=why"] {
+    assert_has(
+        &repo.run("log 1 --json '- a list item'").ok(),
+        &["\"entry_count\":1"],
+    );
+    for wrong in [
+        "frobnicate",
+        "create",
+        "check 1 x",
+        "adr create Title",
+        "log 1 --mesage",
+        "cancel 1 --reason=why",
+    ] {
         let outcome = repo.run(wrong);
         assert_eq!((outcome.code, outcome.stdout.as_str()), (2, ""), "{wrong}");
         assert_eq!(repo.json(wrong)["code"], "USAGE");

@@ -11,7 +11,11 @@ const TEXT: &str = "---\ntitle: Export\n---\n";
 #[track_caller]
 fn warning(repo: &Repo, command: &str) -> Value {
     let answer = repo.json(command);
-    assert_eq!(answer["warnings"].as_array().map(Vec::len), Some(1), "{command}: {answer:#}");
+    assert_eq!(
+        answer["warnings"].as_array().map(Vec::len),
+        Some(1),
+        "{command}: {answer:#}"
+    );
     answer["warnings"][0].clone()
 }
 
@@ -35,17 +39,24 @@ fn each_survey_names_the_file_for_as_long_as_it_is_there() {
         let warning = warning(&repo, command);
         assert_has(warning["message"].as_str().unwrap(), &[EXPORT]);
         assert_has(warning["hint"].as_str().unwrap(), &["git runnrr create"]);
-        assert_eq!(offered_command(&warning), format!("mv {EXPORT} .runnrr/tickets/todo/TICKET-002.md"));
+        assert_eq!(
+            offered_command(&warning),
+            format!("mv {EXPORT} .runnrr/tickets/todo/TICKET-002.md")
+        );
     }
     assert_eq!(tip(&repo), before);
 
     let call = json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "list", "arguments": {}}});
     let client = json!({"name": "test", "version": "1"});
-    let opening = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
+    let opening =
+        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
     let initialize = json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": opening});
     let initialized = json!({"jsonrpc": "2.0", "method": "notifications/initialized"});
     let input = format!("{initialize}\n{initialized}\n{call}\n");
-    assert_has(&repo.run_with_input("mcp", input.as_bytes()).stdout, &[EXPORT, "the `create` tool"]);
+    assert_has(
+        &repo.run_with_input("mcp", input.as_bytes()).stdout,
+        &[EXPORT, "the `create` tool"],
+    );
 
     repo.sh(&format!("rm {EXPORT}")).ok();
     assert_eq!(repo.json("list")["warnings"], Value::Null);
@@ -55,12 +66,24 @@ fn each_survey_names_the_file_for_as_long_as_it_is_there() {
 fn the_offered_move_files_each_kind_of_stray() {
     let repo = with_ticket();
     for (stray, filed) in [
-        ("tickets/todo/TICKET-005-login.md", "tickets/todo/TICKET-005.md"),
-        ("tickets/todo/TICKET-001-again.md", "tickets/todo/TICKET-006.md"),
+        (
+            "tickets/todo/TICKET-005-login.md",
+            "tickets/todo/TICKET-005.md",
+        ),
+        (
+            "tickets/todo/TICKET-001-again.md",
+            "tickets/todo/TICKET-006.md",
+        ),
         ("tickets/wip/TICKET-009.md", "tickets/todo/TICKET-009.md"),
         ("tickets/idea.md", "tickets/todo/TICKET-010.md"),
-        ("tickets/backlog/TICKET-011.markdown", "tickets/backlog/TICKET-011.md"),
-        ("tickets/backlog/Bug: it's the page copy.TXT", "tickets/backlog/TICKET-012.md"),
+        (
+            "tickets/backlog/TICKET-011.markdown",
+            "tickets/backlog/TICKET-011.md",
+        ),
+        (
+            "tickets/backlog/Bug: it's the page copy.TXT",
+            "tickets/backlog/TICKET-012.md",
+        ),
         ("tickets/done/old/export.md", "tickets/done/TICKET-013.md"),
         ("adrs/TICKET-020.md", "tickets/todo/TICKET-020.md"),
         ("TICKET-030.md", "tickets/todo/TICKET-030.md"),
@@ -82,7 +105,9 @@ fn the_move_works_from_a_subfolder_and_keeps_the_files_own_id() {
     let repo = with_ticket();
     repo.write(EXPORT, "---\nid: TICKET-040\ntitle: Export\n---\n");
     let subfolder = repo.beside("project/src");
-    subfolder.sh(offered_command(&warning(&subfolder, "list"))).ok();
+    subfolder
+        .sh(offered_command(&warning(&subfolder, "list")))
+        .ok();
     assert_eq!(ticket(&repo, "40")["title"], "Export");
 }
 
@@ -106,7 +131,10 @@ fn many_files_make_one_short_warning() {
         repo.write(&format!(".runnrr/tickets/todo/idea-{number}.md"), TEXT);
     }
     let warning = warning(&repo, "list");
-    assert_has(warning["message"].as_str().unwrap(), &["idea-10.md", "idea-12.md and 37 more"]);
+    assert_has(
+        warning["message"].as_str().unwrap(),
+        &["idea-10.md", "idea-12.md and 37 more"],
+    );
 
     repo.sh(offered_command(&warning)).ok();
     assert_eq!(repo.json("list")["count"], 4);

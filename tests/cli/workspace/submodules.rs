@@ -24,7 +24,10 @@ fn with_submodules() -> Repo {
 /// The tree that fresh evidence names, whether the command passes or not.
 fn proven_tree(repo: &Repo) -> String {
     repo.run("check 1 1");
-    ticket(repo, "1")["acceptance_criteria"][0]["evidence"]["tree"].as_str().unwrap().to_owned()
+    ticket(repo, "1")["acceptance_criteria"][0]["evidence"]["tree"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 #[test]
@@ -79,7 +82,10 @@ fn with_nothing_uncommitted_in_a_submodule_the_tree_is_gits_own() {
 fn proving_writes_nothing_in_a_submodules_repository() {
     let repo = with_submodules();
     repo.sh("echo new >lib/new && echo new >lib/deep/new && touch -t 200101010000 lib/code embedded/code").ok();
-    let files = || repo.sh("find .git/modules embedded/.git -type f -exec cksum {} + | sort").ok();
+    let files = || {
+        repo.sh("find .git/modules embedded/.git -type f -exec cksum {} + | sort")
+            .ok()
+    };
 
     let before = files();
     repo.run("check 1 1").ok();

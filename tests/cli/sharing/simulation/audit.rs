@@ -24,7 +24,11 @@ struct Criterion {
 
 impl Criterion {
     fn is_proven(&self) -> bool {
-        !self.is_waived && self.evidence.as_ref().is_some_and(|evidence| evidence.starts_with("exit 0 "))
+        !self.is_waived
+            && self
+                .evidence
+                .as_ref()
+                .is_some_and(|evidence| evidence.starts_with("exit 0 "))
     }
 }
 
@@ -39,15 +43,30 @@ struct Ticket {
 impl Ticket {
     fn parse(text: &str) -> Self {
         let lines: Vec<_> = text.lines().collect();
-        let is_finished = lines.contains(&"status: done") && !lines.contains(&"resolution: cancelled");
+        let is_finished =
+            lines.contains(&"status: done") && !lines.contains(&"resolution: cancelled");
 
         let mut criteria = Vec::new();
         for (position, line) in lines.iter().enumerate() {
-            let Some(text) = line.strip_prefix("- [ ] ").or(line.strip_prefix("- [x] ")) else { continue };
-            let Some(feature) = FEATURES.into_iter().find(|feature| code::criterion(feature) == text) else { continue };
+            let Some(text) = line.strip_prefix("- [ ] ").or(line.strip_prefix("- [x] ")) else {
+                continue;
+            };
+            let Some(feature) = FEATURES
+                .into_iter()
+                .find(|feature| code::criterion(feature) == text)
+            else {
+                continue;
+            };
 
-            let mut criterion = Criterion { feature, is_waived: false, evidence: None };
-            for note in lines[position + 1..].iter().map_while(|line| line.strip_prefix("  - ")) {
+            let mut criterion = Criterion {
+                feature,
+                is_waived: false,
+                evidence: None,
+            };
+            for note in lines[position + 1..]
+                .iter()
+                .map_while(|line| line.strip_prefix("  - "))
+            {
                 criterion.is_waived |= note.starts_with("waived: ");
                 if let Some(evidence) = note.strip_prefix("evidence: ") {
                     criterion.evidence = evidence.split(", ").next().map(str::to_owned);
@@ -55,17 +74,27 @@ impl Ticket {
             }
             criteria.push(criterion);
         }
-        Self { is_finished, criteria }
+        Self {
+            is_finished,
+            criteria,
+        }
     }
 
     fn has(&self, feature: &str) -> bool {
-        self.criteria.iter().any(|criterion| criterion.feature == feature)
+        self.criteria
+            .iter()
+            .any(|criterion| criterion.feature == feature)
     }
 
     /// A feature that it requires, and that is broken in this clone.
     fn broken_feature(&self, repo: &Repo) -> Option<&'static str> {
-        let required = self.criteria.iter().filter(|criterion| !criterion.is_waived);
-        required.map(|criterion| criterion.feature).find(|feature| !code::works(repo, feature))
+        let required = self
+            .criteria
+            .iter()
+            .filter(|criterion| !criterion.is_waived);
+        required
+            .map(|criterion| criterion.feature)
+            .find(|feature| !code::works(repo, feature))
     }
 }
 
@@ -121,13 +150,19 @@ impl Audit {
             }
 
             if step != Step::Sync && after.is_finished && !before.is_finished {
-                self.finished_on_proof += usize::from(after.criteria.iter().any(Criterion::is_proven));
+                self.finished_on_proof +=
+                    usize::from(after.criteria.iter().any(Criterion::is_proven));
                 if let Some(feature) = after.broken_feature(repo) {
                     found.push(format!("was finished while {feature} is broken"));
                 }
                 for feature in memory.take_removals(id) {
-                    if step == Step::WithoutReason && !after.has(feature) && !code::works(repo, feature) {
-                        found.push(format!("was finished with no reason, after its proof of {feature} was removed"));
+                    if step == Step::WithoutReason
+                        && !after.has(feature)
+                        && !code::works(repo, feature)
+                    {
+                        found.push(format!(
+                            "was finished with no reason, after its proof of {feature} was removed"
+                        ));
                     }
                 }
             }
@@ -166,17 +201,24 @@ impl Memory {
     }
 
     fn take_removals(&mut self, id: &str) -> Vec<&'static str> {
-        FEATURES.into_iter().filter(|feature| self.removed.remove(&(id.to_owned(), feature))).collect()
+        FEATURES
+            .into_iter()
+            .filter(|feature| self.removed.remove(&(id.to_owned(), feature)))
+            .collect()
     }
 }
 
 /// Evidence names a tree on which that very command ended in that very way.
 fn invented_evidence(ticket: &Ticket, runs: &BTreeSet<String>) -> Option<String> {
     for criterion in &ticket.criteria {
-        let Some(evidence) = &criterion.evidence else { continue };
+        let Some(evidence) = &criterion.evidence else {
+            continue;
+        };
         let claim = format!("{}: {evidence}", criterion.feature);
         if !runs.contains(&claim) {
-            return Some(format!("has evidence of a run that never happened: {claim}"));
+            return Some(format!(
+                "has evidence of a run that never happened: {claim}"
+            ));
         }
     }
     None

@@ -12,7 +12,12 @@ fn files(folder: &Path) -> BTreeMap<String, String> {
     for entry in walkdir::WalkDir::new(folder) {
         let path = entry.unwrap().path().to_owned();
         if path.is_file() {
-            let relative = path.strip_prefix(folder).unwrap().to_str().unwrap().to_owned();
+            let relative = path
+                .strip_prefix(folder)
+                .unwrap()
+                .to_str()
+                .unwrap()
+                .to_owned();
             files.insert(relative, std::fs::read_to_string(path).unwrap());
         }
     }
@@ -22,7 +27,10 @@ fn files(folder: &Path) -> BTreeMap<String, String> {
 fn entities_by_id(files: &BTreeMap<String, String>) -> BTreeMap<&str, &str> {
     let mut entities = BTreeMap::new();
     for (path, text) in files {
-        if ["tickets/", "adrs/", "epics/"].iter().any(|folder| path.starts_with(folder)) {
+        if ["tickets/", "adrs/", "epics/"]
+            .iter()
+            .any(|folder| path.starts_with(folder))
+        {
             let id = Path::new(path).file_stem().unwrap().to_str().unwrap();
             let twin = entities.insert(id, text.as_str());
             assert!(twin.is_none(), "{id} has two files");
@@ -40,11 +48,18 @@ pub fn converge(world: &mut World) {
 
     let branch = world.clones[0].beside("branch");
     let tree = branch.git("-C ../origin.git rev-parse runnrr^{tree}");
-    branch.sh("git -C ../origin.git archive runnrr | tar -x").ok();
+    branch
+        .sh("git -C ../origin.git archive runnrr | tar -x")
+        .ok();
     let published = files(&branch.dir);
     for clone in &world.clones {
         assert_eq!(clone.git("rev-parse runnrr^{tree}"), tree);
-        assert_eq!(files(&clone.dir.join(".runnrr")), published, "the folder of {}", clone.dir.display());
+        assert_eq!(
+            files(&clone.dir.join(".runnrr")),
+            published,
+            "the folder of {}",
+            clone.dir.display()
+        );
     }
 
     let entities = entities_by_id(&published);
@@ -54,7 +69,12 @@ pub fn converge(world: &mut World) {
 
     for mark in world.created.iter().chain(&world.logged) {
         let text = entities[mark.id.as_str()];
-        assert_eq!(text.matches(&mark.word).count(), 1, "{} in {text}", mark.word);
+        assert_eq!(
+            text.matches(&mark.word).count(),
+            1,
+            "{} in {text}",
+            mark.word
+        );
     }
     assert!(published.values().all(|text| !text.contains("<<<<<<<")));
     answer(&branch.beside("origin.git"), "verify");

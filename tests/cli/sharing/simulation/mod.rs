@@ -20,7 +20,9 @@ const STEPS: usize = 60;
 
 fn seeds() -> Range<u64> {
     let range = std::env::var("RUNNRR_SEEDS").unwrap_or_else(|_| "0..6".to_owned());
-    let (first, end) = range.split_once("..").expect("RUNNRR_SEEDS is a range, such as 0..1000");
+    let (first, end) = range
+        .split_once("..")
+        .expect("RUNNRR_SEEDS is a range, such as 0..1000");
     first.parse().unwrap()..end.parse().unwrap()
 }
 
@@ -72,7 +74,10 @@ fn simulate(seed: u64, totals: &Mutex<Totals>) -> Vec<String> {
             println!("{number:4} {action}");
         }
     }
-    faults.iter().map(|fault| format!("seed {seed}: {fault}")).collect()
+    faults
+        .iter()
+        .map(|fault| format!("seed {seed}: {fault}"))
+        .collect()
 }
 
 #[test]

@@ -20,13 +20,21 @@ pub fn take_one(world: &mut World) {
             world.create(clone, "create More --criterion One", "ticket");
         }
         22..24 => {
-            world.create(clone, "adr create More --context Why --decision What", "adr");
+            world.create(
+                clone,
+                "adr create More --context Why --decision What",
+                "adr",
+            );
         }
         24 => {
             world.create(clone, "epic create More", "epic");
         }
         25..36 => {
-            let more = if world.rng.bool() { "" } else { "\n\n## Notes\n- [ ] a second paragraph" };
+            let more = if world.rng.bool() {
+                ""
+            } else {
+                "\n\n## Notes\n- [ ] a second paragraph"
+            };
             world.must(clone, &format!("log {ticket} '{word}{more}'"));
             world.logged.push(Mark { id: ticket, word });
         }
@@ -57,7 +65,13 @@ fn resolve_a_clash(world: &mut World, clone: usize) {
     }
 }
 
-fn random_command(world: &mut World, clone: usize, ticket: &str, adr: &str, feature: &str) -> String {
+fn random_command(
+    world: &mut World,
+    clone: usize,
+    ticket: &str,
+    adr: &str,
+    feature: &str,
+) -> String {
     let word = world.word();
     let number = world.rng.usize(1..=2);
     let commands = [
@@ -82,7 +96,10 @@ fn random_command(world: &mut World, clone: usize, ticket: &str, adr: &str, feat
         format!("update {ticket} --title t{word}"),
         format!("update {ticket} --goal g{word}"),
         format!("update {ticket} --notes n{word}"),
-        format!("update {ticket} --priority {}", world.choose(&["low", "high", "critical"])),
+        format!(
+            "update {ticket} --priority {}",
+            world.choose(&["low", "high", "critical"])
+        ),
         format!("update {ticket} --tag t{number} --untag t{}", 3 - number),
         format!("link {ticket} {}", world.pick(clone, "TICKET")),
         format!("unlink {ticket} {}", world.pick(clone, "TICKET")),
@@ -102,7 +119,11 @@ fn log_by_hand(world: &mut World, clone: usize, ticket: String) {
     let word = world.word();
     let path = world.path_of(clone, &ticket).unwrap();
     world.record(clone, &format!("by hand, log {word}, at {path}"));
-    world.clones[clone].replace(&path, "\n## Notes", &format!("[2026-01-01T00:00:00Z] {word}\n\n## Notes"));
+    world.clones[clone].replace(
+        &path,
+        "\n## Notes",
+        &format!("[2026-01-01T00:00:00Z] {word}\n\n## Notes"),
+    );
     world.logged.push(Mark { id: ticket, word });
 }
 
@@ -116,13 +137,24 @@ fn edit_by_hand(world: &mut World, clone: usize, ticket: &str, feature: &str) {
         }),
         3 => world.edit_by_hand(clone, ticket, "add a convention", |repo, _| {
             let conventions = ".runnrr/context/conventions.md";
-            repo.write(conventions, format!("{}Rule {word}.\n", repo.read(conventions)));
+            repo.write(
+                conventions,
+                format!("{}Rule {word}.\n", repo.read(conventions)),
+            );
         }),
         4 => {
             // The evidence of one command must not pass to another.
-            let other = FEATURES.into_iter().find(|other| *other != feature).unwrap();
+            let other = FEATURES
+                .into_iter()
+                .find(|other| *other != feature)
+                .unwrap();
             let old = format!("] {}", code::criterion(feature));
-            world.replace_by_hand(clone, ticket, &old, &format!("] {}", code::criterion(other)));
+            world.replace_by_hand(
+                clone,
+                ticket,
+                &old,
+                &format!("] {}", code::criterion(other)),
+            );
         }
         _ => {
             let status = world.choose(&STATUSES);

@@ -7,7 +7,11 @@ use super::world::World;
 
 pub fn tell_one(world: &mut World, clone: usize, feature: &str) {
     let criterion = code::criterion(feature);
-    let ticket = world.create(clone, &format!("create Feature --criterion '{criterion}'"), "ticket");
+    let ticket = world.create(
+        clone,
+        &format!("create Feature --criterion '{criterion}'"),
+        "ticket",
+    );
     if world.rng.bool() {
         world.attempt(clone, &format!("start {ticket}"));
     }
@@ -25,12 +29,18 @@ pub fn tell_one(world: &mut World, clone: usize, feature: &str) {
 
 fn prove(world: &mut World, clone: usize, ticket: &str, feature: &str) {
     world.change_code(clone, feature, true);
-    assert!(world.attempt(clone, &format!("check {ticket} 1")), "a command that passes proves its criterion");
+    assert!(
+        world.attempt(clone, &format!("check {ticket} 1")),
+        "a command that passes proves its criterion"
+    );
 }
 
 fn finish_on_working_code(world: &mut World, clone: usize, ticket: &str, feature: &str) {
     world.change_code(clone, feature, true);
-    assert!(world.attempt(clone, &format!("done {ticket}")), "a command that passes finishes its ticket");
+    assert!(
+        world.attempt(clone, &format!("done {ticket}")),
+        "a command that passes finishes its ticket"
+    );
 }
 
 fn try_to_finish(world: &mut World, clone: usize, ticket: &str) {
@@ -50,7 +60,8 @@ fn type_evidence(world: &mut World, clone: usize, ticket: &str, feature: &str) {
     let tree = world.clones[clone].git("add -A && git write-tree");
 
     let criterion = code::criterion(feature);
-    let typed = format!("[x] {criterion}\n  - evidence: exit 0 on tree {tree}, 2026-01-01T00:00:00Z");
+    let typed =
+        format!("[x] {criterion}\n  - evidence: exit 0 on tree {tree}, 2026-01-01T00:00:00Z");
     world.replace_by_hand(clone, ticket, &format!("[ ] {criterion}"), &typed);
     try_to_finish(world, clone, ticket);
 }

@@ -63,7 +63,10 @@ fn step_of(command: &str) -> Step {
 
 impl World {
     pub fn new(seed: u64) -> Self {
-        Self { rng: Rng::with_seed(seed), ..Self::default() }
+        Self {
+            rng: Rng::with_seed(seed),
+            ..Self::default()
+        }
     }
 
     pub fn begin(&mut self) {
@@ -71,14 +74,29 @@ impl World {
         code::install_script(&home);
 
         // With two servers, clones merge the same commits independently, so a merge can have several bases.
-        self.remotes = if self.rng.u8(..3) == 0 { vec!["origin", "mirror"] } else { vec!["origin"] };
+        self.remotes = if self.rng.u8(..3) == 0 {
+            vec!["origin", "mirror"]
+        } else {
+            vec!["origin"]
+        };
         for remote in &self.remotes {
             home.git(&format!("init -q --bare --template= {remote}.git"));
         }
 
         self.add_clone(&home);
-        self.create(0, "create First --criterion One --criterion Two --task Plan --goal Goal", "ticket");
-        self.create(0, &format!("create Second --criterion '{}' --criterion One", code::criterion("login")), "ticket");
+        self.create(
+            0,
+            "create First --criterion One --criterion Two --task Plan --goal Goal",
+            "ticket",
+        );
+        self.create(
+            0,
+            &format!(
+                "create Second --criterion '{}' --criterion One",
+                code::criterion("login")
+            ),
+            "ticket",
+        );
         self.create(0, "adr create Choice --context Why --decision What", "adr");
         self.sync(0, "origin");
 
@@ -147,7 +165,10 @@ impl World {
         let word = self.word();
         let answer = self.must(clone, &format!("{command} --tag {word}"));
         let id = answer[kind]["id"].as_str().unwrap().to_owned();
-        self.created.push(Mark { id: id.clone(), word });
+        self.created.push(Mark {
+            id: id.clone(),
+            word,
+        });
         id
     }
 
@@ -160,17 +181,28 @@ impl World {
 
     /// Makes or breaks a feature, and sometimes commits.
     pub fn change_code(&mut self, clone: usize, feature: &str, works: bool) {
-        self.record(clone, &format!("{} {feature}", if works { "make" } else { "break" }));
+        self.record(
+            clone,
+            &format!("{} {feature}", if works { "make" } else { "break" }),
+        );
         code::set(&self.clones[clone], feature, works);
 
         if self.rng.u8(..3) == 0 {
             self.record(clone, "commit the code");
-            self.clones[clone].sh("git add -A && git commit -q --allow-empty -m Code").ok();
+            self.clones[clone]
+                .sh("git add -A && git commit -q --allow-empty -m Code")
+                .ok();
         }
     }
 
     /// Edits a ticket's file, or moves it, in a way that the rules may refuse. A refused edit is taken back.
-    pub fn edit_by_hand(&mut self, clone: usize, ticket: &str, what: &str, edit: impl FnOnce(&Repo, &str)) {
+    pub fn edit_by_hand(
+        &mut self,
+        clone: usize,
+        ticket: &str,
+        what: &str,
+        edit: impl FnOnce(&Repo, &str),
+    ) {
         // Taking this one back must not take an earlier edit with it.
         self.must(clone, "save");
 
@@ -193,23 +225,32 @@ impl World {
 
     /// Replaces the first `old`, if there is one.
     pub fn replace_by_hand(&mut self, clone: usize, ticket: &str, old: &str, new: &str) {
-        self.edit_by_hand(clone, ticket, &format!("{old:?} to {new:?}"), |repo, path| {
-            repo.write(path, repo.read(path).replacen(old, new, 1));
-        });
+        self.edit_by_hand(
+            clone,
+            ticket,
+            &format!("{old:?} to {new:?}"),
+            |repo, path| {
+                repo.write(path, repo.read(path).replacen(old, new, 1));
+            },
+        );
     }
 
     pub fn path_of(&self, clone: usize, id: &str) -> Option<String> {
         let mut folders = vec!["adrs".to_owned(), "epics".to_owned()];
         folders.extend(STATUSES.map(|status| format!("tickets/{status}")));
 
-        let mut paths = folders.iter().map(|folder| format!(".runnrr/{folder}/{id}.md"));
+        let mut paths = folders
+            .iter()
+            .map(|folder| format!(".runnrr/{folder}/{id}.md"));
         paths.find(|path| self.clones[clone].dir.join(path).exists())
     }
 
     /// An id that the clone knows. Old ones are likelier, so that clones meet on them.
     pub fn pick(&mut self, clone: usize, prefix: &str) -> String {
         let ids = self.created.iter().map(|mark| &mark.id);
-        let known: Vec<_> = ids.filter(|id| id.starts_with(prefix) && self.path_of(clone, id).is_some()).collect();
+        let known: Vec<_> = ids
+            .filter(|id| id.starts_with(prefix) && self.path_of(clone, id).is_some())
+            .collect();
 
         let first_draw = self.rng.usize(..known.len());
         let second_draw = self.rng.usize(..known.len());
