@@ -15,8 +15,9 @@ use crate::workspace::{self, Statuses};
 
 /// The workspace of one git repository.
 ///
-/// Every call reads the branch as it is then, and every write is one commit, judged by the same rules as a command.
-/// An id may be any unambiguous short form, such as `42`. Open one for each thread.
+/// Every call reads the branch as it is then, and every write is one commit, judged by the same
+/// rules as a command. An id may be any unambiguous short form, such as `42`. Open one for each
+/// thread.
 pub struct Workspace(workspace::Workspace);
 
 /// A ticket, as it was when the call returned.
@@ -107,7 +108,8 @@ impl NewTicket {
         self
     }
 
-    /// Sets any field that holds one value, such as `due` or `owner`. A wrong key or value is refused at `create`.
+    /// Sets any field that holds one value, such as `due` or `owner`. A wrong key or value is
+    /// refused at `create`.
     pub fn field(mut self, key: &str, value: &str) -> Self {
         self.0.fields.set(key, value);
         self
@@ -157,9 +159,11 @@ impl Workspace {
             .map_err(worded)
     }
 
-    /// Finds the repository from a folder in it, as git does, so `GIT_DIR` counts. The first write makes the workspace.
+    /// Finds the repository from a folder in it, as git does, so `GIT_DIR` counts. The first write
+    /// makes the workspace.
     ///
-    /// `agent` is the name in claims and logs. Without one it is `runnrr.agent`, or git's user and the worktree.
+    /// `agent` is the name in claims and logs. Without one it is `runnrr.agent`, or git's user and
+    /// the worktree.
     pub fn open(directory: impl AsRef<Path>, agent: Option<&str>) -> Result<Self> {
         workspace::Workspace::open(directory.as_ref(), agent, None)
             .map(Self)
@@ -207,7 +211,8 @@ impl Workspace {
         ))
     }
 
-    /// The ticket and what bears on it, as markdown of at most `budget` tokens. Its open criteria are never cut.
+    /// The ticket and what bears on it, as markdown of at most `budget` tokens. Its open criteria
+    /// are never cut.
     pub fn context(&self, id: &str, budget: usize) -> Result<String> {
         Ok(self
             .run(ops::GatherContext {
@@ -228,7 +233,8 @@ impl Workspace {
         ))
     }
 
-    /// Ticks criteria, by their numbers from 1. An executable one is run, once a person has approved its command.
+    /// Ticks criteria, by their numbers from 1. An executable one is run, once a person has
+    /// approved its command.
     pub fn check(&self, id: &str, numbers: &[usize]) -> Result<Ticket> {
         if numbers.is_empty() {
             return self.ticket(id);
@@ -241,7 +247,8 @@ impl Workspace {
         Ok(ticket(self.run(check)?.ticket))
     }
 
-    /// Finishes a ticket. With a criterion open, the error is [`Code::IncompleteCriteria`](crate::Code::IncompleteCriteria).
+    /// Finishes a ticket. With a criterion open, the error is
+    /// [`Code::IncompleteCriteria`](crate::Code::IncompleteCriteria).
     pub fn done(&self, id: &str) -> Result<Ticket> {
         Ok(ticket(
             self.run(ops::Done {
@@ -252,7 +259,8 @@ impl Workspace {
         ))
     }
 
-    /// Moves a ticket. A reason overrides an open blocker or another's claim, and explains dropped criteria.
+    /// Moves a ticket. A reason overrides an open blocker or another's claim, and explains dropped
+    /// criteria.
     pub fn move_to(&self, id: &str, status: Status, reason: Option<&str>) -> Result<Ticket> {
         let id = id.to_owned();
         let reason = reason.map(str::to_owned);
@@ -302,7 +310,8 @@ impl Workspace {
         Ok(())
     }
 
-    /// Calls any operation by its command's name, such as `adr list`. The answer is what `--json` prints.
+    /// Calls any operation by its command's name, such as `adr list`. The answer is what `--json`
+    /// prints.
     pub fn call(&self, name: &str, input: Value) -> Result<Value> {
         let Value::Object(input) = input else {
             return Err(Error::new(
@@ -318,7 +327,8 @@ impl Workspace {
         Ok(output)
     }
 
-    /// What went amiss since this was last called, without stopping anything: a file that cannot be read, say.
+    /// What went amiss since this was last called, without stopping anything: a file that cannot be
+    /// read, say.
     pub fn take_warnings(&self) -> Vec<Error> {
         self.0.take_warnings().into_iter().map(worded).collect()
     }

@@ -1,7 +1,7 @@
 //! Git for agent workspaces: tickets, epics and decisions, kept as commits on a branch.
 //!
-//! Start with [`Workspace`]. What is exported here keeps working in every later release; for anything else, run
-//! `git runnrr COMMAND --json`.
+//! Start with [`Workspace`]. What is exported here keeps working in every later release; for
+//! anything else, run `git runnrr COMMAND --json`.
 //!
 //! ```no_run
 #![doc = include_str!("../examples/work_a_ticket.rs")]

@@ -38,7 +38,8 @@ fn find(source: &str) -> Result<Option<Range<usize>>> {
     }
 }
 
-/// The text ends with a line break if it did before, so that [`cut`] can give back the very same bytes.
+/// The text ends with a line break if it did before, so that [`cut`] can give back the very same
+/// bytes.
 pub fn appended(source: &str, lines: &str) -> String {
     match source.chars().last() {
         None => format!("{lines}\n"),

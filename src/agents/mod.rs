@@ -1,4 +1,5 @@
-//! Connecting coding agents: what each one reads, and the changes that `setup` makes to it. Nothing else edits these files.
+//! Connecting coding agents: what each one reads, and the changes that `setup` makes to it. Nothing
+//! else edits these files.
 
 mod block;
 mod settings;
@@ -57,7 +58,8 @@ struct File {
 }
 
 impl Agent {
-    /// The first of these that exists gets our block, since the agent prefers it. If none does, the last is made.
+    /// The first of these that exists gets our block, since the agent prefers it. If none does, the
+    /// last is made.
     fn instruction_files(self) -> &'static [&'static str] {
         match self {
             Self::Claude => &[".claude/CLAUDE.md", "CLAUDE.md"],
@@ -205,7 +207,8 @@ impl Files<'_> {
             let imports = block::content(text)?.contains("\n@AGENTS.md\n");
             match agent {
                 Agent::Cursor if is_only_ours => block::put(CURSOR_RULE, INSTRUCTIONS),
-                // Claude Code reads AGENTS.md only while there is no CLAUDE.md, so ours has to bring it in.
+                // Claude Code reads AGENTS.md only while there is no CLAUDE.md, so ours has to
+                // bring it in.
                 Agent::Claude
                     if (is_only_ours || imports)
                         && *path == "CLAUDE.md"
@@ -233,7 +236,8 @@ impl Files<'_> {
     }
 }
 
-/// What connecting the agent, or disconnecting it, would change. A file that cannot be read stops it all.
+/// What connecting the agent, or disconnecting it, would change. A file that cannot be read stops
+/// it all.
 pub fn plan(store: &Store, agent: Agent, connect: bool) -> Result<Vec<Change>> {
     let bare = || {
         Error::new(

@@ -187,7 +187,8 @@ fn spans(item: &toml_edit::Item) -> Vec<Range<usize>> {
     found
 }
 
-/// Our table is added and cut as text, since printing the parsed document would move comments and keys.
+/// Our table is added and cut as text, since printing the parsed document would move comments and
+/// keys.
 pub fn set_toml_server(source: &str, entry: Option<&Value>) -> Result<String> {
     let doc = parse_toml(source)?;
     let servers = doc.get("mcp_servers");

@@ -187,7 +187,8 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// One line for each candidate: the word, a tab and what it means. The last of `words` is the word at the cursor.
+/// One line for each candidate: the word, a tab and what it means. The last of `words` is the word
+/// at the cursor.
 pub fn candidates(mut root: Command, words: &[String]) -> String {
     root.build();
     let Some((last, before)) = words.split_last() else {

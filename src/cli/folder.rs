@@ -99,7 +99,8 @@ impl Command {
     }
 }
 
-/// Without a terminal, only an editor that was asked for by name is run: git's default would wait for ever.
+/// Without a terminal, only an editor that was asked for by name is run: git's default would wait
+/// for ever.
 fn editor(store: &Store) -> Result<String> {
     let is_named = store.config("core.editor").is_some()
         || ["GIT_EDITOR", "VISUAL", "EDITOR"]

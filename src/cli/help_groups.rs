@@ -1,4 +1,5 @@
-//! The commands in groups, by what a user is doing. Help, the main man page and the reference follow this order.
+//! The commands in groups, by what a user is doing. Help, the main man page and the reference
+//! follow this order.
 
 use clap::Command;
 

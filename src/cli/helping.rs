@@ -15,7 +15,8 @@ use crate::format::markdown::text::counted;
 pub enum Command {
     /// Print the man page, or install all pages so that `git runnrr --help` works
     Man {
-        /// Write them to DIR/man1 [default: share/man beside the program's bin folder, where man looks]
+        /// Write them to DIR/man1 [default: share/man beside the program's bin folder, where man
+        /// looks]
         #[arg(long, value_name = "DIR", conflicts_with = "markdown")]
         install: Option<Option<PathBuf>>,
         /// Print the reference of all commands instead, as markdown

@@ -28,7 +28,8 @@ pub fn text(typed: &str) -> Result<String, String> {
     Ok(text.trim_start_matches('\u{feff}').trim_end().to_owned())
 }
 
-/// Text in a place where a mistyped option would otherwise be taken for it, and stay in a log for good.
+/// Text in a place where a mistyped option would otherwise be taken for it, and stay in a log for
+/// good.
 pub fn entry(typed: &str) -> Result<String, String> {
     let is_option = typed
         .strip_prefix("--")

@@ -38,7 +38,8 @@ fn with_examples(command: Command, name: &str) -> Command {
     })
 }
 
-/// The root with its groups and examples. Only help needs them, so other commands do not pay for them.
+/// The root with its groups and examples. Only help needs them, so other commands do not pay for
+/// them.
 pub fn for_help(root: Command) -> Command {
     // Wrapped, an example could not be copied.
     with_groups(with_examples(root, "")).term_width(0)

@@ -180,7 +180,8 @@ impl Output {
         }
     }
 
-    /// `code` is what 0.1.0 answered for the command, where it had an answer. `cause` is always the precise one.
+    /// `code` is what 0.1.0 answered for the command, where it had an answer. `cause` is always the
+    /// precise one.
     fn error_fields(&self, error: &Error) -> Value {
         use Code::{
             AlreadyClaimed, InvalidLink, InvalidTransition, NotFound, NothingReady, Unreadable,

@@ -50,7 +50,8 @@ pub enum Command {
         /// At most this many tokens of context
         #[arg(long, default_value_t = DEFAULT_BUDGET)]
         budget: usize,
-        /// Answer as this agent's start-up hook, which `setup` installs: in its format, and never with a failure
+        /// Answer as this agent's start-up hook, which `setup` installs: in its format, and never
+        /// with a failure
         #[arg(long, value_name = "AGENT")]
         hook: Option<AgentName>,
     },

@@ -79,7 +79,8 @@ pub fn describes<T: JsonSchema>(command: &str) -> bool {
     shapes().any(|(name, shape)| name == command && (shape.id)() == T::schema_id())
 }
 
-/// The schema of one command's output, or with `None` of any. `#/$defs/adr-create` is that of `adr create`.
+/// The schema of one command's output, or with `None` of any. `#/$defs/adr-create` is that of
+/// `adr create`.
 pub fn schema(only: Option<&str>) -> Result<Value> {
     let mut generator = SchemaSettings::draft2020_12()
         .for_serialize()

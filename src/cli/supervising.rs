@@ -155,7 +155,8 @@ fn show_run(env: &Environment, out: &Output, run: &str, step: Option<usize>) -> 
     out.reply(Runs::One { run: &report }, || step_text(step))
 }
 
-/// `pruned` is how many runs have just been deleted, which the text then tells in place of the list.
+/// `pruned` is how many runs have just been deleted, which the text then tells in place of the
+/// list.
 fn list_runs(
     env: &Environment,
     out: &Output,

@@ -75,7 +75,8 @@ fn automatic_colour(store: Option<&Store>, has_pager: bool) -> anstream::ColorCh
     }
 }
 
-/// `--color` decides, then `NO_COLOR`, then `color.runnrr` and `color.ui`, and last whether this is a terminal.
+/// `--color` decides, then `NO_COLOR`, then `color.runnrr` and `color.ui`, and last whether this is
+/// a terminal.
 pub fn choose_colour(asked: Option<ColorChoice>, store: Option<&Store>, has_pager: bool) {
     let wanted = match asked {
         Some(asked) => asked,
@@ -90,7 +91,8 @@ pub fn choose_colour(asked: Option<ColorChoice>, store: Option<&Store>, has_page
     choice.write_global();
 }
 
-/// Git's pager, if this command's output goes to a terminal. With `pager.runnrr` on, git has started it already.
+/// Git's pager, if this command's output goes to a terminal. With `pager.runnrr` on, git has
+/// started it already.
 pub fn pager(store: &Store, command: &str) -> Option<String> {
     if !PAGED.contains(&command)
         || !std::io::stdout().is_terminal()

@@ -125,7 +125,8 @@ pub enum Command {
         /// Why criteria are dropped, so that finishing the ticket does not ask
         #[arg(long, value_name = "TEXT", value_parser = text, allow_hyphen_values = true)]
         reason: Option<String>,
-        /// Replace fields, whole lists too, with a JSON object that has the keys of `describe --json`
+        /// Replace fields, whole lists too, with a JSON object that has the keys of
+        /// `describe --json`
         #[arg(long, value_name = "JSON", value_parser = text, conflicts_with_all = ["Contents", "Revision", "notes", "drop_criterion"])]
         set: Option<String>,
     },

@@ -28,7 +28,8 @@ pub enum Command {
         #[command(flatten)]
         common: Common,
     },
-    /// Run a document now and whenever you change it, and serve the triggers of those that are enabled
+    /// Run a document now and whenever you change it, and serve the triggers of those that are
+    /// enabled
     Watch {
         /// [default: only serve triggers]
         #[arg(value_hint = clap::ValueHint::AnyPath)]
@@ -44,7 +45,8 @@ pub enum Command {
         #[command(flatten)]
         common: Common,
     },
-    /// Plan tasks from the goal if there are none, and run the workflow that each open task links to
+    /// Plan tasks from the goal if there are none, and run the workflow that each open task links
+    /// to
     Agent {
         #[arg(value_hint = clap::ValueHint::AnyPath)]
         file: String,

@@ -33,7 +33,8 @@ fn introduction(body: &Body) -> String {
         .to_owned()
 }
 
-/// `files` are paths on the branch with their text. What the conventions say above their first section is always offered.
+/// `files` are paths on the branch with their text. What the conventions say above their first
+/// section is always offered.
 pub fn guides(ticket: &Ticket, files: &[(String, Body)]) -> Vec<Item> {
     let subject = stems(&format!("{} {}", ticket.title, ticket.tags.join(" ")));
     let boxes = ticket
@@ -87,7 +88,8 @@ fn parts(body: &Body) -> Vec<(&str, String)> {
     parts
 }
 
-/// A section's score and the reason for it, if it shares enough words with a ticket's subject and details.
+/// A section's score and the reason for it, if it shares enough words with a ticket's subject and
+/// details.
 fn relevance(
     subject: &HashSet<String>,
     details: &HashSet<String>,

@@ -31,7 +31,8 @@ pub struct Item {
     pub(super) piece: Piece,
 }
 
-/// The command that shows an entity. It is part of the markdown and counts against the budget, so no door can word it.
+/// The command that shows an entity. It is part of the markdown and counts against the budget, so
+/// no door can word it.
 fn describe_command(id: &str) -> String {
     include_str!("describe_command.txt")
         .trim_end()

@@ -1,7 +1,7 @@
 //! Estimating how many tokens a text costs, by the dearer of cl100k and o200k.
 //!
-//! Loading a real tokenizer takes far longer than a whole command. This splits text roughly as they do, merges each
-//! word's bytes by their ranks, and adds a margin for where the splitting differs.
+//! Loading a real tokenizer takes far longer than a whole command. This splits text roughly as they
+//! do, merges each word's bytes by their ranks, and adds a margin for where the splitting differs.
 
 use unicode_normalization::char::is_combining_mark;
 
@@ -64,7 +64,8 @@ impl Encoding {
                 .map(char::len_utf8)
                 .sum();
         }
-        // A word takes one space or sign before it. o200k also ends it where lower case turns to upper.
+        // A word takes one space or sign before it. o200k also ends it where lower case turns to
+        // upper.
         let lead = if self.is_letter(first) || is_line_end(first) {
             0
         } else {

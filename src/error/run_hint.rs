@@ -1,4 +1,5 @@
-//! Next steps that concern runs, workers and documents. Checkpoints store these, so a variant keeps its name.
+//! Next steps that concern runs, workers and documents. Checkpoints store these, so a variant keeps
+//! its name.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,5 @@
-//! Next steps that concern the workspace as a whole: beginning it, hand edits, sharing and checking it.
+//! Next steps that concern the workspace as a whole: beginning it, hand edits, sharing and checking
+//! it.
 
 use serde::{Deserialize, Serialize};
 

@@ -91,8 +91,9 @@ impl Adr {
         !Self::LINK_KEYS.contains(&key) && !Self::LIFECYCLE_KEYS.contains(&key)
     }
 
-    /// The body's non-blank lines, apart from dated errata and their heading, each with its offset. A line comes with
-    /// whether it is under that heading, or the heading could be slipped in to cut a decision short.
+    /// The body's non-blank lines, apart from dated errata and their heading, each with its offset.
+    /// A line comes with whether it is under that heading, or the heading could be slipped in to
+    /// cut a decision short.
     pub(crate) fn decided_lines(&self) -> Vec<(usize, (&str, bool))> {
         let body = self.doc.body();
         let lines = |range, is_under_errata| {
@@ -119,8 +120,8 @@ impl Adr {
     }
 }
 
-/// Matches the code that an ADR's `paths` name. A folder stands for everything in it, and as in `.gitignore` a
-/// pattern without a slash matches at any depth.
+/// Matches the code that an ADR's `paths` name. A folder stands for everything in it, and as in
+/// `.gitignore` a pattern without a slash matches at any depth.
 pub fn globs(patterns: &[String]) -> Result<globset::GlobSet> {
     let invalid = |cause: globset::Error| {
         Error::new(

@@ -62,7 +62,8 @@ impl Entity {
         Self::read(&layout::path_of(id, status), doc)
     }
 
-    /// The document under the given id, with each reference for which `new_id` has an answer replaced.
+    /// The document under the given id, with each reference for which `new_id` has an answer
+    /// replaced.
     pub fn renamed(
         id: Id,
         status: Option<Status>,
@@ -99,7 +100,8 @@ impl Entity {
         Self::placed(id, status, doc)
     }
 
-    /// Whether two files with one id are versions of one thing, rather than two things that were given the same id.
+    /// Whether two files with one id are versions of one thing, rather than two things that were
+    /// given the same id.
     pub fn is_same_as(&self, other: &Self) -> bool {
         // An ADR's date is only a day.
         let is_dated_finely = self.adr().is_none() && self.created_at().is_some();

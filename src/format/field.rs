@@ -19,7 +19,8 @@ pub struct Field {
     pub about: &'static str,
     /// Whether the tool keeps it up, so that a change of it is not an edit.
     pub is_bookkeeping: bool,
-    /// Whether a ticket holds it in `extra`, and in no typed member. The rest of this type is for such fields.
+    /// Whether a ticket holds it in `extra`, and in no typed member. The rest of this type is for
+    /// such fields.
     pub is_extra: bool,
     /// Its name in `describe`, a context and the page.
     pub label: Option<&'static str>,
@@ -163,7 +164,8 @@ impl Field {
         )
     }
 
-    /// A given value in its stored spelling. Null and blank text clear a field. Ids stay as they were typed.
+    /// A given value in its stored spelling. Null and blank text clear a field. Ids stay as they
+    /// were typed.
     pub fn normalised(&self, given: &Value) -> Result<Value> {
         if self.is_list() {
             return self.normalised_list(given);

@@ -1,7 +1,9 @@
-//! Every key of the front matter, declared once: its type, how it merges, and where it is set, shown and filtered.
+//! Every key of the front matter, declared once: its type, how it merges, and where it is set,
+//! shown and filtered.
 //!
-//! A row marked `extra` is all that a ticket's field needs. It is read, indexed, printed and offered at every door from
-//! here. The other rows are the fields that code reasons about, which have a typed member too.
+//! A row marked `extra` is all that a ticket's field needs. It is read, indexed, printed and
+//! offered at every door from here. The other rows are the fields that code reasons about, which
+//! have a typed member too.
 
 use super::field::{Field, Filtering, Merging, ValueType, Words};
 use super::{Kind, Priority, TicketType};

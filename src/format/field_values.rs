@@ -1,4 +1,5 @@
-//! Values of the fields in the table: those that a ticket has, those that a caller sets, and those that narrow a listing.
+//! Values of the fields in the table: those that a ticket has, those that a caller sets, and those
+//! that narrow a listing.
 
 use std::borrow::Cow;
 
@@ -42,7 +43,8 @@ pub struct Extra(Map<String, Value>);
 schema_from!(Extra, extra_fields());
 
 impl Extra {
-    /// A value that cannot be read counts as absent. Before its row was added, a file could hold anything under that key.
+    /// A value that cannot be read counts as absent. Before its row was added, a file could hold
+    /// anything under that key.
     pub(super) fn read(doc: &Document) -> Self {
         let values = extra_fields()
             .map(|field| (field.key.to_owned(), read(field, doc).unwrap_or_default()));
@@ -204,7 +206,8 @@ impl<'de> Deserialize<'de> for ExtraFilters {
     }
 }
 
-/// These types are flattened into an operation's input, so it falls to them to refuse a key that nothing knows.
+/// These types are flattened into an operation's input, so it falls to them to refuse a key that
+/// nothing knows.
 fn known_keys<'de, D: Deserializer<'de>>(
     deserializer: D,
     is_known: impl Fn(&str) -> bool,

@@ -104,7 +104,8 @@ fn distinct(items: impl Iterator<Item = String>) -> Vec<String> {
     items.filter(|item| seen.insert(item.clone())).collect()
 }
 
-/// A tag in its one spelling: lower case, words joined by `-`, only letters and digits of any script.
+/// A tag in its one spelling: lower case, words joined by `-`, only letters and digits of any
+/// script.
 pub fn tag(typed: &str) -> String {
     let lower = typed.to_lowercase();
     let words = lower

@@ -125,7 +125,8 @@ impl Id {
         Ok(self)
     }
 
-    /// With a suffix drawn from `random`. It starts with a letter, so that alone it never reads as a number.
+    /// With a suffix drawn from `random`. It starts with a letter, so that alone it never reads as
+    /// a number.
     pub(crate) fn suffixed(self, random: u32) -> Self {
         let first_letter = 10 * SUFFIXES / 36;
         Self {

@@ -97,7 +97,8 @@ pub fn id_of_name(name: &str) -> Option<Id> {
     if is_entity { Id::parse(stem) } else { None }
 }
 
-/// The entity that a path holds: a file named by its id, anywhere under its kind's or status's folder.
+/// The entity that a path holds: a file named by its id, anywhere under its kind's or status's
+/// folder.
 pub fn id_at(path: &str) -> Option<Id> {
     let id = id_of_name(path.rsplit_once('/')?.1)?;
     let placed = match id.kind {
@@ -139,7 +140,8 @@ pub fn is_document(path: &str) -> bool {
     is_safe(path) && (has(CONTEXT, ".md") || has(PROMPTS, ".md") || has(WORKFLOWS, ".xmd"))
 }
 
-/// Whether a new file at this path belongs on the branch. Anything else in the folder is left alone.
+/// Whether a new file at this path belongs on the branch. Anything else in the folder is left
+/// alone.
 pub fn is_recordable(path: &str) -> bool {
     path == SETTINGS || id_at(path).is_some() || is_document(path)
 }

@@ -172,7 +172,8 @@ impl Ticket {
             .rfind(|note| note.criterion == criterion)
     }
 
-    /// Those under `dropped` that are gone. The rest are under a heading that format 1 does not read.
+    /// Those under `dropped` that are gone. The rest are under a heading that format 1 does not
+    /// read.
     pub fn lost_criteria(&self) -> impl Iterator<Item = &String> {
         self.dropped.iter().filter(|text| {
             self.acceptance_criteria

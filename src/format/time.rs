@@ -97,7 +97,8 @@ impl Time {
 impl FromStr for Time {
     type Err = Error;
 
-    /// A time with no zone is UTC. Only year-first dates are read: `01/02/2026` could be either month.
+    /// A time with no zone is UTC. Only year-first dates are read: `01/02/2026` could be either
+    /// month.
     fn from_str(typed: &str) -> Result<Self, Error> {
         let trimmed = typed.trim().trim_end_matches("UTC").trim_end();
         let (date, clock) = trimmed

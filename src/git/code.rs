@@ -17,7 +17,8 @@ pub struct CodeCommit {
 }
 
 impl Store {
-    /// The tips of all branches, local and remote, apart from the workspace's, and of every detached worktree.
+    /// The tips of all branches, local and remote, apart from the workspace's, and of every
+    /// detached worktree.
     pub fn code_tips(&self) -> Result<BTreeSet<ObjectId>> {
         let mut tips = BTreeSet::from_iter(self.head()?);
         let shared_as = self.config("runnrr.remoteBranch");

@@ -1,4 +1,5 @@
-//! Running the git binary, for what gix cannot do: transport, reftable, missing blobs, history queries and gc.
+//! Running the git binary, for what gix cannot do: transport, reftable, missing blobs, history
+//! queries and gc.
 
 use std::ffi::OsStr;
 use std::io::Write;
@@ -57,7 +58,8 @@ impl Store {
 
     /// Empty if the two commits share no history.
     pub fn merge_bases(&self, one: ObjectId, other: ObjectId) -> Result<Vec<ObjectId>> {
-        // The usual cases in a sync, where starting git would widen the gap in which another clone can push.
+        // The usual cases in a sync, where starting git would widen the gap in which another clone
+        // can push.
         for (older, newer) in [(one, other), (other, one)] {
             let parent = |id: &ObjectId| self.commit(*id).ok()?.parents.first().copied();
             if std::iter::successors(Some(newer), parent)
@@ -138,7 +140,8 @@ impl Git {
         self
     }
 
-    /// In a commit hook, reads what is being committed: `git commit -a` stages into an index of its own.
+    /// In a commit hook, reads what is being committed: `git commit -a` stages into an index of its
+    /// own.
     pub fn with_staging_index(self) -> Self {
         match std::env::var_os("GIT_INDEX_FILE") {
             Some(index) => self.env("GIT_INDEX_FILE", index),

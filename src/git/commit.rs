@@ -165,7 +165,8 @@ impl Store {
         message: &Message,
     ) -> Result<ObjectId> {
         let committer = self.committer()?;
-        // Inside a commit hook the author variables describe the code commit, which may be someone else's.
+        // Inside a commit hook the author variables describe the code commit, which may be someone
+        // else's.
         let in_hook = std::env::var_os("GIT_INDEX_FILE").is_some();
         let author = match self.repo.author() {
             Some(Ok(author)) if !in_hook => Signature {

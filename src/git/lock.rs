@@ -82,7 +82,8 @@ fn wait_for_lock(file: File, path: &Path) -> Result<File> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || sender.send(file.lock().map(|()| file)));
 
-    // A long queue is no fault. Each write or push leaves a note in the file, which shows that it moves.
+    // A long queue is no fault. Each write or push leaves a note in the file, which shows that it
+    // moves.
     let last_note = || {
         fs::metadata(path)
             .and_then(|metadata| metadata.modified())
@@ -133,7 +134,8 @@ impl Lock {
 
     /// Notes that what was begun is over.
     pub(super) fn end(&self) {
-        // The work is done, so it must not be reported as failed. The next holder clears a note that stays.
+        // The work is done, so it must not be reported as failed. The next holder clears a note
+        // that stays.
         let _ = self.begin("");
     }
 

@@ -1,4 +1,5 @@
-//! Reading and writing objects. New ones wait in memory until a commit that needs them is published.
+//! Reading and writing objects. New ones wait in memory until a commit that needs them is
+//! published.
 
 use std::fs;
 use std::io::{self, Write};
@@ -13,7 +14,8 @@ use super::tree_object::Tree;
 use super::{ObjectId, Store};
 use crate::error::{AtPath, Error, Result};
 
-/// From this many objects on, one pack is cheaper than loose files. Git's own `unpackLimit` is the same.
+/// From this many objects on, one pack is cheaper than loose files. Git's own `unpackLimit` is the
+/// same.
 const PACK_FROM: usize = 100;
 const TREE_CACHE_BYTES: usize = 8 << 20;
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
@@ -86,7 +88,8 @@ impl Store {
         Ok(id)
     }
 
-    /// Writes the new objects that `roots` lead to. Others, such as those of a decision that was made again, stay unwritten.
+    /// Writes the new objects that `roots` lead to. Others, such as those of a decision that was
+    /// made again, stay unwritten.
     pub fn flush(&self, roots: &[ObjectId]) -> Result<()> {
         self.ensure_known_extensions()?;
 

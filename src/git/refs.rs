@@ -1,7 +1,8 @@
 //! Reading refs, and moving them by compare-and-swap.
 //!
-//! The write follows git's lock-file protocol by hand. gix's own compares against a snapshot of `packed-refs` taken
-//! before it locks, which can lose an update, and takes `packed-refs.lock`, which stops the user's `git gc` if we are killed.
+//! The write follows git's lock-file protocol by hand. gix's own compares against a snapshot of
+//! `packed-refs` taken before it locks, which can lose an update, and takes `packed-refs.lock`,
+//! which stops the user's `git gc` if we are killed.
 
 use std::fs;
 use std::io::{self, ErrorKind, Write};
@@ -130,7 +131,8 @@ impl Store {
         Ok(())
     }
 
-    /// Writes the commit's objects and moves the branch to it. `false` means that the branch was no longer at `old`.
+    /// Writes the commit's objects and moves the branch to it. `false` means that the branch was no
+    /// longer at `old`.
     pub fn publish(
         &self,
         lock: &Lock,
@@ -294,7 +296,8 @@ impl Store {
         Ok(())
     }
 
-    /// Runs a git command that locks the ref. If both are killed, the next holder of `lock` clears up.
+    /// Runs a git command that locks the ref. If both are killed, the next holder of `lock` clears
+    /// up.
     pub fn while_git_moves<T>(
         &self,
         lock: &Lock,

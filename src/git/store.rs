@@ -12,10 +12,12 @@ use crate::error::{AtPath, Code, Error, Result, StorageHint};
 
 const DEFAULT_BRANCH: &str = "runnrr";
 
-/// Git stores an older version as a delta on a newer one, so this cache helps a walk that goes newest first.
+/// Git stores an older version as a delta on a newer one, so this cache helps a walk that goes
+/// newest first.
 const DELTA_BASE_BYTES: usize = 16 << 20;
 
-/// The `extensions.*` keys that are safe to write under. gix ignores the others, where git would refuse.
+/// The `extensions.*` keys that are safe to write under. gix ignores the others, where git would
+/// refuse.
 const KNOWN_EXTENSIONS: [&str; 8] = [
     "noop",
     "noop-v1",
@@ -164,7 +166,8 @@ impl Store {
         };
         let name = directory.file_name().unwrap_or_default();
 
-        // Git keeps the names of linked worktrees apart from each other, but not from the main one's.
+        // Git keeps the names of linked worktrees apart from each other, but not from the main
+        // one's.
         if is_linked && self.common_dir.ends_with(Path::new(name).join(".git")) {
             return format!("worktrees/{}", name.to_string_lossy());
         }

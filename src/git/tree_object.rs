@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use super::ObjectId;
 
-/// A tree object with the offset of each entry. Entries stay in their stored form, which makes comparing them cheap.
+/// A tree object with the offset of each entry. Entries stay in their stored form, which makes
+/// comparing them cheap.
 pub(super) struct Tree {
     data: Vec<u8>,
     /// One more than there are entries.

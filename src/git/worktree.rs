@@ -26,8 +26,8 @@ pub fn git_in<S: AsRef<OsStr>>(directory: &Path, arguments: impl IntoIterator<It
 
 /// The tree that `git add -A` would give, so it equals a later commit's.
 ///
-/// A tree names only a submodule's commit. While one has uncommitted changes, the answer is a hash of the tree and
-/// those changes, which no commit has.
+/// A tree names only a submodule's commit. While one has uncommitted changes, the answer is a hash
+/// of the tree and those changes, which no commit has.
 pub fn tree_of_worktree(top: &Path) -> Result<String> {
     let repository = Repository::find(top)?;
     Staging::of_worktree(top, repository)?.tree()
@@ -113,7 +113,8 @@ impl<'a> Staging<'a> {
             .args(arguments)
             .env("GIT_INDEX_FILE", self.index())
             .env("GIT_OBJECT_DIRECTORY", self.scratch.path().join("objects"))
-            // `git add` runs `git status` in each submodule, which would otherwise refresh the index there.
+            // `git add` runs `git status` in each submodule, which would otherwise refresh the
+            // index there.
             .env("GIT_OPTIONAL_LOCKS", "0");
         if self.is_plain_folder {
             return git
@@ -143,7 +144,8 @@ impl<'a> Staging<'a> {
         self.git(&["hash-object", "--stdin"]).feed(&changes)
     }
 
-    /// Returns the repositories that had to be left out, since git cannot stage one that has no commit.
+    /// Returns the repositories that had to be left out, since git cannot stage one that has no
+    /// commit.
     fn add_all(&self) -> Result<Vec<Submodule>> {
         let Err(failure) = self.git(&["add", "--all"]).text() else {
             return Ok(Vec::new());

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use crate::git::Store;
 
 const MARK: &str = "# Installed by git-runnrr.";
-/// As deep as `hooks`, and with the hooks' own names, so that a moved hook finds what it found before.
+/// As deep as `hooks`, and with the hooks' own names, so that a moved hook finds what it found
+/// before.
 pub(super) const EARLIER: &str = "hooks.before-runnrr";
 
 pub(super) const CLIENT: &[(&str, &str)] = &[

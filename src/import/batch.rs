@@ -31,7 +31,8 @@ pub struct Batch {
     pub originals: Vec<Vec<u8>>,
     /// Entities of the workspace that the records refer to, and that must therefore exist.
     pub needs: BTreeSet<Id>,
-    /// Whether the records are dated by the import, so that only `source_id` can show that one is here already.
+    /// Whether the records are dated by the import, so that only `source_id` can show that one is
+    /// here already.
     pub is_undated: bool,
 }
 

@@ -69,7 +69,8 @@ pub(super) fn read_export(path: &Path) -> Result<String> {
     })
 }
 
-/// One object a line, or all in one array. All or nothing: one that cannot be read refuses the file.
+/// One object a line, or all in one array. All or nothing: one that cannot be read refuses the
+/// file.
 pub(super) fn read_lines<T: serde::de::DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
     let text = read_export(path)?;
     let text = text.trim_start_matches('\u{feff}');

@@ -49,7 +49,8 @@ pub(super) fn starts_with_box(text: &str) -> bool {
     markdown::strip_box(text).is_some_and(|(_, rest)| rest.starts_with(' '))
 }
 
-/// Criteria or tasks as boxes, since nothing else counts. Each outer item becomes one or, without a list, each line.
+/// Criteria or tasks as boxes, since nothing else counts. Each outer item becomes one or, without a
+/// list, each line.
 pub(super) fn boxed(source: &str) -> String {
     let lines = lines(source);
     let indent = |line: &Line| line.text.len() - line.text.trim_start().len();

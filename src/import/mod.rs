@@ -1,4 +1,5 @@
-//! Readers for other tools' files. Each yields a [`Batch`]; the workspace gives it ids and commits it.
+//! Readers for other tools' files. Each yields a [`Batch`]; the workspace gives it ids and commits
+//! it.
 
 mod adr;
 mod backlog;
@@ -63,7 +64,8 @@ impl Sections {
     }
 }
 
-/// A report about a merge may quote conflict markers. Indented by a space, they no longer make the file unreadable.
+/// A report about a merge may quote conflict markers. Indented by a space, they no longer make the
+/// file unreadable.
 fn defused(source: &str) -> String {
     let is_marker = |line: &str| line.starts_with("<<<<<<< ") || line.starts_with(">>>>>>> ");
     if !source.lines().any(is_marker) {
@@ -113,7 +115,8 @@ fn extend(front: &mut Value, keys: Value) {
     }
 }
 
-/// Keys without a value are left out, apart from `id`, which keeps its place for the workspace to fill.
+/// Keys without a value are left out, apart from `id`, which keeps its place for the workspace to
+/// fill.
 fn document(mut front: Value, body: String) -> Result<Document> {
     if let Some(keys) = front.as_object_mut() {
         let is_empty = |value: &Value| {

@@ -103,7 +103,8 @@ fn gather(batch: &mut Batch, texts: Vec<(String, String)>, sets_source_id: bool)
     Ok(())
 }
 
-/// 0.1.0 commits a move without the deletion, so a clone holds every stage of a ticket. The newest is the truth.
+/// 0.1.0 commits a move without the deletion, so a clone holds every stage of a ticket. The newest
+/// is the truth.
 fn add_newest(
     batch: &mut Batch,
     id: Id,

@@ -96,7 +96,8 @@ pub fn is_database(path: &Path) -> bool {
 }
 
 pub fn read(path: &Path) -> Result<Batch> {
-    // Opening a database writes beside it, and its newest rows may be in the write-ahead log, so both are copied.
+    // Opening a database writes beside it, and its newest rows may be in the write-ahead log, so
+    // both are copied.
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let scratch =
         tempfile::tempdir().context("Could not make a scratch folder to read the database in")?;

@@ -165,7 +165,8 @@ pub fn new_entries<'a>(before: Option<&'a Entity>, after: &'a Entity) -> Vec<&'a
     }
 }
 
-/// `reason` is the commit's. The log is left to [`new_entries`], since entries have their own times and authors.
+/// `reason` is the commit's. The log is left to [`new_entries`], since entries have their own times
+/// and authors.
 pub fn between(before: Option<&Entity>, after: &Entity, reason: Option<&str>) -> Vec<EntityChange> {
     let Some(before) = before else {
         return vec![ChangeKind::Created.of("")];

@@ -42,7 +42,8 @@ pub struct Flow {
     pub lead: Option<Spread>,
 }
 
-/// The moves that an imported ticket's own dates tell of, since they happened before the branch knew it.
+/// The moves that an imported ticket's own dates tell of, since they happened before the branch
+/// knew it.
 pub fn before_import(ticket: &Ticket, imported: Time) -> Vec<(Time, Status)> {
     let known = |time: Option<Time>| time.map_or(imported, |time| time.min(imported));
     let created = known(ticket.created_at.or(ticket.updated_at));

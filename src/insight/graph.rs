@@ -51,7 +51,8 @@ fn reach(start: Id, edges: impl Iterator<Item = (Id, Id)>) -> BTreeSet<Id> {
     seen
 }
 
-/// All that a ticket waits for and all that waits for it, however indirectly. An edge is a waiter and its blocker.
+/// All that a ticket waits for and all that waits for it, however indirectly. An edge is a waiter
+/// and its blocker.
 pub fn around(id: Id, edges: &[(Id, Id)]) -> BTreeSet<Id> {
     let mut found = reach(id, edges.iter().copied());
     found.extend(reach(

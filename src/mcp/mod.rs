@@ -1,4 +1,5 @@
-//! The MCP server, on stdin and stdout. Like the command line it parses, calls the workspace and answers.
+//! The MCP server, on stdin and stdout. Like the command line it parses, calls the workspace and
+//! answers.
 
 mod resources;
 mod running;
@@ -46,7 +47,8 @@ struct Server {
 }
 
 impl Server {
-    /// Each request opens the workspace afresh, as a command does, and so sees every other process's writes.
+    /// Each request opens the workspace afresh, as a command does, and so sees every other
+    /// process's writes.
     async fn call<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Service) -> Result<T> + Send + 'static,
@@ -64,7 +66,8 @@ impl Server {
 fn describe(tool: &Tool) -> rmcp::model::Tool {
     let description = (tool.describe)();
     let hints = ToolAnnotations::new().read_only(!tool.writes);
-    // Whatever a write to the workspace replaces stays in the branch's history. A worker or a command may do anything.
+    // Whatever a write to the workspace replaces stays in the branch's history. A worker or a
+    // command may do anything.
     let hints = if tool.writes {
         hints.destructive(RUNNING_TOOLS.iter().any(|it| std::ptr::eq(it, tool)))
     } else {
@@ -79,7 +82,8 @@ fn describe(tool: &Tool) -> rmcp::model::Tool {
 fn result(outcome: Result<serde_json::Value>) -> CallToolResult {
     match outcome {
         Ok(answer) => CallToolResult::structured(answer),
-        // Clients hold structured content to the output schema even in an error, so a refusal is only text.
+        // Clients hold structured content to the output schema even in an error, so a refusal is
+        // only text.
         Err(error) => CallToolResult::error(vec![ContentBlock::text(answers::refusal(&error))]),
     }
 }

@@ -1,4 +1,5 @@
-//! The workspace's files as resources: `runnrr://tickets/TICKET-001`, `runnrr://context/conventions.md`.
+//! The workspace's files as resources: `runnrr://tickets/TICKET-001`,
+//! `runnrr://context/conventions.md`.
 
 use rmcp::model::{
     ListResourcesResult, MetaObject, ReadResourceResult, Resource, ResourceContents,

@@ -1,4 +1,5 @@
-//! The tools that run things, which are off unless the server is started with `--allow-run`. None approves or trusts.
+//! The tools that run things, which are off unless the server is started with `--allow-run`. None
+//! approves or trusts.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

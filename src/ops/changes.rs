@@ -1,4 +1,5 @@
-//! A change to what a ticket, epic or ADR says. The three `update`s and the page's editor make it in the same way.
+//! A change to what a ticket, epic or ADR says. The three `update`s and the page's editor make it
+//! in the same way.
 
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};

@@ -1,4 +1,5 @@
-//! The reason for dropping a criterion is given once, at the drop, and serves when the ticket is finished.
+//! The reason for dropping a criterion is given once, at the drop, and serves when the ticket is
+//! finished.
 
 use serde_json::json;
 
@@ -6,8 +7,8 @@ use crate::error::{Error, Result, TicketHint};
 use crate::format::{DropNote, Entity, Ticket};
 use crate::workspace::draft::Draft;
 
-/// Notes who dropped the criteria that the draft loses, and why. If it loses none, a reason is for the earlier drops
-/// that have none. Returns the warning for a drop without a reason.
+/// Notes who dropped the criteria that the draft loses, and why. If it loses none, a reason is for
+/// the earlier drops that have none. Returns the warning for a drop without a reason.
 pub(super) fn note(
     draft: &mut Draft,
     before: &Entity,
@@ -58,8 +59,8 @@ pub(super) fn note(
 
 /// The reason for finishing a ticket that has lost criteria, if every drop is accounted for.
 ///
-/// A run, which acts as `run_agent`, has nobody to ask. To it a drop by anyone else accounts for itself, and a drop by
-/// its own worker never does.
+/// A run, which acts as `run_agent`, has nobody to ask. To it a drop by anyone else accounts for
+/// itself, and a drop by its own worker never does.
 pub(super) fn recorded_reason(ticket: &Ticket, run_agent: Option<&str>) -> Option<String> {
     let mut accounts = Vec::new();
     if ticket.lost_criteria().count() < ticket.dropped.len() {

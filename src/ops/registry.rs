@@ -1,4 +1,5 @@
-//! Every operation by name. A row here gives it a web route, a Python method, a JSON Schema and the Rust API's `call`.
+//! Every operation by name. A row here gives it a web route, a Python method, a JSON Schema and the
+//! Rust API's `call`.
 
 use std::borrow::Cow;
 

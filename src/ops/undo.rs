@@ -55,7 +55,8 @@ impl Operation for Undo {
                 journal::message(op::UNDO, &format!("Undo \"{}\"", target.message.subject));
             message.add(journal::UNDOES, target.id);
             message.add(journal::REASON, "undo");
-            // Even when nothing is left to change, the commit says that this one has been dealt with.
+            // Even when nothing is left to change, the commit says that this one has been dealt
+            // with.
             if !session.commit(&draft, message.clone())? && !caller.workspace.is_dry_run() {
                 let empty = session.sign_off(
                     session.catalog.snapshot.tree,
@@ -197,7 +198,8 @@ fn ensure_failures_stay(current: &Ticket, reverted: &Ticket) -> Result<()> {
     Ok(())
 }
 
-/// An undo gives a reason of its own, which must not excuse what was dropped after the ticket was last done.
+/// An undo gives a reason of its own, which must not excuse what was dropped after the ticket was
+/// last done.
 fn ensure_no_new_drops(before: &Ticket, reverted: &Ticket) -> Result<()> {
     match reverted
         .unexplained_drops()

@@ -34,8 +34,8 @@ type Keys = Vec<(&'static str, Option<Value>)>;
 
 /// A changed document, with the keys that are ours to keep brought up to date.
 ///
-/// `updated_at` changes unless the document `is_as_typed` and needs nothing else, so that recording a plain hand
-/// edit does not rewrite the file under the editor.
+/// `updated_at` changes unless the document `is_as_typed` and needs nothing else, so that recording
+/// a plain hand edit does not rewrite the file under the editor.
 pub fn settled(
     before: Option<&Entity>,
     after: Entity,
@@ -76,7 +76,8 @@ pub fn later_than<'a>(versions: impl IntoIterator<Item = &'a Entity>, now: Time)
         .fold(now, Time::max)
 }
 
-/// These tell which entity and which version a file is, so a new one gets them and an edit cannot lose them.
+/// These tell which entity and which version a file is, so a new one gets them and an edit cannot
+/// lose them.
 fn identity_keys(before: Option<&Entity>, after: &Entity, writer: &Writer) -> Keys {
     let id = after.id();
     let birth = if id.kind == Kind::Adr {

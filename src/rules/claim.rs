@@ -1,4 +1,5 @@
-//! Who may move a claimed ticket. Commands check this; `verify` does not, since it depends on the time.
+//! Who may move a claimed ticket. Commands check this; `verify` does not, since it depends on the
+//! time.
 
 use crate::error::{Code, Error, Result, TicketHint};
 use crate::format::{Status, Ticket, Time};

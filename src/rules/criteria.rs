@@ -96,8 +96,8 @@ pub(super) fn forged_evidence(
     Some(Error::new(Code::Unproven, message, hint).on_line(line_of(forged, after)))
 }
 
-/// The refusal to finish a ticket on other code than its commands passed on. `verify` cannot check this, since the
-/// code is not on the branch.
+/// The refusal to finish a ticket on other code than its commands passed on. `verify` cannot check
+/// this, since the code is not on the branch.
 pub fn stale_evidence(ticket: &Ticket, tree: &str) -> Option<Error> {
     let (number, stale) = ticket
         .unproven_criteria(tree)
@@ -110,7 +110,8 @@ pub fn stale_evidence(ticket: &Ticket, tree: &str) -> Option<Error> {
     Some(Error::new(Code::Unproven, message, hint).on_line(line_of(stale, ticket)))
 }
 
-/// What belongs under `dropped` after a change: the earlier notes, and the criteria that this change lost.
+/// What belongs under `dropped` after a change: the earlier notes, and the criteria that this
+/// change lost.
 pub fn dropped(before: &Ticket, after: &Ticket, version: Version) -> Vec<String> {
     let before = version.view(before);
     let after = version.view(after);
@@ -120,7 +121,8 @@ pub fn dropped(before: &Ticket, after: &Ticket, version: Version) -> Vec<String>
     let is_early_rewording =
         !has_started(&before) && !has_started(&after) && new.len() >= old.len();
     let is_loss = |criterion: &Checkbox| {
-        // Evidence holds only for the code that it ran on, so a command that has run is never simply met.
+        // Evidence holds only for the code that it ran on, so a command that has run is never
+        // simply met.
         if version.notes_proven_drops() && criterion.evidence.is_some() {
             return true;
         }

@@ -36,8 +36,8 @@ pub fn judge(
     Ok(in_file_of(after, broken))
 }
 
-/// The verdict on a change that is not committed yet. It must keep the newest rules, and also those that `verify` will
-/// hold it to.
+/// The verdict on a change that is not committed yet. It must keep the newest rules, and also those
+/// that `verify` will hold it to.
 pub fn judge_new(
     change: &Change,
     intent: Intent,

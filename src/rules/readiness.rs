@@ -82,7 +82,8 @@ pub struct Queued<'a> {
     pub lender: &'a OpenTicket,
 }
 
-/// The tickets on offer, best first. Blockers are left to the caller, who often needs only the first.
+/// The tickets on offer, best first. Blockers are left to the caller, who often needs only the
+/// first.
 pub fn queue(open: &[OpenTicket], now: Time) -> Vec<Queued<'_>> {
     let mut queue: Vec<_> = open
         .iter()

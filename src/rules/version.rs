@@ -1,4 +1,5 @@
-//! The versions of the rules. A commit is judged by its parent's `format`, so a new rule never condemns old history.
+//! The versions of the rules. A commit is judged by its parent's `format`, so a new rule never
+//! condemns old history.
 
 use std::borrow::Cow;
 
@@ -28,7 +29,8 @@ impl Version {
         self >= Self::Format2
     }
 
-    /// Whether open boxes under a title such as `### Acceptance criteria` keep a ticket from being finished.
+    /// Whether open boxes under a title such as `### Acceptance criteria` keep a ticket from being
+    /// finished.
     pub(super) fn minds_stray_criteria(self) -> bool {
         self >= Self::Format2
     }

@@ -47,8 +47,8 @@ impl Job {
         }
     }
 
-    /// The same job again takes up the run that it left open. Another job on the same subject replaces that run,
-    /// unless it is another agent's checklist.
+    /// The same job again takes up the run that it left open. Another job on the same subject
+    /// replaces that run, unless it is another agent's checklist.
     pub fn start(&self, env: &Environment) -> Result<Finished> {
         if env.trusts_all {
             trust::ensure_outside_run()?;

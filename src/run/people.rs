@@ -63,7 +63,8 @@ fn summary(stored: &StoredRun) -> RunSummary {
     let mut next_steps = Vec::new();
     let summary = match header.ending.as_ref().map(|ending| &ending.outcome) {
         Some(Ok(finished)) => {
-            // Most runs have none, and a later release may have stored one that this one cannot word.
+            // Most runs have none, and a later release may have stored one that this one cannot
+            // word.
             next_steps = Vec::deserialize(&finished["next_steps"]).unwrap_or_default();
             Some(finished["summary"].as_str().unwrap_or_default().to_owned())
         }
@@ -155,7 +156,8 @@ pub fn prune(env: &Environment, age: Span) -> Result<usize> {
     Ok(count)
 }
 
-/// A run's own id will do only while it has asked one thing, so that nobody decides what they have not seen.
+/// A run's own id will do only while it has asked one thing, so that nobody decides what they have
+/// not seen.
 fn request(env: &Environment, name: &str, seen: Option<&str>) -> Result<(LockedRun, SavedRequest)> {
     let (run, number) = match name.split_once('.') {
         Some((run, number)) => (run, Some(number.trim())),

@@ -29,7 +29,8 @@ impl<'a> Prover<'a> {
         Self { run, top, timeout }
     }
 
-    /// Runs a command that these tickets have, and gives them the evidence. `None` means that none has it any more.
+    /// Runs a command that these tickets have, and gives them the evidence. `None` means that none
+    /// has it any more.
     pub fn prove(&self, tickets: &[Id], command: &str, is_asked: bool) -> Result<Option<Outcome>> {
         let env = self.run.env;
         let grant = Grant::new("shell", command, self.top, Some(self.top));
@@ -112,7 +113,8 @@ impl<'a> Prover<'a> {
         Ok(None)
     }
 
-    /// Proves what has not passed on this code, and finishes the ticket. The queue's runs are unattended.
+    /// Proves what has not passed on this code, and finishes the ticket. The queue's runs are
+    /// unattended.
     pub fn finish(&self, id: Id, reason: Option<&str>, is_unattended: bool) -> Result<()> {
         let mut proven = Vec::new();
         while let Some(command) = self

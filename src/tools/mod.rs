@@ -1,4 +1,5 @@
-//! The workspace's operations as tools for a model. The MCP server and the built-in worker both offer these.
+//! The workspace's operations as tools for a model. The MCP server and the built-in worker both
+//! offer these.
 
 pub mod answers;
 mod reading;

@@ -17,8 +17,8 @@ pub trait Call: DeserializeOwned + JsonSchema {
     const NAME: &str;
     /// One that writes also takes `dry_run`.
     const WRITES: bool;
-    /// Every argument costs tokens in each conversation, so a tool that takes an operation's input offers only these
-    /// parts of it, and a ticket's extra fields.
+    /// Every argument costs tokens in each conversation, so a tool that takes an operation's input
+    /// offers only these parts of it, and a ticket's extra fields.
     const OFFERS: Option<&[&str]> = None;
     type Answer: Serialize + JsonSchema;
 

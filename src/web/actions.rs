@@ -1,4 +1,5 @@
-//! `/api/actions`, which takes the page's own words for a few operations, and for decisions about runs.
+//! `/api/actions`, which takes the page's own words for a few operations, and for decisions about
+//! runs.
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};

@@ -3,7 +3,8 @@
 pub const STYLE: &str = include_str!("page/style.css");
 pub const ICON: &str = include_str!("page/icon.svg");
 
-/// Nothing may load or run but our own files. `frame-ancestors` and Trusted Types are added when it is served.
+/// Nothing may load or run but our own files. `frame-ancestors` and Trusted Types are added when it
+/// is served.
 pub const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
     base-uri 'none'; form-action 'none'";
 
@@ -24,7 +25,8 @@ const MODULES: [&str; 13] = [
     include_str!("page/main.js"),
 ];
 
-/// The modules as one script, because a browser loads no module from a `file:` address, where an export is opened.
+/// The modules as one script, because a browser loads no module from a `file:` address, where an
+/// export is opened.
 pub fn script() -> String {
     let lines = MODULES
         .iter()

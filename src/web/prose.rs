@@ -45,7 +45,8 @@ fn is_comment(html: &str) -> bool {
         .is_some_and(|(_, after)| after.is_empty())
 }
 
-/// A list of texts and of objects with a `tag` and `children`. HTML is text, and its comments are left out.
+/// A list of texts and of objects with a `tag` and `children`. HTML is text, and its comments are
+/// left out.
 pub fn prose(markdown: &str) -> Value {
     let options =
         Options::ENABLE_TASKLISTS | Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;

@@ -54,7 +54,8 @@ fn refusal(status: StatusCode, error: &Error) -> Response {
     (status, axum::Json(fields)).into_response()
 }
 
-/// Why a request is turned away. Checking the host's name stops a site that has pointed its own name at loopback.
+/// Why a request is turned away. Checking the host's name stops a site that has pointed its own
+/// name at loopback.
 fn objection(headers: &HeaderMap, token: Option<&str>) -> Option<(StatusCode, &'static str)> {
     let text = |name| {
         headers

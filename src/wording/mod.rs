@@ -1,4 +1,5 @@
-//! The sentences for hints. Only the doors use this: a person is told of a command, and a model of a tool.
+//! The sentences for hints. Only the doors use this: a person is told of a command, and a model of
+//! a tool.
 
 mod errors;
 mod reader;

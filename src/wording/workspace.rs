@@ -1,4 +1,5 @@
-//! Hints about the workspace as a whole. No tool does any of this, so every reader is told of the command.
+//! Hints about the workspace as a whole. No tool does any of this, so every reader is told of the
+//! command.
 
 use crate::error::WorkspaceHint;
 

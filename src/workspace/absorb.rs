@@ -1,4 +1,5 @@
-//! Recording hand edits: working out what each one asks for, judging them, and holding back those that cannot stand.
+//! Recording hand edits: working out what each one asks for, judging them, and holding back those
+//! that cannot stand.
 
 use super::session::{Mode, Session};
 use crate::error::{Code, Error, Hint, Result, WorkspaceHint};
@@ -49,7 +50,8 @@ impl<'a> Session<'a> {
         for (key, paths) in folder.held() {
             suspects.entry(key).or_default().extend(paths);
         }
-        // A stale copy at an unusual path is found only by a scan, which may come after the key was first read.
+        // A stale copy at an unusual path is found only by a scan, which may come after the key was
+        // first read.
         suspects.retain(|key, paths| {
             self.examined.insert(key.clone()) || !(paths.is_empty() || self.held.contains_key(key))
         });
@@ -208,7 +210,8 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Why an edit is held, for a caller who will tell of it. The session then does not warn of it as well.
+    /// Why an edit is held, for a caller who will tell of it. The session then does not warn of it
+    /// as well.
     pub fn take_causes(&mut self, key: &Key) -> Vec<Error> {
         self.held
             .get_mut(key)
@@ -250,7 +253,8 @@ impl<'a> Session<'a> {
         self.folder.iter_mut().for_each(|folder| folder.hold(edit));
     }
 
-    /// In a folder whose past we do not know, a file that is not provably an edit is moved to a safe place.
+    /// In a folder whose past we do not know, a file that is not provably an edit is moved to a
+    /// safe place.
     fn without_leftovers(&self, mut edits: Vec<Edit>) -> Result<Vec<Edit>> {
         let Some(folder) = self.folder.as_ref().filter(|folder| folder.is_new()) else {
             return Ok(edits);
@@ -374,7 +378,8 @@ impl<'a> Session<'a> {
         Ok(Ok(wish))
     }
 
-    /// The newest version on the branch that bears the file's `updated_at`: the one that its editor had loaded.
+    /// The newest version on the branch that bears the file's `updated_at`: the one that its editor
+    /// had loaded.
     fn version_behind(&self, typed: &Entity) -> Result<Option<Entity>> {
         let (id, stamp) = (typed.id(), typed.updated_at());
         match self.catalog.find(id)? {
@@ -450,7 +455,8 @@ fn wanted(
     }
 }
 
-/// Moving the file and changing its `status` both ask for a transition. `home` is the folder in which we put the file.
+/// Moving the file and changing its `status` both ask for a transition. `home` is the folder in
+/// which we put the file.
 fn asked_status(
     base: Option<&Entity>,
     typed: &Entity,

@@ -1,7 +1,7 @@
 //! Whether a worker has worked on a ticket since it was last reopened.
 //!
-//! This is read from the ticket's history and not from its file, so that every way of reopening counts: a hand edit,
-//! plain git, and a clone whose binary knows nothing of attempts.
+//! This is read from the ticket's history and not from its file, so that every way of reopening
+//! counts: a hand edit, plain git, and a clone whose binary knows nothing of attempts.
 
 use super::Workspace;
 use super::session::Session;
@@ -18,7 +18,8 @@ const ATTEMPT: &str = "Runnrr-Attempt";
 const WORKED: &str = "worked";
 const FAILED: &str = "failed";
 
-/// How the present attempt at a ticket stands. Reopening or blocking the ticket begins a new one, as a failed run does.
+/// How the present attempt at a ticket stands. Reopening or blocking the ticket begins a new one,
+/// as a failed run does.
 #[derive(Debug, Default)]
 pub struct Attempt {
     pub is_worked_on: bool,
@@ -120,7 +121,8 @@ impl Session<'_> {
         })
     }
 
-    /// Work that was done in one clone does not answer a reopening that was made meanwhile in another.
+    /// Work that was done in one clone does not answer a reopening that was made meanwhile in
+    /// another.
     fn follows_all(&self, work: ObjectId, restarts: &[ObjectId]) -> Result<bool> {
         for restart in restarts {
             if !self.store.is_ancestor(*restart, work)? {
@@ -196,7 +198,8 @@ impl Workspace {
         })
     }
 
-    /// Ends the present attempt, so that the next run calls a worker again. Doing it twice changes nothing.
+    /// Ends the present attempt, so that the next run calls a worker again. Doing it twice changes
+    /// nothing.
     pub fn record_failed_run(&self, id: Id, why: &str, entry: &str) -> Result<()> {
         self.write(|session| {
             let ticket = session.ticket(&id.to_string())?;

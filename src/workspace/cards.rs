@@ -22,7 +22,8 @@ pub struct Card {
     pub stuck: Option<String>,
 }
 
-/// A ticket that was blocked by hand, or by a release that kept no reason, has only its log to tell.
+/// A ticket that was blocked by hand, or by a release that kept no reason, has only its log to
+/// tell.
 fn why_blocked(ticket: &Ticket) -> String {
     let sentence = match (&ticket.blocked_reason, ticket.execution_log.last()) {
         (Some(reason), _) => format!("Blocked: {reason}"),

@@ -30,7 +30,8 @@ impl<'a> Session<'a> {
         Draft::new(self.catalog.clone(), self.writer())
     }
 
-    /// The rules that each entity's change breaks. Every way of finishing a ticket meets its evidence here.
+    /// The rules that each entity's change breaks. Every way of finishing a ticket meets its
+    /// evidence here.
     pub fn violations(&self, draft: &Draft, intent: Intent) -> Result<BTreeMap<Id, Vec<Error>>> {
         let mut violations = BTreeMap::new();
         for (id, change) in draft.changes() {
@@ -60,7 +61,8 @@ impl<'a> Session<'a> {
         Ok(rules::stale_evidence(ticket, &tree).map(|stale| stale.in_file(&ticket.path)))
     }
 
-    /// Refuses with the first rule that an operation's draft breaks. It names no file, since none holds the draft.
+    /// Refuses with the first rule that an operation's draft breaks. It names no file, since none
+    /// holds the draft.
     pub fn ensure_allowed(&self, draft: &Draft, message: &Message) -> Result<()> {
         match self
             .violations(draft, journal::intent(message))?
@@ -146,7 +148,8 @@ fn newly_finished(change: &Change) -> Option<&Ticket> {
     (after.is_finished() && !was_finished).then_some(after)
 }
 
-/// The ticket, if the change gives this agent a claim that it did not have. Renewing a lease does not.
+/// The ticket, if the change gives this agent a claim that it did not have. Renewing a lease does
+/// not.
 fn newly_claimed<'c>(change: &'c Change, agent: &str) -> Option<&'c Ticket> {
     let before = change.before.as_ref()?.ticket()?;
     let after = change.after.as_ref()?.ticket()?;

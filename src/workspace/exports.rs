@@ -38,7 +38,8 @@ impl Workspace {
 }
 
 impl Export {
-    /// One object for each file: its `kind`, its fields as `describe` gives them, and its `file` and exact `text`.
+    /// One object for each file: its `kind`, its fields as `describe` gives them, and its `file`
+    /// and exact `text`.
     pub fn records(&self) -> impl Iterator<Item = Value> {
         self.0.iter().map(|(path, bytes, entity)| {
             let mut record = entity
@@ -80,7 +81,8 @@ impl Export {
         )
     }
 
-    /// Writes the files into a folder that is new or empty, so that nothing of the user's is replaced.
+    /// Writes the files into a folder that is new or empty, so that nothing of the user's is
+    /// replaced.
     pub fn write_folder(&self, folder: &Path) -> Result<()> {
         if fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some()) {
             return Err(Error::new(

@@ -85,7 +85,8 @@ impl Session<'_> {
 }
 
 impl Workspace {
-    /// Lets `editor` change the file, with no lock held, and records the result. `false` means that it changed nothing.
+    /// Lets `editor` change the file, with no lock held, and records the result. `false` means that
+    /// it changed nothing.
     pub fn edit(
         &self,
         name: &str,

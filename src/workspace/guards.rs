@@ -10,7 +10,8 @@ use crate::workspace::audit;
 use crate::workspace::folder::{self, Scope};
 use crate::workspace::sync::Remote;
 
-/// One line of what git tells the pre-push and pre-receive hooks. `None` is a ref that does not exist.
+/// One line of what git tells the pre-push and pre-receive hooks. `None` is a ref that does not
+/// exist.
 #[derive(Debug)]
 pub struct RefUpdate {
     /// The ref's names, here and on the other side.

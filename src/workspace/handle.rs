@@ -63,7 +63,8 @@ impl Workspace {
         })
     }
 
-    /// During `work`, a change to a ticket, epic or ADR is judged and answered as usual, but not recorded.
+    /// During `work`, a change to a ticket, epic or ADR is judged and answered as usual, but not
+    /// recorded.
     pub fn dry_run<T>(&self, work: impl FnOnce() -> T) -> T {
         let was_dry_run = self.is_dry_run.replace(true);
         let outcome = work();

@@ -62,7 +62,8 @@ impl Session<'_> {
 
     pub fn events(&mut self, name: Option<&str>, limit: usize) -> Result<(Vec<Event>, usize)> {
         let key = name.map(|name| self.key(name)).transpose()?;
-        // An edit that cannot be recorded is reported as a warning; the past can be read all the same.
+        // An edit that cannot be recorded is reported as a warning; the past can be read all the
+        // same.
         key.iter()
             .try_for_each(|key| self.absorb([(key.clone(), Vec::new())].into(), None))?;
         let commits = self.history()?.commits(key.as_ref())?;

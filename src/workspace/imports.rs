@@ -55,7 +55,8 @@ impl Workspace {
             session.commit(&draft, message(&report)).map(|_| report)
         })?;
         Ok(match began {
-            // The path was this repository's own old folder, and beginning the workspace has just brought it in.
+            // The path was this repository's own old folder, and beginning the workspace has just
+            // brought it in.
             Began::Adopted { import } if import.ids == report.ids => import,
             _ => report,
         })
@@ -69,7 +70,8 @@ fn origin(entity: &Entity) -> String {
         .map_or_else(|| entity.id().to_string(), str::to_owned)
 }
 
-/// Whether two entities of one origin are one thing. Every project has a first task, so the origin is not enough.
+/// Whether two entities of one origin are one thing. Every project has a first task, so the origin
+/// is not enough.
 fn is_same(known: &Entity, arriving: &Entity) -> bool {
     const DAY: i64 = 86_400_000_000;
     let opening = |entity: &Entity| {
@@ -169,7 +171,8 @@ impl Session<'_> {
         Ok(report)
     }
 
-    /// Drops the links to ids that the batch does not hold, if those would name something else here.
+    /// Drops the links to ids that the batch does not hold, if those would name something else
+    /// here.
     fn without_strays<'b>(
         &self,
         record: &'b Record,
@@ -318,7 +321,8 @@ impl Session<'_> {
         Ok(())
     }
 
-    /// Whether the branch has had this very file, so that a second import undoes no later edit or removal.
+    /// Whether the branch has had this very file, so that a second import undoes no later edit or
+    /// removal.
     fn once_held(&self, path: &str, content: &[u8]) -> Result<bool> {
         if self.tip.is_none() {
             return Ok(false);

@@ -144,7 +144,8 @@ impl Session<'_> {
 }
 
 impl Workspace {
-    /// Records hand edits, and gives a text that changes whenever the workspace or a branch of the code does.
+    /// Records hand edits, and gives a text that changes whenever the workspace or a branch of the
+    /// code does.
     pub fn version(&self) -> Result<String> {
         self.session(|session| {
             session.look(Scope::Open)?;
@@ -198,7 +199,8 @@ impl Workspace {
         })
     }
 
-    /// For completion, so it records nothing. Open tickets come first, and letter case does not matter.
+    /// For completion, so it records nothing. Open tickets come first, and letter case does not
+    /// matter.
     pub fn ids_starting_with(
         &self,
         typed: &str,

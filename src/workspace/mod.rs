@@ -1,4 +1,5 @@
-//! The transaction that operations run in, and what it keeps in step: the folder, the index and the remote.
+//! The transaction that operations run in, and what it keeps in step: the folder, the index and the
+//! remote.
 
 mod absorb;
 mod attempts;

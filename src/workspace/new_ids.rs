@@ -7,7 +7,8 @@ use super::setup;
 use crate::error::Result;
 use crate::format::{Id, Kind};
 
-/// Hands out ids: the highest number seen plus one, with a suffix unless this is the only repository that makes any.
+/// Hands out ids: the highest number seen plus one, with a suffix unless this is the only
+/// repository that makes any.
 pub struct NewIds {
     highest: BTreeMap<Kind, u32>,
     are_plain: bool,

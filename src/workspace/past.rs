@@ -31,7 +31,8 @@ pub fn instant(typed: &str) -> Result<Time> {
 }
 
 impl Workspace {
-    /// From now on, reads answer as of a commit of the branch, the date of any other commit, or an [`instant`].
+    /// From now on, reads answer as of a commit of the branch, the date of any other commit, or an
+    /// [`instant`].
     pub fn look_back(&self, typed: &str) -> Result<()> {
         let tip = self.session(|session| session.existing_tip())?;
         // `365d` could also be the start of a commit's id.
@@ -71,7 +72,8 @@ impl Workspace {
         Ok(())
     }
 
-    /// What this clone had then, if its reflog goes back so far. After a sync, the first parents may be another clone's.
+    /// What this clone had then, if its reflog goes back so far. After a sync, the first parents
+    /// may be another clone's.
     fn tip_in_reflog(&self, time: Time) -> Option<ObjectId> {
         let log = self
             .store

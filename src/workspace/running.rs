@@ -1,4 +1,5 @@
-//! What a run records on the branch. Each of these can be repeated after a crash, and then changes nothing.
+//! What a run records on the branch. Each of these can be repeated after a crash, and then changes
+//! nothing.
 
 use super::Workspace;
 use super::lookup::no_such_file;
@@ -71,7 +72,8 @@ impl Workspace {
         self.write(|session| session.record_run(id, "run", said, Status::InProgress, &edit))
     }
 
-    /// Gives the evidence to each criterion that has this command. One that is waived takes it only if it is `asked`.
+    /// Gives the evidence to each criterion that has this command. One that is waived takes it only
+    /// if it is `asked`.
     pub fn record_proof(
         &self,
         id: Id,
@@ -117,7 +119,8 @@ impl Workspace {
         self.session(|session| Ok(session.settings().lease))
     }
 
-    /// A ticket's commits, newest first, and the sentence that says so if it is done and HEAD lacks them.
+    /// A ticket's commits, newest first, and the sentence that says so if it is done and HEAD lacks
+    /// them.
     pub fn code_of(&self, ticket: &Ticket) -> Result<(Vec<LinkedCommit>, Option<String>)> {
         self.session(|session| {
             Ok((

@@ -40,14 +40,17 @@ pub enum Mode {
     Normal,
     /// The folder is neither recorded nor refreshed.
     Passive,
-    /// In the pre-commit hook, where a missing accepted ADR is an objection and is not written again.
+    /// In the pre-commit hook, where a missing accepted ADR is an objection and is not written
+    /// again.
     Guarding,
-    /// The command's commit is written but the branch does not move, because the remote is to decide.
+    /// The command's commit is written but the branch does not move, because the remote is to
+    /// decide.
     Proposing,
 }
 
 impl Workspace {
-    /// Runs `decide` under the lock, and again from the start if git itself moved the branch meanwhile.
+    /// Runs `decide` under the lock, and again from the start if git itself moved the branch
+    /// meanwhile.
     pub fn session<T>(&self, mut decide: impl FnMut(&mut Session) -> Result<T>) -> Result<T> {
         let mut may_rebuild = true;
         loop {
@@ -132,7 +135,8 @@ impl<'a> Session<'a> {
         Ok(session)
     }
 
-    /// A copy of the index is brought back by tree diff, so that the lock can go and writers need not wait.
+    /// A copy of the index is brought back by tree diff, so that the lock can go and writers need
+    /// not wait.
     fn go_back(&mut self, commit: ObjectId) -> Result<()> {
         let fresh = || {
             self.index()
@@ -284,7 +288,8 @@ impl<'a> Session<'a> {
         self.lock.iter().for_each(|_| Index::delete(self.store));
     }
 
-    /// For commands that range over many entities: records hand edits, and warns of what cannot be read.
+    /// For commands that range over many entities: records hand edits, and warns of what cannot be
+    /// read.
     pub fn survey(&mut self, scope: Scope) -> Result<()> {
         self.look(scope)?;
         if self.tip.is_none() {

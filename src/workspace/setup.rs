@@ -37,7 +37,8 @@ pub(super) fn is_starter(content: &[u8]) -> bool {
         .any(|starter| starter.as_bytes() == content)
 }
 
-/// The files that every workspace begins with, and so all that two which began apart have in common.
+/// The files that every workspace begins with, and so all that two which began apart have in
+/// common.
 pub(super) fn starter(store: &Store) -> Result<Snapshot<'_>> {
     let files = [
         (layout::SETTINGS, Settings::NEW_FILE),
@@ -66,7 +67,8 @@ pub(super) fn tracked_folder() -> Error {
 }
 
 impl Workspace {
-    /// Makes sure that there is a workspace. Unless `is_local`, a remote's is joined rather than a second one begun.
+    /// Makes sure that there is a workspace. Unless `is_local`, a remote's is joined rather than a
+    /// second one begun.
     pub fn init(&self, is_local: bool) -> Result<Began> {
         let began = self.establish(is_local)?;
         self.session(|session| session.look(folder::Scope::All))?;
@@ -81,7 +83,8 @@ impl Workspace {
             return Ok(Began::Existing);
         }
         if let Some((remote, tip)) = self.find_remote_workspace(is_local)? {
-            // A session joins what was last seen, which is now this and not what the clone began with.
+            // A session joins what was last seen, which is now this and not what the clone began
+            // with.
             remote.accept(&self.store.lock_to_write("store")?, tip)?;
             self.session(|session| session.existing_tip())?;
             return Ok(Began::Joined {
@@ -122,7 +125,8 @@ impl Workspace {
     }
 }
 
-/// The first commit. It includes what an earlier runnrr left in the folder, so that a kill cannot adopt half.
+/// The first commit. It includes what an earlier runnrr left in the folder, so that a kill cannot
+/// adopt half.
 fn found(session: &mut Session, legacy: Option<&import::Batch>) -> Result<Began> {
     let mut draft = session.draft();
     draft.set_file(layout::SETTINGS, Some(Settings::NEW_FILE.into()));

@@ -17,7 +17,8 @@ use crate::workspace::folder::Scope;
 use crate::workspace::journal::{self, op};
 use crate::workspace::sync::{self, Joined, Remote, StoredClash};
 
-/// How many pushes other clones may win in a row. A time limit would give up sooner on a slow machine or network.
+/// How many pushes other clones may win in a row. A time limit would give up sooner on a slow
+/// machine or network.
 const LOST_RACES: u32 = 500;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -105,8 +106,8 @@ impl Workspace {
         }
     }
 
-    /// Makes a claim. With sync, its commit goes to the remote first, which accepts only one of several.
-    /// `decide` gives the ticket that it claimed, and its outcome.
+    /// Makes a claim. With sync, its commit goes to the remote first, which accepts only one of
+    /// several. `decide` gives the ticket that it claimed, and its outcome.
     pub fn claim<T>(
         &self,
         mut decide: impl FnMut(&mut Session) -> Result<(Id, T)>,

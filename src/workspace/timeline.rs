@@ -1,4 +1,5 @@
-//! History in a supervisor's terms: one entity's timeline, and a digest of all that happened lately.
+//! History in a supervisor's terms: one entity's timeline, and a digest of all that happened
+//! lately.
 
 use schemars::JsonSchema;
 use serde::Serialize;

@@ -1,4 +1,5 @@
-//! The `Ticket:` trailer that ties a commit of the code to the ticket in hand, and what else the commit hooks say.
+//! The `Ticket:` trailer that ties a commit of the code to the ticket in hand, and what else the
+//! commit hooks say.
 
 use std::fs;
 use std::io::ErrorKind;
@@ -52,7 +53,8 @@ impl Session<'_> {
     /// The newest of those noted that still hold, oldest first.
     fn claims_here(&self) -> Result<Vec<(Id, String)>> {
         const NOTED: usize = 4;
-        // There is none before the first claim, and the next claim replaces one that cannot be read.
+        // There is none before the first claim, and the next claim replaces one that cannot be
+        // read.
         let note = fs::read_to_string(claim_note(self.store)).unwrap_or_default();
 
         let mut claims = Vec::new();
@@ -73,7 +75,8 @@ impl Session<'_> {
         Ok(claims)
     }
 
-    /// The caller's claim in this worktree, else their claim anywhere, else the worktree's only claim.
+    /// The caller's claim in this worktree, else their claim anywhere, else the worktree's only
+    /// claim.
     fn ticket_in_hand(&self) -> Result<Option<Id>> {
         let claims = self.claims_here()?;
         if let Some((id, _)) = claims
@@ -90,7 +93,8 @@ impl Session<'_> {
 }
 
 impl Workspace {
-    /// Adds `Ticket: ID` to the message of a new commit. `source` is what git tells the prepare-commit-msg hook.
+    /// Adds `Ticket: ID` to the message of a new commit. `source` is what git tells the
+    /// prepare-commit-msg hook.
     pub fn prepare_message(&self, file: &Path, message: &str, source: Option<&str>) -> Result<()> {
         let is_replay = ["rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD"]
             .iter()

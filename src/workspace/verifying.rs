@@ -1,4 +1,5 @@
-//! `verify`: replaying the branch's history through the rules, and remembering how far it is known to be sound.
+//! `verify`: replaying the branch's history through the rules, and remembering how far it is known
+//! to be sound.
 
 use std::fs;
 

@@ -15,7 +15,8 @@ const NARROWEST: usize = 18;
 const EMPTY_WIDTH: usize = 13;
 const GAP: usize = 2;
 
-/// The longest start of a text that fits. Widths are of whole starts, since characters can join into one emoji.
+/// The longest start of a text that fits. Widths are of whole starts, since characters can join
+/// into one emoji.
 fn start_within(text: &str, width: usize) -> &str {
     let mut fitting = "";
     for (offset, character) in text.char_indices() {

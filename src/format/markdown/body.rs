@@ -237,7 +237,8 @@ impl Body {
         boxes
     }
 
-    /// The offset of a line that gives this name as a title, such as `### Name` or `**Name**`, but starts no section.
+    /// The offset of a line that gives this name as a title, such as `### Name` or `**Name**`, but
+    /// starts no section.
     pub fn false_heading(&self, name: &str) -> Option<usize> {
         let is_title = |line: &str| {
             text::one_line(&line.replace(['#', '*', '_', ':'], " ")).eq_ignore_ascii_case(name)

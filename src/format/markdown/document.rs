@@ -1,4 +1,5 @@
-//! A whole file, and the edits that commands make to it. Each edit changes only the bytes it means to.
+//! A whole file, and the edits that commands make to it. Each edit changes only the bytes it means
+//! to.
 
 use std::fmt;
 use std::ops::Range;
@@ -19,7 +20,8 @@ pub struct Document {
     body: Body,
 }
 
-/// Turns an error's line within the part of the file that starts at `offset` into a line of the file.
+/// Turns an error's line within the part of the file that starts at `offset` into a line of the
+/// file.
 fn starting_at(error: Error, source: &str, offset: usize) -> Error {
     let lines_above = text::line_at(source, offset) - 1;
     Error {

@@ -52,7 +52,8 @@ pub fn code_span(text: &str) -> Option<String> {
     }
 }
 
-/// A criterion is executable only as lower-case `cli:` and one code span, so "CLI: asks for a prefix" stays prose.
+/// A criterion is executable only as lower-case `cli:` and one code span, so "CLI: asks for a
+/// prefix" stays prose.
 pub(super) fn command(criterion: &str) -> Option<String> {
     code_span(criterion.trim_start().strip_prefix("cli:")?)
 }

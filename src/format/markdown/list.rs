@@ -1,4 +1,5 @@
-//! The one reader of markdown lists. A body's boxes and a checklist's outline are both built on its items.
+//! The one reader of markdown lists. A body's boxes and a checklist's outline are both built on its
+//! items.
 
 use std::ops::Range;
 
@@ -30,7 +31,8 @@ pub(super) struct Mark {
 
 /// Whether the box that an item's text starts with is ticked, and what follows the box.
 ///
-/// This is for plans and executable documents, which are read line by line: a box counts there at any indentation.
+/// This is for plans and executable documents, which are read line by line: a box counts there at
+/// any indentation.
 pub fn strip_box(item: &str) -> Option<(bool, &str)> {
     let (brackets, rest) = item.split_at_checked("[ ]".len())?;
     match brackets {
@@ -44,7 +46,8 @@ pub(super) fn events(source: &str) -> OffsetIter<'_> {
     Parser::new_ext(source, Options::ENABLE_TASKLISTS).into_offset_iter()
 }
 
-/// Is given each of the [`events`], so that a caller who needs more than lists still parses only once.
+/// Is given each of the [`events`], so that a caller who needs more than lists still parses only
+/// once.
 #[derive(Default)]
 pub(super) struct ListReader {
     items: Vec<ListItem>,

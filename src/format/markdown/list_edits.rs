@@ -10,7 +10,8 @@ impl Document {
     pub fn append_item(&mut self, name: &str, item: &str) -> Result<()> {
         let end = self.section_end(name)?;
         let count = self.body().item_ranges(name).count();
-        // A box may also stand outside the lists, in a quote for one, and its number must not shift.
+        // A box may also stand outside the lists, in a quote for one, and its number must not
+        // shift.
         let last_box = self
             .body()
             .boxes(name)
@@ -41,7 +42,8 @@ impl Document {
         self.append_item(name, &format!("[ ] {label}"))
     }
 
-    /// Sets the mark of the box at `index`, and takes away its waiver. Unticking takes away its evidence too.
+    /// Sets the mark of the box at `index`, and takes away its waiver. Unticking takes away its
+    /// evidence too.
     pub fn mark(&mut self, name: &str, index: usize, done: bool) -> Result<()> {
         while !done && let Some(line) = self.checkbox(name, index)?.place.evidence {
             self.remove_line(&line)?;

@@ -66,7 +66,8 @@ fn names_agents(timestamp: &str) -> bool {
     timestamp.contains('.')
 }
 
-/// Whether markdown could read the line as a heading, box, fence or entry, or it starts with our escape.
+/// Whether markdown could read the line as a heading, box, fence or entry, or it starts with our
+/// escape.
 fn opens_block(line: &str) -> bool {
     let mut rest = line;
     while let Some(item) =

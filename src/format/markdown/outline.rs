@@ -1,4 +1,5 @@
-//! The list items of any markdown text as a tree, and edits to one of them that leave all other bytes alone.
+//! The list items of any markdown text as a tree, and edits to one of them that leave all other
+//! bytes alone.
 
 use std::ops::Range;
 

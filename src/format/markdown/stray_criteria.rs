@@ -22,7 +22,8 @@ fn title_level(line: &str) -> Option<usize> {
     }
 }
 
-/// The level of a line that gives criteria their title. A plain line does so if it says little else.
+/// The level of a line that gives criteria their title. A plain line does so if it says little
+/// else.
 fn criteria_title_level(line: &str) -> Option<usize> {
     match title_level(line) {
         Some(level) => holds_phrase(line).then_some(level),
@@ -34,7 +35,8 @@ fn criteria_title_level(line: &str) -> Option<usize> {
 }
 
 impl Body {
-    /// Each open box under a title such as `### Acceptance criteria` or `**Acceptance criteria**`, with that title's offset.
+    /// Each open box under a title such as `### Acceptance criteria` or `**Acceptance criteria**`,
+    /// with that title's offset.
     pub fn stray_criteria(&self) -> Vec<(usize, Checkbox)> {
         let counted: Vec<_> = self
             .named(CRITERIA)

@@ -23,8 +23,8 @@ pub fn line_end(text: &str, offset: usize) -> usize {
         .map_or(text.len(), |at| offset + at)
 }
 
-/// The lines within `range`, line ends included, each with its offset in `text`. As in markdown and YAML, a CR alone
-/// ends a line too.
+/// The lines within `range`, line ends included, each with its offset in `text`. As in markdown and
+/// YAML, a CR alone ends a line too.
 pub fn lines_in(text: &str, range: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
     let mut next = range.start;
     let at_lone_cr = |line| {
@@ -101,7 +101,8 @@ pub fn clipped(text: &str, limit: usize) -> String {
     }
 }
 
-/// At most `limit` characters, and if any were cut, how many there are and where to find the `rest`.
+/// At most `limit` characters, and if any were cut, how many there are and where to find the
+/// `rest`.
 pub fn excerpt(text: &str, limit: usize, rest: &str) -> String {
     match text.chars().count() {
         total if total > limit => format!(

@@ -39,8 +39,8 @@ fn unreadable(cause: serde_yaml::Error) -> Error {
     )
 }
 
-/// libyaml's scanner is quadratic in nesting, and runs before serde_yaml's own depth limit. Closing brackets earn no
-/// credit, since they may stand in quotes.
+/// libyaml's scanner is quadratic in nesting, and runs before serde_yaml's own depth limit. Closing
+/// brackets earn no credit, since they may stand in quotes.
 fn refuse_deep_nesting(source: &str) -> Result<()> {
     match source.match_indices(['[', '{']).nth(MAX_BRACKETS) {
         Some((offset, _)) => {

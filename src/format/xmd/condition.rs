@@ -4,7 +4,8 @@ use std::cmp::Ordering;
 
 use super::Scalar;
 
-/// `memory.k`, `not memory.k`, or `memory.k` compared with a value or another key. Numbers compare as numbers.
+/// `memory.k`, `not memory.k`, or `memory.k` compared with a value or another key. Numbers compare
+/// as numbers.
 pub fn holds(condition: &str, value_of: impl Fn(&str) -> Option<Scalar>) -> Result<bool, String> {
     let mut unquoted_words = condition
         .split(['"', '\''])

@@ -42,7 +42,8 @@ impl<'a> Line<'a> {
             .filter(|name| is_word(name))
     }
 
-    /// What was meant as a step but is not written as one. It becomes a step that fails, so that it is not overlooked.
+    /// What was meant as a step but is not written as one. It becomes a step that fails, so that it
+    /// is not overlooked.
     pub fn misshapen_step(&self) -> Option<&'a str> {
         let item = self.text.trim().strip_prefix(['-', '*', '+'])?.trim_start();
         let name = item.trim_start_matches('@').split([' ', ':']).next()?;
@@ -112,7 +113,8 @@ impl<'a> Line<'a> {
         }
     }
 
-    /// A block ends at a line in column 0, or at a step or parameter that is indented no more than its own key.
+    /// A block ends at a line in column 0, or at a step or parameter that is indented no more than
+    /// its own key.
     pub fn continues_block(&self, key_indent: usize) -> bool {
         let is_structure =
             || self.step().is_some() || self.entry().is_some_and(|(key, _)| is_word(key));

@@ -120,7 +120,8 @@ impl Decision {
         Some(values.join("\n")).filter(|text| !text.is_empty())
     }
 
-    /// From the front matter, a line such as `* Status: accepted` or a table row under the title, or a section.
+    /// From the front matter, a line such as `* Status: accepted` or a table row under the title,
+    /// or a section.
     pub fn field(&self, name: &str) -> Option<String> {
         let is_markup = |c: char| "*-_|>".contains(c) || c.is_whitespace();
         let labelled = |line: &str| {
@@ -144,7 +145,8 @@ impl Decision {
             .or_else(section)
     }
 
-    /// The decisions that lines such as `Superseded by [5. Use X](0005-use-x.md)` name, in the status or the links.
+    /// The decisions that lines such as `Superseded by [5. Use X](0005-use-x.md)` name, in the
+    /// status or the links.
     pub fn named_after(&self, phrases: &[&str], known: &HashMap<String, usize>) -> Vec<usize> {
         let places = [
             self.field("status"),

@@ -1,4 +1,5 @@
-//! Folders of decision records in the styles of adr-tools, MADR and log4brains. Bodies are not changed.
+//! Folders of decision records in the styles of adr-tools, MADR and log4brains. Bodies are not
+//! changed.
 
 mod decision;
 

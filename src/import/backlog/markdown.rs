@@ -52,7 +52,8 @@ fn with_names_quoted(line: &str) -> Option<String> {
     Some(format!("{key}[{}]\n", items.join(", ")))
 }
 
-/// Without Backlog.md's section markers, and without the numbers that it gives to boxes. Code is left as it is.
+/// Without Backlog.md's section markers, and without the numbers that it gives to boxes. Code is
+/// left as it is.
 fn cleaned(content: &str) -> String {
     let is_marker = |line: &str| {
         line.starts_with("<!--") && (line.ends_with(":BEGIN -->") || line.ends_with(":END -->"))
@@ -106,7 +107,8 @@ fn split_off_comments(batch: &mut Batch, id: &str, body: &Body) -> Option<(Vec<L
     Some((log, rest))
 }
 
-/// Each comment is `author:` and `created:` lines, then its text between `---` lines. `None` for any other shape.
+/// Each comment is `author:` and `created:` lines, then its text between `---` lines. `None` for
+/// any other shape.
 fn log_entries(batch: &mut Batch, id: &str, content: &str) -> Option<Vec<LogEntry>> {
     let content = format!("{content}\n");
     let parts: Vec<_> = content.split("\n---\n").collect();

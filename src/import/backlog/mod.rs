@@ -1,4 +1,5 @@
-//! Projects of Backlog.md: tasks become tickets, milestones epics, decisions ADRs, and docs context files.
+//! Projects of Backlog.md: tasks become tickets, milestones epics, decisions ADRs, and docs context
+//! files.
 
 mod markdown;
 
@@ -78,7 +79,8 @@ impl Item {
     }
 }
 
-/// Projects change their prefix and padding, so `task-007` and `BACK-7` are one task. Drafts are numbered apart.
+/// Projects change their prefix and padding, so `task-007` and `BACK-7` are one task. Drafts are
+/// numbered apart.
 fn identity(kind: Kind, id: &str) -> (Kind, bool, Vec<String>) {
     let id = id.to_lowercase();
     let number = id.rsplit('-').next().unwrap_or_default();

@@ -109,7 +109,8 @@ fn table<T: DeserializeOwned>(
     Ok(rows)
 }
 
-/// `bd backup` writes a file for each table. An export lacks the comments, and the backup's own issues lack all three.
+/// `bd backup` writes a file for each table. An export lacks the comments, and the backup's own
+/// issues lack all three.
 pub(super) fn join_tables(file: &Path, issues: &mut HashMap<String, Issue>) -> Result<()> {
     let mut comments = table(file, "comments.jsonl", |row: &Comment| row.issue_id.clone())?;
     for (id, issue) in issues

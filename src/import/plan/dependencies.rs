@@ -60,7 +60,8 @@ impl Names {
         Ok(Self(known))
     }
 
-    /// What one mention stands for. It is tried whole before it is taken as a list, since a title may hold a comma.
+    /// What one mention stands for. It is tried whole before it is taken as a list, since a title
+    /// may hold a comma.
     fn find(&self, step: &Step, typed: &str) -> Result<Vec<Target>> {
         let key = Self::key(typed);
         let bare = key

@@ -1,4 +1,5 @@
-//! A plan in markdown: `# Epic`, then a heading for each ticket, with `key: value` lines, prose and boxes.
+//! A plan in markdown: `# Epic`, then a heading for each ticket, with `key: value` lines, prose and
+//! boxes.
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 

@@ -1,4 +1,5 @@
-//! A plan: one epic and its tickets, which name each other, in markdown or JSON. Any mistake refuses all of it.
+//! A plan: one epic and its tickets, which name each other, in markdown or JSON. Any mistake
+//! refuses all of it.
 
 mod dependencies;
 mod field;
@@ -39,7 +40,8 @@ pub fn plan(place: &Path, source: &str) -> Result<Batch> {
     convert(plan)
 }
 
-/// Returns the name by which the tickets refer to it. A title that is an epic's id stands for that epic.
+/// Returns the name by which the tickets refer to it. A title that is an epic's id stands for that
+/// epic.
 fn add_epic(batch: &mut Batch, epic: &Step, now: Time) -> Result<String> {
     if epic.title.is_empty() {
         return Err(invalid_plan("The epic has no title."));
@@ -100,7 +102,8 @@ fn convert(plan: Plan) -> Result<Batch> {
             "type": step.ticket_type()?, "estimated_effort": step.effort.unwrap_or(1), "epic": epic_name,
             "blocked_by": Vec::from_iter(targets.into_iter().map(name)),
         });
-        // Short names recur from plan to plan, and numbers shift within one, so often only the title says which is meant.
+        // Short names recur from plan to plan, and numbers shift within one, so often only the
+        // title says which is meant.
         let is_named = !step.name().starts_with(|c: char| c.is_ascii_digit());
         let source_id = match &plan.epic {
             Some(epic) if Id::parse(&epic.title).is_none() => {

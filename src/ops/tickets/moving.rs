@@ -194,7 +194,8 @@ impl<'a> Transition<'a> {
         };
         let message = journal::about(op, ticket.id, &event, &ticket.title);
 
-        // The rules read a commit's reason, so that is where the reasons for earlier drops must stand.
+        // The rules read a commit's reason, so that is where the reasons for earlier drops must
+        // stand.
         if reason.is_none() && target == Status::Done {
             let recorded = drops::recorded_reason(ticket, self.is_unattended.then_some(agent));
             return journal::with_reason(message, recorded.as_deref());

@@ -1,7 +1,7 @@
 //! Three-way merges of workspace files, by field. Pure.
 //!
-//! "Theirs" is the side already on the branch or the remote. Where both sides changed one thing, theirs stands and
-//! ours is reported as a clash, so that no conflict marker is ever written.
+//! "Theirs" is the side already on the branch or the remote. Where both sides changed one thing,
+//! theirs stands and ours is reported as a clash, so that no conflict marker is ever written.
 
 mod body;
 mod entity;

@@ -15,7 +15,8 @@ pub(super) struct Unit<'a> {
     pub text: &'a str,
 }
 
-/// Cuts `source` at each of the ascending `starts`, which come with the name of the unit that begins there.
+/// Cuts `source` at each of the ascending `starts`, which come with the name of the unit that
+/// begins there.
 pub(super) fn cut(source: &str, starts: Vec<(usize, String)>) -> Vec<Unit<'_>> {
     let ends: Vec<_> = starts
         .iter()

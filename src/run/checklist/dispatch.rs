@@ -61,7 +61,8 @@ impl TaskRunner<'_> {
         Ok(progress)
     }
 
-    /// A worker that did a task of a reopened ticket has seen the reason, so none is called for the whole ticket.
+    /// A worker that did a task of a reopened ticket has seen the reason, so none is called for the
+    /// whole ticket.
     fn record_work_since_reopening(&self) -> Result<()> {
         let Some(id) = self.runner.checklist.ticket() else {
             return Ok(());
@@ -166,7 +167,8 @@ impl TaskRunner<'_> {
         }
     }
 
-    /// Runs the workflow that the task ends with, as in `-> release`. If the workspace has none, that is only text.
+    /// Runs the workflow that the task ends with, as in `-> release`. If the workspace has none,
+    /// that is only text.
     fn call_workflow(&self) -> Result<bool> {
         let Some(link) = xmd::link(&self.task.body) else {
             return Ok(false);
@@ -216,7 +218,8 @@ impl TaskRunner<'_> {
         })
     }
 
-    /// Closes the `skipped` tasks with a note that names this one, and in the same change those that are `done`.
+    /// Closes the `skipped` tasks with a note that names this one, and in the same change those
+    /// that are `done`.
     pub fn skip(
         &self,
         skipped: impl Fn(&Snapshot) -> Result<Vec<usize>>,

@@ -44,7 +44,8 @@ const PREFIXES: [(TaskKind, &[&str]); 11] = [
     (TaskKind::Parallel, &["parallel", "concurrent", "par"]),
 ];
 
-/// Finds a task again after lines have been added or removed: its text, and how many before it have the same.
+/// Finds a task again after lines have been added or removed: its text, and how many before it have
+/// the same.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Address(pub String, pub usize);
 

@@ -46,7 +46,8 @@ fn row(env: &Environment, checklist: &Checklist, task: &Task) -> ListedTask {
     }
 }
 
-/// The open tasks in the order in which they would run, with children before their parent unless it leads them.
+/// The open tasks in the order in which they would run, with children before their parent unless it
+/// leads them.
 fn in_order(snapshot: &mut Snapshot) -> Vec<Task> {
     let outermost: Vec<_> = task_list::siblings(&snapshot.tasks, 0..snapshot.tasks.len()).collect();
     let mut order = Vec::new();

@@ -13,7 +13,8 @@ use crate::error::Result;
 use crate::run::engine::Environment;
 use crate::run::prompts::cli_fences;
 
-/// The commands that a user's own file, and those it includes, held when the run began. Any other needs approval.
+/// The commands that a user's own file, and those it includes, held when the run began. Any other
+/// needs approval.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct OwnCommands(BTreeSet<String>);
 
@@ -57,7 +58,8 @@ impl OwnCommands {
                 continue;
             }
 
-            // A file that cannot be read is no error, since an earlier task may be about to write it.
+            // A file that cannot be read is no error, since an earlier task may be about to write
+            // it.
             let Ok(included) = Checklist::at(&path.with_file_name("").join(&task.body)) else {
                 continue;
             };

@@ -12,7 +12,8 @@ use crate::run::engine::Environment;
 use crate::run::engine::substitution::in_text;
 use crate::run::prompts::titled;
 
-/// How much of the document, and of its memory, a prompt carries. A worker may get the prompt as one argument.
+/// How much of the document, and of its memory, a prompt carries. A worker may get the prompt as
+/// one argument.
 pub(super) const QUOTED_BYTES: usize = 32 << 10;
 
 /// What a template can name.

@@ -88,7 +88,8 @@ impl ChecklistJob {
         Ok(())
     }
 
-    /// A commit takes everything, so nothing of the user's may be lying about. The checklists themselves may be.
+    /// A commit takes everything, so nothing of the user's may be lying about. The checklists
+    /// themselves may be.
     fn ensure_clean(&self, env: &Environment) -> Result<()> {
         let top = env.worktree()?;
         let mut exclusions = Vec::new();

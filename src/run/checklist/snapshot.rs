@@ -20,7 +20,8 @@ pub struct Snapshot {
     pub ticket: Option<Ticket>,
 }
 
-/// A file's front matter, and where its body starts. A rule with prose under it is not front matter.
+/// A file's front matter, and where its body starts. A rule with prose under it is not front
+/// matter.
 fn front_matter(source: &str) -> Result<(Profiles, usize)> {
     let start = source.len() - source.trim_start_matches('\u{feff}').len();
     let none = Ok((Profiles::default(), start));

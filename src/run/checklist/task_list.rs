@@ -63,7 +63,8 @@ fn read_item(outline: &Outline, index: usize, role: Role) -> Option<Task> {
     })
 }
 
-/// The tasks of a text in their order. `role_at` gives `None` for an offset whose boxes are left out.
+/// The tasks of a text in their order. `role_at` gives `None` for an offset whose boxes are left
+/// out.
 pub fn tasks(
     source: &str,
     outline: &Outline,
@@ -121,7 +122,8 @@ pub fn siblings(tasks: &[Task], range: Range<usize>) -> impl Iterator<Item = usi
     .take_while(move |index| *index < range.end)
 }
 
-/// The first open task with nothing open under it. A loop or a batch comes whole, since it leads its children.
+/// The first open task with nothing open under it. A loop or a batch comes whole, since it leads
+/// its children.
 pub fn next(tasks: &[Task], range: Range<usize>) -> Option<usize> {
     for index in siblings(tasks, range) {
         let task = &tasks[index];

@@ -109,7 +109,8 @@ impl<'a> TaskRunner<'a> {
         }
     }
 
-    /// Whether a command may run. It may not if `is_current` says that what asked for it has changed.
+    /// Whether a command may run. It may not if `is_current` says that what asked for it has
+    /// changed.
     pub fn may_run(
         &self,
         command: &str,
@@ -121,7 +122,8 @@ impl<'a> TaskRunner<'a> {
         }
         let mut grant = Grant::new("shell", command, &self.folder(), self.runner.top.as_deref());
         grant.values = values_in(command, |name| self.value(name));
-        // The item is in the environment too, so it is part of what is approved wherever it could be read.
+        // The item is in the environment too, so it is part of what is approved wherever it could
+        // be read.
         if let Some(item) = &self.scope.item
             && command.to_lowercase().contains("item")
         {
@@ -156,7 +158,8 @@ impl<'a> TaskRunner<'a> {
         })
     }
 
-    /// Cuts a text at its `cli` fences, and gives each piece with what follows it: the command and its output.
+    /// Cuts a text at its `cli` fences, and gives each piece with what follows it: the command and
+    /// its output.
     fn with_fences_run<'t>(
         &self,
         source: &'t str,

@@ -38,7 +38,8 @@ fn run_implicit_task(run: &Run, runner: &ChecklistRunner, task: Task) -> Result<
     .cycle()
 }
 
-/// The whole ticket as one task, if no worker has worked on it: it has no tasks, or it was reopened.
+/// The whole ticket as one task, if no worker has worked on it: it has no tasks, or it was
+/// reopened.
 pub fn whole_task(env: &Environment, snapshot: &Snapshot, redo: bool) -> Result<Option<Task>> {
     let Some(ticket) = &snapshot.ticket else {
         return Ok(None);

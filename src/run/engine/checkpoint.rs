@@ -19,7 +19,8 @@ pub(super) struct Checkpoint {
     pub replay: Replay,
 }
 
-/// Also gives the length of the whole lines. A crash can leave part of one more, which never took effect.
+/// Also gives the length of the whole lines. A crash can leave part of one more, which never took
+/// effect.
 pub(super) fn read(folder: &Path) -> Result<(SavedState, usize)> {
     let path = folder.join(FILE);
     let bytes = fs::read(&path).at(&path)?;
@@ -90,7 +91,8 @@ impl Checkpoint {
         step_file(&self.folder, step, name)
     }
 
-    /// A file that stays behind only takes room until the run is pruned, so no failure here fails the step.
+    /// A file that stays behind only takes room until the run is pruned, so no failure here fails
+    /// the step.
     pub fn discard_step_files(&self, step: usize) {
         let Ok(files) = fs::read_dir(&self.folder) else {
             return;

@@ -12,7 +12,8 @@ pub(super) const RELEASE: &str = env!("CARGO_PKG_VERSION");
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub(super) enum Entry {
-    /// A process has begun to work on the run, so what it waited for is asked again if it still matters.
+    /// A process has begun to work on the run, so what it waited for is asked again if it still
+    /// matters.
     TakenUp {
         #[serde(default)]
         release: Option<String>,

@@ -1,4 +1,5 @@
-//! Where a run happens, and for whom. Unlike a workspace it can be shared by threads, and needs no repository.
+//! Where a run happens, and for whom. Unlike a workspace it can be shared by threads, and needs no
+//! repository.
 
 use std::path::{Path, PathBuf};
 use std::str::FromStr;

@@ -54,7 +54,8 @@ fn has_part(path: &Path, name: &str) -> bool {
         .any(|part: Component| part.as_os_str().eq_ignore_ascii_case(name))
 }
 
-/// Whether anyone who can push could have written a file: it is in the folder, or in a checkout of the branch.
+/// Whether anyone who can push could have written a file: it is in the folder, or in a checkout of
+/// the branch.
 pub fn is_in_workspace(path: &Path) -> bool {
     has_part(path, layout::FOLDER)
         || path
@@ -62,7 +63,8 @@ pub fn is_in_workspace(path: &Path) -> bool {
             .any(|up| up.join(layout::SETTINGS).is_file())
 }
 
-/// The real place of a path, which must be in `root` and not in git's own files, where a write would be a command.
+/// The real place of a path, which must be in `root` and not in git's own files, where a write
+/// would be a command.
 pub fn within(root: &Path, directory: &Path, path: &str) -> Result<PathBuf> {
     let real = platform::real_path(&directory.join(path)).at(Path::new(path))?;
     let message = format!("{path} is outside {}, or in its .git.", root.display());

@@ -1,9 +1,9 @@
 //! The one engine behind every kind of run.
 //!
-//! A run is an ordinary function that reaches the world only through [`Run`], which saves each answer in a checkpoint.
-//! To take a run up, any process calls the function again from its start: what is saved is answered from the
-//! checkpoint, and the rest happens. So the function must decide from those answers alone. If it asks for anything
-//! else than what is saved next, the run stops.
+//! A run is an ordinary function that reaches the world only through [`Run`], which saves each
+//! answer in a checkpoint. To take a run up, any process calls the function again from its start:
+//! what is saved is answered from the checkpoint, and the rest happens. So the function must decide
+//! from those answers alone. If it asks for anything else than what is saved next, the run stops.
 //!
 //! The names of notes and the phases of steps are stored, and must stay as they are.
 

@@ -1,4 +1,5 @@
-//! Running a process as a step, and ending all that it started when time is up or someone presses Ctrl-C.
+//! Running a process as a step, and ending all that it started when time is up or someone presses
+//! Ctrl-C.
 
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
@@ -120,12 +121,14 @@ impl Process {
             return Ok(self.run_at_terminal(dispatch));
         }
 
-        // Files, not pipes: they outlive a kill of this process, and a helper left in the background holds nothing up.
+        // Files, not pipes: they outlive a kill of this process, and a helper left in the
+        // background holds nothing up.
         let stdout_path = dispatch.file("stdout");
         let stderr_path = dispatch.file("stderr");
         let stdout = File::create(&stdout_path).at(&stdout_path)?;
         let stderr = File::create(&stderr_path).at(&stderr_path)?;
-        // The lock goes with the file, so it shows whether the process is alive after this one has died.
+        // The lock goes with the file, so it shows whether the process is alive after this one has
+        // died.
         stdout.lock().at(&stdout_path)?;
 
         let mut command = self.command(dispatch);
@@ -163,7 +166,8 @@ impl Process {
         }
     }
 
-    /// Ends the child's whole group if it takes too long or prints too much, or if the run is stopped.
+    /// Ends the child's whole group if it takes too long or prints too much, or if the run is
+    /// stopped.
     fn wait(&self, mut child: Child, outputs: [&Path; 2]) -> Result<Outcome> {
         const SIGTERM: i32 = 15;
         let group = child.id();

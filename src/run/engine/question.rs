@@ -86,7 +86,8 @@ impl Question {
         })
     }
 
-    /// What was typed is JSON if the schema takes it as that, and otherwise text. Nothing is coerced: `"2"` is no number.
+    /// What was typed is JSON if the schema takes it as that, and otherwise text. Nothing is
+    /// coerced: `"2"` is no number.
     pub fn read_answer(&self, typed: &str, id: &str) -> Result<Value> {
         let wrong = |why: &str| {
             Error::new(

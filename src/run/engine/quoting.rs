@@ -11,7 +11,8 @@ pub(super) struct HereDocument {
     has_begun: bool,
 }
 
-/// Follows a script's quoting. A wrong guess gives the wrong text, but since values stay in variables, runs none.
+/// Follows a script's quoting. A wrong guess gives the wrong text, but since values stay in
+/// variables, runs none.
 #[derive(Default)]
 pub(super) struct ShellQuoting {
     read: usize,

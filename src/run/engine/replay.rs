@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 
-/// Notes that are also made on the way out of an error. The error need not happen again, so they have no fixed place.
+/// Notes that are also made on the way out of an error. The error need not happen again, so they
+/// have no fixed place.
 const UNORDERED: [&str; 2] = ["after", "failure"];
 
 /// The saved notes and steps that the run has yet to come to.

@@ -28,7 +28,8 @@ pub struct Run<'a> {
     checkpoint: &'a Mutex<Checkpoint>,
     /// What this branch's keys start with.
     pub(super) scope: String,
-    /// Keys count by name, so that a later release can add a kind of note and still take up this one's runs.
+    /// Keys count by name, so that a later release can add a kind of note and still take up this
+    /// one's runs.
     counts: RefCell<HashMap<String, usize>>,
     is_live: Cell<bool>,
 }
@@ -80,7 +81,8 @@ impl<'a> Run<'a> {
         self.checkpoint().append(entry)
     }
 
-    /// Tells whoever is watching, unless this is an earlier part of the run being gone through again.
+    /// Tells whoever is watching, unless this is an earlier part of the run being gone through
+    /// again.
     pub fn say(&self, line: &str) {
         if self.is_live() {
             self.env.say(line);
@@ -137,7 +139,8 @@ impl<'a> Run<'a> {
         Ok(value)
     }
 
-    /// Saves a note whenever it is called, outside the order in which the run is gone through again.
+    /// Saves a note whenever it is called, outside the order in which the run is gone through
+    /// again.
     pub fn note_aside(&self, name: &str, value: &impl Serialize) -> Result<()> {
         let mut checkpoint = self.checkpoint();
         let count = checkpoint.saved.notes::<Value>(name)?.len();
@@ -167,7 +170,8 @@ impl<'a> Run<'a> {
         let dispatch = self.dispatch(key, effect)?;
         let result = act(&dispatch);
 
-        // An effect that could not be carried out has an outcome too, so that nobody is asked to reconcile it.
+        // An effect that could not be carried out has an outcome too, so that nobody is asked to
+        // reconcile it.
         let outcome = match &result {
             Ok(outcome) => outcome.clone().without_keys(),
             Err(error) => Outcome::failure(1, error.to_string()).without_keys(),
@@ -213,7 +217,8 @@ impl<'a> Run<'a> {
         })
     }
 
-    /// Does `work` for each item, at most `width` at once. All are tried, and the gravest error is the result.
+    /// Does `work` for each item, at most `width` at once. All are tried, and the gravest error is
+    /// the result.
     pub fn each<T: Sync>(
         &self,
         items: &[T],

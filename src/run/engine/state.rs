@@ -1,4 +1,5 @@
-//! Reading the small files that runs keep. A file that is missing is no error, and every other failure is one.
+//! Reading the small files that runs keep. A file that is missing is no error, and every other
+//! failure is one.
 
 use std::fs;
 use std::io::{self, ErrorKind};

@@ -1,4 +1,5 @@
-//! `{{ name }}` in a text or a program. A value is data: it can never become part of the program. Pure.
+//! `{{ name }}` in a text or a program. A value is data: it can never become part of the program.
+//! Pure.
 
 use std::collections::BTreeMap;
 
@@ -50,7 +51,8 @@ fn is_number(value: &str) -> bool {
         && value.parse::<serde_json::Number>().is_ok()
 }
 
-/// Bash runs the command in `a[$(command)]` wherever it wants a number or a name, even if that comes from a variable.
+/// Bash runs the command in `a[$(command)]` wherever it wants a number or a name, even if that
+/// comes from a variable.
 fn could_run_as_a_subscript(value: &str, script: &str) -> bool {
     let has_command = value
         .split_once('[')
@@ -168,8 +170,8 @@ fn constant(value: &str, language: Language) -> Option<&str> {
     }
 }
 
-/// A value joins the literal that it stands in, or else becomes one. All but its letters and digits are escaped, so
-/// even where the quoting is misjudged it is at most a name.
+/// A value joins the literal that it stands in, or else becomes one. All but its letters and digits
+/// are escaped, so even where the quoting is misjudged it is at most a name.
 pub fn in_code(
     template: &str,
     language: Language,

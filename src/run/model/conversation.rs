@@ -24,7 +24,8 @@ pub struct Conversation<'a> {
     pub model: Option<&'a str>,
     pub max_tokens: Option<u64>,
     pub timeout: Option<Span>,
-    /// Whether a server that is out of reach leaves the run open, so that what was done so far is not lost.
+    /// Whether a server that is out of reach leaves the run open, so that what was done so far is
+    /// not lost.
     pub parks_if_unavailable: bool,
 }
 
@@ -58,7 +59,8 @@ impl<'a> Conversation<'a> {
         Ok((model, tools, missing_setup))
     }
 
-    /// `news` is what the model has not seen yet, which is all that the checkpoint needs of the request.
+    /// `news` is what the model has not seen yet, which is all that the checkpoint needs of the
+    /// request.
     fn ask(&self, run: &Run, model: &Model, mut request: Value, news: &str) -> Result<Outcome> {
         if let Some(temperature) = model.temperature {
             request["temperature"] = temperature.into();

@@ -56,7 +56,8 @@ impl Toolbox<'_> {
         files::within(self.top.unwrap_or(self.directory), self.directory, path)
     }
 
-    /// Why the call is not to be made, if it is not. The policy is read again after a wait, so a new denial holds.
+    /// Why the call is not to be made, if it is not. The policy is read again after a wait, so a
+    /// new denial holds.
     fn refusal(&self, name: &str, grant: &Grant) -> Result<Option<String>> {
         let run = self.run;
         let policy = || policy(run.env, name);

@@ -1,4 +1,5 @@
-//! The edits that a plan makes to a checklist: adding what was proposed, and taking back a planner's ticks.
+//! The edits that a plan makes to a checklist: adding what was proposed, and taking back a
+//! planner's ticks.
 
 use std::path::Path;
 
@@ -102,7 +103,8 @@ fn append_to_file(path: &Path, old: &str, section: &str, lines: &str) -> Result<
     replace_file(path, &format!("{old}{gap}{lines}{eol}"))
 }
 
-/// Adds a paragraph or a list to a file, which is made if it is missing, or to a section of a ticket.
+/// Adds a paragraph or a list to a file, which is made if it is missing, or to a section of a
+/// ticket.
 pub(super) fn append(
     env: &Environment,
     checklist: &Checklist,

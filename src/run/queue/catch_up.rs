@@ -1,4 +1,5 @@
-//! Bringing a reopened ticket's branch up to today's code. The branch only grows, so nothing on it is lost.
+//! Bringing a reopened ticket's branch up to today's code. The branch only grows, so nothing on it
+//! is lost.
 
 use std::path::Path;
 
@@ -7,8 +8,8 @@ use crate::format::Id;
 use crate::git::git_in;
 use crate::run::engine::git::answer;
 
-/// How far a squash is sought: among the branch's newest commits, and the first of HEAD's that change the same files.
-/// One that is not found is merged like any other commit.
+/// How far a squash is sought: among the branch's newest commits, and the first of HEAD's that
+/// change the same files. One that is not found is merged like any other commit.
 const OWN_COMMITS: &str = "--max-count=10";
 const CANDIDATES: usize = 30;
 
@@ -93,8 +94,8 @@ fn squash_of(worktree: &Path, own: &str, head: &str) -> Result<Option<String>> {
     Ok(None)
 }
 
-/// Tells git that the branch has landed, if it was squashed or rebased. A plain merge would take the branch's old
-/// changes for new ones, and bring back what has been changed or removed since.
+/// Tells git that the branch has landed, if it was squashed or rebased. A plain merge would take
+/// the branch's old changes for new ones, and bring back what has been changed or removed since.
 fn join_squash(worktree: &Path, head: &str) -> Result<()> {
     let own_commits = git_in(
         worktree,

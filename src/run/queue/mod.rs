@@ -65,7 +65,8 @@ impl Queue {
             .collect())
     }
 
-    /// Claims the best ticket that is ready. Each has an agent of its own, so that its commits name it.
+    /// Claims the best ticket that is ready. Each has an agent of its own, so that its commits name
+    /// it.
     fn claim(
         &self,
         env: &Environment,
@@ -113,7 +114,8 @@ impl Queue {
         }))
     }
 
-    /// The queue's own runs that were left open come first. A ticket with any other open run is left alone.
+    /// The queue's own runs that were left open come first. A ticket with any other open run is
+    /// left alone.
     fn next(
         &self,
         env: &Environment,

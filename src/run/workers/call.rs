@@ -69,7 +69,8 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
-    /// The first worker that has not been tried and is not cooling down. `troubles` is why the others would not do.
+    /// The first worker that has not been tried and is not cooling down. `troubles` is why the
+    /// others would not do.
     fn choose(&self, env: &Environment, tried: &[Worker], troubles: &[String]) -> Result<Worker> {
         let workers = self.choice.workers(env)?;
         if workers.is_empty() {
@@ -116,7 +117,8 @@ impl<'a> Call<'a> {
         conversation.run(run)
     }
 
-    /// The outcome of the first worker that is not cooling down and does not turn out to be out of reach.
+    /// The outcome of the first worker that is not cooling down and does not turn out to be out of
+    /// reach.
     pub fn make(&self, run: &Run) -> Result<Outcome> {
         let mut tried = Vec::new();
         let mut troubles = Vec::new();

@@ -10,8 +10,8 @@ use crate::error::{Code, Error, Result};
 use crate::run::engine::Environment;
 use crate::run::prompts::Phase;
 
-/// A name, its unattended command, and its interactive one. They take the prompt itself, since these agents do not
-/// read a file in the git directory unasked.
+/// A name, its unattended command, and its interactive one. They take the prompt itself, since
+/// these agents do not read a file in the git directory unasked.
 const PRESETS: [(&str, &str, &str); 5] = [
     (BUILT_IN, BUILT_IN, BUILT_IN),
     (

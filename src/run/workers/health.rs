@@ -1,4 +1,5 @@
-//! Telling a worker that is out of reach from one that failed its task, and leaving it alone for a while.
+//! Telling a worker that is out of reach from one that failed its task, and leaving it alone for a
+//! while.
 
 use std::path::PathBuf;
 use std::{fmt, fs};
@@ -105,7 +106,8 @@ impl fmt::Display for Cooldown {
     }
 }
 
-/// Only the end of the output counts, and no words that the prompt has too: a task may well be about rate limits.
+/// Only the end of the output counts, and no words that the prompt has too: a task may well be
+/// about rate limits.
 pub fn trouble(outcome: &Outcome, prompt: &str) -> Option<Trouble> {
     let said = outcome.printed(400).to_lowercase();
     let prompt = std::cell::LazyCell::new(|| prompt.to_lowercase());

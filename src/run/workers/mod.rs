@@ -1,4 +1,5 @@
-//! Workers: the programs that do tasks. Choosing one, calling it, and leaving it alone while it is out of reach.
+//! Workers: the programs that do tasks. Choosing one, calling it, and leaving it alone while it is
+//! out of reach.
 
 mod call;
 mod choice;

@@ -7,7 +7,8 @@ use crate::format::xmd::{CONTROLS, Document, RUNTIME, Step};
 use crate::run::engine::substitution::values_in;
 use crate::run::engine::trust::Grant;
 
-/// Exactly what a step would do, before any value is substituted: one text, or one for each of a task's languages.
+/// Exactly what a step would do, before any value is substituted: one text, or one for each of a
+/// task's languages.
 pub(super) fn actions(step: &Step) -> Vec<(&str, String)> {
     let plugin = step.plugin.as_str();
     if interpreter::named(plugin).is_some() {
@@ -37,7 +38,8 @@ fn authored_key(name: &str) -> Option<&str> {
         .filter(|key| !key.starts_with(RUNTIME))
 }
 
-/// What is approved of an action: its text, the author's values in it, and where its output goes, since others may read that.
+/// What is approved of an action: its text, the author's values in it, and where its output goes,
+/// since others may read that.
 fn terms(document: &Document, step: &Step, text: &str) -> String {
     let memory = document.first("memory").map(|section| &section.memory);
     let value = |key: &str| {

@@ -1,4 +1,5 @@
-//! Finding what has happened. Each trigger has a mark of what it last saw, so nothing has to listen.
+//! Finding what has happened. Each trigger has a mark of what it last saw, so nothing has to
+//! listen.
 
 use std::collections::BTreeMap;
 use std::fs::{self};
@@ -16,7 +17,8 @@ pub const REFLOG_MARK: &str = "runnrr trigger";
 
 pub(super) type TriggerValues = BTreeMap<String, String>;
 
-/// The files under the folder that git does not ignore, or outside a repository those that are not hidden.
+/// The files under the folder that git does not ignore, or outside a repository those that are not
+/// hidden.
 fn file_names(env: &Environment) -> Result<Vec<String>> {
     if env.top.is_some() {
         let listed = git_in(

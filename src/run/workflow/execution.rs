@@ -1,4 +1,5 @@
-//! One run of a document: its workflows, its hooks, and the write-back of what is the run's to write.
+//! One run of a document: its workflows, its hooks, and the write-back of what is the run's to
+//! write.
 
 use std::path::Path;
 
@@ -271,7 +272,8 @@ impl<'a> Execution<'a> {
         self.finish()
     }
 
-    /// A trigger runs its own steps and the workflows that it links to, or with neither all of them.
+    /// A trigger runs its own steps and the workflows that it links to, or with neither all of
+    /// them.
     fn trigger(&mut self, header: &str) -> Result<()> {
         for section in self
             .document

@@ -53,7 +53,8 @@ impl Workflow {
         })
     }
 
-    /// What `-> name` calls: the branch's document of that name, or else the one workflow of that name in any.
+    /// What `-> name` calls: the branch's document of that name, or else the one workflow of that
+    /// name in any.
     pub fn linked(env: &Environment, name: &str) -> Result<Option<Self>> {
         let all = source::on_branch(env)?;
         if all.is_empty() {

@@ -76,7 +76,8 @@ impl Source {
         Ok(Self::File(path))
     }
 
-    /// The branch's documents run at the top of the worktree, and a file where the command was given.
+    /// The branch's documents run at the top of the worktree, and a file where the command was
+    /// given.
     pub(super) fn directory<'a>(&self, env: &'a Environment) -> Result<&'a Path> {
         match self {
             Self::Branch(_) => env.worktree(),

@@ -54,7 +54,8 @@ fn lock(env: &Environment) -> Result<File> {
     Ok(file)
 }
 
-/// Changes a document's record as it is now. `None` means that the document is not enabled any more.
+/// Changes a document's record as it is now. `None` means that the document is not enabled any
+/// more.
 fn update<T>(
     env: &Environment,
     source: &Source,
@@ -70,7 +71,8 @@ fn update<T>(
     Ok(Some(result))
 }
 
-/// Runs what is due. The record is read again around each run, during which someone may disable or enable it.
+/// Runs what is due. The record is read again around each run, during which someone may disable or
+/// enable it.
 fn serve(env: &Environment, source: &Source, outcomes: &mut Vec<Result<Finished>>) -> Result<()> {
     let due = update(env, source, |record, there| {
         record.collect_events(there, false)?;
@@ -104,7 +106,8 @@ impl Enabled {
         replace_file(&file, &text)
     }
 
-    /// Moves the marks on. Right after a run for changed files, more changed files are taken for that run's own.
+    /// Moves the marks on. Right after a run for changed files, more changed files are taken for
+    /// that run's own.
     fn collect_events(&mut self, env: &Environment, is_after_files: bool) -> Result<()> {
         let name = self.source.name(env);
         let hint = RunHint::MendOrDisable {
@@ -181,7 +184,8 @@ fn validated(env: &Environment, source: &Source) -> Result<(Document, PathBuf)> 
     Ok((document, source.directory(env)?.to_owned()))
 }
 
-/// Puts a document's present steps on the allow-list, with any values that runs and triggers give them.
+/// Puts a document's present steps on the allow-list, with any values that runs and triggers give
+/// them.
 pub fn trust_steps(env: &Environment, source: &Source) -> Result<Vec<Grant>> {
     let (document, directory) = validated(env, source)?;
     let mut grants = Vec::new();
@@ -252,7 +256,8 @@ pub fn disable(env: &Environment, name: &str) -> Result<()> {
     fs::remove_file(&file).at(&file)
 }
 
-/// Runs what is due, in all enabled documents or in one. While another process does that, it does nothing.
+/// Runs what is due, in all enabled documents or in one. While another process does that, it does
+/// nothing.
 pub fn catch_up(env: &Environment, only: Option<&Source>) -> Vec<Result<Finished>> {
     let mut outcomes = Vec::new();
     if let Err(error) = serve_all(env, only, &mut outcomes) {

@@ -64,14 +64,16 @@ pub fn unrepaired(store: &Store, commits: &[ObjectId]) -> Result<Vec<Violation>>
     })?;
     let mut violations: Vec<Violation> = Vec::new();
     for (cited, broken) in verdicts.into_iter().flatten() {
-        // A repair that falls short clears nothing, so that the next one starts from the undamaged versions.
+        // A repair that falls short clears nothing, so that the next one starts from the undamaged
+        // versions.
         violations.retain(|violation| !(broken.is_empty() && cited.contains(&violation.commit)));
         violations.extend(broken);
     }
     Ok(violations)
 }
 
-/// For each commit that repairs or breaks anything, in the given order: the commits that it cites, and its violations.
+/// For each commit that repairs or breaks anything, in the given order: the commits that it cites,
+/// and its violations.
 fn judge_all(
     store: &Store,
     commits: &[ObjectId],
@@ -143,8 +145,8 @@ fn judge_commit(versions: &RuleVersions, commit: &Commit) -> Result<Vec<(Key, Er
     )
 }
 
-/// The rules that a commit with this tree, these parents and this message would break: the newest ones, or else those
-/// that `verify` will hold it to.
+/// The rules that a commit with this tree, these parents and this message would break: the newest
+/// ones, or else those that `verify` will hold it to.
 pub fn judge_uncommitted(
     tree: Snapshot,
     parents: &[ObjectId],
@@ -235,7 +237,8 @@ fn damage_cited(versions: &RuleVersions, message: &Message) -> Result<BTreeMap<K
     Ok(damage)
 }
 
-/// Whether a ticket that broke this rule has to be reopened, although it may have no open criterion.
+/// Whether a ticket that broke this rule has to be reopened, although it may have no open
+/// criterion.
 fn taints_closing(error: &Error) -> bool {
     matches!(
         error.code,

@@ -22,7 +22,8 @@ impl<'a> RuleVersions<'a> {
         }
     }
 
-    /// Its parents' highest `format`, so that no commit chooses its own rules. Only one whose parents name none does.
+    /// Its parents' highest `format`, so that no commit chooses its own rules. Only one whose
+    /// parents name none does.
     pub fn for_commit(&self, tree: Snapshot, parents: &[ObjectId]) -> Result<Version> {
         let mut highest = None;
         for parent in parents {
@@ -61,7 +62,8 @@ mod tests {
     use crate::git::Message;
     use crate::workspace::audit::judge_commit;
 
-    /// A commit whose one ticket has an open box under a decorated heading, which only format 2 counts.
+    /// A commit whose one ticket has an open box under a decorated heading, which only format 2
+    /// counts.
     fn commit(store: &Store, parents: &[ObjectId], format: u64, status: &str) -> ObjectId {
         let ticket = "---\ntitle: Login\n---\n\n## Acceptance Criteria (the what)\n\n- [ ] Works\n"
             .to_owned();

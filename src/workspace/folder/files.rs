@@ -83,7 +83,8 @@ impl Files<'_> {
         Some(read_limited(path)?.and_then(|bytes| self.store.hash(&bytes)) == Ok(blob))
     }
 
-    /// What a folder holds, apart from dot files. One that cannot be listed holds nothing that could be recorded.
+    /// What a folder holds, apart from dot files. One that cannot be listed holds nothing that
+    /// could be recorded.
     pub fn entries(&self, folder: &str) -> Vec<(String, fs::FileType)> {
         let mut entries = Vec::new();
         for entry in fs::read_dir(self.root.join(folder))
@@ -152,9 +153,11 @@ impl Files<'_> {
         Ok(())
     }
 
-    /// Leaves `new` in place of the `old` files. `false` means that one of them was not as expected and is still there.
+    /// Leaves `new` in place of the `old` files. `false` means that one of them was not as expected
+    /// and is still there.
     ///
-    /// Unless the key `was_inspected`, a missing file may have been moved by hand, and counts as not as expected.
+    /// Unless the key `was_inspected`, a missing file may have been moved by hand, and counts as
+    /// not as expected.
     pub fn replace(&self, old: &[File], new: Option<&File>, was_inspected: bool) -> Result<bool> {
         let mut present = Vec::new();
         for file in old {
@@ -224,7 +227,8 @@ impl Files<'_> {
         }
     }
 
-    /// Swaps the staged file with the occupant, and swaps back if that turns out to have been edited.
+    /// Swaps the staged file with the occupant, and swaps back if that turns out to have been
+    /// edited.
     fn swap_in(&self, staged: &Path, new: &File, occupant: &File) -> Result<bool> {
         let target = self.root.join(&new.path);
         let aside = self.aside(occupant);

@@ -1,7 +1,7 @@
 //! `.runnrr/`, the plain copy of the branch that people edit.
 //!
-//! This module finds edits and replaces files. It does not judge an edit, and it replaces only a file that it was
-//! told is recorded or that is still as it was shown.
+//! This module finds edits and replaces files. It does not judge an edit, and it replaces only a
+//! file that it was told is recorded or that is still as it was shown.
 
 mod edit;
 mod files;
@@ -74,7 +74,8 @@ impl<'a> Folder<'a> {
             forget(store);
             return Ok(None);
         }
-        // Without its settings file the folder has been cleaned away, even if an editor has since saved into it.
+        // Without its settings file the folder has been cleaned away, even if an editor has since
+        // saved into it.
         let known = if root.join(layout::SETTINGS).exists() {
             State::load(store)
         } else {
@@ -180,7 +181,8 @@ impl<'a> Folder<'a> {
         Ok(edits)
     }
 
-    /// A key's files at these paths and its usual ones or, if it has none there, anywhere in the folder.
+    /// A key's files at these paths and its usual ones or, if it has none there, anywhere in the
+    /// folder.
     fn copies_of(&self, key: &Key, mut paths: BTreeSet<String>) -> Vec<Copy> {
         match key {
             Key::Entity(id) => paths.extend(Self::usual_paths(*id)),
@@ -236,7 +238,8 @@ impl<'a> Folder<'a> {
         self.files.keep(&self.path_of(path), path)
     }
 
-    /// Brings the folder up to date. Returns the keys that turned out to have been edited, which are now held.
+    /// Brings the folder up to date. Returns the keys that turned out to have been edited, which
+    /// are now held.
     pub fn show(&mut self, catalog: &Catalog) -> Result<Suspects> {
         let changes = catalog::changes(self.shown().snapshot, catalog.snapshot)?;
         let mut replaceable = BTreeMap::new();

@@ -1,8 +1,9 @@
 //! Finding edited files with one `stat` each.
 //!
-//! The cache holds the stamp that a file had when it was last seen to be as shown, and that a folder had when it was
-//! last listed. Showing another version replaces the file, which changes its stamp, so writes never update the cache.
-//! A folder that holds a stray file gets no stamp, so that each scan lists it and finds the file again.
+//! The cache holds the stamp that a file had when it was last seen to be as shown, and that a
+//! folder had when it was last listed. Showing another version replaces the file, which changes its
+//! stamp, so writes never update the cache. A folder that holds a stray file gets no stamp, so that
+//! each scan lists it and finds the file again.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -19,7 +20,8 @@ use crate::platform::{Directory, Stat};
 pub(super) const OPEN_CACHE: &str = "stamps-open";
 pub(super) const DONE_CACHE: &str = "stamps-done";
 
-/// Starts a cache. Releases that do not look for stray files lack it, so neither trusts the other's stamps.
+/// Starts a cache. Releases that do not look for stray files lack it, so neither trusts the other's
+/// stamps.
 const VERSION: &[u8] = b"v2\xff\xff";
 
 /// Matches no file, so the path is looked at again.
@@ -56,7 +58,8 @@ pub(super) fn scan(files: &Files, shown: Snapshot, scope: Scope) -> Result<Findi
 }
 
 struct Listing {
-    /// What is in a folder that could be recorded, and what ought to be in it. Each with whether it is a folder.
+    /// What is in a folder that could be recorded, and what ought to be in it. Each with whether it
+    /// is a folder.
     children: Vec<(String, bool)>,
     strays: Vec<String>,
 }
@@ -100,7 +103,8 @@ impl Scan<'_> {
                     strays,
                 } = self.list(&path)?;
                 let exists = stat.is_some() || !children.is_empty() || path == top;
-                // Among finished tickets, a scan of the open ones watches only the folders, for stray files.
+                // Among finished tickets, a scan of the open ones watches only the folders, for
+                // stray files.
                 if top != layout::DONE
                     && (path == layout::DONE || layout::is_under(&path, layout::DONE))
                 {
@@ -182,7 +186,8 @@ impl Scan<'_> {
         Ok(Listing { children, strays })
     }
 
-    /// A file changed within the current tick of the file system's clock could change again and keep its stamp.
+    /// A file changed within the current tick of the file system's clock could change again and
+    /// keep its stamp.
     fn is_settled(&self, stat: Stat) -> bool {
         let has_coarse_clock = stat.changed_at % 1_000_000_000 == 0;
         let tick = if has_coarse_clock {
@@ -236,7 +241,8 @@ fn changed_in_turn(root: &Directory, cached: &[(&str, Seen)]) -> Vec<(String, bo
     found
 }
 
-/// The version and the count, then for each entry its stamp, its kind, the length of its path, and the path. Sorted by path.
+/// The version and the count, then for each entry its stamp, its kind, the length of its path, and
+/// the path. Sorted by path.
 fn encode(entries: &[(&str, Seen)]) -> Vec<u8> {
     let mut bytes = VERSION.to_vec();
     bytes.extend((entries.len() as u32).to_le_bytes());

@@ -19,7 +19,8 @@ pub(super) fn private_file(store: &Store, name: &str) -> PathBuf {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct State {
     pub shown: Option<ObjectId>,
-    /// Files with unrecorded edits, which stay behind while the rest of the folder follows the branch.
+    /// Files with unrecorded edits, which stay behind while the rest of the folder follows the
+    /// branch.
     pub held: BTreeMap<Key, Held>,
 }
 
@@ -57,7 +58,8 @@ impl State {
         })
     }
 
-    /// Overwrites in place, with one write, and only the first line is ever read. A rename would make ext4 flush.
+    /// Overwrites in place, with one write, and only the first line is ever read. A rename would
+    /// make ext4 flush.
     pub fn save(&self, store: &Store) -> Result<()> {
         let base = |held: &Held| {
             held.base

@@ -1,4 +1,5 @@
-//! Telling a file that was meant as a ticket, epic or ADR, but whose name or place keeps it from being one.
+//! Telling a file that was meant as a ticket, epic or ADR, but whose name or place keeps it from
+//! being one.
 
 use crate::format::{Id, Kind, layout};
 

@@ -1,4 +1,5 @@
-//! Which commits of the code name which ticket. It follows the branches, so rebased and squashed commits are found.
+//! Which commits of the code name which ticket. It follows the branches, so rebased and squashed
+//! commits are found.
 
 use std::collections::BTreeSet;
 
@@ -142,7 +143,8 @@ impl Index {
         self.rows(sql, [ticket.packed()], |row| row.get(0))
     }
 
-    /// Whether one commit could be a squash of the other: it changes one of its files, if it has any.
+    /// Whether one commit could be a squash of the other: it changes one of its files, if it has
+    /// any.
     pub fn covers(&self, squash: ObjectId, original: ObjectId) -> Result<bool> {
         let sql = "SELECT coalesce(max(path IN (SELECT path FROM code_files WHERE id = ?)), 1) FROM code_files WHERE id = ?";
         Ok(self

@@ -1,4 +1,5 @@
-//! Which commits changed which file, so that a history costs its own length. Filled only when first asked.
+//! Which commits changed which file, so that a history costs its own length. Filled only when first
+//! asked.
 
 use std::collections::HashMap;
 
@@ -26,7 +27,8 @@ impl Index {
             .pop())
     }
 
-    /// The commits that the index lacks, parents first, and whether they build on the one it reflects.
+    /// The commits that the index lacks, parents first, and whether they build on the one it
+    /// reflects.
     fn unindexed(
         &self,
         store: &Store,
@@ -158,7 +160,8 @@ impl Index {
         Ok(())
     }
 
-    /// Each status that a ticket has entered, in the order of history. Cancelled tickets are left out.
+    /// Each status that a ticket has entered, in the order of history. Cancelled tickets are left
+    /// out.
     pub fn moves(&self) -> Result<Vec<(Id, Time, Status)>> {
         let sql = "SELECT ticket, moves.at, moves.status FROM moves JOIN commits USING (number) \
             JOIN entities ON entities.id = ticket WHERE NOT cancelled ORDER BY generation, commits.id, moves.rowid";

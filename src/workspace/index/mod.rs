@@ -24,8 +24,8 @@ use crate::error::{Code, Error, Result, WorkspaceHint};
 use crate::format::field_table;
 use crate::git::{ObjectId, Store};
 
-/// The name changes with the schema, with how files are read and with the indexed fields, so that two versions of the
-/// binary neither trust nor rebuild each other's index.
+/// The name changes with the schema, with how files are read and with the indexed fields, so that
+/// two versions of the binary neither trust nor rebuild each other's index.
 fn file_name() -> String {
     let indexed = field_table::extra_fields().filter(|field| field.is_indexed);
     let keys: String = indexed.map(|field| format!("-{}", field.key)).collect();
@@ -94,7 +94,8 @@ impl Index {
     }
 
     fn prepare(db: Connection) -> Result<Self> {
-        // A journal makes it safe against a kill. It is never synced: after a power cut it can be rebuilt.
+        // A journal makes it safe against a kill. It is never synced: after a power cut it can be
+        // rebuilt.
         db.execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF; PRAGMA journal_mode = PERSIST;")?;
         if db.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0))? == 0 {
             db.execute_batch(&format!("BEGIN; {SCHEMA} PRAGMA user_version = 1; COMMIT;"))?;

@@ -111,7 +111,8 @@ impl Index {
     /// By status, then id.
     pub fn summaries<T: DeserializeOwned>(&self, kind: Kind, filter: &Filter) -> Result<Vec<T>> {
         let (conditions, values) = filter.sql();
-        // `+id` keeps SQLite from scanning every ticket by id when a status or epic narrows it down.
+        // `+id` keeps SQLite from scanning every ticket by id when a status or epic narrows it
+        // down.
         let kind = of_kind(kind, if kind == Kind::Ticket { "+id" } else { "id" });
         self.rows(
             &format!("SELECT summary FROM entities WHERE {kind}{conditions} ORDER BY status, id"),

@@ -1,7 +1,7 @@
 //! Which entities bear on another: the one ranking behind `context` and `find-related`.
 //!
-//! Each signal nominates a bounded number of candidates, and only those are scored, so the cost does not grow with
-//! the workspace.
+//! Each signal nominates a bounded number of candidates, and only those are scored, so the cost
+//! does not grow with the workspace.
 
 use std::collections::BTreeMap;
 

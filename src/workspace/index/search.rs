@@ -73,7 +73,8 @@ pub(super) fn spaced(text: String) -> String {
     out
 }
 
-/// Words and quoted phrases that must all occur. `OR`, `NOT` and a trailing `*` work as in SQLite; nothing is a syntax error.
+/// Words and quoted phrases that must all occur. `OR`, `NOT` and a trailing `*` work as in SQLite;
+/// nothing is a syntax error.
 #[derive(Debug)]
 pub struct Query {
     expression: String,
@@ -125,7 +126,8 @@ impl Query {
 }
 
 impl Index {
-    /// Every match. Scoring is dear, so only the newest and those with a matching title come best first.
+    /// Every match. Scoring is dear, so only the newest and those with a matching title come best
+    /// first.
     pub fn search(&self, query: &Query, kind: Option<Kind>, filter: &Filter) -> Result<Vec<Id>> {
         if query.expression.is_empty() {
             return Ok(Vec::new());

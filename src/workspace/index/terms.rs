@@ -1,6 +1,8 @@
-//! The words of each entity with their counts, and how many entities use each word: what BM25 needs.
+//! The words of each entity with their counts, and how many entities use each word: what BM25
+//! needs.
 //!
-//! FTS5 has its own BM25, but it scores every match, which for a whole ticket's words is most of the workspace.
+//! FTS5 has its own BM25, but it scores every match, which for a whole ticket's words is most of
+//! the workspace.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -37,7 +39,8 @@ fn hash(word: &str) -> u32 {
     })
 }
 
-/// Five bytes for each word, sorted: its hash and its count. A word of the title counts three times.
+/// Five bytes for each word, sorted: its hash and its count. A word of the title counts three
+/// times.
 pub(super) fn vector(text: &Searchable) -> Vec<u8> {
     let mut hashes = Vec::new();
     for (part, weight) in [

@@ -1,4 +1,5 @@
-//! One remote's copy of the branch. All transport is the git binary's, so whatever `git push` can reach works.
+//! One remote's copy of the branch. All transport is the git binary's, so whatever `git push` can
+//! reach works.
 
 use std::process::Output;
 
@@ -68,7 +69,8 @@ impl<'a> Remote<'a> {
         format!("refs/remotes/{}/{}", self.name, self.branch)
     }
 
-    /// Unlike the tracking ref, this is not moved by the user's own `git fetch`, so it can show a rewrite.
+    /// Unlike the tracking ref, this is not moved by the user's own `git fetch`, so it can show a
+    /// rewrite.
     fn accepted_ref(&self) -> String {
         format!("refs/runnrr/synced/{}/{}", self.name, self.branch)
     }
@@ -93,7 +95,8 @@ impl<'a> Remote<'a> {
         self.store.set_ref(lock, &self.tracking_ref(), tip, "sync")
     }
 
-    /// One sync at a time for each repository. It is apart from the store's lock, so a slow network stops no writer.
+    /// One sync at a time for each repository. It is apart from the store's lock, so a slow network
+    /// stops no writer.
     pub fn guard(&self) -> Result<Lock> {
         let guard = self.store.lock_to_write("sync")?;
         guard.announce(None)?;
@@ -194,7 +197,8 @@ impl<'a> Remote<'a> {
         ))
     }
 
-    /// In a partial clone, fetches the range's missing files in one go. Otherwise git would fetch them one by one.
+    /// In a partial clone, fetches the range's missing files in one go. Otherwise git would fetch
+    /// them one by one.
     pub fn backfill(&self, range: &[String]) {
         if self.store.flag(&format!("remote.{}.promisor", self.name)) != Some(true) {
             return;

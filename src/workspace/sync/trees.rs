@@ -22,7 +22,8 @@ pub struct Joined<'a> {
     edits: BTreeMap<String, Option<ObjectId>>,
 }
 
-/// The tree that two commits grew from. Several equally good ancestors are merged into one, as git does.
+/// The tree that two commits grew from. Several equally good ancestors are merged into one, as git
+/// does.
 pub fn merge_base<'a>(
     store: &'a Store,
     bases: &[ObjectId],
@@ -38,7 +39,8 @@ pub fn merge_base<'a>(
             Twins::Distinct,
             writer,
         )?;
-        // With its own clashes in the base, a side that never had one would seem to have resolved it.
+        // With its own clashes in the base, a side that never had one would seem to have resolved
+        // it.
         tree = joined.tree.edited(
             &joined
                 .clashes
@@ -50,7 +52,8 @@ pub fn merge_base<'a>(
     Ok(tree)
 }
 
-/// Brings our changes since `base` into `theirs`, the published side, whose values stand in a clash.
+/// Brings our changes since `base` into `theirs`, the published side, whose values stand in a
+/// clash.
 pub fn join<'a>(
     base: Snapshot<'a>,
     ours: Snapshot<'a>,
@@ -234,7 +237,8 @@ fn readable_entity(catalog: &Catalog, files: &[File]) -> Result<Option<Entity>> 
     Ok(catalog.parse(file)?.ok())
 }
 
-/// Like [`join`], but our colliding ids get a suffix, in every reference too. Also returns the old and new ids.
+/// Like [`join`], but our colliding ids get a suffix, in every reference too. Also returns the old
+/// and new ids.
 pub fn adopt<'a>(
     base: Snapshot<'a>,
     ours: Snapshot<'a>,
