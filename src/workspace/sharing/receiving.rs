@@ -1,0 +1,232 @@
+//! Bringing in a remote's commits: judging them, then merging or adopting its history.
+
+use super::exchange::Exchange;
+use crate::error::{Code, Error, Result, WorkspaceHint};
+use crate::git::{Message, ObjectId};
+use crate::rules::merge::Twins;
+use crate::workspace::audit::{self, Violation};
+use crate::workspace::folder::Scope;
+use crate::workspace::journal::{self, op};
+use crate::workspace::session::Session;
+use crate::workspace::setup;
+use crate::workspace::sync::{self, Joined};
+
+impl Exchange<'_> {
+    /// Records hand edits and brings in the remote's commits. Returns the new tip.
+    pub(super) fn take_in(&mut self, scope: Scope) -> Result<ObjectId> {
+        self.workspace.session(|session| {
+            if let (None, Some(theirs)) = (session.tip, self.theirs) {
+                session.join(&self.remote, theirs)?;
+            }
+            session.look(scope)?;
+            self.integrate(session)?;
+            session.existing_tip()
+        })
+    }
+
+    fn integrate(&mut self, session: &mut Session) -> Result<()> {
+        let store = session.store;
+        let ours = session.existing_tip()?;
+        let Some(theirs) = self.theirs else {
+            let violations = self.audit(session, &[ours])?;
+            let repaired = session.repaired(ours, &violations)?;
+            return session.advance_verified(repaired);
+        };
+
+        session.ensure_workspace(theirs)?;
+        let bases = store.merge_bases(ours, theirs)?;
+        let dropped = if bases == [ours] {
+            None
+        } else {
+            self.dropped_by_remote(ours, theirs)?
+        };
+        if dropped.is_some() || bases.is_empty() {
+            let cause = if dropped.is_some() {
+                "was rewritten"
+            } else {
+                "began apart from this one"
+            };
+            return self.adopt(
+                session,
+                theirs,
+                dropped,
+                &format!("The workspace on '{}' {cause}.", self.remote.name),
+            );
+        }
+
+        let mut on_theirs = Vec::new();
+        let mut on_ours = Vec::new();
+        for violation in self.audit(session, &[ours, theirs])? {
+            if store.is_ancestor(violation.commit, theirs)? {
+                on_theirs.push(violation)
+            } else {
+                on_ours.push(violation)
+            }
+        }
+
+        let (_, received) = self.remote.distance(ours, Some(theirs))?;
+        let our_side = session.repaired(ours, &on_ours)?;
+        let their_side = session.repaired(theirs, &on_theirs)?;
+        self.join(session, our_side, their_side)?;
+        self.report.received += received;
+        self.remote.accept(session.lock()?, theirs)?;
+        session.advance_verified(session.existing_tip()?)
+    }
+
+    /// A commit that we built on and that the remote no longer has.
+    fn dropped_by_remote(&self, ours: ObjectId, theirs: ObjectId) -> Result<Option<ObjectId>> {
+        let store = &self.workspace.store;
+        for former in self.remote.former_tips()? {
+            if store.is_ancestor(former, theirs)? {
+                continue;
+            }
+            if let Some(&shared) = store.merge_bases(former, ours)?.first()
+                && !store.is_ancestor(shared, theirs)?
+            {
+                return Ok(Some(shared));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The violations that are to be repaired. Without `--repair` any is a refusal.
+    fn audit(&mut self, session: &Session, tips: &[ObjectId]) -> Result<Vec<Violation>> {
+        for tip in tips {
+            audit::ensure_understood(session.store, *tip)?;
+        }
+
+        let range = session.unverified(tips);
+        self.remote.backfill(&range);
+        let violations = audit::unrepaired(session.store, &session.store.commits_in(range)?)?;
+        if !self.options.repair {
+            audit::ensure_none(&violations, WorkspaceHint::SyncAndRepair)?;
+        }
+        self.report.repaired.extend(violations.iter().cloned());
+        Ok(violations)
+    }
+
+    /// Moves the branch to a commit that holds both histories.
+    pub(super) fn join(
+        &mut self,
+        session: &mut Session,
+        ours: ObjectId,
+        theirs: ObjectId,
+    ) -> Result<()> {
+        let store = session.store;
+        let writer = session.writer();
+        let bases = store.merge_bases(ours, theirs)?;
+        if bases == [ours] || bases == [theirs] {
+            let newest = if bases == [ours] { theirs } else { ours };
+            if session.tip != Some(newest) {
+                session.advance(newest)?;
+            }
+            return Ok(());
+        }
+
+        let base = sync::merge_base(store, &bases, &writer)?;
+        let joined = sync::join(
+            base,
+            store.snapshot_at(Some(ours))?,
+            store.snapshot_at(Some(theirs))?,
+            Twins::Distinct,
+            &writer,
+        )?;
+        if let Some(id) = joined.collisions.first() {
+            let cause = format!(
+                "'{}' has another {id}: this repository is a copy of one that also makes ids.",
+                self.remote.name
+            );
+            return self.adopt(
+                session,
+                self.theirs.unwrap_or(theirs),
+                bases.first().copied(),
+                &cause,
+            );
+        }
+
+        let message = journal::message(
+            op::MERGE,
+            &format!("Merge the workspace from {}", self.remote.name),
+        );
+        self.conclude(session, joined, &[ours, theirs], message)?;
+        self.report.merged = true;
+        Ok(())
+    }
+
+    /// Takes the remote's history, and replays on it what we changed since `base`.
+    fn adopt(
+        &mut self,
+        session: &mut Session,
+        theirs: ObjectId,
+        base: Option<ObjectId>,
+        cause: &str,
+    ) -> Result<()> {
+        if !self.options.adopt {
+            let hint = WorkspaceHint::Adopt;
+            return Err(Error::new(Code::RemoteDiverged, cause, hint));
+        }
+
+        let store = session.store;
+        let ours = session.existing_tip()?;
+        let violations = self.audit(session, &[theirs])?;
+        let onto = session.repaired(theirs, &violations)?;
+
+        let shared = if base.is_some() {
+            store.snapshot_at(base)?
+        } else {
+            setup::starter(store)?
+        };
+        let our_tree = store.snapshot_at(Some(ours))?;
+        let their_tree = store.snapshot_at(Some(onto))?;
+        let (joined, renamed) = sync::adopt(shared, our_tree, their_tree, &session.writer())?;
+
+        let backup = format!("refs/runnrr/backup/{}", ours.to_hex_with_len(12));
+        store.set_ref(session.lock()?, &backup, ours, "adopt")?;
+        if !renamed.is_empty() || base.is_none() {
+            setup::resign_as_founder(store);
+        }
+
+        let mut message = journal::message(
+            op::ADOPT,
+            &format!("Replay unpublished changes on {}", self.remote.name),
+        );
+        for (old, new) in &renamed {
+            message.add(journal::RENAMES, format!("{old} -> {new}"));
+        }
+        self.conclude(session, joined, &[onto], message)?;
+        self.remote.accept(session.lock()?, theirs)?;
+        self.report.renamed = renamed;
+        self.report.backup = Some(backup);
+        Ok(())
+    }
+
+    fn conclude(
+        &mut self,
+        session: &mut Session,
+        joined: Joined,
+        parents: &[ObjectId],
+        message: Message,
+    ) -> Result<()> {
+        // What we would refuse from others, we do not make ourselves.
+        let broken = audit::judge_uncommitted(joined.tree, parents, &message)?;
+        if let Some((_, error)) = broken.into_iter().next() {
+            let hint = WorkspaceHint::TakeBackAndSync;
+            return Err(Error {
+                message: format!("The merged workspace would break a rule. {}", error.message),
+                ..error.with_hint(hint)
+            });
+        }
+
+        let commit = match parents {
+            [only] if session.store.commit(*only)?.tree == joined.tree.tree => *only,
+            _ => session.sign_off(joined.tree.tree, parents, message)?,
+        };
+        session.advance(commit)?;
+        self.report.clashes.extend(joined.clashes);
+        self.report.reopened.extend(joined.reopened);
+        if let Some(warning) = session.deadlock()? {
+            session.warn(warning);
+        }
+        Ok(())
+    }
+}
