@@ -123,7 +123,7 @@ fn revert(draft: &mut Draft, now: &Catalog, key: &Key, versions: &Versions) -> R
         return revert_file(draft, now, key, versions);
     };
     let parse = |files: &[File]| match files.first() {
-        Some(file) => now.parse(file)?.map(Some),
+        Some(file) => now.read(file).map(Some),
         None => Ok(None),
     };
     let after = parse(&versions.after)?;

@@ -58,7 +58,7 @@ impl Session<'_> {
         let Some(file) = catalog.file(&Key::Entity(id))? else {
             return Ok(None);
         };
-        Ok(catalog.parse(&file)?.ok())
+        catalog.read_if_valid(&file)
     }
 
     /// A merge counts only for what none of its parents did.

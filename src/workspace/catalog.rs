@@ -81,31 +81,36 @@ impl<'a> Catalog<'a> {
         }
     }
 
-    /// The outer error is the store's; the inner one says why the file cannot be read.
-    pub fn parse(&self, file: &File) -> Result<Result<Entity>> {
-        Ok(Entity::parse(
-            &file.path,
-            &self.snapshot.store.read(file.blob)?,
-        ))
+    pub fn read(&self, file: &File) -> Result<Entity> {
+        Entity::parse(&file.path, &self.snapshot.store.read(file.blob)?)
+    }
+
+    /// `None` if the file is no valid entity, as after a commit that went around us. Reporting that
+    /// is left to the index and the audit, so an error here is the store's.
+    pub fn read_if_valid(&self, file: &File) -> Result<Option<Entity>> {
+        let bytes = self.snapshot.store.read(file.blob)?;
+        Ok(Entity::parse(&file.path, &bytes).ok())
     }
 
     pub fn get(&self, id: Id) -> Result<Entity> {
         let file = self
             .file(&Key::Entity(id))?
             .ok_or_else(|| id.kind.not_found(&id.to_string()))?;
-        self.parse(&file)?
+        self.read(&file)
     }
 
     pub fn settings(&self) -> Result<Settings> {
-        self.snapshot
-            .read(layout::SETTINGS)?
-            .map_or_else(|| Ok(Settings::default()), |bytes| Settings::parse(&bytes))
+        match self.snapshot.read(layout::SETTINGS)? {
+            Some(bytes) => Settings::parse(&bytes),
+            None => Ok(Settings::default()),
+        }
     }
 
     /// The id that a short form stands for. A bare number is of the `usual` kind.
     pub fn resolve(&self, name: &str, usual: Kind) -> Result<Id> {
         let mut short = ShortId::parse(name).ok_or_else(|| usual.not_found(name))?;
         let kind = short.kind.unwrap_or(usual);
+
         let mut found = Vec::new();
         if let Some(number) = short.number {
             short.kind = Some(kind);
@@ -124,6 +129,7 @@ impl<'a> Catalog<'a> {
         if found.is_empty() {
             found.extend(self.everything()?.keys().filter(|id| short.matches(**id)));
         }
+
         found.sort();
         found.dedup();
         let exact = found
@@ -151,10 +157,9 @@ impl<'a> Catalog<'a> {
 
 impl World for Catalog<'_> {
     fn find(&self, id: Id) -> Result<Option<Entity>> {
-        Ok(self
-            .file(&Key::Entity(id))?
-            .map(|file| self.parse(&file))
-            .transpose()?
-            .and_then(Result::ok))
+        match self.file(&Key::Entity(id))? {
+            Some(file) => self.read_if_valid(&file),
+            None => Ok(None),
+        }
     }
 }

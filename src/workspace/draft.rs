@@ -138,7 +138,7 @@ impl<'a> Draft<'a> {
         if !self.changes.contains_key(&id)
             && let Some(file) = self.base.file(&Key::Entity(id))?
         {
-            before = self.base.parse(&file)?.ok();
+            before = self.base.read_if_valid(&file)?;
             for old in self.base.usual_files(id)?.into_iter().chain([file]) {
                 self.files.entry(old.path).or_default();
             }

@@ -215,7 +215,7 @@ impl Session<'_> {
                 continue;
             };
             taken.insert(id);
-            if let Ok(entity) = self.catalog.parse(&file)? {
+            if let Some(entity) = self.catalog.read_if_valid(&file)? {
                 present
                     .entry((id.kind, origin(&entity)))
                     .or_default()

@@ -21,6 +21,7 @@ pub const CODE_TRAILERS: [&str; 2] = ["Ticket", "Closes"];
 
 /// The operations that other code reads back.
 pub mod op {
+    pub const EDIT: &str = "edit";
     pub const INIT: &str = "init";
     pub const CREATE: &str = "create";
     pub const IMPORT: &str = "import";

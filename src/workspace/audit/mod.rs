@@ -322,7 +322,10 @@ fn read_version(after: &Catalog, id: Id, sides: &[Versions]) -> Result<Result<Op
     files.dedup();
     match files.as_slice() {
         [] => after.find(id).map(Ok),
-        [file] => Ok(after.parse(file)?.map(Some)),
+        [file] => {
+            let bytes = after.snapshot.store.read(file.blob)?;
+            Ok(Entity::parse(&file.path, &bytes).map(Some))
+        }
         [first, second, ..] => {
             let error = Error::new(
                 Code::DuplicateId,
@@ -344,7 +347,7 @@ fn judge_entity(
 ) -> Result<Vec<Error>> {
     let mut before = Vec::new();
     for file in sides.iter().filter_map(|side| side.before.first()) {
-        before.extend(world.parse(file)?.ok());
+        before.extend(world.read_if_valid(file)?);
     }
     let is_adoption = message.get(journal::OP) == Some(op::ADOPT);
     if parents > 1 || (is_adoption && !before.is_empty()) {

@@ -44,7 +44,7 @@ pub fn repair<'a>(
             .filter(|file| layout::id_at(&file.path) == Some(id))
         {
             draft.set_file(&file.path, None);
-            copies.extend(catalog.parse(file)?.ok());
+            copies.extend(catalog.read_if_valid(file)?);
         }
         // A file that was never readable has nothing to go back to. History keeps its text.
         if let Some(current) = copies.first().or(good.last()) {

@@ -38,23 +38,17 @@ impl Index {
             if reflected.is_some() {
                 self.remove(id, &mut tally)?;
             }
-            match catalog
-                .file(&Key::Entity(id))?
-                .map(|file| catalog.parse(&file))
-                .transpose()?
-            {
-                Some(Ok(entity)) => self.insert(&entity, &mut tally)?,
-                Some(Err(error)) => {
-                    let row = params![
-                        id.packed(),
-                        error.path,
-                        error.line.map(|line| line as i64),
-                        error.message
-                    ];
+            let Some(file) = catalog.file(&Key::Entity(id))? else {
+                continue;
+            };
+            match Entity::parse(&file.path, &store.read(file.blob)?) {
+                Ok(entity) => self.insert(&entity, &mut tally)?,
+                Err(error) => {
+                    let line = error.line.map(|line| line as i64);
+                    let row = params![id.packed(), error.path, line, error.message];
                     self.db
                         .execute("INSERT INTO unreadable VALUES (?, ?, ?, ?)", row)?;
                 }
-                None => {}
             }
         }
         tally.write(self)?;

@@ -234,7 +234,7 @@ fn readable_entity(catalog: &Catalog, files: &[File]) -> Result<Option<Entity>> 
     let Some(file) = files.first() else {
         return Ok(None);
     };
-    Ok(catalog.parse(file)?.ok())
+    catalog.read_if_valid(file)
 }
 
 /// Like [`join`], but our colliding ids get a suffix, in every reference too. Also returns the old

@@ -1,0 +1,92 @@
+//! Judging hand edits by the rules, all in one draft.
+
+use super::reading::Content;
+use crate::error::{Error, Result};
+use crate::format::{Entity, Key};
+use crate::rules::{self, Change, Intent, World};
+use crate::workspace::draft::Draft;
+use crate::workspace::folder::Edit;
+use crate::workspace::session::Session;
+
+impl<'a> Session<'a> {
+    /// The draft of all the edits, and the objections to each.
+    pub(super) fn try_together(
+        &self,
+        edits: &[(Edit, Content)],
+        intent: Intent,
+    ) -> Result<(Draft<'a>, Vec<Vec<Error>>)> {
+        let mut draft = self.draft();
+        let mut objections = Vec::new();
+        for (edit, content) in edits {
+            let mut causes = Vec::new();
+            match content {
+                Content::File(bytes) => draft.set_file(&edit.key.to_string(), Some(bytes.clone())),
+                Content::Entity { typed, wanted } => {
+                    if let Err(cause) = draft.put(wanted.clone(), typed.doc() == wanted.doc()) {
+                        causes.push(cause);
+                    }
+                }
+            }
+            objections.push(causes);
+        }
+
+        let mut violations = self.violations(&draft, intent)?;
+        for ((_, content), causes) in edits.iter().zip(&mut objections) {
+            let Content::Entity { typed, wanted } = content else {
+                continue;
+            };
+            let before = self.catalog.find(typed.id())?;
+            let mut broken = violations.remove(&typed.id()).unwrap_or_default();
+            if let Some(ticket) = before.as_ref().and_then(Entity::ticket)
+                && let Some(target) = wanted.status()
+                && ticket.status != target
+                && !intent.has_reason
+                && let Err(cause) =
+                    rules::claim::check(ticket, target, &draft.writer.agent, draft.writer.now)
+            {
+                broken.push(cause);
+            }
+
+            if !broken.is_empty() {
+                let as_typed = Change {
+                    before,
+                    after: Some(typed.clone()),
+                };
+                use_typed_lines(&mut broken, &as_typed, intent, &draft)?;
+                causes.extend(broken);
+            }
+        }
+        Ok((draft, objections))
+    }
+
+    /// The draft of an edit that comes from no file, judged as one in the folder would be.
+    pub fn judge_edit(&self, typed: Entity, wanted: Entity, intent: Intent) -> Result<Draft<'a>> {
+        let edit = Edit {
+            key: Key::Entity(typed.id()),
+            shown: None,
+            copies: Vec::new(),
+        };
+        let content = Content::Entity { typed, wanted };
+        let (draft, objections) = self.try_together(&[(edit, content)], intent)?;
+        match objections.into_iter().flatten().next() {
+            Some(objection) => Err(objection),
+            None => Ok(draft),
+        }
+    }
+}
+
+/// Bookkeeping shifts lines, and people need those of the file in front of them.
+fn use_typed_lines(
+    errors: &mut [Error],
+    as_typed: &Change,
+    intent: Intent,
+    draft: &Draft,
+) -> Result<()> {
+    let located = rules::judge_new(as_typed, intent, draft.writer.version, draft)?;
+    for error in errors {
+        if let Some(same) = located.iter().find(|same| same.code == error.code) {
+            error.line = same.line.or(error.line);
+        }
+    }
+    Ok(())
+}
