@@ -77,7 +77,7 @@ fn sections(kind: Kind, body: &Body) -> Value {
 fn timeline(workspace: &Workspace, id: Id) -> Result<Value> {
     let timeline = workspace.timeline(id, TIMELINE)?;
     let mut view = json!(timeline);
-    for (place, activity) in timeline.deeds.iter().enumerate() {
+    for (place, activity) in timeline.activities.iter().enumerate() {
         if activity.change.kind == ChangeKind::Logged {
             view["deeds"][place]["prose"] = prose(&activity.change.text);
         }

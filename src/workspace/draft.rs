@@ -176,10 +176,11 @@ impl<'a> Draft<'a> {
         });
         let mut edits = BTreeMap::new();
         for (path, content) in self.files.clone().into_iter().chain(entities) {
-            edits.insert(
-                path,
-                content.map(|bytes| store.add_blob(bytes)).transpose()?,
-            );
+            let blob = match content {
+                Some(bytes) => Some(store.add_blob(bytes)?),
+                None => None,
+            };
+            edits.insert(path, blob);
         }
         self.base.snapshot.edited(&edits)
     }

@@ -91,14 +91,15 @@ impl Export {
                 "Give --out a new folder.",
             ));
         }
-        self.0.iter().try_for_each(|(path, bytes, _)| {
+
+        for (path, bytes, _) in &self.0 {
             let target = folder.join(path);
-            target
-                .parent()
-                .map_or(Ok(()), fs::create_dir_all)
-                .and_then(|()| fs::write(&target, bytes))
-                .at(&target)
-        })
+            if let Some(parent) = target.parent() {
+                fs::create_dir_all(parent).at(&target)?;
+            }
+            fs::write(&target, bytes).at(&target)?;
+        }
+        Ok(())
     }
 
     pub fn count(&self) -> usize {

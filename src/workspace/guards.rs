@@ -3,7 +3,7 @@
 use super::Workspace;
 use super::session::{Mode, in_folder};
 use crate::error::{Code, Error, Result, WorkspaceHint};
-use crate::format::{Adr, Entity, Id, Key, Kind, Status, Ticket};
+use crate::format::{Id, Key, Kind, Status, Ticket};
 use crate::git::{Message, ObjectId};
 use crate::rules::{self, World};
 use crate::workspace::audit;
@@ -41,15 +41,10 @@ impl Workspace {
             session.look(Scope::All)?;
             let mut objections = Vec::new();
             for (key, causes) in session.held.clone() {
-                let entity = key
-                    .id()
-                    .map(|id| session.catalog.find(id))
-                    .transpose()?
-                    .flatten();
-                let is_frozen = entity
-                    .as_ref()
-                    .and_then(Entity::adr)
-                    .is_some_and(Adr::is_frozen);
+                let is_frozen = match key.id() {
+                    Some(id) => session.catalog.find(id)?.is_some_and(|it| it.is_frozen()),
+                    None => false,
+                };
                 let objects = |cause: &Error| match cause.code {
                     Code::IncompleteCriteria | Code::Unproven | Code::AdrFrozen => true,
                     Code::Unreadable | Code::DuplicateId => is_frozen,
@@ -115,24 +110,27 @@ impl Workspace {
                     session.absorb([(Key::Entity(id), Vec::new())].into(), None)?;
                     session.catalog.get(id)?.into_ticket()
                 });
-                let Ok(ticket) = found.inspect_err(|error| session.warn(error.clone())) else {
-                    continue;
+                let ticket = match found {
+                    Ok(ticket) => ticket,
+                    Err(error) => {
+                        session.warn(error);
+                        continue;
+                    }
                 };
-                let (id, path) = (ticket.id, ticket.path.clone());
-                objections.extend(
-                    rules::incomplete(&Ticket {
-                        status: Status::Done,
-                        ..ticket
-                    })
-                    .map(|error| {
-                        let hint = error.next_step().and("Or leave out the `Closes:` line.");
-                        let message = format!("The commit closes {id}, which has open criteria.");
-                        in_folder(Error {
-                            message,
-                            ..error.in_file(path).with_hint(hint)
-                        })
-                    }),
-                );
+
+                let closed = Ticket {
+                    status: Status::Done,
+                    ..ticket
+                };
+                if let Some(error) = rules::incomplete(&closed) {
+                    let hint = error.next_step().and("Or leave out the `Closes:` line.");
+                    let message =
+                        format!("The commit closes {}, which has open criteria.", closed.id);
+                    objections.push(in_folder(Error {
+                        message,
+                        ..error.in_file(closed.path).with_hint(hint)
+                    }));
+                }
             }
             Ok(objections)
         })
@@ -147,11 +145,10 @@ impl Workspace {
                 .iter()
                 .any(|name| *name == self.store.branch_ref() || Some(name) == published.as_ref())
         };
-        let hint = WorkspaceHint::RepairAndPush;
-        updates
-            .iter()
-            .filter(is_workspace)
-            .try_for_each(|update| self.judge_update(update, hint.clone()))
+        for update in updates.iter().filter(is_workspace) {
+            self.judge_update(update, WorkspaceHint::RepairAndPush)?;
+        }
+        Ok(())
     }
 
     pub fn before_receive(&self, updates: &[RefUpdate]) -> Result<()> {

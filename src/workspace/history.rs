@@ -61,20 +61,25 @@ impl Session<'_> {
     }
 
     pub fn events(&mut self, name: Option<&str>, limit: usize) -> Result<(Vec<Event>, usize)> {
-        let key = name.map(|name| self.key(name)).transpose()?;
+        let key = match name {
+            Some(name) => Some(self.key(name)?),
+            None => None,
+        };
         // An edit that cannot be recorded is reported as a warning; the past can be read all the
         // same.
-        key.iter()
-            .try_for_each(|key| self.absorb([(key.clone(), Vec::new())].into(), None))?;
+        if let Some(key) = &key {
+            self.absorb([(key.clone(), Vec::new())].into(), None)?;
+        }
+
         let commits = self.history()?.commits(key.as_ref())?;
-        let events = commits
-            .iter()
-            .take(limit)
-            .map(|id| Ok(Event::from(&self.store.commit(*id)?)));
-        let mut events: Vec<_> = events.collect::<Result<_>>()?;
+        let mut events = Vec::new();
+        for id in commits.iter().take(limit) {
+            events.push(Event::from(&self.store.commit(*id)?));
+        }
         let Some(id) = key.and_then(|key| key.id()) else {
             return Ok((events, commits.len()));
         };
+
         let code = self.commits_of(id)?;
         let total = commits.len() + code.len();
         for LinkedCommit {
@@ -85,7 +90,8 @@ impl Session<'_> {
             ..
         } in code
         {
-            let (commit, op) = (commit.to_string(), Some(CODE.to_owned()));
+            let commit = commit.to_string();
+            let op = Some(CODE.to_owned());
             // Within one second, what was made on top of the commit came after it.
             let is_later = |event: &Event| {
                 event.time > time

@@ -42,17 +42,18 @@ impl Workspace {
                 session.mode = Mode::Passive;
                 let mut draft = session.draft();
                 let report = session.plan_import(batch, &mut draft)?;
-                session
-                    .ensure_allowed(&draft, &message(&report))
-                    .map(|()| report)
+                session.ensure_allowed(&draft, &message(&report))?;
+                Ok(report)
             });
         }
+
         let began = self.establish(false)?;
         let report = self.write(|session| {
             session.look(Scope::All)?;
             let mut draft = session.draft();
             let report = session.plan_import(batch, &mut draft)?;
-            session.commit(&draft, message(&report)).map(|_| report)
+            session.commit(&draft, message(&report))?;
+            Ok(report)
         })?;
         Ok(match began {
             // The path was this repository's own old folder, and beginning the workspace has just
@@ -97,29 +98,25 @@ fn is_same(known: &Entity, arriving: &Entity) -> bool {
 fn entity(record: &Record, id: Id, ids: &BTreeMap<String, Id>) -> Result<Entity> {
     let new_id = |name: &str| ids.get(name).or_else(|| ids.get(&canonical(name))).copied();
     let mut doc = record.doc.clone();
-    // Taken whole, since a foreign name may hold a comma.
-    let single = |key| {
-        Some((
-            key,
-            Some(
-                new_id(
-                    doc.front()
-                        .get(key)?
-                        .as_str()
-                        .filter(|name| name.contains(','))?,
-                )?
-                .into(),
-            ),
-        ))
-    };
-    let mut keys: Vec<_> = field_table::reference_keys().filter_map(single).collect();
-    if let Some(wanted) = record
-        .wanted
-        .filter(|wanted| *wanted != id && doc.front().get("source_id").is_none())
+    let mut keys = Vec::new();
+    for key in field_table::reference_keys() {
+        // Taken whole, since a foreign name may hold a comma.
+        if let Some(value) = doc.front().get(key)
+            && let Some(name) = value.as_str()
+            && name.contains(',')
+            && let Some(target) = new_id(name)
+        {
+            keys.push((key, Some(target.into())));
+        }
+    }
+    if let Some(wanted) = record.wanted
+        && wanted != id
+        && doc.front().get("source_id").is_none()
     {
         keys.push(("source_id", Some(wanted.into())));
     }
     doc.set_keys(&keys)?;
+
     let new = Entity::renamed(id, record.status, doc, new_id)?;
     let Some(ticket) = new.ticket() else {
         return Ok(new);
@@ -143,6 +140,7 @@ impl Session<'_> {
                 error.with_hint("Nothing was imported. Correct the id in the plan.")
             })?;
         }
+
         let mut report = Report {
             left_out: batch.left_out.clone(),
             ..Report::default()
@@ -152,8 +150,13 @@ impl Session<'_> {
         for record in progress::bar("Importing", new.len()).wrap_iter(new.into_iter()) {
             let record = self.without_strays(record, batch, &assigned, &mut report)?;
             draft.import(entity(&record, report.ids[&record.name], &report.ids)?)?;
-            *[&mut report.tickets, &mut report.epics, &mut report.adrs][record.kind as usize] += 1;
+            match record.kind {
+                Kind::Ticket => report.tickets += 1,
+                Kind::Epic => report.epics += 1,
+                Kind::Adr => report.adrs += 1,
+            }
         }
+
         let is_renumbered = batch.records.iter().any(|record| {
             report
                 .ids
@@ -182,7 +185,8 @@ impl Session<'_> {
     ) -> Result<Cow<'b, Record>> {
         let mut record = Cow::Borrowed(record);
         for key in field_table::reference_keys() {
-            let (all, mut kept) = (Fields(&record.doc).list(key)?, Vec::new());
+            let all = Fields(&record.doc).list(key)?;
+            let mut kept = Vec::new();
             for name in &all {
                 let is_held =
                     report.ids.contains_key(name) || report.ids.contains_key(&canonical(name));
@@ -195,10 +199,12 @@ impl Session<'_> {
                 }
             }
             if kept.len() < all.len() {
-                record
-                    .to_mut()
-                    .doc
-                    .set_keys(&[(key, (!kept.is_empty()).then(|| kept.into()))])?;
+                let value = if kept.is_empty() {
+                    None
+                } else {
+                    Some(kept.into())
+                };
+                record.to_mut().doc.set_keys(&[(key, value)])?;
             }
         }
         Ok(record)
@@ -206,10 +212,8 @@ impl Session<'_> {
 
     /// Fills the report's `ids`, and returns the records that are not here yet.
     fn assign_ids<'b>(&self, batch: &'b Batch, report: &mut Report) -> Result<Vec<&'b Record>> {
-        let (mut taken, mut present) = (
-            HashSet::new(),
-            HashMap::<(Kind, String), Vec<Entity>>::new(),
-        );
+        let mut taken = HashSet::new();
+        let mut present: HashMap<(Kind, String), Vec<Entity>> = HashMap::new();
         for file in self.catalog.snapshot.files_under("")? {
             let Some(id) = layout::id_at(&file.path) else {
                 continue;
@@ -222,6 +226,7 @@ impl Session<'_> {
                     .push(entity);
             }
         }
+
         let mut new_ids = self.new_ids()?;
         let mut new = Vec::new();
         for record in &batch.records {
@@ -244,29 +249,31 @@ impl Session<'_> {
                     same.min_by_key(|at| known[*at].title() != arriving.title())
                         .map(|at| known.remove(at))
                 });
-            let kept = record
-                .wanted
-                .filter(|id| earlier.is_none() && new_ids.may_keep(*id) && taken.insert(*id));
-            if let Some(id) = earlier.as_ref().map(Entity::id).or(kept) {
+
+            if let Some(earlier) = earlier {
+                new_ids.note(earlier.id());
+                report.ids.insert(record.name.clone(), earlier.id());
+                report.already_present += 1;
+                if earlier.title() != arriving.title() {
+                    let what = format!("{} ({})", record.name, earlier.id());
+                    report.leave_out(
+                        what,
+                        "It is here already under another title, and was left as it is.",
+                    );
+                }
+                continue;
+            }
+
+            if let Some(id) = record.wanted
+                && new_ids.may_keep(id)
+                && taken.insert(id)
+            {
                 new_ids.note(id);
                 report.ids.insert(record.name.clone(), id);
             }
-            if let Some(other) = earlier
-                .as_ref()
-                .filter(|earlier| earlier.title() != arriving.title())
-            {
-                let what = format!("{} ({})", record.name, other.id());
-                report.leave_out(
-                    what,
-                    "It is here already under another title, and was left as it is.",
-                );
-            }
-            if earlier.is_some() {
-                report.already_present += 1
-            } else {
-                new.push(record)
-            }
+            new.push(record);
         }
+
         for record in &new {
             if !report.ids.contains_key(&record.name) {
                 report
@@ -298,15 +305,23 @@ impl Session<'_> {
             report.leave_out(path, error.message);
             return Ok(());
         }
-        let beside = path.rsplit_once('.').filter(|_| layout::is_document(path));
-        let beside = beside
-            .map(|(stem, extension)| format!("{stem}-imported.{extension}"))
-            .filter(|beside| layout::is_safe(beside));
-        for place in [path.to_owned()].into_iter().chain(beside) {
+
+        let mut places = vec![path.to_owned()];
+        if layout::is_document(path)
+            && let Some((stem, extension)) = path.rsplit_once('.')
+        {
+            let beside = format!("{stem}-imported.{extension}");
+            if layout::is_safe(&beside) {
+                places.push(beside);
+            }
+        }
+
+        for place in places {
             let present = self.catalog.snapshot.read(&place)?;
             if present.as_deref() == Some(content) || self.once_held(&place, content)? {
                 return Ok(());
-            } else if present.is_none_or(|present| setup::is_starter(&present))
+            }
+            if present.is_none_or(|present| setup::is_starter(&present))
                 && written.insert(place.clone())
             {
                 if place != path {

@@ -9,7 +9,8 @@ use crate::git::ObjectId;
 
 /// A date, or how long ago.
 pub fn instant(typed: &str) -> Result<Time> {
-    let (now, words) = (Time::now(), typed.trim().to_lowercase());
+    let now = Time::now();
+    let words = typed.trim().to_lowercase();
     let length = if words == "yesterday" {
         "1d"
     } else {
@@ -36,12 +37,14 @@ impl Workspace {
     pub fn look_back(&self, typed: &str) -> Result<()> {
         let tip = self.session(|session| session.existing_tip())?;
         // `365d` could also be the start of a commit's id.
-        let named = if typed.parse::<Span>().is_ok() {
-            None
+        let is_span = typed.parse::<Span>().is_ok();
+        let named = if !is_span && let Some(id) = self.store.resolve(typed)? {
+            Some(self.store.commit(id)?)
         } else {
-            self.store.resolve(typed)?
+            None
         };
-        let time = match named.map(|id| self.store.commit(id)).transpose()? {
+
+        let time = match named {
             Some(commit)
                 if is_workspace(self.store.snapshot(commit.tree))?
                     && !self.store.merge_bases(commit.id, tip)?.is_empty() =>
@@ -62,9 +65,11 @@ impl Workspace {
                 ..error
             })?,
         };
-        let commit = self
-            .tip_in_reflog(time)
-            .map_or_else(|| self.first_parent_at(tip, time), Ok)?;
+
+        let commit = match self.tip_in_reflog(time) {
+            Some(commit) => commit,
+            None => self.first_parent_at(tip, time)?,
+        };
         self.past.set(Some(Past {
             commit,
             time: time.min(Time::now()),
@@ -75,6 +80,7 @@ impl Workspace {
     /// What this clone had then, if its reflog goes back so far. After a sync, the first parents
     /// may be another clone's.
     fn tip_in_reflog(&self, time: Time) -> Option<ObjectId> {
+        // Without a reflog, the caller goes by the dates of the commits.
         let log = self
             .store
             .git([
@@ -94,11 +100,10 @@ impl Workspace {
                 .trim_end_matches('}')
                 .parse()
                 .ok()?;
-            line.split(' ')
-                .next()?
-                .parse()
-                .ok()
-                .filter(|_| Time::from_seconds(seconds) <= time)
+            if Time::from_seconds(seconds) > time {
+                return None;
+            }
+            line.split(' ').next()?.parse().ok()
         };
         log.lines().find_map(entry)
     }

@@ -36,7 +36,8 @@ impl Session<'_> {
         reopened: Status,
         edit: impl Fn(&mut Document) -> Result<()>,
     ) -> Result<Ticket> {
-        let (before, mut draft) = (self.ticket(&id.to_string())?, self.draft());
+        let before = self.ticket(&id.to_string())?;
+        let mut draft = self.draft();
         let entry = said.entry.map(|message| draft.entry(message));
         let entry = entry.filter(|new| {
             before
@@ -45,8 +46,10 @@ impl Session<'_> {
                 .all(|old| old.message != new.message)
         });
         let mut after = draft.edit(id, |doc| {
-            edit(doc).and_then(|()| doc.append_entries(LOG, entry.as_slice()))
+            edit(doc)?;
+            doc.append_entries(LOG, entry.as_slice())
         })?;
+
         let mut event = said.event.to_owned();
         let open = |ticket: &Ticket| ticket.open_criteria().count();
         if before.status == Status::Done
@@ -145,10 +148,8 @@ impl Workspace {
                 .snapshot
                 .read(path)?
                 .ok_or_else(|| no_such_file(&key))?;
-            let (edited, mut draft) = (
-                edit(markdown::decode(&bytes)?)?.into_bytes(),
-                session.draft(),
-            );
+            let edited = edit(markdown::decode(&bytes)?)?.into_bytes();
+            let mut draft = session.draft();
             markdown::decode(&edited).map_err(|error| error.in_file(path))?;
             draft.set_file(path, Some(edited));
             session
@@ -161,17 +162,17 @@ impl Workspace {
     pub fn transitions_since(&self, commit: Option<&str>) -> Result<(Vec<Transition>, String)> {
         self.session(|session| {
             session.look(Scope::Open)?;
-            let (tip, mut found) = (session.existing_tip()?.to_string(), Vec::new());
+            let tip = session.existing_tip()?.to_string();
+            let mut found = Vec::new();
             let since =
                 commit.filter(|hex| *hex != tip && hex.parse().is_ok_and(|id| self.store.has(id)));
-            let commits = since
-                .map(|since| {
-                    self.store
-                        .commits_in(["--no-merges", &tip, &format!("^{since}")])
-                })
-                .transpose()?;
-            for commit in commits.into_iter().flatten() {
-                found.extend(self.transitions_in(&self.store.commit(commit)?)?);
+            if let Some(since) = since {
+                for commit in self
+                    .store
+                    .commits_in(["--no-merges", &tip, &format!("^{since}")])?
+                {
+                    found.extend(self.transitions_in(&self.store.commit(commit)?)?);
+                }
             }
             Ok((found, tip))
         })

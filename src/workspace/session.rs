@@ -59,7 +59,8 @@ impl Workspace {
             match &outcome {
                 Err(_) if session.has_committed => {}
                 Err(_) if session.lost_race => continue,
-                Err(error) if error.code == Code::Index && std::mem::take(&mut may_rebuild) => {
+                Err(error) if error.code == Code::Index && may_rebuild => {
+                    may_rebuild = false;
                     session.drop_index();
                     continue;
                 }
@@ -102,7 +103,10 @@ impl<'a> Session<'a> {
     fn begin(workspace: &'a Workspace) -> Result<Self> {
         let store = &workspace.store;
         let lock = store.lock("store")?;
-        lock.iter().try_for_each(|lock| store.recover(lock))?;
+        if let Some(lock) = &lock {
+            store.recover(lock)?;
+        }
+
         let mut session = Self {
             workspace,
             store,
@@ -120,6 +124,7 @@ impl<'a> Session<'a> {
             lost_race: false,
             has_committed: false,
         };
+
         if let Some(tip) = store.tip()? {
             session.follow(tip)?;
         } else if let Some(remote) = Remote::usual(store)?
@@ -127,24 +132,28 @@ impl<'a> Session<'a> {
         {
             session.join(&remote, tip)?;
         }
-        workspace
-            .past
-            .get()
-            .iter()
-            .try_for_each(|past| session.go_back(past.commit))?;
+        if let Some(past) = workspace.past.get() {
+            session.go_back(past.commit)?;
+        }
         Ok(session)
     }
 
     /// A copy of the index is brought back by tree diff, so that the lock can go and writers need
     /// not wait.
     fn go_back(&mut self, commit: ObjectId) -> Result<()> {
-        let fresh = || {
-            self.index()
+        let copy = match self.workspace.rewound.take() {
+            Some(rewound) => rewound,
+            // An empty index serves as well, and only takes longer to fill.
+            None => self
+                .index()
                 .and_then(Index::copy)
-                .or_else(|_| Index::in_memory())
+                .or_else(|_| Index::in_memory())?,
         };
-        let copy = self.workspace.rewound.take().map_or_else(fresh, Ok)?;
-        (self.index, self.folder, self.lock, self.mode) = (copy.into(), None, None, Mode::Passive);
+
+        self.index = copy.into();
+        self.folder = None;
+        self.lock = None;
+        self.mode = Mode::Passive;
         self.follow(commit)
     }
 
@@ -191,13 +200,15 @@ impl<'a> Session<'a> {
 
     fn end(mut self, refusal: Option<&Error>) {
         if self.mode == Mode::Passive {
-            self.workspace.rewound.set(
-                self.index
-                    .take()
-                    .filter(|_| self.workspace.is_in_the_past()),
-            );
+            let index = if self.workspace.is_in_the_past() {
+                self.index.take()
+            } else {
+                None
+            };
+            self.workspace.rewound.set(index);
             return;
         }
+
         // The command's own outcome stands, and the next one will try again.
         if let Err(error) = self.refresh() {
             self.warn(Error {
@@ -205,10 +216,13 @@ impl<'a> Session<'a> {
                 ..error
             });
         }
-        let causes = self.held.values().filter_map(|causes| causes.first());
-        causes
-            .filter(|cause| Some(*cause) != refusal)
-            .for_each(|cause| self.warn(cause.clone()));
+        for causes in self.held.values() {
+            if let Some(cause) = causes.first()
+                && Some(cause) != refusal
+            {
+                self.warn(cause.clone());
+            }
+        }
     }
 
     pub fn refresh(&mut self) -> Result<()> {
@@ -225,11 +239,13 @@ impl<'a> Session<'a> {
                 "Compare it with the file in .runnrr/.",
             ));
         }
+
         if folder.is_new() {
             self.look(Scope::All)?
         } else {
             self.absorb(Suspects::new(), None)?
         }
+
         // Each round can find files that were edited while it ran.
         for _ in 0..3 {
             let Some(folder) = &mut self.folder else {
@@ -285,7 +301,9 @@ impl<'a> Session<'a> {
 
     pub fn drop_index(&mut self) {
         self.index.take();
-        self.lock.iter().for_each(|_| Index::delete(self.store));
+        if self.lock.is_some() {
+            Index::delete(self.store);
+        }
     }
 
     /// For commands that range over many entities: records hand edits, and warns of what cannot be
@@ -295,10 +313,9 @@ impl<'a> Session<'a> {
         if self.tip.is_none() {
             self.warn(no_workspace());
         }
-        self.index()?
-            .unreadable()?
-            .into_iter()
-            .for_each(|error| self.warn(error));
+        for error in self.index()?.unreadable()? {
+            self.warn(error);
+        }
         Ok(())
     }
 

@@ -91,8 +91,11 @@ impl Workspace {
                 remote: remote.name,
             });
         }
-        let legacy = folder::root(&self.store).filter(|root| import::holds_runnrr(root));
-        let batch = legacy.map(|root| import::runnrr(&root)).transpose()?;
+
+        let batch = match folder::root(&self.store) {
+            Some(root) if import::holds_runnrr(&root) => Some(import::runnrr(&root)?),
+            _ => None,
+        };
         self.session(|session| {
             if session.tip.is_some() {
                 return Ok(Began::Existing);
@@ -109,9 +112,13 @@ impl Workspace {
         &self,
         is_local: bool,
     ) -> Result<Option<(Remote<'_>, crate::git::ObjectId)>> {
-        let Some(remote) = Remote::usual(&self.store)?.filter(|_| !is_local) else {
+        let Some(remote) = Remote::usual(&self.store)? else {
             return Ok(None);
         };
+        if is_local {
+            return Ok(None);
+        }
+
         let guard = remote.guard()?;
         let tip = match (remote.fetch(&guard), remote.last_seen()?) {
             (Ok(tip), _) => tip,

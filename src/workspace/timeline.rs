@@ -1,6 +1,8 @@
 //! History in a supervisor's terms: one entity's timeline, and a digest of all that happened
 //! lately.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -39,7 +41,8 @@ pub struct Activity {
 #[derive(Debug, Serialize)]
 pub struct Timeline {
     /// Newest first.
-    pub deeds: Vec<Activity>,
+    #[serde(rename = "deeds")]
+    pub activities: Vec<Activity>,
     /// How many older commits are left out.
     pub left_out: usize,
 }
@@ -49,7 +52,8 @@ pub struct Digest {
     pub since: Time,
     pub until: Time,
     /// Oldest first.
-    pub deeds: Vec<Activity>,
+    #[serde(rename = "deeds")]
+    pub activities: Vec<Activity>,
     /// The tickets that were finished in that time and still are.
     pub finished: Vec<TicketSummary>,
     pub stuck: Vec<Card>,
@@ -57,11 +61,9 @@ pub struct Digest {
     pub clashes: Vec<StoredClash>,
 }
 
-fn deed(event: &Event, about: Option<&Entity>, change: EntityChange) -> Activity {
-    let (agent, title) = (
-        event.agent.clone().unwrap_or(event.author.clone()),
-        about.map_or("", Entity::title).to_owned(),
-    );
+fn activity(event: &Event, about: Option<&Entity>, change: EntityChange) -> Activity {
+    let agent = event.agent.clone().unwrap_or(event.author.clone());
+    let title = about.map_or("", Entity::title).to_owned();
     Activity {
         time: event.time,
         agent,
@@ -90,7 +92,7 @@ impl Session<'_> {
     }
 
     /// What a commit did to an entity. A merge only brings in what other commits did.
-    fn deeds(&self, commit: &Commit, id: Id) -> Result<Vec<Activity>> {
+    fn activities(&self, commit: &Commit, id: Id) -> Result<Vec<Activity>> {
         let event = Event::from(commit);
         if commit.parents.len() > 1 || event.op.as_deref() == Some(op::RENEW) {
             return Ok(Vec::new());
@@ -98,33 +100,83 @@ impl Session<'_> {
         let [before, Some(after)] = self.versions(commit, id)? else {
             return Ok(Vec::new());
         };
-        let reason = event.reason.as_deref().filter(|_| {
-            ![op::UNDO, op::RESOLVE]
-                .map(Some)
-                .contains(&event.op.as_deref())
-        });
+
+        let is_correction = matches!(event.op.as_deref(), Some(op::UNDO | op::RESOLVE));
+        let reason = if is_correction {
+            None
+        } else {
+            event.reason.as_deref()
+        };
         let mut found = changes::between(before.as_ref(), &after, reason);
         if before.is_none() && event.op.as_deref() == Some(op::IMPORT) {
             found = vec![ChangeKind::Imported.of(after.source_id().unwrap_or_default())];
         }
-        let logged = changes::new_entries(before.as_ref(), &after)
-            .into_iter()
-            .map(|entry| {
-                let plain = deed(&event, Some(&after), ChangeKind::Logged.of(&entry.message));
-                let time = entry
-                    .timestamp
-                    .parse()
-                    .map_or(plain.time, |time: Time| time.whole().min(plain.time));
-                Activity {
-                    time,
-                    agent: entry.agent.clone().unwrap_or(plain.agent.clone()),
-                    ..plain
+
+        let mut activities = Vec::new();
+        for change in found {
+            activities.push(activity(&event, Some(&after), change));
+        }
+        for entry in changes::new_entries(before.as_ref(), &after) {
+            let mut logged = activity(&event, Some(&after), ChangeKind::Logged.of(&entry.message));
+            // An entry written by hand may have no time or agent of its own.
+            if let Ok(time) = entry.timestamp.parse::<Time>() {
+                logged.time = time.whole().min(logged.time);
+            }
+            if let Some(agent) = &entry.agent {
+                logged.agent = agent.clone();
+            }
+            activities.push(logged);
+        }
+        Ok(activities)
+    }
+
+    /// Oldest first. An import is one activity, whatever it brought.
+    fn activities_since(&self, since: Time) -> Result<Vec<Activity>> {
+        let mut activities = Vec::new();
+        for commit in self.history()?.commits_since(since)? {
+            let commit = self.store.commit(commit)?;
+            if commit.message.get(journal::OP) == Some(op::IMPORT) {
+                let change = ChangeKind::Imported.of(&commit.message.subject);
+                activities.push(activity(&Event::from(&commit), None, change));
+            } else if let [parent] = commit.parents[..] {
+                let before = self.store.snapshot_at(Some(parent))?;
+                let changes = catalog::changes(before, self.store.snapshot(commit.tree))?;
+                for id in changes.keys().filter_map(|key| key.id()) {
+                    activities.extend(self.activities(&commit, id)?);
                 }
-            });
-        let others = found
-            .into_iter()
-            .map(|change| deed(&event, Some(&after), change));
-        Ok(others.chain(logged).collect())
+            }
+        }
+        Ok(activities)
+    }
+
+    fn mark_withdrawn_waivers(&self, activities: &mut [Activity]) -> Result<()> {
+        for activity in activities {
+            if activity.change.kind == ChangeKind::Waived
+                && let Some(id) = activity.id
+                && let Some(now) = self.catalog.find(id)?
+                && let Some(ticket) = now.ticket()
+                && activity.change.is_withdrawn_in(ticket)
+            {
+                activity.change.text.push_str(" (withdrawn since)");
+            }
+        }
+        Ok(())
+    }
+
+    /// The tickets that these activities finished, and that are still done.
+    fn still_finished(&self, activities: &[Activity]) -> Result<Vec<TicketSummary>> {
+        let ids: BTreeSet<Id> = activities
+            .iter()
+            .filter(|it| it.change.kind == ChangeKind::Finished)
+            .filter_map(|it| it.id)
+            .collect();
+
+        let mut finished: Vec<TicketSummary> = Vec::new();
+        for id in ids {
+            finished.extend(self.index()?.summary(id)?);
+        }
+        finished.retain(|ticket| ticket.status == Status::Done && ticket.resolution.is_none());
+        Ok(finished)
     }
 }
 
@@ -132,32 +184,33 @@ impl Workspace {
     /// What the newest `limit` commits did to an entity, those of the code included.
     pub fn timeline(&self, id: Id, limit: usize) -> Result<Timeline> {
         self.session(|session| {
-            let ((events, total), mut deeds) =
-                (session.events(Some(&id.to_string()), limit)?, Vec::new());
+            let (events, total) = session.events(Some(&id.to_string()), limit)?;
+            let mut activities = Vec::new();
             for event in &events {
-                match event.commit.parse().ok().filter(|_| !event.is_code()) {
-                    Some(commit) => deeds.extend(
-                        session
-                            .deeds(&self.store.commit(commit)?, id)?
-                            .into_iter()
-                            .rev(),
-                    ),
-                    None => deeds.push(deed(event, None, ChangeKind::Committed.of(&event.subject))),
+                if !event.is_code()
+                    && let Ok(commit) = event.commit.parse()
+                {
+                    let found = session.activities(&self.store.commit(commit)?, id)?;
+                    activities.extend(found.into_iter().rev());
+                } else {
+                    let change = ChangeKind::Committed.of(&event.subject);
+                    activities.push(activity(event, None, change));
                 }
             }
+
             // An import brings entries that are older than itself.
-            if let Some(place) = deeds
+            if let Some(place) = activities
                 .iter()
                 .position(|it| it.change.kind == ChangeKind::Imported)
             {
-                let first = deeds
+                let first = activities
                     .iter()
-                    .position(|it| it.commit == deeds[place].commit)
+                    .position(|it| it.commit == activities[place].commit)
                     .unwrap_or(place);
-                deeds[first..=place].rotate_right(1);
+                activities[first..=place].rotate_right(1);
             }
             Ok(Timeline {
-                deeds,
+                activities,
                 left_out: total - events.len(),
             })
         })
@@ -174,23 +227,18 @@ impl Workspace {
         };
         let wanted = commit.parse().map_err(|_| unknown())?;
         let in_workspace = self.session(|session| {
-            if session
-                .code()?
-                .commits_of(id)?
-                .iter()
-                .any(|linked| linked.commit == wanted)
-            {
+            let linked = session.code()?.commits_of(id)?;
+            if linked.iter().any(|linked| linked.commit == wanted) {
                 return Ok(None);
             }
+
             let text = |version: Option<Entity>| {
                 version.map(|it| it.doc().to_string()).unwrap_or_default()
             };
-            Ok(Some(
-                session
-                    .versions(&self.store.commit(wanted).map_err(|_| unknown())?, id)?
-                    .map(text),
-            ))
+            let commit = self.store.commit(wanted).map_err(|_| unknown())?;
+            Ok(Some(session.versions(&commit, id)?.map(text)))
         })?;
+
         let diff = match in_workspace {
             Some([old, new]) if old == new => return Err(unknown()),
             Some([old, new]) => similar::TextDiff::from_lines(&old, &new)
@@ -231,52 +279,10 @@ impl Workspace {
         self.session(|session| {
             session.existing_tip()?;
             session.survey(Scope::Open)?;
-            let mut deeds = Vec::new();
-            for commit in session.history()?.commits_since(since)? {
-                let commit = self.store.commit(commit)?;
-                if commit.message.get(journal::OP) == Some(op::IMPORT) {
-                    deeds.push(deed(
-                        &Event::from(&commit),
-                        None,
-                        ChangeKind::Imported.of(&commit.message.subject),
-                    ));
-                } else if let [parent] = commit.parents[..] {
-                    let changes = catalog::changes(
-                        self.store.snapshot_at(Some(parent))?,
-                        self.store.snapshot(commit.tree),
-                    )?;
-                    for id in changes.keys().filter_map(|key| key.id()) {
-                        deeds.extend(session.deeds(&commit, id)?);
-                    }
-                }
-            }
-            for deed in deeds
-                .iter_mut()
-                .filter(|it| it.change.kind == ChangeKind::Waived)
-            {
-                let now = deed
-                    .id
-                    .map(|id| session.catalog.find(id))
-                    .transpose()?
-                    .flatten();
-                if now
-                    .as_ref()
-                    .and_then(Entity::ticket)
-                    .is_some_and(|ticket| deed.change.is_withdrawn_in(ticket))
-                {
-                    deed.change.text.push_str(" (withdrawn since)");
-                }
-            }
-            let finished = deeds
-                .iter()
-                .filter(|it| it.change.kind == ChangeKind::Finished)
-                .filter_map(|it| it.id);
-            let finished = std::collections::BTreeSet::from_iter(finished);
-            let finished = finished
-                .into_iter()
-                .filter_map(|id| session.index().and_then(|it| it.summary(id)).transpose());
-            let mut finished: Vec<TicketSummary> = finished.collect::<Result<_>>()?;
-            finished.retain(|ticket| ticket.status == Status::Done && ticket.resolution.is_none());
+            let mut activities = session.activities_since(since)?;
+            session.mark_withdrawn_waivers(&mut activities)?;
+            let finished = session.still_finished(&activities)?;
+
             let mut stuck = session.cards(&Filter {
                 open: true,
                 ..Filter::default()
@@ -285,7 +291,7 @@ impl Workspace {
             Ok(Digest {
                 since,
                 until: self.now(),
-                deeds,
+                activities,
                 finished,
                 stuck,
                 proposed_adrs: session.proposed_adrs()?,

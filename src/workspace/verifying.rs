@@ -53,7 +53,9 @@ impl Session<'_> {
     fn mark_verified(&self, commit: ObjectId) {
         let path = self.store.shared_file(MARK);
         // Without the mark, the next check only takes longer.
-        let _ = fs::write(&path, commit.to_string()).map(|()| self.store.share(&path));
+        if fs::write(&path, commit.to_string()).is_ok() {
+            self.store.share(&path);
+        }
     }
 
     /// A commit on top of `tip` that repairs the violations, or `tip` itself if there are none.

@@ -192,7 +192,7 @@ fn waiting_for_a_person(Digested { digest, waiting }: &Digested) -> Vec<String> 
 
 pub fn report(digested: &Digested) -> String {
     let digest = &digested.digest;
-    let activities = &digest.deeds;
+    let activities = &digest.activities;
 
     let mut out = format!(
         "# From {} to {} UTC\n",

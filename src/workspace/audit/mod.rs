@@ -37,10 +37,10 @@ pub struct Violation {
 
 /// The violations in these commits, given parents first, that no later one repairs.
 pub fn unrepaired(store: &Store, commits: &[ObjectId]) -> Result<Vec<Violation>> {
-    commits
-        .last()
-        .map(|newest| ensure_understood(store, *newest))
-        .transpose()?;
+    if let Some(newest) = commits.last() {
+        ensure_understood(store, *newest)?;
+    }
+
     let bar = progress::bar("Verifying", commits.len());
     let threads = std::thread::available_parallelism()
         .map_or(1, usize::from)
@@ -48,22 +48,25 @@ pub fn unrepaired(store: &Store, commits: &[ObjectId]) -> Result<Vec<Violation>>
     let mut shares = commits.chunks(commits.len().div_ceil(threads).max(SMALLEST_SHARE));
     let own = shares.next().unwrap_or_default();
     let verdicts = std::thread::scope(|scope| {
-        let helpers: Vec<_> = shares
-            .map(|share| (share, store.opener(), &bar))
-            .map(|(share, open, bar)| scope.spawn(move || judge_all(&open()?, share, bar)))
-            .collect();
-        let others = helpers.into_iter().map(|helper| {
-            helper
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        });
-        [judge_all(store, own, &bar)]
-            .into_iter()
-            .chain(others)
-            .collect::<Result<Vec<_>>>()
+        let mut threads = Vec::new();
+        for share in shares {
+            let open = store.opener();
+            let bar = &bar;
+            threads.push(scope.spawn(move || judge_all(&open()?, share, bar)));
+        }
+
+        let mut verdicts = judge_all(store, own, &bar)?;
+        for thread in threads {
+            match thread.join() {
+                Ok(share) => verdicts.extend(share?),
+                Err(panic) => std::panic::resume_unwind(panic),
+            }
+        }
+        Ok::<_, Error>(verdicts)
     })?;
+
     let mut violations: Vec<Violation> = Vec::new();
-    for (cited, broken) in verdicts.into_iter().flatten() {
+    for (cited, broken) in verdicts {
         // A repair that falls short clears nothing, so that the next one starts from the undamaged
         // versions.
         violations.retain(|violation| !(broken.is_empty() && cited.contains(&violation.commit)));
@@ -90,13 +93,11 @@ fn judge_all(
             key,
             error,
         };
-        let verdict = (
-            cited(&commit.message),
-            Vec::from_iter(judge_commit(&versions, &commit)?.into_iter().map(blame)),
-        );
-        verdicts.extend(
-            Some(verdict).filter(|(cited, broken)| !cited.is_empty() || !broken.is_empty()),
-        );
+        let cited = cited(&commit.message);
+        let broken = Vec::from_iter(judge_commit(&versions, &commit)?.into_iter().map(blame));
+        if !cited.is_empty() || !broken.is_empty() {
+            verdicts.push((cited, broken));
+        }
         bar.inc(1);
     }
     verdicts.reverse();
@@ -105,9 +106,11 @@ fn judge_all(
 
 /// Refuses a commit of a newer format, whose rules we do not know.
 pub fn ensure_understood(store: &Store, commit: ObjectId) -> Result<()> {
-    Catalog::new(store.snapshot_at(Some(commit))?)
-        .settings()
-        .map_or(Ok(()), |settings| settings.ensure_writable())
+    match Catalog::new(store.snapshot_at(Some(commit))?).settings() {
+        Ok(settings) => settings.ensure_writable(),
+        // Unreadable settings are a violation, which judging the commit reports.
+        Err(_) => Ok(()),
+    }
 }
 
 /// The refusal that lists the violations, if there are any.
@@ -181,22 +184,24 @@ fn judge_tree(
             changes.entry(key).or_default().push(versions);
         }
     }
+
     let mut broken = Vec::new();
     let restored = damage_cited(versions, message)?;
     for (key, damage) in &restored {
         let parent = Catalog::new(store.snapshot_at(parents.first().copied())?);
-        broken.extend(
-            damage
-                .left_in(&after, &parent, key, version)?
-                .map(|error| (key.clone(), error)),
-        );
+        if let Some(error) = damage.left_in(&after, &parent, key, version)? {
+            broken.push((key.clone(), error));
+        }
     }
+
     for (key, sides) in changes {
         let errors = match key.id() {
             Some(id) => match read_version(&after, id, &sides)? {
-                Err(error) => vec![error],
-                Ok(_) if restored.contains_key(&key) => Vec::new(),
-                Ok(now) => judge_entity(&after, now, &sides, parents.len(), message, version)?,
+                Outcome::Faulty(error) => vec![error],
+                Outcome::Sound(_) if restored.contains_key(&key) => Vec::new(),
+                Outcome::Sound(now) => {
+                    judge_entity(&after, *now, &sides, parents.len(), message, version)?
+                }
             },
             None if key.to_string() == layout::SETTINGS => {
                 Vec::from_iter(judge_settings(store, &sides[0])?)
@@ -225,12 +230,12 @@ fn damage_cited(versions: &RuleVersions, message: &Message) -> Result<BTreeMap<K
         .filter_map(|offender| store.commit(offender).ok())
     {
         for (key, error) in judge_commit(versions, &offender)? {
-            let good = key
-                .id()
-                .map(|id| versions_before(store, &offender, id))
-                .transpose()?;
+            let good = match key.id() {
+                Some(id) => versions_before(store, &offender, id)?,
+                None => Vec::new(),
+            };
             let entry = damage.entry(key).or_default();
-            entry.good.extend(good.into_iter().flatten());
+            entry.good.extend(good);
             entry.errors.push(error);
         }
     }
@@ -262,7 +267,9 @@ impl Damage {
             };
             return judge_settings(after.snapshot.store, &versions);
         };
-        let (parent, now, oldest) = (parent.find(id)?, after.find(id)?, self.good.first());
+        let parent = parent.find(id)?;
+        let now = after.find(id)?;
+        let oldest = self.good.first();
         // Only the oldest text of a frozen ADR counts: the later ones are the damage.
         let later = self
             .good
@@ -271,16 +278,11 @@ impl Damage {
             .filter(|version| !version.adr().is_some_and(|adr| adr.is_frozen()));
         let lost = later
             .flat_map(|good| rules::judge_merge(std::slice::from_ref(good), now.as_ref(), version));
-        let mut left = rules::judge_merge(
-            &Vec::from_iter(
-                oldest
-                    .or(parent.as_ref().filter(|it| it.adr().is_some()))
-                    .cloned(),
-            ),
-            now.as_ref(),
-            version,
-        );
+        let baseline = oldest.or(parent.as_ref().filter(|it| it.adr().is_some()));
+        let mut left =
+            rules::judge_merge(&Vec::from_iter(baseline.cloned()), now.as_ref(), version);
         left.extend(lost);
+
         if let Some(now) = now.as_ref().and_then(Entity::ticket) {
             let due = oldest
                 .and_then(Entity::ticket)
@@ -306,8 +308,15 @@ fn versions_before(store: &Store, commit: &Commit, id: Id) -> Result<Vec<Entity>
         .collect()
 }
 
-/// The entity as the commit leaves it. The inner error is the commit's fault.
-fn read_version(after: &Catalog, id: Id, sides: &[Versions]) -> Result<Result<Option<Entity>>> {
+/// An entity as a commit leaves it.
+enum Outcome {
+    /// `None` if it is gone.
+    Sound(Box<Option<Entity>>),
+    /// It cannot be read, which is the commit's fault.
+    Faulty(Error),
+}
+
+fn read_version(after: &Catalog, id: Id, sides: &[Versions]) -> Result<Outcome> {
     let mut files: Vec<File> = sides.iter().flat_map(|side| side.after.clone()).collect();
     let stays_in_place = |side: &Versions| {
         side.before
@@ -320,11 +329,15 @@ fn read_version(after: &Catalog, id: Id, sides: &[Versions]) -> Result<Result<Op
     }
     files.sort_by(|one, other| one.path.cmp(&other.path));
     files.dedup();
+
     match files.as_slice() {
-        [] => after.find(id).map(Ok),
+        [] => Ok(Outcome::Sound(Box::new(after.find(id)?))),
         [file] => {
             let bytes = after.snapshot.store.read(file.blob)?;
-            Ok(Entity::parse(&file.path, &bytes).map(Some))
+            match Entity::parse(&file.path, &bytes) {
+                Ok(entity) => Ok(Outcome::Sound(Box::new(Some(entity)))),
+                Err(error) => Ok(Outcome::Faulty(error)),
+            }
         }
         [first, second, ..] => {
             let error = Error::new(
@@ -332,7 +345,7 @@ fn read_version(after: &Catalog, id: Id, sides: &[Versions]) -> Result<Result<Op
                 format!("{id} is also in {}.", first.path),
                 "Keep one of the files.",
             );
-            Ok(Err(error.in_file(&second.path).on_line(1)))
+            Ok(Outcome::Faulty(error.in_file(&second.path).on_line(1)))
         }
     }
 }
@@ -349,10 +362,13 @@ fn judge_entity(
     for file in sides.iter().filter_map(|side| side.before.first()) {
         before.extend(world.read_if_valid(file)?);
     }
+
     let is_adoption = message.get(journal::OP) == Some(op::ADOPT);
     if parents > 1 || (is_adoption && !before.is_empty()) {
         // A parent that the result does not differ from has the very same version.
-        before.extend(after.clone().filter(|_| sides.len() < parents));
+        if sides.len() < parents {
+            before.extend(after.clone());
+        }
         let is_cancelled = after
             .as_ref()
             .and_then(Entity::ticket)
@@ -363,6 +379,7 @@ fn judge_entity(
         });
         return Ok(broken);
     }
+
     let intent = journal::intent(message);
     rules::judge(
         &Change {
@@ -379,11 +396,11 @@ fn judge_entity(
 }
 
 fn judge_settings(store: &Store, versions: &Versions) -> Result<Option<Error>> {
-    let parse = |files: &[File]| {
-        files
-            .first()
-            .map(|file| store.read(file.blob).map(|bytes| Settings::parse(&bytes)))
-            .transpose()
+    let parse = |files: &[File]| -> Result<_> {
+        match files.first() {
+            Some(file) => Ok(Some(Settings::parse(&store.read(file.blob)?))),
+            None => Ok(None),
+        }
     };
     let message = match (parse(&versions.before)?, parse(&versions.after)?) {
         (_, Some(Err(error))) => return Ok(Some(error)),

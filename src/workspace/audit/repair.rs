@@ -19,12 +19,14 @@ pub fn repair<'a>(
     violations: &[Violation],
     writer: &Writer,
 ) -> Result<(Snapshot<'a>, Message)> {
-    let (catalog, everything) = (Catalog::new(tree), tree.files_under("")?);
+    let catalog = Catalog::new(tree);
+    let everything = tree.files_under("")?;
     let mut draft = Draft::new(catalog.clone(), writer.clone());
     let mut by_key: BTreeMap<&Key, Vec<&Violation>> = BTreeMap::new();
-    violations
-        .iter()
-        .for_each(|violation| by_key.entry(&violation.key).or_default().push(violation));
+    for violation in violations {
+        by_key.entry(&violation.key).or_default().push(violation);
+    }
+
     for (key, violations) in by_key {
         let Some(id) = key.id() else {
             restore_settings(&catalog, violations[0], &mut draft)?;
@@ -38,6 +40,7 @@ pub fn repair<'a>(
                 id,
             )?);
         }
+
         let mut copies = Vec::from_iter(catalog.find(id)?);
         for file in everything
             .iter()
@@ -51,6 +54,7 @@ pub fn repair<'a>(
             draft.import(restored(id, current, &good, &copies, &violations, &draft)?)?;
         }
     }
+
     let mut offenders: Vec<_> = violations
         .iter()
         .map(|violation| violation.commit)
@@ -65,9 +69,9 @@ pub fn repair<'a>(
         op::REPAIR,
         &format!("Repair what {} broke", named.join(", ")),
     );
-    offenders
-        .iter()
-        .for_each(|offender| message.add(journal::REPAIRS, offender));
+    for offender in &offenders {
+        message.add(journal::REPAIRS, offender);
+    }
     Ok((draft.snapshot()?, message))
 }
 
@@ -96,13 +100,15 @@ fn restored(
     violations: &[&Violation],
     draft: &Draft,
 ) -> Result<Entity> {
-    let (mut doc, mut status) = (current.doc().clone(), current.status());
+    let mut doc = current.doc().clone();
+    let mut status = current.status();
     if let Some(frozen) = good
         .iter()
         .find(|version| version.adr().is_some_and(Adr::is_frozen))
     {
         doc = refrozen(frozen, current)?;
     }
+
     let log = if current.adr().is_some() {
         section::ERRATA
     } else {
@@ -116,6 +122,7 @@ fn restored(
             .collect();
         doc.append_entries(log, &lost)?;
     }
+
     if let Some(ticket) = current.ticket() {
         let broke = |codes: &[Code]| {
             violations
@@ -129,6 +136,7 @@ fn restored(
             draft.writer.version,
             broke,
         )?;
+
         let was_closed_wrongly = violations
             .iter()
             .any(|violation| taints_closing(&violation.error));
@@ -147,6 +155,7 @@ fn restored(
             doc.set_keys(&[("resolution", None)])?;
         }
         doc.set_keys(&[("status", status.map(Into::into))])?;
+
         let note = |violation: &&Violation| {
             draft.entry(&format!(
                 "Repaired after commit {}: {}",
@@ -156,6 +165,7 @@ fn restored(
         };
         doc.append_entries(log, &violations.iter().map(note).collect::<Vec<_>>())?;
     }
+
     doc.set(
         "updated_at",
         bookkeeping::later_than(good.iter().chain(copies), draft.writer.now),
@@ -170,24 +180,24 @@ fn mend_lists(
     version: Version,
     broke: impl Fn(&[Code]) -> bool,
 ) -> Result<()> {
-    if let Some(good) = good.filter(|_| broke(&[Code::DroppedCriteria])) {
+    if let Some(good) = good
+        && broke(&[Code::DroppedCriteria])
+    {
         doc.set(
             "dropped",
             bookkeeping::dropped_for_all(good, ticket, version),
         )?;
     }
-    for (number, criterion) in ticket
-        .executable_criteria()
-        .filter(|_| broke(&[Code::Unproven]))
-    {
-        if !good.is_some_and(|good| {
-            good.acceptance_criteria
-                .iter()
-                .any(|old| old.has_evidence_of(criterion))
-        }) {
-            doc.mark(section::CRITERIA, number - 1, false)?;
+
+    if broke(&[Code::Unproven]) {
+        let earlier = good.map_or(&[][..], |good| &good.acceptance_criteria);
+        for (number, criterion) in ticket.executable_criteria() {
+            if !earlier.iter().any(|old| old.has_evidence_of(criterion)) {
+                doc.mark(section::CRITERIA, number - 1, false)?;
+            }
         }
     }
+
     if broke(&[Code::DependencyCycle]) {
         let earlier = ticket
             .blocked_by

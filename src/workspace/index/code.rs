@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::{Index, object_id, query};
 use crate::error::{Code, Error, Result};
 use crate::format::{Id, Time};
-use crate::git::{ObjectId, Store, only_in};
+use crate::git::{CodeCommit, ObjectId, Store, only_in};
 use crate::workspace::journal;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -35,10 +35,12 @@ impl Index {
 
     /// Starts no process unless a branch has moved.
     pub fn catch_up_code(&self, store: &Store) -> Result<()> {
-        let (old, new) = (self.code_tips()?, store.code_tips()?);
+        let old = self.code_tips()?;
+        let new = store.code_tips()?;
         if old == new {
             return Ok(());
         }
+
         // If gc has taken an old tip, the index is as good as corrupt.
         let stale = |error: Error| {
             if old.is_empty() {
@@ -50,20 +52,16 @@ impl Index {
                 }
             }
         };
+
         let transaction = self.db.unchecked_transaction()?;
         if !old.is_subset(&new) {
-            for gone in store
+            let range = only_in(old.difference(&new), &new);
+            let gone = store
                 .git(["rev-list", "--stdin"])
-                .feed(&only_in(old.difference(&new), &new))
-                .map_err(stale)?
-                .lines()
-            {
-                self.db
-                    .prepare_cached("DELETE FROM code_commits WHERE id = unhex(?)")?
-                    .execute([gone])?;
-                self.db
-                    .prepare_cached("DELETE FROM code_files WHERE id = unhex(?)")?
-                    .execute([gone])?;
+                .feed(&range)
+                .map_err(stale)?;
+            for hex in gone.lines() {
+                self.remove_code_commit(hex)?;
             }
         }
         if !new.is_subset(&old) {
@@ -80,54 +78,63 @@ impl Index {
                 &pattern,
                 "--stdin",
             ]);
-            for commit in log
-                .code_commits(&only_in(new.difference(&old), &old))
-                .map_err(stale)?
-            {
-                let id = commit.id.as_slice();
-                for ticket in journal::tickets_named(&commit.message)
-                    .into_iter()
-                    .map(Id::packed)
-                {
-                    let row = params![
-                        ticket,
-                        id,
-                        commit.authored,
-                        commit.committed,
-                        commit.author,
-                        commit.message.subject
-                    ];
-                    self.db
-                        .prepare_cached(
-                            "INSERT OR IGNORE INTO code_commits VALUES (?, ?, ?, ?, ?, ?)",
-                        )?
-                        .execute(row)?;
-                    let mut insert = self
-                        .db
-                        .prepare_cached("INSERT OR IGNORE INTO code_files VALUES (?, ?, ?)")?;
-                    commit
-                        .files
-                        .iter()
-                        .try_for_each(|path| insert.execute(params![path, ticket, id]).map(drop))?;
-                }
+            let range = only_in(new.difference(&old), &old);
+            for commit in log.code_commits(&range).map_err(stale)? {
+                self.insert_code_commit(&commit)?;
             }
         }
+
         self.db
             .execute_batch("DELETE FROM code_tips; DELETE FROM unmerged;")?;
         let mut insert = self.db.prepare_cached("INSERT INTO code_tips VALUES (?)")?;
-        new.iter()
-            .try_for_each(|tip| insert.execute([tip.as_slice()]).map(drop))?;
+        for tip in &new {
+            insert.execute([tip.as_slice()])?;
+        }
         Ok(transaction.commit()?)
+    }
+
+    fn remove_code_commit(&self, hex: &str) -> Result<()> {
+        self.db
+            .prepare_cached("DELETE FROM code_commits WHERE id = unhex(?)")?
+            .execute([hex])?;
+        self.db
+            .prepare_cached("DELETE FROM code_files WHERE id = unhex(?)")?
+            .execute([hex])?;
+        Ok(())
+    }
+
+    fn insert_code_commit(&self, commit: &CodeCommit) -> Result<()> {
+        let id = commit.id.as_slice();
+        for ticket in journal::tickets_named(&commit.message) {
+            let ticket = ticket.packed();
+            let row = params![
+                ticket,
+                id,
+                commit.authored,
+                commit.committed,
+                commit.author,
+                commit.message.subject
+            ];
+            self.db
+                .prepare_cached("INSERT OR IGNORE INTO code_commits VALUES (?, ?, ?, ?, ?, ?)")?
+                .execute(row)?;
+
+            let mut insert = self
+                .db
+                .prepare_cached("INSERT OR IGNORE INTO code_files VALUES (?, ?, ?)")?;
+            for path in &commit.files {
+                insert.execute(params![path, ticket, id])?;
+            }
+        }
+        Ok(())
     }
 
     /// Newest first.
     pub fn commits_of(&self, ticket: Id) -> Result<Vec<LinkedCommit>> {
         let sql = "SELECT id, authored, committed, author, subject FROM code_commits WHERE ticket = ? ORDER BY authored DESC, committed DESC, id";
         self.rows(sql, [ticket.packed()], |row| {
-            let (time, committed) = (
-                Time::from_seconds(row.get(1)?),
-                Time::from_seconds(row.get(2)?),
-            );
+            let time = Time::from_seconds(row.get(1)?);
+            let committed = Time::from_seconds(row.get(2)?);
             Ok(LinkedCommit {
                 commit: object_id(row, 0)?,
                 time,
@@ -178,9 +185,9 @@ impl Index {
             let mut insert = self.db.prepare_cached(
                 "INSERT OR IGNORE INTO unmerged SELECT ?, id FROM code_commits WHERE id = unhex(?)",
             )?;
-            lacking
-                .lines()
-                .try_for_each(|hex| insert.execute(params![head.as_slice(), hex]).map(drop))?;
+            for hex in lacking.lines() {
+                insert.execute(params![head.as_slice(), hex])?;
+            }
             self.db
                 .execute("INSERT INTO unmerged VALUES (?1, ?1)", [head.as_slice()])?;
             transaction.commit()?;

@@ -12,10 +12,12 @@ use crate::workspace::catalog::{self, Catalog};
 
 impl Index {
     pub fn catch_up(&self, catalog: &Catalog) -> Result<()> {
-        let (store, reflected) = (catalog.snapshot.store, self.mark("tree")?);
+        let store = catalog.snapshot.store;
+        let reflected = self.mark("tree")?;
         if reflected == Some(catalog.snapshot.tree) {
             return Ok(());
         }
+
         // If gc has taken the old tree, the index is as good as corrupt.
         let changes = catalog::changes(
             store.snapshot(reflected.unwrap_or(store.empty_tree())),
@@ -31,7 +33,9 @@ impl Index {
                 error
             }
         })?;
-        let (transaction, mut tally) = (self.db.unchecked_transaction()?, Tally::default());
+
+        let transaction = self.db.unchecked_transaction()?;
+        let mut tally = Tally::default();
         for id in
             progress::bar("Indexing", changes.len()).wrap_iter(changes.keys().filter_map(Key::id))
         {
@@ -51,15 +55,16 @@ impl Index {
                 }
             }
         }
+
         tally.write(self)?;
         self.set_mark("tree", catalog.snapshot.tree)?;
         Ok(transaction.commit()?)
     }
 
     fn remove(&self, id: Id, tally: &mut Tally) -> Result<()> {
-        self.vector_of(id)?
-            .into_iter()
-            .for_each(|vector| tally.add(&vector, -1));
+        if let Some(vector) = self.vector_of(id)? {
+            tally.add(&vector, -1);
+        }
         for (table, column) in [
             ("entities", "id"),
             ("unreadable", "id"),
@@ -75,7 +80,8 @@ impl Index {
     }
 
     fn insert(&self, entity: &Entity, tally: &mut Tally) -> Result<()> {
-        let (id, ticket) = (entity.id().packed(), entity.ticket());
+        let id = entity.id().packed();
+        let ticket = entity.ticket();
         self.db
             .prepare_cached("INSERT INTO entities VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
             .execute(params![
@@ -92,13 +98,16 @@ impl Index {
                 format!(" {} ", entity.tags().join(" ")),
                 summary::json(entity),
             ])?;
+
         for (key, target) in entity.links() {
             self.db
                 .prepare_cached("INSERT OR IGNORE INTO links VALUES (?, ?, ?)")?
                 .execute(params![target.packed(), id, key])?;
         }
+
         let text = Searchable::of(entity);
-        let (vector, text) = (terms::vector(&text), text.indexed());
+        let vector = terms::vector(&text);
+        let text = text.indexed();
         tally.add(&vector, 1);
         self.db
             .prepare_cached("INSERT INTO vectors VALUES (?, ?)")?

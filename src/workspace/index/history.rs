@@ -35,7 +35,8 @@ impl Index {
         tip: ObjectId,
         reflected: Option<ObjectId>,
     ) -> Result<(Vec<ObjectId>, bool)> {
-        let (mut order, mut continues) = (Vec::new(), reflected.is_none());
+        let mut order = Vec::new();
+        let mut continues = reflected.is_none();
         let mut is_listed: HashMap<ObjectId, bool> = HashMap::new();
         let mut stack = vec![tip];
         while let Some(&id) = stack.last() {
@@ -109,9 +110,9 @@ impl Index {
             changed.retain(|key, _| also.contains_key(key));
         }
         for (key, versions) in &changed {
-            key.id()
-                .iter()
-                .try_for_each(|id| self.insert_moves(store, commit, number, *id, versions))?;
+            if let Some(id) = key.id() {
+                self.insert_moves(store, commit, number, id, versions)?;
+            }
             self.db
                 .prepare_cached("INSERT OR IGNORE INTO changes VALUES (?, ?)")?
                 .execute(params![key.to_string(), number])?;
@@ -127,9 +128,8 @@ impl Index {
         id: Id,
         versions: &Versions,
     ) -> Result<()> {
-        let (time, status) = (Time::from_seconds(commit.seconds), |file: &File| {
-            layout::status_at(&file.path)
-        });
+        let time = Time::from_seconds(commit.seconds);
+        let status = |file: &File| layout::status_at(&file.path);
         let Some((file, to)) = versions
             .after
             .first()

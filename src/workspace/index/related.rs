@@ -69,6 +69,89 @@ impl Candidates {
     }
 }
 
+/// A candidate, with what the index knows of it.
+struct Compared<'a> {
+    id: Id,
+    candidate: Candidate,
+    /// In microseconds.
+    created_at: Option<i64>,
+    headline: Headline,
+    /// The words that it shares with the entity, and their weights.
+    words: Vec<(&'a str, f64)>,
+}
+
+impl Compared<'_> {
+    fn text_score(&self) -> f64 {
+        self.words.iter().map(|(_, weight)| weight).sum()
+    }
+
+    /// `None` if nothing relates it to the entity.
+    fn scored(self, entity: &Entity, best_text: f64) -> Option<Related> {
+        let tags: Vec<&str> = self
+            .headline
+            .tags
+            .iter()
+            .filter(|tag| entity.tags().contains(tag))
+            .map(String::as_str)
+            .collect();
+        let reasons = self.reasons(&tags);
+        if reasons.is_empty() {
+            return None;
+        }
+
+        let all_tags = entity.tags().len() + self.headline.tags.len() - tags.len();
+        let mut score = self.candidate.score + self.text_score() / best_text;
+        score += SAME_TAGS * tags.len() as f64 / all_tags.max(1) as f64;
+        if let Some(one) = self.created_at
+            && let Some(other) = entity.created_at()
+        {
+            let hours = (one - other.micros()).abs() as f64 / 3.6e9;
+            score += NEAR_IN_TIME / (1.0 + hours);
+        }
+        if let Some(steps) = self.candidate.steps_away {
+            score += NEAR_IN_ORDER / (1.0 + (steps + 1) as f64 / 5.0);
+        }
+
+        Some(Related {
+            id: self.id,
+            r#type: self.id.kind,
+            overlap: tags.len(),
+            title: self.headline.title,
+            score,
+            why: reasons.join("; "),
+            governs: self.candidate.governs,
+        })
+    }
+
+    fn reasons(&self, shared_tags: &[&str]) -> Vec<String> {
+        let mut reasons = self.candidate.reasons.clone();
+        if !shared_tags.is_empty() {
+            reasons.push(format!("tags: {}", shared_tags.join(", ")));
+        }
+
+        let mut words = self.words.clone();
+        words
+            .retain(|(word, _)| !shared_tags.contains(word) && !word.starts_with(char::is_numeric));
+        words.sort_by(|one, other| other.1.total_cmp(&one.1));
+        if !words.is_empty() {
+            let best: Vec<_> = words.iter().take(3).map(|(word, _)| *word).collect();
+            reasons.push(format!("words: {}", best.join(", ")));
+        }
+
+        // Nearness strengthens a relation, but does not make one.
+        if reasons.is_empty() {
+            return reasons;
+        }
+        if let Some(successor) = &self.headline.superseded_by {
+            reasons.insert(0, format!("superseded by {successor}"));
+        }
+        if self.candidate.steps_away.is_some_and(|steps| steps < 5) {
+            reasons.push("written around the same time".to_owned());
+        }
+        reasons
+    }
+}
+
 /// The link in words, as seen from the entity that holds it or from the other.
 fn relation(key: &str, is_held_here: bool) -> &'static str {
     match (key, is_held_here) {
@@ -86,115 +169,39 @@ fn relation(key: &str, is_held_here: bool) -> &'static str {
 impl Index {
     /// Best first. `paths` are the code that the entity touches or names.
     pub fn related(&self, entity: &Entity, paths: &[String]) -> Result<Vec<Related>> {
-        let (mut candidates, profile) = (
-            Candidates::default(),
-            self.profile(&Searchable::of(entity))?,
-        );
+        let mut candidates = Candidates::default();
+        let profile = self.profile(&Searchable::of(entity))?;
         self.by_words(&profile, &mut candidates)?;
         self.by_creation(entity, &mut candidates)?;
         self.by_code(entity, paths, &mut candidates)?;
         self.by_links(entity, &mut candidates)?;
         candidates.0.remove(&entity.id());
-        let mut scored = Vec::new();
+
+        let mut compared = Vec::new();
         for (id, candidate) in candidates.0 {
-            let read = |row: &rusqlite::Row| {
-                Ok((
-                    row.get::<_, Option<i64>>(0)?,
-                    query::summary::<Headline>(row, 1)?,
-                ))
-            };
-            if let Some(facts) = self
-                .rows(
-                    "SELECT created_at, summary FROM entities WHERE id = ?",
-                    [id.packed()],
-                    read,
-                )?
-                .pop()
-            {
-                let words = profile.shared(&self.vector_of(id)?.unwrap_or_default());
-                scored.push((
-                    id,
-                    candidate,
-                    facts,
-                    words.iter().map(|(_, weight)| weight).sum::<f64>(),
-                    words,
-                ));
-            }
-        }
-        let best_text = scored
-            .iter()
-            .map(|(.., text, _)| *text)
-            .fold(f64::MIN_POSITIVE, f64::max);
-        let mut ranked = Vec::new();
-        for (
-            id,
-            Candidate {
-                score,
-                mut reasons,
-                steps_away,
-                governs,
-            },
-            (created_at, other),
-            text,
-            mut words,
-        ) in scored
-        {
-            let tags: Vec<_> = other
-                .tags
-                .iter()
-                .filter(|tag| entity.tags().contains(tag))
-                .map(String::as_str)
-                .collect();
-            reasons.extend((!tags.is_empty()).then(|| format!("tags: {}", tags.join(", "))));
-            words.retain(|(word, _)| !tags.contains(word) && !word.starts_with(char::is_numeric));
-            words.sort_by(|one, other| other.1.total_cmp(&one.1));
-            reasons.extend((!words.is_empty()).then(|| {
-                format!(
-                    "words: {}",
-                    words
-                        .iter()
-                        .take(3)
-                        .map(|(word, _)| *word)
-                        .collect::<Vec<_>>()
-                        .join(", ")
-                )
-            }));
-            // Nearness strengthens a relation, but does not make one.
-            if reasons.is_empty() {
+            let sql = "SELECT created_at, summary FROM entities WHERE id = ?";
+            let read = |row: &rusqlite::Row| Ok((row.get(0)?, query::summary(row, 1)?));
+            let Some((created_at, headline)) = self.rows(sql, [id.packed()], read)?.pop() else {
                 continue;
-            }
-            reasons.splice(
-                0..0,
-                other
-                    .superseded_by
-                    .map(|successor| format!("superseded by {successor}")),
-            );
-            let hours = created_at
-                .zip(entity.created_at())
-                .map(|(one, other)| (one - other.micros()).abs() as f64 / 3.6e9);
-            reasons.extend(
-                steps_away
-                    .filter(|steps| *steps < 5)
-                    .map(|_| "written around the same time".to_owned()),
-            );
-            let score = score
-                + text / best_text
-                + SAME_TAGS * tags.len() as f64
-                    / (entity.tags().len() + other.tags.len() - tags.len()).max(1) as f64
-                + hours.map_or(0.0, |hours| NEAR_IN_TIME / (1.0 + hours))
-                + steps_away.map_or(0.0, |steps| {
-                    NEAR_IN_ORDER / (1.0 + (steps + 1) as f64 / 5.0)
-                });
-            ranked.push(Related {
+            };
+            let words = profile.shared(&self.vector_of(id)?.unwrap_or_default());
+            compared.push(Compared {
                 id,
-                r#type: id.kind,
-                overlap: tags.len(),
-                title: other.title,
-                score,
-                why: reasons.join("; "),
-                governs,
+                candidate,
+                created_at,
+                headline,
+                words,
             });
         }
+
+        let best_text = compared
+            .iter()
+            .map(Compared::text_score)
+            .fold(f64::MIN_POSITIVE, f64::max);
+        let mut ranked: Vec<Related> = compared
+            .into_iter()
+            .filter_map(|other| other.scored(entity, best_text))
+            .collect();
         ranked.sort_by(|one, other| other.score.total_cmp(&one.score));
         Ok(ranked)
     }
@@ -202,7 +209,8 @@ impl Index {
     fn by_words(&self, profile: &Profile, candidates: &mut Candidates) -> Result<()> {
         let mut rarest: Vec<_> = profile.terms.iter().filter(|term| term.uses > 1).collect();
         rarest.sort_by_key(|term| term.uses);
-        let (mut weights, mut allowance) = (BTreeMap::<Id, f64>::new(), MATCHES);
+        let mut weights = BTreeMap::<Id, f64>::new();
+        let mut allowance = MATCHES;
         for term in rarest.into_iter().take(LOOKUPS) {
             let sql = "SELECT rowid FROM words WHERE words MATCH ? LIMIT ?";
             for id in self.rows(
@@ -255,13 +263,17 @@ impl Index {
         for path in paths.iter().take(NOMINEES) {
             let tickets = self.tickets_touching(path, NOMINEES)?;
             // A file that every ticket touches says nothing.
-            for id in tickets.iter().filter(|_| tickets.len() < NOMINEES) {
+            if tickets.len() >= NOMINEES {
+                continue;
+            }
+            for id in &tickets {
                 sharers.entry(*id).or_insert((0.0, path)).0 += 2.0 / tickets.len() as f64;
             }
         }
-        sharers.into_iter().for_each(|(id, (share, path))| {
-            candidates.credit(id, SAME_FILES * share.min(2.0), format!("touched {path}"))
-        });
+        for (id, (share, path)) in sharers {
+            candidates.credit(id, SAME_FILES * share.min(2.0), format!("touched {path}"));
+        }
+
         for adr in self.summaries::<AdrSummary>(Kind::Adr, &Filter::default())? {
             if let Some(path) = adr.governed(paths) {
                 candidates.credit(adr.id, GOVERNS, format!("governs {path}"));
@@ -314,9 +326,11 @@ impl Index {
 impl AdrSummary {
     /// The first of the paths that the ADR's globs cover.
     pub fn governed<'a>(&self, paths: &'a [String]) -> Option<&'a String> {
-        let covered = Some(&self.paths)
-            .filter(|own| !own.is_empty() && !paths.is_empty())
-            .and_then(|own| globs(own).ok())?;
+        if self.paths.is_empty() || paths.is_empty() {
+            return None;
+        }
+        // A malformed glob covers nothing.
+        let covered = globs(&self.paths).ok()?;
         paths.iter().find(|path| covered.is_match(path))
     }
 }

@@ -98,7 +98,10 @@ impl Query {
             .filter(|(term, _)| term.contains(char::is_alphanumeric))
             .take(64)
             .collect();
-        let (mut expression, mut terms, mut operator) = (String::new(), Vec::new(), None);
+
+        let mut expression = String::new();
+        let mut terms = Vec::new();
+        let mut operator = None;
         for (index, (term, is_quoted)) in pieces.iter().copied().enumerate() {
             if !is_quoted
                 && matches!(term, "AND" | "OR" | "NOT")
@@ -149,9 +152,12 @@ impl Index {
             params_from_iter(&values),
             query::id,
         )?;
+
         let (older, newest) = all.split_at(all.len().saturating_sub(RANKED));
         let mut worth_scoring = String::new();
-        if let Some(oldest) = newest.first().filter(|_| !older.is_empty()) {
+        if let Some(oldest) = newest.first()
+            && !older.is_empty()
+        {
             values.extend([
                 oldest.packed().into(),
                 format!("title: ({})", query.expression).into(),
@@ -161,6 +167,7 @@ impl Index {
             );
             worth_scoring = format!(" AND (+words.rowid >= ? OR +words.rowid IN ({by_title}))");
         }
+
         let mut ranked = self.rows(
             &format!("{sql}{worth_scoring} ORDER BY bm25(words, 4, 2, 1, 0.5), 1"),
             params_from_iter(values),
@@ -203,6 +210,6 @@ impl Searchable {
 fn folded(c: char) -> char {
     let mut base = None;
     unicode_normalization::char::decompose_canonical(c, |part| base = base.or(Some(part)));
-    let base = base.filter(|_| !is_unspaced(c)).unwrap_or(c);
+    let base = if is_unspaced(c) { c } else { base.unwrap_or(c) };
     base.to_lowercase().next().unwrap_or(base)
 }

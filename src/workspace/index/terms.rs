@@ -97,9 +97,10 @@ impl Tally {
             .into_iter()
             .filter(|(_, change)| *change != 0)
             .collect();
-        changes
-            .into_iter()
-            .try_for_each(|(key, change)| Ok(upsert.execute(params![key, change]).map(drop)?))
+        for (key, change) in changes {
+            upsert.execute(params![key, change])?;
+        }
+        Ok(())
     }
 }
 
