@@ -171,6 +171,7 @@ pub fn main() -> ExitCode {
             return output::usage(&illustrated.unwrap_or(help));
         }
     };
+
     let names = std::iter::successors(matches.subcommand(), |(_, inner)| inner.subcommand())
         .map(|(name, _)| name);
     let mut output = Output {
@@ -183,9 +184,10 @@ pub fn main() -> ExitCode {
         pager: None,
     };
     terminal::choose_colour(cli.color, None, false);
-    let entered = cli.directory.as_ref().map_or(Ok(()), |directory| {
-        std::env::set_current_dir(directory).at(directory)
-    });
+    let entered = match &cli.directory {
+        Some(directory) => std::env::set_current_dir(directory).at(directory),
+        None => Ok(()),
+    };
     let agent = cli.agent.clone();
     let syncs = if cli.sync || cli.no_sync {
         Some(cli.sync)
@@ -193,6 +195,7 @@ pub fn main() -> ExitCode {
         None
     };
     let open = move || Workspace::open(Path::new("."), agent.as_deref(), syncs);
+
     let mut warnings = Vec::new();
     let outcome = entered.and_then(|()| match cli.command {
         None => Ok(Reply::text(
@@ -207,9 +210,11 @@ pub fn main() -> ExitCode {
                 Err(error) if error.code == Code::NoRepository => {
                     Environment::outside_repository(Path::new("."), cli.agent.as_deref())
                 }
-                opened => opened
-                    .inspect(|it| terminal::choose_colour(cli.color, Some(it.store()), false))
-                    .and_then(|it| Environment::of(&it)),
+                Err(error) => Err(error),
+                Ok(workspace) => {
+                    terminal::choose_colour(cli.color, Some(workspace.store()), false);
+                    Environment::of(&workspace)
+                }
             };
             let mut env = output.attend(env?);
             let outcome = match command {
@@ -222,8 +227,9 @@ pub fn main() -> ExitCode {
         }
         Some(Command::InRepository(command)) => {
             let workspace = open()?;
-            output.pager =
-                terminal::pager(workspace.store(), &output.command).filter(|_| !cli.json);
+            if !cli.json {
+                output.pager = terminal::pager(workspace.store(), &output.command);
+            }
             terminal::choose_colour(cli.color, Some(workspace.store()), output.pager.is_some());
             let outcome = run(command, &workspace, &output);
             warnings = workspace.take_warnings();

@@ -75,10 +75,10 @@ impl Output {
             .agent
             .as_deref()
             .and_then(|name| shlex::try_quote(name).ok());
-        quoted.map_or_else(
-            || text.to_owned(),
-            |name| text.replace("`git runnrr ", &format!("`git runnrr --agent {name} ")),
-        )
+        match quoted {
+            Some(name) => text.replace("`git runnrr ", &format!("`git runnrr --agent {name} ")),
+            None => text.to_owned(),
+        }
     }
 
     pub fn reply<T: Serialize + JsonSchema>(
@@ -103,15 +103,20 @@ impl Output {
 
     /// Has a run tell its progress on stderr, and lets Ctrl-C end its workers.
     pub fn attend(&self, mut env: Environment) -> Environment {
-        let tell = |line: &str| {
-            _ = anstream::stderr().write_all(format!("{}\n", paint(DIM, line)).as_bytes())
-        };
-        env.listener = (!self.is_json).then(|| Arc::new(tell) as _);
+        // A run goes on even if nobody reads its progress.
+        let tell = |line: &str| print_remarks(&format!("{}\n", paint(DIM, line)));
         let show = |line: &str, hint: Option<RunHint>| {
             let line = wording::with_next_steps(line, hint.as_slice(), Reader::Shell);
             let _ = print(&plain(format!("{line}\n")), None);
         };
-        env.printer = (!self.is_json).then(|| Arc::new(show) as _);
+        if self.is_json {
+            env.listener = None;
+            env.printer = None;
+        } else {
+            env.listener = Some(Arc::new(tell));
+            env.printer = Some(Arc::new(show));
+        }
+
         env.is_attended = std::io::stdin().is_terminal();
         crate::run::engine::catch_signals();
         env
@@ -120,11 +125,11 @@ impl Output {
     /// Prints a reply at once, for a command that then goes on.
     pub fn show(&self, reply: Reply, warnings: Vec<Error>) -> Result<()> {
         let is_shown = self.finish(Ok(reply), warnings) == ExitCode::SUCCESS;
-        std::io::stdout()
-            .flush()
-            .ok()
-            .filter(|()| is_shown)
-            .ok_or_else(|| Error::io(Path::new("stdout"), "closed"))
+        let is_flushed = std::io::stdout().flush().is_ok();
+        if !is_shown || !is_flushed {
+            return Err(Error::io(Path::new("stdout"), "closed"));
+        }
+        Ok(())
     }
 
     pub fn finish(&self, outcome: Result<Reply>, mut warnings: Vec<Error>) -> ExitCode {
@@ -134,16 +139,18 @@ impl Output {
             .iter()
             .map(|warning| described(&paint(NOTE, "warning:"), warning))
             .collect();
+
         let printed = match &outcome {
             Ok(reply) if reply.is_data => std::io::stdout().write_all(reply.text.as_bytes()),
             Ok(reply) if self.is_json || reply.json.is_some() => {
                 print_json("ok", reply.json.clone().unwrap_or_default(), &warnings)
             }
             Ok(reply) => {
-                let advice = reply.remark.iter().filter(|_| terminal::wants_advice());
-                remarks.extend(
-                    advice.map(|remark| format!("{}\n", paint(DIM, self.as_agent(remark)))),
-                );
+                if let Some(remark) = &reply.remark
+                    && terminal::wants_advice()
+                {
+                    remarks.push_str(&format!("{}\n", paint(DIM, self.as_agent(remark))));
+                }
                 print(&reply.text, self.pager.as_deref())
             }
             Err(error) if self.is_json => print_json("error", self.error_fields(error), &warnings),
@@ -163,16 +170,18 @@ impl Output {
                 Ok(())
             }
         };
+
         // A reader that has had enough, such as `head`, is no failure.
         let unprinted = printed
             .err()
             .filter(|cause| cause.kind() != ErrorKind::BrokenPipe);
-        remarks.extend(
-            unprinted
-                .iter()
-                .map(|cause| format!("error: The result could not be printed: {cause}\n")),
-        );
-        let _ = anstream::stderr().write_all(remarks.as_bytes());
+        if let Some(cause) = &unprinted {
+            remarks.push_str(&format!(
+                "error: The result could not be printed: {cause}\n"
+            ));
+        }
+        print_remarks(&remarks);
+
         match outcome {
             Ok(_) if unprinted.is_none() => ExitCode::SUCCESS,
             Err(error) if error.code.waits_for_a_person() => ExitCode::from(3),
@@ -251,7 +260,12 @@ pub fn harmless_json(json: String) -> String {
 
 /// For one of several errors. The last is the command's outcome.
 pub fn print_error(error: &Error) {
-    let _ = anstream::stderr().write_all(described(&paint(BAD, "error:"), error).as_bytes());
+    print_remarks(&described(&paint(BAD, "error:"), error));
+}
+
+fn print_remarks(text: &str) {
+    // If stderr is closed, there is nowhere left to say so.
+    let _ = anstream::stderr().write_all(text.as_bytes());
 }
 
 /// An error and its hint, on one line.
@@ -292,6 +306,7 @@ pub fn described(label: &str, error: &Error) -> String {
             text(&found["message"])
         )
     };
+
     let mut details: Vec<_> = criteria
         .chain(list("why").map(text))
         .chain(list("violations").map(violation))
@@ -303,6 +318,7 @@ pub fn described(label: &str, error: &Error) -> String {
         );
         details.splice(SHOWN_DETAILS.., [more]);
     }
+
     let hint = if error.hint.is_empty() {
         String::new()
     } else {
@@ -329,17 +345,20 @@ pub fn usage(error: &clap::Error) -> ExitCode {
             "Run `git runnrr help COMMAND`."
         ));
         fields["cause"] = json!(Code::Usage);
+        // The exit code tells of the mistake even if this cannot be printed.
         let _ = print_json("error", fields, &[]);
     }
+
     // The message repeats what was typed.
     terminal::choose_colour(None, Store::discover(Path::new(".")).ok().as_ref(), false);
-    let _ = match (
-        rendered.contains(is_harmful),
-        error.render().ansi().to_string(),
-    ) {
-        (true, _) => std::io::stderr().write_all(plain(&rendered).as_bytes()),
-        (false, styled) if error.use_stderr() => anstream::stderr().write_all(styled.as_bytes()),
-        (false, styled) => print(&styled, None),
+    let styled = error.render().ansi().to_string();
+    // As above, the exit code is enough.
+    let _ = if rendered.contains(is_harmful) {
+        std::io::stderr().write_all(plain(&rendered).as_bytes())
+    } else if error.use_stderr() {
+        anstream::stderr().write_all(styled.as_bytes())
+    } else {
+        print(&styled, None)
     };
     ExitCode::from(error.exit_code() as u8)
 }

@@ -224,7 +224,10 @@ impl ShortId {
             Some(part) => Some(Suffix::parse(part)?),
             None => None,
         };
-        (parts.next().is_none() && (number.is_some() || suffix.is_some())).then_some(Self {
+        if parts.next().is_some() || (number.is_none() && suffix.is_none()) {
+            return None;
+        }
+        Some(Self {
             kind,
             number,
             suffix,

@@ -105,7 +105,11 @@ pub fn id_at(path: &str) -> Option<Id> {
         Kind::Ticket => status_at(path).is_some(),
         kind => is_under(path, top_folder(kind)),
     };
-    (placed && is_safe(path)).then_some(id)
+    if placed && is_safe(path) {
+        Some(id)
+    } else {
+        None
+    }
 }
 
 pub fn status_at(path: &str) -> Option<Status> {

@@ -38,7 +38,10 @@ pub fn waits(
 ) -> Result<Vec<Wait>> {
     let mut waits = Vec::new();
     for id in blocked_by {
-        let status = Id::parse(id).map(&mut status_of).transpose()?.flatten();
+        let status = match Id::parse(id) {
+            Some(id) => status_of(id)?,
+            None => None,
+        };
         if status != Some(Status::Done) {
             waits.push(Wait {
                 id: id.clone(),

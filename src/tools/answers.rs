@@ -104,10 +104,14 @@ pub fn refusal(error: &Error) -> String {
             Value::Array(items) => {
                 let total = items.len();
                 items.truncate(ITEMS);
-                items.iter_mut().for_each(|item| {
-                    *item = item.as_str().map_or(item.clone(), |text| line(text).into())
-                });
-                items.extend((total > ITEMS).then(|| format!("… {total} in all").into()));
+                for item in items.iter_mut() {
+                    if let Some(text) = item.as_str() {
+                        *item = line(text).into();
+                    }
+                }
+                if total > ITEMS {
+                    items.push(format!("… {total} in all").into());
+                }
             }
             _ => {}
         }

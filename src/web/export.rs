@@ -1,5 +1,6 @@
 //! The page as files, for any static host or none.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
@@ -7,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::{assets, views};
 use crate::error::{AtPath, Code, Error, Result};
+use crate::format::Id;
 use crate::ops::{self, Door};
 use crate::progress;
 use crate::service::Service;
@@ -31,18 +33,18 @@ fn only_what_is_shown(mut view: Value) -> Value {
         let lists = entity
             .iter_mut()
             .filter(|(key, _)| ["tasks", "acceptance_criteria"].contains(&key.as_str()));
-        lists
-            .filter_map(|(_, list)| list.as_array_mut())
-            .flatten()
-            .for_each(|it| it["text"] = "".into());
+        for item in lists.filter_map(|(_, list)| list.as_array_mut()).flatten() {
+            item["text"] = "".into();
+        }
     }
-    let deeds = view["timeline"]["deeds"]
-        .as_array_mut()
-        .into_iter()
-        .flatten();
-    deeds
-        .filter(|deed| deed.get("prose").is_some())
-        .for_each(|deed| deed["text"] = "".into());
+
+    if let Some(activities) = view["timeline"]["deeds"].as_array_mut() {
+        for activity in activities {
+            if activity.get("prose").is_some() {
+                activity["text"] = "".into();
+            }
+        }
+    }
     view
 }
 
@@ -63,6 +65,7 @@ pub fn export(workspace: &Workspace, folder: &Path) -> Result<usize> {
         ));
     }
     workspace.version()?;
+
     let write = |name: &str, text: &str| fs::write(folder.join(name), text).at(&folder.join(name));
     let write_view = |name: &str, json: String| {
         write(
@@ -75,32 +78,9 @@ pub fn export(workspace: &Workspace, folder: &Path) -> Result<usize> {
         "about",
         json!({"project": views::project(workspace)}).to_string(),
     )?;
+
     let service = Service::new(workspace, Door::Page);
-    let mut ids = Vec::new();
-    ids.extend(
-        service
-            .call(ops::List::default())?
-            .tickets
-            .summaries
-            .iter()
-            .map(|ticket| ticket.id.to_string()),
-    );
-    ids.extend(
-        service
-            .call(ops::ListEpics::default())?
-            .epics
-            .summaries
-            .iter()
-            .map(|it| it.epic.id.to_string()),
-    );
-    ids.extend(
-        service
-            .call(ops::ListAdrs::default())?
-            .adrs
-            .summaries
-            .iter()
-            .map(|adr| adr.id.to_string()),
-    );
+    let ids = all_ids(&service)?;
     for name in views::PUBLIC {
         write_view(name, views::view(&service, name, "")?)?;
     }
@@ -110,26 +90,44 @@ pub fn export(workspace: &Workspace, folder: &Path) -> Result<usize> {
             only_what_is_shown(views::entity(&service, id)?).to_string(),
         )?;
     }
-    let current = std::collections::HashSet::<_>::from_iter(&ids);
-    for entry in fs::read_dir(&data).at(&data)?.flatten() {
-        let name = entry
-            .file_name()
-            .to_string_lossy()
-            .strip_suffix(".js")
-            .map(str::to_owned);
-        if name.is_some_and(|name| {
-            crate::format::Id::parse(&name).is_some() && !current.contains(&name)
-        }) {
-            fs::remove_file(entry.path()).at(&entry.path())?;
-        }
-    }
+    remove_stale_views(&data, &ids)?;
+
     let files = [
         ("app.js", &*assets::script()),
         ("style.css", assets::STYLE),
         ("icon.svg", assets::ICON),
     ];
-    files
-        .iter()
-        .try_for_each(|(name, text)| write(name, text))?;
-    write("index.html", &assets::page("export")).map(|()| ids.len())
+    for (name, text) in files {
+        write(name, text)?;
+    }
+    write("index.html", &assets::page("export"))?;
+    Ok(ids.len())
+}
+
+fn all_ids(service: &Service) -> Result<Vec<String>> {
+    let mut ids = Vec::new();
+    for ticket in service.call(ops::List::default())?.tickets.summaries {
+        ids.push(ticket.id.to_string());
+    }
+    for report in service.call(ops::ListEpics::default())?.epics.summaries {
+        ids.push(report.epic.id.to_string());
+    }
+    for adr in service.call(ops::ListAdrs::default())?.adrs.summaries {
+        ids.push(adr.id.to_string());
+    }
+    Ok(ids)
+}
+
+/// Removes what an earlier export wrote for entities that are gone.
+fn remove_stale_views(data: &Path, ids: &[String]) -> Result<()> {
+    let current: HashSet<&str> = ids.iter().map(String::as_str).collect();
+    for entry in fs::read_dir(data).at(data)?.flatten() {
+        if let Some(name) = entry.file_name().to_string_lossy().strip_suffix(".js")
+            && Id::parse(name).is_some()
+            && !current.contains(name)
+        {
+            fs::remove_file(entry.path()).at(&entry.path())?;
+        }
+    }
+    Ok(())
 }

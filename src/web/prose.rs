@@ -10,7 +10,10 @@ fn link(address: &str) -> Option<Value> {
     let is_allowed = ["https://", "http://", "mailto:"]
         .iter()
         .any(|start| address.to_ascii_lowercase().starts_with(start));
-    is_allowed.then(|| json!({"tag": "a", "href": address}))
+    if !is_allowed {
+        return None;
+    }
+    Some(json!({"tag": "a", "href": address}))
 }
 
 /// An image is a link to it, since the page loads nothing from elsewhere.
@@ -50,25 +53,28 @@ fn is_comment(html: &str) -> bool {
 pub fn prose(markdown: &str) -> Value {
     let options =
         Options::ENABLE_TASKLISTS | Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
-    let (mut open, mut children, mut depth) = (Vec::new(), Vec::new(), 0);
+    let mut open = Vec::new();
+    let mut children = Vec::new();
+    let mut depth = 0;
     for (event, range) in Parser::new_ext(markdown, options).into_offset_iter() {
         match event {
             Event::Start(tag) => {
                 depth += 1;
                 let is_hidden = tag == Tag::HtmlBlock && is_comment(&markdown[range]);
-                open.extend((depth <= DEEPEST).then(|| {
-                    (
-                        (!is_hidden).then(|| element(&tag)),
-                        std::mem::take(&mut children),
-                    )
-                }));
+                if depth <= DEEPEST {
+                    let shown = if is_hidden { None } else { Some(element(&tag)) };
+                    open.push((shown, std::mem::take(&mut children)));
+                }
             }
             Event::End(_) => {
-                if let Some((element, siblings)) = open.pop_if(|_| depth <= DEEPEST) {
+                if depth <= DEEPEST
+                    && let Some((shown, siblings)) = open.pop()
+                {
                     let inner = std::mem::replace(&mut children, siblings);
-                    children.extend(
-                        element.map(|mut element| (element["children"] = inner.into(), element).1),
-                    );
+                    if let Some(mut element) = shown {
+                        element["children"] = inner.into();
+                        children.push(element);
+                    }
                 }
                 depth -= 1;
             }

@@ -71,24 +71,27 @@ fn objection(headers: &HeaderMap, token: Option<&str>) -> Option<(StatusCode, &'
     let given = text(header::AUTHORIZATION)
         .and_then(|value| value.strip_prefix("Bearer "))
         .unwrap_or_default();
+
     if !["127.0.0.1", "localhost", "[::1]"].contains(&name) {
-        Some((
+        return Some((
             StatusCode::FORBIDDEN,
             "This server answers only as 127.0.0.1 or localhost.",
-        ))
-    } else if text(header::ORIGIN).is_some_and(|origin| origin != format!("http://{host}")) {
-        Some((
+        ));
+    }
+    if text(header::ORIGIN).is_some_and(|origin| origin != format!("http://{host}")) {
+        return Some((
             StatusCode::FORBIDDEN,
             "The request comes from another site.",
-        ))
-    } else {
-        // Digests, so that the time taken tells nothing of the token.
-        let is_wrong = token.is_some_and(|token| trust::digest(token) != trust::digest(given));
-        is_wrong.then_some((
+        ));
+    }
+    // Digests, so that the time taken tells nothing of the token.
+    if token.is_some_and(|token| trust::digest(token) != trust::digest(given)) {
+        return Some((
             StatusCode::UNAUTHORIZED,
             "This browser does not have the server's token.",
-        ))
+        ));
     }
+    None
 }
 
 /// The page's own files hold nothing of the workspace, and need no token.

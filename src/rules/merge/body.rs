@@ -101,6 +101,7 @@ fn merge_section(versions: &Versions, twins: Twins) -> (Option<String>, Vec<Clas
         .next()
         .unwrap_or_default()
         .to_owned();
+
     let (content, clashes) = if is_log(name) {
         (interleaved(&base, &ours, &theirs, twins), Vec::new())
     } else if is_checklist(name) {
@@ -109,14 +110,16 @@ fn merge_section(versions: &Versions, twins: Twins) -> (Option<String>, Vec<Clas
         // Two people who add notes do not disagree, but two who each write the goal do.
         let keep_both = !base.is_empty() || name.eq_ignore_ascii_case(section::NOTES);
         let (content, clashed) = merge_lines(&base, &ours, &theirs, keep_both);
-        (
-            content,
-            Vec::from_iter(clashed.then_some(Clash {
+        let mut clashes = Vec::new();
+        if clashed {
+            clashes.push(Clash {
                 field: Field::Section(title),
                 other: ours,
-            })),
-        )
+            });
+        }
+        (content, clashes)
     };
+
     let gap = if versions
         .theirs
         .is_some_and(|theirs| theirs.ends_with("\n\n") || theirs.ends_with("\n\r\n"))
@@ -130,10 +133,10 @@ fn merge_section(versions: &Versions, twins: Twins) -> (Option<String>, Vec<Clas
     } else {
         format!("{heading}\n{content}{gap}")
     };
-    (
-        (versions.theirs.is_some() || !content.is_empty()).then_some(text),
-        clashes,
-    )
+    if versions.theirs.is_none() && content.is_empty() {
+        return (None, clashes);
+    }
+    (Some(text), clashes)
 }
 
 /// Each box with what is indented under it, and each other line.
