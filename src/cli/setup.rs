@@ -87,36 +87,7 @@ impl Command {
     pub fn run(self, workspace: &Workspace, out: &Output) -> Result<Reply> {
         let store = workspace.store();
         match self {
-            Self::Init { no_hooks, local } => {
-                let began = workspace.init(local)?;
-                let hooks = if no_hooks {
-                    None
-                } else {
-                    Some(hooks::install(store)?)
-                };
-                let fields = answers::Initialized {
-                    path: layout::FOLDER,
-                    initialized: true,
-                    branch: store.branch(),
-                    hooks: hooks.as_ref(),
-                    began: &began,
-                };
-                let branch = plain(store.branch());
-                let text = || match &began {
-                    Began::Existing => format!("The workspace is on the branch '{branch}'.\n"),
-                    Began::Created => format!("Began a workspace on the branch '{branch}'.\n"),
-                    Began::Joined { remote } => format!("Joined the workspace of {}, on the branch '{branch}'.\n", plain(remote)),
-                    Began::Adopted { import } => imported(&format!("Began a workspace on the branch '{branch}' from .runnrr/:"), import),
-                } + &hooks.as_ref().map(hooks_text).unwrap_or_default();
-                let next = if matches!(began, Began::Created) {
-                    "create TITLE --criterion TEXT"
-                } else {
-                    "status"
-                };
-                Ok(out
-                    .reply(fields, text)?
-                    .remark(Some(format!("Next: `git runnrr {next}`."))))
-            }
+            Self::Init { no_hooks, local } => init(workspace, no_hooks, local, out),
             Self::Setup {
                 name,
                 remove,
@@ -136,15 +107,11 @@ impl Command {
                     _ => name.agent().next_step(),
                 };
                 let text = || changes.iter().map(|change| diff(&change.diff)).collect();
-                Ok(out
-                    .reply(
-                        answers::Configured {
-                            changes: &changes,
-                            dry_run,
-                        },
-                        text,
-                    )?
-                    .remark(Some(remark.to_owned())))
+                let fields = answers::Configured {
+                    changes: &changes,
+                    dry_run,
+                };
+                Ok(out.reply(fields, text)?.remark(Some(remark.to_owned())))
             }
             Self::Hooks(HooksCommand::Uninstall) => {
                 let hooks = hooks::uninstall(store)?;
@@ -170,6 +137,55 @@ impl Command {
                     || "Index rebuilt.\n".to_owned(),
                 )
             }
+        }
+    }
+}
+
+fn init(workspace: &Workspace, no_hooks: bool, local: bool, out: &Output) -> Result<Reply> {
+    let store = workspace.store();
+    let began = workspace.init(local)?;
+    let hooks = if no_hooks {
+        None
+    } else {
+        Some(hooks::install(store)?)
+    };
+
+    let fields = answers::Initialized {
+        path: layout::FOLDER,
+        initialized: true,
+        branch: store.branch(),
+        hooks: hooks.as_ref(),
+        began: &began,
+    };
+    let text = || {
+        let mut text = began_text(&began, store.branch());
+        if let Some(hooks) = &hooks {
+            text.push_str(&hooks_text(hooks));
+        }
+        text
+    };
+    let next = if matches!(began, Began::Created) {
+        "create TITLE --criterion TEXT"
+    } else {
+        "status"
+    };
+    Ok(out
+        .reply(fields, text)?
+        .remark(Some(format!("Next: `git runnrr {next}`."))))
+}
+
+fn began_text(began: &Began, branch: &str) -> String {
+    let branch = plain(branch);
+    match began {
+        Began::Existing => format!("The workspace is on the branch '{branch}'.\n"),
+        Began::Created => format!("Began a workspace on the branch '{branch}'.\n"),
+        Began::Joined { remote } => {
+            let remote = plain(remote);
+            format!("Joined the workspace of {remote}, on the branch '{branch}'.\n")
+        }
+        Began::Adopted { import } => {
+            let opening = format!("Began a workspace on the branch '{branch}' from .runnrr/:");
+            imported(&opening, import)
         }
     }
 }

@@ -97,43 +97,52 @@ impl Command {
                 let verb = if dry_run { "Would import" } else { "Imported" };
                 output.reply(&answer, || imported(verb, &answer.report))
             }
-            Self::Export { format, out } => {
-                let export = service.workspace().export()?;
-                let text = || {
-                    if matches!(format, Format::Csv) {
-                        export.csv()
-                    } else {
-                        Ok(export.json_lines())
-                    }
-                };
-                match (format, &out) {
-                    (Format::Csv, None) if output.is_json => {
-                        return output.reply(Exported::Csv { csv: text()? }, String::new);
-                    }
-                    (_, None) if output.is_json => {
-                        return output.reply(
-                            Exported::Records {
-                                count: export.count(),
-                                records: export.records().collect(),
-                            },
-                            String::new,
-                        );
-                    }
-                    (_, None) => return text().map(Reply::data),
-                    (Format::Markdown, Some(folder)) => export.write_folder(folder)?,
-                    (_, Some(file)) => std::fs::write(file, text()?).at(file)?,
-                }
-                let place = out.unwrap_or_default().display().to_string();
-                output.reply(
-                    Exported::Written {
-                        count: export.count(),
-                        path: &place,
-                    },
-                    || plain(format!("Exported the workspace to {place}\n")),
-                )
-            }
+            Self::Export { format, out } => export(service, format, out, output),
         }
     }
+}
+
+fn export(
+    service: &Service,
+    format: Format,
+    out: Option<PathBuf>,
+    output: &Output,
+) -> Result<Reply> {
+    let export = service.workspace().export()?;
+    let text = || {
+        if matches!(format, Format::Csv) {
+            export.csv()
+        } else {
+            Ok(export.json_lines())
+        }
+    };
+
+    match (format, &out) {
+        (Format::Csv, None) if output.is_json => {
+            return output.reply(Exported::Csv { csv: text()? }, String::new);
+        }
+        (_, None) if output.is_json => {
+            return output.reply(
+                Exported::Records {
+                    count: export.count(),
+                    records: export.records().collect(),
+                },
+                String::new,
+            );
+        }
+        (_, None) => return text().map(Reply::data),
+        (Format::Markdown, Some(folder)) => export.write_folder(folder)?,
+        (_, Some(file)) => std::fs::write(file, text()?).at(file)?,
+    }
+
+    let place = out.unwrap_or_default().display().to_string();
+    output.reply(
+        Exported::Written {
+            count: export.count(),
+            path: &place,
+        },
+        || plain(format!("Exported the workspace to {place}\n")),
+    )
 }
 
 pub fn imported(verb: &str, report: &Report) -> String {
@@ -146,6 +155,7 @@ pub fn imported(verb: &str, report: &Report) -> String {
         });
         reasons[place].1.push(&item.what);
     }
+
     let line = |(why, names): &(&str, Vec<&str>)| {
         let more = if names.len() > NAMED {
             format!(" and {} more (see --json)", names.len() - NAMED)

@@ -108,11 +108,13 @@ impl Workspace {
         {
             return Ok(());
         }
+
         let claimed = self.session(|session| {
             session.mode = Mode::Passive;
             session.ticket_in_hand()
         })?;
         let Some(id) = claimed else { return Ok(()) };
+
         let trailer = format!("{}: {id}", journal::CODE_TRAILERS[0]);
         let file = std::path::absolute(file).at(file)?;
         // As `git commit -s` does, leave room for a subject that is yet to be typed.
@@ -170,17 +172,18 @@ impl Workspace {
             session.index()?.summaries(Kind::Adr, &Filter::default())
         })?;
         adrs.retain(|adr| adr.status == AdrStatus::Accepted && !adr.paths.is_empty());
-        if !adrs.is_empty() {
-            let staged = self
-                .store
-                .git(["diff", "--cached", "--name-only", "--no-renames", "-z"])
-                .with_staging_index()
-                .text()?;
-            let staged: Vec<_> = staged.split_terminator('\0').map(str::to_owned).collect();
-            for (adr, path) in adrs
-                .iter()
-                .filter_map(|adr| Some((adr, adr.governed(&staged)?)))
-            {
+        if adrs.is_empty() {
+            return Ok(());
+        }
+
+        let staged = self
+            .store
+            .git(["diff", "--cached", "--name-only", "--no-renames", "-z"])
+            .with_staging_index()
+            .text()?;
+        let staged: Vec<_> = staged.split_terminator('\0').map(str::to_owned).collect();
+        for adr in &adrs {
+            if let Some(path) = adr.governed(&staged) {
                 self.warn(Error::notice(
                     format!("{} governs {path}: {}", adr.id, adr.title),
                     WorkspaceHint::ReadDecision { id: adr.id.into() },

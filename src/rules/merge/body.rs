@@ -30,6 +30,7 @@ pub(super) fn merge(
             text
         },
     );
+
     let eol = merged.doc.eol();
     let mut source = String::new();
     for part in parts {
@@ -44,6 +45,7 @@ pub(super) fn merge(
             text::with_lf(&part).replace('\n', eol)
         });
     }
+
     merged.clashes.append(&mut clashes);
     merged.doc.set_body(source)
 }
@@ -76,14 +78,11 @@ fn split(section: Option<&str>) -> (String, String) {
         .and_then(|body| Some(body.sections().first()?.content.start));
     let (heading, content) = source.split_at(heading_end.unwrap_or(0));
     let content = content.trim_start_matches('\n').trim_end();
-    (
-        format!("{}\n", heading.trim_end()),
-        if content.is_empty() {
-            String::new()
-        } else {
-            format!("{content}\n")
-        },
-    )
+    let heading = format!("{}\n", heading.trim_end());
+    if content.is_empty() {
+        return (heading, String::new());
+    }
+    (heading, format!("{content}\n"))
 }
 
 fn merge_section(versions: &Versions, twins: Twins) -> (Option<String>, Vec<Clash>) {

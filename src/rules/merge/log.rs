@@ -38,6 +38,7 @@ pub(super) fn interleaved(base: &str, ours: &str, theirs: &str, twins: Twins) ->
             .copied()
             .collect();
     }
+
     let mut added = added.into_iter().peekable();
     let mut out = String::new();
     for (time, piece) in unmatched(&theirs, &removed, key) {

@@ -82,6 +82,7 @@ pub(super) fn merge<'a>(
         order.push(&unit.name);
     }
     order.append(&mut waiting);
+
     let merged = |name: &'a Name| {
         let [base, ours, theirs] =
             [&in_base, &in_ours, &in_theirs].map(|side| side.get(name).copied());
