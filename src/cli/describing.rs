@@ -34,8 +34,16 @@ pub fn ticket_row(ticket: &TicketSummary) -> [Cell; 6] {
         word(ticket.priority),
         cell(DIM, criteria.unwrap_or_default()),
         cell(NOTE, ticket.claim.as_ref().map_or("", |claim| &claim.agent)),
-        cell(PLAIN, &ticket.title),
+        cell(PLAIN, title_and_fields(ticket)),
     ]
+}
+
+fn title_and_fields(ticket: &TicketSummary) -> String {
+    let fields = ticket
+        .extra
+        .shown()
+        .map(|(label, value)| format!(" ({} {value})", label.to_lowercase()));
+    ticket.title.clone() + &String::from_iter(fields)
 }
 
 pub fn boxes(boxes: &[Checkbox]) -> String {

@@ -93,6 +93,9 @@ pub enum TicketHint {
     ExplainDrop {
         id: String,
     },
+    AgreeToDrop {
+        id: String,
+    },
     CommitWork {
         id: String,
     },

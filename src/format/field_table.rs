@@ -33,7 +33,7 @@ pub const FIELDS: &[Field] = &[
         .extra()
         .option(
             "due",
-            "The day by which it should be done, such as 2027-03-01",
+            "The day by which it should be done, such as 2027-03-01; empty clears it",
         )
         .shown("Due")
         .filtered(Filtering::UpTo),

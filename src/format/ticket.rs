@@ -71,6 +71,16 @@ pub struct DropNote {
     pub by: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// Whether a run or its worker did it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_run: bool,
+}
+
+impl DropNote {
+    /// A worker's reason for dropping what it was asked to meet counts for nothing.
+    pub fn explains(&self) -> bool {
+        self.reason.is_some() && !self.in_run
+    }
 }
 
 impl Claim {
@@ -184,10 +194,8 @@ impl Ticket {
 
     /// The lost criteria for which no reason has been given.
     pub fn unexplained_drops(&self) -> impl Iterator<Item = &String> {
-        self.lost_criteria().filter(|criterion| {
-            self.drop_note(criterion)
-                .is_none_or(|note| note.reason.is_none())
-        })
+        self.lost_criteria()
+            .filter(|criterion| !self.drop_note(criterion).is_some_and(DropNote::explains))
     }
 
     /// The criteria that are neither ticked nor waived, with their 1-based numbers.

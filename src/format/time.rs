@@ -115,7 +115,7 @@ impl FromStr for Time {
         parsed
             .map(|instant| Self(instant.as_microsecond()))
             .ok_or_else(|| {
-                let hint = "Write the year first, as in 2026-03-01 or 2026-03-01T09:00:00Z.";
+                let hint = "Give a day that exists, with the year first, as in 2026-03-01 or 2026-03-01T09:00:00Z.";
                 Error::new(
                     Code::InvalidOption,
                     format!("'{typed}' is not a date"),

@@ -210,7 +210,8 @@ impl<'a> Staging<'a> {
         if is_empty_or_missing(&folder)
             .with_context(|| format!("Could not list {}", folder.display()))?
         {
-            return Ok(None);
+            // A command that passed with the submodule's files has not passed without them.
+            return Ok(Some("absent".to_owned()));
         }
 
         let repository = Repository::find(&folder)?;

@@ -176,7 +176,15 @@ pub fn between(before: Option<&Entity>, after: &Entity, reason: Option<&str>) ->
         found.extend(marks(&old.tasks, &new.tasks));
         found.extend(marks(&old.acceptance_criteria, &new.acceptance_criteria));
         for criterion in unmatched(&new.dropped, &old.dropped, Clone::clone) {
-            found.push(ChangeKind::Dropped.of(criterion));
+            found.push(
+                match new
+                    .drop_note(criterion)
+                    .and_then(|note| note.reason.as_ref())
+                {
+                    Some(why) => ChangeKind::Dropped.of(format!("{criterion} ({why})")),
+                    None => ChangeKind::Dropped.of(criterion),
+                },
+            );
         }
         match (transition(old, new), reason) {
             (Some(moved), Some(why)) if moved.kind == ChangeKind::Cancelled => {

@@ -5,7 +5,6 @@
 mod adrs;
 mod changes;
 mod creating;
-mod drops;
 mod editing;
 mod epics;
 mod operation;

@@ -9,7 +9,6 @@ use super::changes::Changes;
 use crate::error::{Code, Error, Result};
 use crate::format::{Entity, Fields, Id, Kind};
 use crate::ops::operation::{Access, Caller, Operation};
-use crate::rules::Intent;
 use crate::rules::merge::{self, Clash, Twins};
 use crate::workspace::{Session, journal};
 
@@ -49,11 +48,7 @@ impl Operation for Revise {
             let typed = self.typed(session, &base, &current)?;
             let wanted = self.merged(session, &base, &typed, &current)?;
 
-            let intent = Intent {
-                has_reason: self.reason.is_some(),
-                ..Intent::default()
-            };
-            let draft = session.judge_edit(typed, wanted, intent)?;
+            let draft = session.judge_edit(typed, wanted, self.reason.as_deref())?;
             let edited = draft.get(id)?;
             let message = journal::about("edit", id, "edited", edited.title());
             let changed = session.commit(

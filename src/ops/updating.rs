@@ -4,7 +4,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::changes::Changes;
-use super::drops;
 use crate::error::{Code, Error, Hint, Result, TicketHint};
 use crate::format::{Adr, Entity, Epic, Id, Kind, Status, Ticket, optional_reason};
 use crate::workspace::{Workspace, journal};
@@ -53,8 +52,7 @@ pub(super) fn update(
 ) -> Result<Updated> {
     let reason = optional_reason(reason)?;
     workspace.write(|session| {
-        let before = session.entity(name, kind)?;
-        let id = before.id();
+        let id = session.entity(name, kind)?.id();
         if id.kind != kind {
             return Err(id
                 .is_not(kind)
@@ -63,10 +61,11 @@ pub(super) fn update(
 
         let editor = changes.editor(kind, session)?;
         let mut draft = session.draft();
+        draft.writer.dropping.reason = reason.map(str::to_owned);
+        draft.writer.dropping.explains_earlier = changes.drop_criteria.is_empty();
         draft
             .edit(id, |doc| editor.apply(doc))
             .map_err(naming(id))?;
-        let unexplained = drops::note(&mut draft, &before, reason)?;
 
         let updated = draft.get(id)?;
         let message = journal::with_reason(
@@ -77,9 +76,6 @@ pub(super) fn update(
             .commit(&draft, message)
             .map_err(reopen_first(&updated))?;
         session.advise(&updated);
-        if let Some(warning) = unexplained {
-            session.warn(warning);
-        }
         Ok(Updated::new(updated, changed))
     })
 }

@@ -1,13 +1,14 @@
 //! Warnings of what is allowed but was hardly meant.
 
-use crate::error::Error;
+use crate::error::{Error, TicketHint};
 use crate::format::section::CRITERIA;
-use crate::format::{Extra, Ticket};
+use crate::format::{Extra, Status, Ticket};
 
 pub fn about(ticket: &Ticket) -> Vec<Error> {
     let mut advice = Vec::new();
     advice.extend(uncounted_criteria(ticket));
     advice.extend(almost_executable(ticket));
+    advice.extend(unexplained_drop(ticket));
     advice.extend(
         Extra::problems(&ticket.doc)
             .into_iter()
@@ -46,5 +47,22 @@ fn almost_executable(ticket: &Ticket) -> Option<Error> {
     Some(Error::notice(
         message,
         "To have it run, write only the command after `cli:`, in backticks.",
+    ))
+}
+
+fn unexplained_drop(ticket: &Ticket) -> Option<Error> {
+    if ticket.status == Status::Done {
+        return None;
+    }
+    let lost = ticket.unexplained_drops().next()?;
+    let message = format!(
+        "{} lost the criterion '{lost}', and finishing it will need a reason.",
+        ticket.id
+    );
+    Some(Error::notice(
+        message,
+        TicketHint::ExplainDrop {
+            id: ticket.id.into(),
+        },
     ))
 }

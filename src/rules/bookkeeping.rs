@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::drops::Dropping;
 use super::{Version, dropped};
 use crate::error::Result;
 use crate::format::{Claim, Entity, Kind, Span, Status, Ticket, Time, layout};
@@ -16,6 +17,7 @@ pub struct Writer {
     pub claiming: Claiming,
     /// The workspace's.
     pub version: Version,
+    pub dropping: Dropping,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -113,7 +115,7 @@ fn ticket_keys(before: Option<&Ticket>, after: &Ticket, writer: &Writer) -> Keys
         keys.push(("status", Some(after.status.into())));
     }
     if let Some(before) = before {
-        keys.extend(drop_keys(before, after, writer.version));
+        keys.extend(drop_keys(before, after, writer));
     }
 
     if after.status != Status::Done {
@@ -164,19 +166,14 @@ pub fn dropped_for_all(before: &Ticket, after: &Ticket, in_force: Version) -> Ve
     all
 }
 
-fn drop_keys(before: &Ticket, after: &Ticket, in_force: Version) -> Keys {
+fn drop_keys(before: &Ticket, after: &Ticket, writer: &Writer) -> Keys {
     let mut keys = Keys::new();
-    let dropped = dropped_for_all(before, after, in_force);
+    let dropped = dropped_for_all(before, after, writer.version);
     if dropped != after.dropped {
         keys.push(("dropped", (!dropped.is_empty()).then(|| json!(dropped))));
     }
-    // A criterion that has come back needs a new reason if it goes again.
-    let notes: Vec<_> = after
-        .drop_notes
-        .iter()
-        .filter(|note| dropped.contains(&note.criterion))
-        .collect();
-    if notes.len() != after.drop_notes.len() {
+    let notes = writer.dropping.notes(before, &dropped, &writer.agent);
+    if notes != after.drop_notes {
         keys.push(("drop_notes", (!notes.is_empty()).then(|| json!(notes))));
     }
     keys

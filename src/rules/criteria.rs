@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::{Intent, Version, unmatched};
 use crate::error::{Code, Error, TicketHint};
+use crate::format::markdown::text::one_line;
 use crate::format::markdown::{Checkbox, Evidence};
 use crate::format::section::CRITERIA;
 use crate::format::{Status, Ticket};
@@ -51,8 +52,7 @@ pub(super) fn stray(ticket: &Ticket) -> Option<Error> {
         "{} has open boxes under line {line}, which reads as a title for criteria.",
         ticket.id
     );
-    let hint =
-        format!("In its file, write that line as `## {CRITERIA}`, or tick the boxes that are met.");
+    let hint = format!("In its file, write that line as `## {CRITERIA}`, so that they count.");
     let texts: Vec<_> = strays.iter().map(|(_, open)| &open.text).collect();
     Some(
         Error::new(Code::IncompleteCriteria, message, hint)
@@ -130,6 +130,17 @@ pub fn dropped(before: &Ticket, after: &Ticket, version: Version) -> Vec<String>
     };
     let mut lost = unmatched(old, new, |criterion| criterion.text.clone());
     lost.retain(|criterion| is_loss(criterion));
+
+    let mut strays = Vec::new();
+    if version.minds_stray_criteria() && before.doc.body() != after.doc.body() {
+        strays = before.doc.body().stray_criteria();
+    }
+    let text = after.doc.body().source();
+    // A box's text is joined from its lines, so the spaces may differ.
+    let is_gone = |stray: &&Checkbox| !one_line(text).contains(&stray.text);
+    if has_started(&before) {
+        lost.extend(strays.iter().map(|(_, stray)| stray).filter(is_gone));
+    }
 
     // A criterion that is there again needs no note.
     let mut seen: HashSet<_> = new.iter().map(|criterion| &criterion.text).collect();

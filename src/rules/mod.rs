@@ -8,6 +8,7 @@ pub mod claim;
 mod criteria;
 mod dependencies;
 mod differences;
+pub mod drops;
 mod judge;
 pub mod merge;
 pub mod readiness;

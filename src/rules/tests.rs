@@ -62,6 +62,24 @@ fn open_boxes_keep_a_ticket_open_under_these_titles() {
         ("## 3. Acceptance Criteria", [None, refused]),
         ("## Goal\n\n### Acceptance criteria", [None, refused]),
         ("## Goal\n\n**Acceptance criteria:**", [None, refused]),
+        ("**Acceptance Criteria** (the what)", [None, refused]),
+        ("**Acceptance Criteria:** all must hold", [None, refused]),
+        ("Acceptance Criteria (the what)", [None, refused]),
+        ("**Acceptance Criteria**\n\n**Functional**", [None, refused]),
+        (
+            "### Acceptance Criteria\n\n#123 is related",
+            [None, refused],
+        ),
+        ("<h2>Acceptance Criteria</h2>", [None, refused]),
+        (
+            "<details><summary>Acceptance Criteria</summary>",
+            [None, refused],
+        ),
+        ("**Acceptance Criteria**\n\n**Tasks**", [None, None]),
+        (
+            "We agreed on the acceptance criteria with the client.",
+            [None, None],
+        ),
         ("## Tasks", [None, None]),
         ("## Acceptance of the terms", [None, None]),
     ];

@@ -146,6 +146,9 @@ fn for_shell(hint: &TicketHint) -> String {
                 "Give it once, now: `git runnrr update {id} --reason \"why it no longer applies\"`."
             )
         }
+        AgreeToDrop { id } => format!(
+            "If {id} may do without what it lost, say why: `git runnrr update {id} --reason TEXT`."
+        ),
         CommitWork { id } => {
             format!(
                 "If it is this ticket's, commit it before you take another: `git commit --trailer \"Ticket: {id}\"`."

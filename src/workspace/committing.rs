@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::format::{Entity, Id, Ticket, Time};
 use crate::git::{self, Message, ObjectId};
 use crate::rules::bookkeeping::{Claiming, Writer};
+use crate::rules::drops::Dropping;
 use crate::rules::{self, Change, Intent, Version};
 
 /// More ids than this are left out of a commit's trailers.
@@ -23,6 +24,10 @@ impl<'a> Session<'a> {
             lease: settings.lease,
             claiming: Claiming::OnEntry,
             version: Version::of_format(settings.format),
+            dropping: Dropping {
+                is_in_run: self.workspace.is_in_run,
+                ..Dropping::default()
+            },
         }
     }
 
@@ -138,14 +143,17 @@ impl<'a> Session<'a> {
     }
 }
 
+/// The ticket, if the change finishes it, or makes a finished one rest on a command that was waived.
 fn newly_finished(change: &Change) -> Option<&Ticket> {
-    let was_finished = change
+    let before = change
         .before
         .as_ref()
         .and_then(Entity::ticket)
-        .is_some_and(Ticket::is_finished);
+        .filter(|before| before.is_finished());
     let after = change.after.as_ref()?.ticket()?;
-    (after.is_finished() && !was_finished).then_some(after)
+    let commands = |ticket: &Ticket| ticket.executable_criteria().count();
+    (after.is_finished() && before.is_none_or(|before| commands(after) > commands(before)))
+        .then_some(after)
 }
 
 /// The ticket, if the change gives this agent a claim that it did not have. Renewing a lease does

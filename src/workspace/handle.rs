@@ -9,11 +9,16 @@ use crate::format::Time;
 use crate::format::markdown::log;
 use crate::git::{ObjectId, Store};
 
+/// Set for every process that a run starts.
+pub const RUN_VARIABLE: &str = "RUNNRR_RUN";
+
 pub struct Workspace {
     pub(super) store: Store,
     pub(super) agent: String,
     /// Whether to sync after each write, and before each claim.
     syncs: bool,
+    /// Whether a run, or a process that one started, is acting.
+    pub(super) is_in_run: bool,
     /// Whether a write is only judged.
     is_dry_run: Cell<bool>,
     /// The tree of the code that evidence must be for, if not this worktree's as it is now.
@@ -55,6 +60,7 @@ impl Workspace {
             agent: agent_name(agent, &store),
             syncs: syncs.or(store.flag("runnrr.autoSync")).unwrap_or(false),
             store,
+            is_in_run: std::env::var_os(RUN_VARIABLE).is_some(),
             is_dry_run: Cell::new(false),
             code: None,
             past: Cell::new(None),
@@ -70,6 +76,13 @@ impl Workspace {
         let outcome = work();
         self.is_dry_run.set(was_dry_run);
         outcome
+    }
+
+    pub fn in_run(self) -> Self {
+        Self {
+            is_in_run: true,
+            ..self
+        }
     }
 
     pub fn on_code(self, tree: &str) -> Self {

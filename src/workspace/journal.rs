@@ -12,6 +12,7 @@ pub const ID: &str = "Runnrr-Id";
 pub const AGENT: &str = "Runnrr-Agent";
 pub const CODE: &str = "Runnrr-Code";
 pub const REASON: &str = "Runnrr-Reason";
+pub const REASON_FROM: &str = "Runnrr-Reason-From";
 pub const UNDOES: &str = "Runnrr-Undoes";
 pub const REPAIRS: &str = "Runnrr-Repairs";
 pub const RENAMES: &str = "Runnrr-Renames";
@@ -61,6 +62,14 @@ pub fn with_reason(mut message: Message, reason: Option<&str>) -> Message {
         message.add(REASON, reason);
     }
     message
+}
+
+/// For a reason that was given earlier, and that overrides nothing now.
+pub fn with_recorded_reason(mut message: Message, reason: Option<&str>) -> Message {
+    if reason.is_some() {
+        message.add(REASON_FROM, "drop_notes");
+    }
+    with_reason(message, reason)
 }
 
 pub fn intent(message: &Message) -> Intent {

@@ -37,7 +37,7 @@ mod verifying;
 pub use cards::Card;
 pub use doctor::Finding;
 pub use guards::RefUpdate;
-pub use handle::Workspace;
+pub use handle::{RUN_VARIABLE, Workspace};
 pub use history::Event;
 pub use lookup::no_such_file;
 pub use past::instant;

@@ -102,7 +102,7 @@ impl Session<'_> {
         };
 
         let is_correction = matches!(event.op.as_deref(), Some(op::UNDO | op::RESOLVE));
-        let reason = if is_correction {
+        let reason = if is_correction || commit.message.get(journal::REASON_FROM).is_some() {
             None
         } else {
             event.reason.as_deref()

@@ -8,30 +8,70 @@ use super::{Body, Checkbox, Section, text};
 /// Deeper than any real heading.
 const BOLD_LINE: usize = 7;
 
-/// The level of a line that reads as a title.
-fn title_level(line: &str) -> Option<usize> {
+/// A bold line stands over a part of the criteria, unless it names one of these.
+const OTHER_TOPICS: [&str; 8] = [
+    "tasks",
+    "todo",
+    "to do",
+    "notes",
+    "plan",
+    "steps",
+    "checklist",
+    "out of scope",
+];
+
+/// The level of a heading, in markdown or in HTML.
+fn heading_level(line: &str) -> Option<usize> {
     let line = line.trim();
-    let hashes = line.len() - line.trim_start_matches('#').len();
-    let is_bold = ["**", "__"]
-        .iter()
-        .any(|mark| line.starts_with(mark) && line.trim_end_matches(':').ends_with(mark));
-    if hashes > 0 {
-        Some(hashes)
-    } else {
-        is_bold.then_some(BOLD_LINE)
+    let text = line.trim_start_matches('#');
+    if text.len() < line.len() {
+        return text
+            .starts_with([' ', '\t'])
+            .then_some(line.len() - text.len());
     }
+    let digit = line
+        .strip_prefix("<h")
+        .or(line.strip_prefix("<H"))?
+        .chars()
+        .next()?;
+    digit.to_digit(10).map(|level| level as usize)
 }
 
-/// The level of a line that gives criteria their title. A plain line does so if it says little
-/// else.
+fn without_tags(line: &str) -> String {
+    let parts = line
+        .split('<')
+        .map(|part| part.split_once('>').map_or(part, |(_, text)| text));
+    Vec::from_iter(parts).join(" ")
+}
+
+fn is_emphasised(line: &str) -> bool {
+    ["**", "__", "<"]
+        .iter()
+        .any(|mark| line.trim_start().starts_with(mark))
+}
+
+/// The level of a line that ends what stands under an earlier title.
+fn closing_level(line: &str) -> Option<usize> {
+    let topic = without_tags(line)
+        .trim_matches(|c: char| !c.is_alphabetic())
+        .to_lowercase();
+    heading_level(line)
+        .or((is_emphasised(line) && OTHER_TOPICS.contains(&topic.as_str())).then_some(BOLD_LINE))
+}
+
+/// The level of a line that gives criteria their title. A plain line does so if it says little else.
 fn criteria_title_level(line: &str) -> Option<usize> {
-    match title_level(line) {
-        Some(level) => holds_phrase(line).then_some(level),
-        None => {
-            let is_label = line.split_whitespace().count() <= 3 || line.trim_end().ends_with(':');
-            (is_label && !line.contains('[') && begins_with_phrase(line)).then_some(BOLD_LINE)
-        }
+    let text = without_tags(line);
+    if !holds_phrase(&text) {
+        return None;
     }
+    if let Some(level) = heading_level(line).or(line.starts_with('#').then_some(BOLD_LINE)) {
+        return Some(level);
+    }
+    let title = text.split('(').next().unwrap_or_default();
+    let is_label = title.split_whitespace().count() <= 3 || text.trim_end().ends_with(':');
+    (is_emphasised(line) || (is_label && !line.contains('[') && begins_with_phrase(&text)))
+        .then_some(BOLD_LINE)
 }
 
 impl Body {
@@ -52,7 +92,9 @@ impl Body {
                 let is_counted = counted
                     .iter()
                     .any(|section| section.contains(&checkbox.place.brackets.start));
-                if checkbox.is_open() && !is_counted {
+                // No command runs from here, so a tick says nothing of one.
+                let is_command = checkbox.text.starts_with("cli: `");
+                if (checkbox.is_open() || is_command) && !is_counted {
                     strays.push((start, checkbox));
                 }
             }
@@ -71,7 +113,8 @@ impl Body {
             }
             // A title of the whole file, `# …`, does not make all its sections criteria.
             let closes = |level: usize| open_level.is_some_and(|open: usize| level <= open.max(2));
-            if title_level(line).is_some_and(closes)
+            if open_level.is_some()
+                && closing_level(line).is_some_and(closes)
                 && let Some((_, content)) = found.last_mut()
             {
                 content.end = offset;

@@ -7,9 +7,8 @@ use crate::error::{Code, Error, Result, TicketHint};
 use crate::format::markdown::text;
 use crate::format::{Claim, Id, Resolution, Span, Status, Ticket, optional_reason, section};
 use crate::git::Message;
-use crate::ops::drops;
 use crate::rules::bookkeeping::Claiming;
-use crate::rules::claim;
+use crate::rules::{claim, drops};
 use crate::workspace::draft::Draft;
 use crate::workspace::{Session, Workspace, journal};
 
@@ -115,7 +114,7 @@ impl<'a> Transition<'a> {
             _ => optional_reason(self.reason)?,
         };
         let mut draft = session.draft();
-        let message = self.message(ticket, reason, &draft.writer.agent);
+        let message = self.message(ticket, reason);
         if !self.has_effect(ticket) {
             return Ok((draft, message));
         }
@@ -126,6 +125,10 @@ impl<'a> Transition<'a> {
             ensure_unreserved(session, ticket)?;
         }
 
+        if matches!(self.verb, Verb::Done) {
+            draft.writer.dropping.reason = reason.map(str::to_owned);
+            draft.writer.dropping.explains_earlier = true;
+        }
         draft.writer.lease = self.lease.or(draft.writer.lease);
         draft.writer.claiming = match self.verb {
             Verb::Start => Claiming::Always,
@@ -179,7 +182,7 @@ impl<'a> Transition<'a> {
         })
     }
 
-    fn message(self, ticket: &Ticket, reason: Option<&str>, agent: &str) -> Message {
+    fn message(self, ticket: &Ticket, reason: Option<&str>) -> Message {
         let from = ticket.status;
         let target = self.target(from);
         let step = format!("{from} -> {target}");
@@ -197,8 +200,8 @@ impl<'a> Transition<'a> {
         // The rules read a commit's reason, so that is where the reasons for earlier drops must
         // stand.
         if reason.is_none() && target == Status::Done {
-            let recorded = drops::recorded_reason(ticket, self.is_unattended.then_some(agent));
-            return journal::with_reason(message, recorded.as_deref());
+            let recorded = drops::recorded_reason(ticket, self.is_unattended);
+            return journal::with_recorded_reason(message, recorded.as_deref());
         }
         journal::with_reason(message, reason)
     }

@@ -35,6 +35,8 @@ pub struct Environment {
     /// Who hears of progress, and who gets results as they come.
     pub listener: Option<Listener>,
     pub printer: Option<Printer>,
+    /// Whether it is a run's own, and not that of the command which starts runs.
+    pub(super) is_in_run: bool,
     settings: Arc<OnceLock<Result<Settings>>>,
     warnings: Arc<Mutex<Vec<Error>>>,
 }
@@ -77,6 +79,7 @@ impl Environment {
             is_attended: false,
             listener: None,
             printer: None,
+            is_in_run: false,
             settings: Arc::default(),
             warnings: Arc::default(),
         }
@@ -98,7 +101,12 @@ impl Environment {
     }
 
     pub fn open_workspace(&self) -> Result<Workspace> {
-        Workspace::open(&self.directory, Some(&self.agent), Some(self.syncs))
+        let workspace = Workspace::open(&self.directory, Some(&self.agent), Some(self.syncs))?;
+        Ok(if self.is_in_run {
+            workspace.in_run()
+        } else {
+            workspace
+        })
     }
 
     /// Keeps its warnings.

@@ -14,11 +14,11 @@ use super::run::Dispatch;
 use super::secrets::KEY_VARIABLES;
 use super::signals::{POLL, ensure_not_stopped, forget_stop};
 use super::state;
-use super::trust::RUN_VARIABLE;
 use crate::error::{AtPath, Result};
 use crate::format::Span;
 use crate::git::REPOSITORY_VARIABLES;
 use crate::platform;
+use crate::workspace::RUN_VARIABLE;
 
 /// How much of the end of each output is kept.
 const KEPT_BYTES: u64 = 1 << 20;

@@ -13,9 +13,7 @@ use super::files::replace_file;
 use super::state;
 use crate::error::{AtPath, Code, Error, Result, RunHint};
 use crate::format::Time;
-
-/// Set for every process that a run starts.
-pub(super) const RUN_VARIABLE: &str = "RUNNRR_RUN";
+use crate::workspace::RUN_VARIABLE;
 
 /// Exactly what is to happen, and where.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -14,7 +14,7 @@ use super::checklist::{Checklist, ChecklistJob, Options};
 use super::job::{Job, take_up};
 use super::prompts::Phase;
 use super::workers::{Profiles, WorkerChoice, none_is_set};
-use crate::error::{Code, Error, Result, RunHint};
+use crate::error::{Code, Error, Result, RunHint, TicketHint};
 use crate::format::markdown::text::counted;
 use crate::format::{Claim, Id, Span, Status, Time};
 use crate::ops;
@@ -311,6 +311,18 @@ fn overall_result(outcomes: Vec<TicketOutcome>, stop: Option<Error>) -> Result<V
         Error::new(gravest.code, message, RunHint::SeeInboxThenQueue)
     } else {
         Error::new(Code::TaskFailed, message, RunHint::QueueAgain)
+    };
+    let lacks_reason = |outcome: &&TicketOutcome| {
+        outcome
+            .error
+            .as_ref()
+            .is_some_and(|it| it.code == Code::ReasonRequired)
+    };
+    let error = match outcomes.iter().find(lacks_reason) {
+        Some(outcome) => error.with_hint_first(TicketHint::AgreeToDrop {
+            id: outcome.ticket.into(),
+        }),
+        None => error,
     };
     Err(error.with("why", unfinished).with("tickets", &outcomes))
 }

@@ -13,9 +13,15 @@ impl<'a> Session<'a> {
     pub(super) fn try_together(
         &self,
         edits: &[(Edit, Content)],
-        intent: Intent,
+        reason: Option<&str>,
     ) -> Result<(Draft<'a>, Vec<Vec<Error>>)> {
+        let intent = Intent {
+            has_reason: reason.is_some(),
+            ..Intent::default()
+        };
         let mut draft = self.draft();
+        draft.writer.dropping.reason = reason.map(str::to_owned);
+
         let mut objections = Vec::new();
         for (edit, content) in edits {
             let mut causes = Vec::new();
@@ -60,14 +66,19 @@ impl<'a> Session<'a> {
     }
 
     /// The draft of an edit that comes from no file, judged as one in the folder would be.
-    pub fn judge_edit(&self, typed: Entity, wanted: Entity, intent: Intent) -> Result<Draft<'a>> {
+    pub fn judge_edit(
+        &self,
+        typed: Entity,
+        wanted: Entity,
+        reason: Option<&str>,
+    ) -> Result<Draft<'a>> {
         let edit = Edit {
             key: Key::Entity(typed.id()),
             shown: None,
             copies: Vec::new(),
         };
         let content = Content::Entity { typed, wanted };
-        let (draft, objections) = self.try_together(&[(edit, content)], intent)?;
+        let (draft, objections) = self.try_together(&[(edit, content)], reason)?;
         match objections.into_iter().flatten().next() {
             Some(objection) => Err(objection),
             None => Ok(draft),

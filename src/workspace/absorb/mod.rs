@@ -11,7 +11,7 @@ use super::session::{Mode, Session};
 use crate::error::Result;
 use crate::format::Entity;
 use crate::git::Message;
-use crate::rules::{self, Intent};
+use crate::rules::{self};
 use crate::workspace::draft::Draft;
 use crate::workspace::folder::{Edit, Scope, Suspects};
 use crate::workspace::journal::{self, op};
@@ -67,13 +67,9 @@ impl Session<'_> {
             }
         }
 
-        let intent = Intent {
-            has_reason: reason.is_some(),
-            ..Intent::default()
-        };
         // Holding one edit back can change the verdict on another.
         while !pending.is_empty() {
-            let (draft, objections) = self.try_together(&pending, intent)?;
+            let (draft, objections) = self.try_together(&pending, reason)?;
             if objections.iter().all(Vec::is_empty) {
                 let edits = pending.into_iter().map(|(edit, _)| edit).collect();
                 return self.publish(&draft, edits, reason);

@@ -239,12 +239,24 @@ fn the_queue_finishes_a_ticket_whose_criterion_the_lead_dropped() {
 
 #[test]
 fn the_queue_does_not_finish_a_ticket_whose_worker_dropped_a_criterion() {
-    for reason in ["", "--reason 'Too hard'"] {
+    for reason in ["", "--reason 'Too hard'", "--agent lead --reason Fine"] {
         let repo = with_worker(&format!(
-            "execute:*) git runnrr update 1 --drop-criterion 1 {reason} ;;"
+            "execute:*) git runnrr update 1 --drop-criterion 1 {reason} || true ;;"
         ));
         repo.run("create Login --criterion 'cli: `false`'").ok();
         repo.run("run --queue --trust").refused();
         assert_eq!(ticket(&repo, "1")["status"], "blocked", "{reason}");
+
+        // Whoever runs it next, and however.
+        repo.run("move 1 todo").ok();
+        assert_has(
+            &repo.agent("other").run("run --queue").refused(),
+            &["update TICKET-001 --reason"],
+        );
+        repo.run("move 1 todo").ok();
+        assert_eq!(repo.json("done 1")["cause"], "REASON_REQUIRED");
+
+        repo.sh("git runnrr update 1 --reason Agreed && git runnrr run --queue")
+            .ok();
     }
 }

@@ -25,6 +25,7 @@ fn a_due_date_is_set_shown_listed_and_cleared() {
             .lines()
             .any(|line| line.starts_with("Due") && line.ends_with("2027-03-01"))
     );
+    assert_has(&repo.run("list").ok(), &["Login (due 2027-03-01)"]);
     assert_has(&repo.run("context 1").ok(), &["due 2027-03-01"]);
 
     assert_eq!(refusal(&repo, "update 1 --due soon"), "INVALID_OPTION");

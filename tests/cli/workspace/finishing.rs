@@ -234,3 +234,58 @@ fn why_a_ticket_is_blocked_is_a_field() {
     repo.run("start 1").ok();
     assert!(!stored(&repo, STARTED).contains("blocked_reason"));
 }
+
+#[test]
+fn a_drop_by_hand_is_noted_like_any_other_and_a_typed_note_is_not() {
+    let repo = with_ticket();
+    repo.sh("git runnrr start 1 && git runnrr check 1 1").ok();
+    repo.replace(STARTED, "- [ ] Second\n", "");
+    assert_has(&repo.run("save").stderr, &["lost the criterion 'Second'"]);
+
+    repo.replace(
+        STARTED,
+        "criterion: Second, ",
+        "criterion: Second, reason: fine, ",
+    );
+    assert_has(&repo.read(STARTED), &["reason: fine"]);
+    repo.run("save").ok();
+    assert_eq!(refusal(&repo, "done 1"), "REASON_REQUIRED");
+
+    let other = with_ticket();
+    other.sh("git runnrr start 1 && git runnrr check 1 1").ok();
+    other.replace(STARTED, "- [ ] Second\n", "");
+    other
+        .sh("git runnrr save -m 'Not wanted' && git runnrr done 1")
+        .ok();
+    let report = other.run("report").ok();
+    assert_has(&report, &["Second (Not wanted)"]);
+    assert!(!report.contains("overrode"), "{report}");
+}
+
+#[test]
+fn boxes_under_a_lesser_title_are_neither_faked_nor_deleted() {
+    let repo = Repo::new();
+    repo.sh("git runnrr create Login --goal Goal. && git runnrr start 1")
+        .ok();
+    repo.replace(
+        STARTED,
+        "Goal.\n",
+        "Goal.\n\n### Acceptance criteria\n\n- [x] cli: `false`\n",
+    );
+    repo.run("save").ok();
+    assert_eq!(refusal(&repo, "done 1"), "INCOMPLETE_CRITERIA");
+
+    repo.replace(STARTED, "- [x] cli: `false`\n", "");
+    repo.run("save").ok();
+    assert_eq!(refusal(&repo, "done 1"), "REASON_REQUIRED");
+}
+
+#[test]
+fn a_waiver_cannot_be_taken_off_a_finished_ticket_to_show_stale_evidence() {
+    let repo = proven();
+    repo.replace(STARTED, "  - evidence", "  - waived: for now\n  - evidence");
+    repo.sh("git rm -q feature && git commit -q -m Remove && git runnrr done 1")
+        .ok();
+    repo.replace(DONE, "  - waived: for now\n", "");
+    assert_eq!(refusal(&repo, "save"), "UNPROVEN");
+}

@@ -70,7 +70,6 @@ fn with_nothing_uncommitted_in_a_submodule_the_tree_is_gits_own() {
         "echo ignored >lib/out && echo ignored >lib/deep/out && touch lib/code",
         "echo new >code",
         "echo more >>embedded/code && git -C embedded commit -qam More",
-        "git submodule -q deinit -f lib",
     ] {
         repo.sh(change).ok();
         let proven = proven_tree(&repo);
@@ -90,4 +89,12 @@ fn proving_writes_nothing_in_a_submodules_repository() {
     let before = files();
     repo.run("check 1 1").ok();
     assert_eq!(files(), before);
+}
+
+#[test]
+fn evidence_goes_stale_when_a_submodule_is_emptied() {
+    let repo = with_submodules();
+    repo.sh("git runnrr check 1 1 && git submodule -q deinit -f lib")
+        .ok();
+    assert_eq!(repo.json("done 1")["cause"], "UNPROVEN");
 }
