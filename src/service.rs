@@ -1,12 +1,14 @@
-//! The one entry for every door: who calls, and how their criteria are proven.
+//! The one entry for every door: who calls, and how their commands are run.
+
+use std::collections::HashSet;
 
 use serde_json::{Map, Value};
 
 use crate::error::Result;
 use crate::format::Id;
-use crate::ops::{Caller, Door, Operation, Prover, registry};
+use crate::ops::{Caller, Door, Land, Landing, Operation, Runner, registry};
 use crate::run::engine::Environment;
-use crate::run::{Job, Proof};
+use crate::run::{Job, Proof, landing, people};
 use crate::workspace::Workspace;
 
 pub struct Service<'a> {
@@ -47,8 +49,8 @@ impl<'a> Service<'a> {
     }
 
     pub fn caller(&self) -> Caller<'_> {
-        let prover: Option<&dyn Prover> = if self.runs_commands { Some(self) } else { None };
-        Caller::new(self.workspace, self.door, prover)
+        let runner: Option<&dyn Runner> = if self.runs_commands { Some(self) } else { None };
+        Caller::new(self.workspace, self.door, runner)
     }
 
     pub fn call<O: Operation>(&self, operation: O) -> Result<O::Output> {
@@ -59,22 +61,35 @@ impl<'a> Service<'a> {
         (registry::find(name)?.call)(&self.caller(), input)
     }
 
-    fn run(&self, proof: Proof) -> Result<()> {
+    fn in_engine<T>(&self, work: impl FnOnce(&Environment) -> Result<T>) -> Result<T> {
         let env = (self.prepare)(Environment::of(self.workspace)?);
-        let outcome = Job::Proof(proof).start(&env);
+        let outcome = work(&env);
         for warning in env.take_warnings() {
             self.workspace.warn(warning);
         }
-        outcome.map(drop)
+        outcome
+    }
+
+    fn run(&self, proof: Proof) -> Result<()> {
+        self.in_engine(|env| Job::Proof(proof).start(env)).map(drop)
     }
 }
 
-impl Prover for Service<'_> {
+impl Runner for Service<'_> {
     fn prove(&self, ticket: Id, commands: Vec<String>) -> Result<()> {
         self.run(Proof::of_commands(ticket, commands))
     }
 
     fn prove_and_finish(&self, ticket: Id, reason: Option<&str>) -> Result<()> {
         self.run(Proof::to_finish(ticket, reason))
+    }
+
+    fn land(&self, request: &Land) -> Result<Landing> {
+        self.in_engine(|env| landing::land(env, request, &HashSet::new()))
+    }
+
+    fn trust(&self, command: &str) -> Result<()> {
+        self.in_engine(|env| people::trust_command(env, command, None))
+            .map(drop)
     }
 }

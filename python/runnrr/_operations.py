@@ -46,9 +46,9 @@ class Operations:
         """Read a ticket with its context, and what can be done with it. It changes nothing."""
         return self._call("exec", {"id": id, "budget": budget})
 
-    def list(self, *, status: str | None = None, ready: bool | None = None, limit: int | None = None, full: bool | None = None, epic: str | None = None, tag: str | None = None, owner: str | None = None, priority: str | None = None, due: datetime.date | str | None = None) -> Answer:
+    def list(self, *, status: str | None = None, stage: str | None = None, ready: bool | None = None, limit: int | None = None, full: bool | None = None, epic: str | None = None, tag: str | None = None, owner: str | None = None, priority: str | None = None, due: datetime.date | str | None = None) -> Answer:
         """List tickets."""
-        return self._call("list", {"status": status, "ready": ready, "limit": limit, "full": full, "epic": epic, "tag": tag, "owner": owner, "priority": priority, "due": due})
+        return self._call("list", {"status": status, "stage": stage, "ready": ready, "limit": limit, "full": full, "epic": epic, "tag": tag, "owner": owner, "priority": priority, "due": due})
 
     def describe(self, id: str, *, kind: str | None = None) -> Answer:
         """Show a ticket, epic or ADR."""
@@ -145,6 +145,22 @@ class Operations:
     def undo(self) -> Answer:
         """Revert your last edit or transition, as a new commit."""
         return self._call("undo", {})
+
+    def protect(self, *, into: str | None = None, method: str | None = None, via: str | None = None, review: str | None = None, checks: Sequence[str] | None = None, setup: Sequence[str] | None = None, protected: Sequence[str] | None = None, tests: Sequence[str] | None = None, off: bool | None = None) -> Answer:
+        """Set the policy under which `done` submits and `land` finishes. With no argument, show it or propose one."""
+        return self._call("protect", {"into": into, "method": method, "via": via, "review": review, "checks": checks, "setup": setup, "protected": protected, "tests": tests, "off": off})
+
+    def review(self, *, id: str | None = None, approve: bool | None = None, changes: str | None = None, seen: str | None = None) -> Answer:
+        """List what waits for review, show one ticket with its change, approve it, or ask for changes."""
+        return self._call("review", {"id": id, "approve": approve, "changes": changes, "seen": seen})
+
+    def code_diff(self, id: str) -> Answer:
+        """Show a ticket's change to the code, at any stage."""
+        return self._call("code diff", {"id": id})
+
+    def land(self, *, ids: Sequence[str] | None = None, into: str | None = None, method: str | None = None, timeout: str | None = None, dry_run: bool | None = None) -> Answer:
+        """Test submitted work on top of the target, and move the target to exactly what passed."""
+        return self._call("land", {"ids": ids, "into": into, "method": method, "timeout": timeout, "dry_run": dry_run})
 
     def adr_accept(self, id: str, *, seen: str | None = None) -> Answer:
         """Accept a proposed decision, which freezes it."""

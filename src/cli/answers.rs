@@ -8,16 +8,25 @@ use serde_json::Value;
 
 use crate::agents::Change;
 use crate::hooks::Hooks;
+use crate::ops::{self, Operation};
 use crate::run::engine::trust::Trusted;
 use crate::run::people::{RunReport, RunSummary};
 use crate::run::workers::health::WorkerStatus;
-use crate::run::{Finished, ListedTask, TicketOutcome};
+use crate::run::{Finished, ListedTask, QueueReport};
+use crate::workspace::index::TicketSummary;
 use crate::workspace::{Began, Digest};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Edited {
     pub id: String,
     pub changed: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Diffed<'a> {
+    Edits(&'a <ops::Diff as Operation>::Output),
+    Code(&'a ops::CodeDiff),
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -79,7 +88,7 @@ pub struct Schema<'a> {
 pub enum Ran {
     Finished(Finished),
     Preview { would_run: Vec<ListedTask> },
-    Queue { tickets: Vec<TicketOutcome> },
+    Queue(Box<QueueReport>),
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -104,8 +113,11 @@ pub enum Runs<'a> {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Inbox<'a> {
+    /// Of both.
     pub count: usize,
     pub runs: &'a [RunSummary],
+    /// The tickets that wait for review.
+    pub reviews: &'a [TicketSummary],
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -27,7 +27,20 @@ fn steps(exec: &Briefing) -> Vec<String> {
         return vec!["It is closed. Take another with `git runnrr next --claim`.".to_owned()];
     }
 
+    if ticket.is_submitted() {
+        return vec![
+            "Its work is submitted. Take another with `git runnrr next --claim`.".to_owned(),
+        ];
+    }
+
     let mut steps = Vec::new();
+    if let Some(returned) = &ticket.delivery.returned {
+        let why = returned.why.lines().next().unwrap_or_default();
+        steps.push(format!(
+            "It was returned, with its work on the branch {}. Put this right: {why}",
+            returned.branch
+        ));
+    }
     if exec.may_start() {
         steps.push(format!("Claim it: `git runnrr start {id}`"));
     }

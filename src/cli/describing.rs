@@ -1,11 +1,14 @@
 //! Entities and lists of them, as people read them.
 
 use super::style::{
-    BAD, BOLD, Cell, DIM, GOOD, ID, NOTE, PLAIN, cell, indented, paint, plain, section, table, word,
+    BAD, BOLD, Cell, DIM, GOOD, ID, NOTE, PLAIN, cell, diff, indented, paint, plain, section,
+    table, word,
 };
 use crate::format::markdown::{Checkbox, LogEntry};
-use crate::format::{Adr, Claim, DropNote, Id, OtherSection, Ticket, Time, layout};
-use crate::ops::{Described, Origins, TicketReport};
+use crate::format::{
+    Adr, Claim, Delivery, DropNote, Flag, Id, OtherSection, Stage, Status, Ticket, Time, layout,
+};
+use crate::ops::{Described, Origins, ReviewScreen, TicketReport};
 use crate::workspace::EpicReport;
 use crate::workspace::index::{LinkedCommit, TicketSummary};
 
@@ -30,12 +33,98 @@ pub fn ticket_row(ticket: &TicketSummary) -> [Cell; 6] {
         .then(|| format!("{}/{}", ticket.criteria_done, ticket.criteria_total));
     [
         cell(ID, ticket.id),
-        word(ticket.standing()),
+        word(standing(ticket)),
         word(ticket.priority),
         cell(DIM, criteria.unwrap_or_default()),
         cell(NOTE, ticket.claim.as_ref().map_or("", |claim| &claim.agent)),
         cell(PLAIN, title_and_fields(ticket)),
     ]
+}
+
+/// A stage says more than the status that goes with it, unless that is `blocked`.
+pub fn standing(ticket: &TicketSummary) -> &'static str {
+    match ticket.stage {
+        Some(stage) if ticket.status != Status::Blocked => stage.as_str(),
+        _ => ticket.standing(),
+    }
+}
+
+pub fn flags(flags: &[Flag]) -> String {
+    table(
+        flags
+            .iter()
+            .map(|flag| [cell(NOTE, flag.kind), cell(PLAIN, &flag.detail)]),
+    )
+}
+
+/// Each with its flags under it.
+pub fn flagged(tickets: &[TicketSummary]) -> String {
+    let entry = |ticket: &TicketSummary| {
+        table([[cell(ID, ticket.id), cell(PLAIN, &ticket.title)]])
+            + &indented(&flags(&ticket.flags))
+    };
+    tickets.iter().map(entry).collect()
+}
+
+fn delivery_facts(delivery: &Delivery) -> [(&'static str, String); 4] {
+    let submitted = delivery
+        .submission
+        .as_ref()
+        .map(|it| format!("{:.8} of {}, by {}", it.commit, it.branch, it.by));
+    let is_approved = delivery.landed.is_some() || delivery.stage == Some(Stage::Landable);
+    let approval = delivery.approval.as_ref().filter(|_| is_approved);
+    let landed = delivery
+        .landed
+        .as_ref()
+        .map(|it| format!("on {}, as {:.8}", it.into, it.commit));
+    [
+        ("Stage", text(&delivery.stage)),
+        ("Submitted", text(&submitted)),
+        (
+            "Approved",
+            text(&approval.map(|it| format!("by {}, {}", it.by, minute(it.at)))),
+        ),
+        ("Landed", text(&landed)),
+    ]
+}
+
+fn why_returned(delivery: &Delivery) -> String {
+    match &delivery.returned {
+        Some(returned) => section(
+            &format!("Returned by {}", returned.by),
+            &plain(&returned.why),
+        ),
+        None => String::new(),
+    }
+}
+
+pub fn review_screen(screen: &ReviewScreen) -> String {
+    let ticket = &screen.ticket;
+    let mut facts = vec![("Status", ticket.standing().to_owned())];
+    facts.extend(delivery_facts(&ticket.delivery));
+    let decision = |adr: &Adr| {
+        let heading = table([[cell(ID, adr.id), cell(PLAIN, &adr.title)]]);
+        heading + &indented(&plain(text(&adr.decision_text)))
+    };
+    let change = if screen.diff.is_empty() {
+        "It changes no code.\n".to_owned()
+    } else {
+        diff(&screen.diff)
+    };
+    [
+        head(ticket.id, &ticket.title, &ticket.path, &facts),
+        section("Flags", &flags(&screen.flags)),
+        why_returned(&ticket.delivery),
+        prose("Goal", &ticket.goal_text),
+        section("Acceptance criteria", &boxes(&ticket.acceptance_criteria)),
+        section("Dropped criteria", &dropped(ticket)),
+        section(
+            "Decisions that govern it",
+            &String::from_iter(screen.adrs.iter().map(decision)),
+        ),
+        format!("\n{change}"),
+    ]
+    .concat()
 }
 
 fn title_and_fields(ticket: &TicketSummary) -> String {
@@ -196,10 +285,13 @@ fn ticket(
         ("ADRs", ticket.linked_adrs.join(", ")),
         ("Source", text(&ticket.source_id)),
     ];
+    facts.splice(1..1, delivery_facts(&ticket.delivery));
     facts.extend(ticket.extra.shown());
     facts.push(("Updated", text(&ticket.updated_at.map(minute))));
     [
         head(ticket.id, &ticket.title, &ticket.path, &facts),
+        section("Flags", &flags(&ticket.delivery.flags)),
+        why_returned(&ticket.delivery),
         prose("Goal", &ticket.goal_text),
         section("Acceptance criteria", &boxes(&ticket.acceptance_criteria)),
         section("Dropped criteria", &dropped(ticket)),

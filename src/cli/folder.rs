@@ -5,7 +5,7 @@ use std::path::Path;
 
 use clap::Subcommand;
 
-use super::answers;
+use super::answers::{self, Diffed};
 use super::input::text;
 use super::output::{Output, Reply};
 use super::reading::shortened;
@@ -20,8 +20,13 @@ use crate::service::Service;
 pub enum Command {
     /// Open a ticket, epic, ADR or context file in git's editor, and record the result
     Edit { id: String },
-    /// Show the edits in .runnrr/ that are not recorded yet
-    Diff { id: Option<String> },
+    /// Show the edits in .runnrr/ that are not recorded yet, or a ticket's code
+    Diff {
+        id: Option<String>,
+        /// Show the ticket's change to the code instead
+        #[arg(long, requires = "id")]
+        code: bool,
+    },
     /// Record the edits in .runnrr/ now
     Save {
         /// The reason, for edits that need one
@@ -59,9 +64,22 @@ impl Command {
                     || line(verb, &key, ""),
                 )
             }
-            Self::Diff { id } => {
+            Self::Diff {
+                id: Some(id),
+                code: true,
+            } => {
+                let found = service.call(ops::DiffCode { id })?;
+                let remark = found
+                    .diff
+                    .is_empty()
+                    .then(|| format!("{} has changed no code.", found.ticket_id));
+                Ok(out
+                    .reply(Diffed::Code(&found), || diff(&found.diff))?
+                    .remark(remark))
+            }
+            Self::Diff { id, .. } => {
                 let found = service.call(ops::Diff { id })?;
-                let reply = out.reply(&found, || {
+                let reply = out.reply(Diffed::Edits(&found), || {
                     found.edits.iter().map(|edit| diff(&edit.diff)).collect()
                 })?;
                 Ok(reply.remark(shortened(

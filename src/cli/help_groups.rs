@@ -19,6 +19,7 @@ const GROUPS: &[(&str, &[&str])] = &[
             "exec", "start", "check", "uncheck", "waive", "block", "release", "move", "undo",
         ],
     ),
+    ("Review and land", &["protect", "review", "land"]),
     (
         "Find and read",
         &[

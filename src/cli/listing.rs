@@ -4,7 +4,7 @@ use super::describing::{self, minute, ticket_row};
 use super::style::{
     BAD, Cell, DIM, GOOD, ID, NOTE, PLAIN, cell, indented, paint, plain, section, table, word,
 };
-use crate::format::Time;
+use crate::format::{Stage, Time};
 use crate::ops::{Action, Explanation, Hit, Overview, Picked};
 use crate::workspace::index::{AdrSummary, EpicSummary, Related};
 use crate::workspace::{EpicReport, Event, Ready};
@@ -127,6 +127,15 @@ pub fn epics(reports: &[EpicReport<EpicSummary>]) -> String {
 }
 
 pub fn status(overview: &Overview) -> String {
+    let at = |stage| {
+        Vec::from_iter(
+            overview
+                .staged
+                .iter()
+                .filter(|ticket| ticket.stage == Some(stage))
+                .cloned(),
+        )
+    };
     let proposed = overview
         .proposed_adrs
         .iter()
@@ -139,6 +148,18 @@ pub fn status(overview: &Overview) -> String {
     [
         status_head(overview),
         section("In hand", &in_hand(overview)),
+        section(
+            "Waiting for review (`git runnrr review`)",
+            &describing::flagged(&at(Stage::Review)),
+        ),
+        section(
+            "Can land (`git runnrr land --all`)",
+            &describing::flagged(&at(Stage::Landable)),
+        ),
+        section(
+            "Returned",
+            &table(at(Stage::Returned).iter().map(ticket_row)),
+        ),
         section("Proposed decisions", &table(proposed)),
         section(
             "Edits that are not recorded (`git runnrr diff`)",
@@ -183,7 +204,11 @@ fn status_head(overview: &Overview) -> String {
 }
 
 fn in_hand(overview: &Overview) -> String {
-    let mut text = table(overview.active.iter().map(|active| {
+    let in_hand = overview
+        .active
+        .iter()
+        .filter(|active| !active.ticket.is_submitted());
+    let mut text = table(in_hand.map(|active| {
         let ticket = &active.ticket;
         let idle = if active.idle && !active.lapsed {
             ", idle"

@@ -7,6 +7,7 @@ mod briefing;
 mod calling;
 mod completing;
 mod decisions;
+mod delivering;
 mod describing;
 mod drawing;
 mod fields;
@@ -15,6 +16,7 @@ mod guarding;
 mod help_groups;
 mod helping;
 mod input;
+mod landing_text;
 mod listing;
 mod manual;
 mod output;
@@ -141,6 +143,8 @@ enum InRepository {
     #[command(flatten)]
     Tickets(tickets::Command),
     #[command(flatten)]
+    Delivering(delivering::Command),
+    #[command(flatten)]
     Decisions(decisions::Command),
     #[command(flatten)]
     Folder(folder::Command),
@@ -240,8 +244,11 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: InRepository, workspace: &Workspace, output: &Output) -> Result<Reply> {
-    let trusts_all =
-        matches!(&command, InRepository::Tickets(command) if command.trusts_commands());
+    let trusts_all = match &command {
+        InRepository::Tickets(command) => command.trusts_commands(),
+        InRepository::Delivering(command) => command.trusts_commands(),
+        _ => false,
+    };
     let service = Service::new(workspace, Door::Program).preparing(|env| {
         let mut env = output.attend(env);
         env.trusts_all = trusts_all;
@@ -252,6 +259,7 @@ fn run(command: InRepository, workspace: &Workspace, output: &Output) -> Result<
         InRepository::Reading(command) => command.run(&service, output),
         InRepository::Overview(command) => command.run(&service, output),
         InRepository::Tickets(command) => command.run(&service, output),
+        InRepository::Delivering(command) => command.run(&service, output),
         InRepository::Decisions(command) => command.run(&service, output),
         InRepository::Folder(command) => command.run(&service, output),
         InRepository::Sharing(command) => command.run(&service, output),

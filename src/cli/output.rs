@@ -10,10 +10,11 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::style::{self, BAD, DIM, NOTE, paint, plain};
-use super::{schemas, terminal};
+use super::{landing_text, schemas, terminal};
 use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::text::is_harmful;
 use crate::git::Store;
+use crate::ops::Landing;
 use crate::run::engine::Environment;
 use crate::wording::{self, Reader};
 
@@ -157,7 +158,7 @@ impl Output {
             // Its hint is for a person, and not for this agent.
             Err(error) if error.code.waits_for_a_person() => {
                 remarks.push_str(&described(&paint(NOTE, "waiting:"), error));
-                Ok(())
+                print_what_went_before(error)
             }
             Err(error) => {
                 remarks.push_str(&described(
@@ -167,7 +168,7 @@ impl Output {
                         ..error.clone()
                     },
                 ));
-                Ok(())
+                print_what_went_before(error)
             }
         };
 
@@ -211,6 +212,14 @@ impl Output {
         fields["code"] = code;
         fields["cause"] = json!(error.code);
         fields
+    }
+}
+
+/// Some tickets may have landed although the command has failed.
+fn print_what_went_before(error: &Error) -> std::io::Result<()> {
+    match Landing::attached_in(error) {
+        Some(landing) => print(&landing_text::landing(&landing), None),
+        None => Ok(()),
     }
 }
 

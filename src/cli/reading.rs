@@ -60,6 +60,9 @@ pub enum Command {
         /// backlog, todo, in-progress, blocked, done; or open, all
         #[arg(long)]
         status: Option<String>,
+        /// review, landable or returned
+        #[arg(long)]
+        stage: Option<String>,
         /// Only those that `next` could offer, in its order
         #[arg(long)]
         ready: bool,
@@ -204,6 +207,7 @@ impl Command {
             }
             Self::List {
                 status,
+                stage,
                 ready,
                 filters,
                 limit,
@@ -215,6 +219,7 @@ impl Command {
                 let status = word(&status)?.unwrap_or_default();
                 let listed = service.call(ops::List {
                     status,
+                    stage: word(&stage)?,
                     ready,
                     limit,
                     full: detail.full,

@@ -5,13 +5,15 @@ use clap::Args;
 use super::answers::Ran;
 use super::fields::Filters;
 use super::input::word;
+use super::landing_text;
 use super::output::{Output, Reply};
 use super::run_text::{finished, remark_if_none, rows};
 use super::style::plain;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, LandingHint, Result};
 use crate::format::markdown::text::counted;
 use crate::run::engine::Environment;
 use crate::run::{self, Checklist, ChecklistJob, Job, ListedTask, Options, Queue, Undo};
+use crate::wording::{self, Reader};
 
 // What every command that calls workers takes. A doc comment would replace their help.
 #[derive(Args)]
@@ -90,6 +92,14 @@ pub struct Run {
     /// Work through the ready tickets, each on its own branch and in its own worktree
     #[arg(long, conflicts_with = "Repeating", help_heading = "The queue")]
     queue: bool,
+    /// Land each ticket as it is finished, and give one that is returned back to a worker
+    #[arg(
+        long,
+        requires = "queue",
+        conflicts_with = "targets",
+        help_heading = "The queue"
+    )]
+    land: bool,
     /// How many tickets at once
     #[arg(long, short, value_name = "N", default_value_t = 1, conflicts_with = "targets", value_parser = clap::value_parser!(u16).range(1..=256), help_heading = "The queue")]
     jobs: u16,
@@ -158,16 +168,40 @@ pub(super) fn only(mut checklists: Vec<Checklist>) -> Result<Checklist> {
 }
 
 fn work_queue(env: &Environment, out: &Output, queue: &Queue) -> Result<Reply> {
-    let tickets = queue.work(env)?;
-    let text = format!("Finished {}.\n", counted(tickets.len(), "ticket"));
-    let remark = if tickets.is_empty() {
-        "`git runnrr next` says why none is ready."
+    let report = queue.work(env)?;
+    let count = counted(report.tickets.len(), "ticket");
+    let has_submitted = report.tickets.iter().any(|ticket| ticket.stage.is_some());
+    let landed = report
+        .landing
+        .as_ref()
+        .map(landing_text::landing)
+        .unwrap_or_default();
+
+    let (text, remark) = if !landed.is_empty() {
+        (landed, None)
+    } else if has_submitted {
+        (
+            format!("Submitted {count}.\n"),
+            Some(wording::hint(
+                &LandingHint::WaitForLanding.into(),
+                Reader::Shell,
+            )),
+        )
+    } else if report.tickets.is_empty() {
+        (
+            format!("Finished {count}.\n"),
+            Some("`git runnrr next` says why none is ready.".to_owned()),
+        )
+    } else if env.policy()?.is_some() || queue.lands {
+        (format!("Finished {count}.\n"), None)
     } else {
-        "Their code is on the branches ticket/ID, for you to merge."
+        let remark =
+            "Their code is on the branches ticket/ID. `git runnrr land --all` tests and merges it.";
+        (format!("Finished {count}.\n"), Some(remark.to_owned()))
     };
     Ok(out
-        .reply(Ran::Queue { tickets }, || text)?
-        .remark(Some(remark.to_owned())))
+        .reply(Ran::Queue(report.into()), || text)?
+        .remark(remark))
 }
 
 fn prompt_text(task: &ListedTask) -> String {
@@ -226,6 +260,7 @@ impl Run {
             selection,
             jobs: self.jobs.into(),
             options: options.clone(),
+            lands: self.land,
         };
         let checklists = match &self.targets[..] {
             [] if is_preview => queue

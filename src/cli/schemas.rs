@@ -22,10 +22,11 @@ const fn answer<T: JsonSchema>(commands: &'static [&'static str]) -> Answer {
     }
 }
 
-/// The commands that have no operation of their name.
+/// The commands that have no operation of their name, or more than that one.
 const ANSWERS: &[Answer] = &[
     answer::<Description>(&["adr describe", "epic describe"]),
     answer::<answers::Digested>(&["report"]),
+    answer::<answers::Diffed>(&["diff"]),
     answer::<answers::Page>(&["web"]),
     answer::<answers::Edited>(&["edit"]),
     answer::<answers::Exported>(&["export"]),

@@ -29,9 +29,9 @@ pub fn plain(value: impl Display) -> String {
 /// The style of a status or priority.
 pub fn of_word(word: &str) -> Style {
     match word {
-        "done" | "accepted" => GOOD,
-        "in-progress" | "active" | "high" | "proposed" => NOTE,
-        "blocked" | "critical" => BAD,
+        "done" | "accepted" | "landable" => GOOD,
+        "in-progress" | "active" | "high" | "proposed" | "review" => NOTE,
+        "blocked" | "critical" | "returned" => BAD,
         "backlog" | "cancelled" | "low" | "superseded" | "deprecated" => DIM,
         _ => PLAIN,
     }

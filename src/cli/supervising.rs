@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Subcommand};
 
 use super::answers::{Document, Inbox, Runs, Trust, Workers};
+use super::describing;
 use super::input::{entry, word as parsed};
 use super::output::{Output, Reply};
 use super::reading::shortened;
 use super::run_text::{finished, needs, report_text, run_row, step_text};
 
 use super::style::{BAD, DIM, GOOD, indented, line, paint, plain, table};
-use crate::error::{Code, Error, Result, RunHint};
+use crate::error::{Code, Error, LandingHint, Result, RunHint};
 use crate::format::markdown::text::counted;
 use crate::run::engine::trust::Trusted;
 use crate::run::engine::{Environment, trust};
@@ -40,7 +41,7 @@ pub enum Command {
         #[arg(long, short = 'n', default_value_t = 20)]
         limit: usize,
     },
-    /// Show the questions, approvals and killed runs that wait for a person
+    /// Show the reviews, questions, approvals and killed runs that wait for a person
     Inbox,
     /// Answer a run's question, and let it go on
     Answer {
@@ -182,18 +183,31 @@ fn list_runs(
 
 fn inbox(env: &Environment, out: &Output) -> Result<Reply> {
     let runs = people::inbox(env);
-    let entries: Vec<_> = runs
+    let reviews = people::reviews(env)?;
+    let mut entries: Vec<_> = runs
         .iter()
         .map(|run| table([run_row(run)]) + &indented(&needs(run)))
         .collect();
-    let reply = out.reply(
-        Inbox {
-            count: runs.len(),
-            runs: &runs,
-        },
-        || entries.join("\n"),
-    )?;
-    Ok(reply.remark(shortened(runs.len(), runs.len(), "Nothing is waiting.")))
+    for ticket in &reviews {
+        let hint = wording::hint(
+            &LandingHint::Review {
+                id: ticket.id.into(),
+            }
+            .into(),
+            Reader::Shell,
+        );
+        let details = describing::flags(&ticket.flags) + &paint(DIM, hint);
+        entries.push(table([describing::ticket_row(ticket)]) + &indented(&details));
+    }
+
+    let count = entries.len();
+    let answer = Inbox {
+        count,
+        runs: &runs,
+        reviews: &reviews,
+    };
+    let reply = out.reply(answer, || entries.join("\n"))?;
+    Ok(reply.remark(shortened(count, count, "Nothing is waiting.")))
 }
 
 /// That a run fails on its denial is what was asked for.

@@ -8,7 +8,8 @@ use clap::ColorChoice;
 use crate::git::Store;
 
 /// The commands whose output can be long and is for reading.
-const PAGED: [&str; 14] = [
+const PAGED: [&str; 15] = [
+    "review",
     "graph",
     "report",
     "list",

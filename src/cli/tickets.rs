@@ -8,9 +8,12 @@ use super::input::{Reason, Seen, entry, text, word};
 use super::output::{Output, Reply};
 use super::style::{indented, line};
 use crate::error::Result;
+use crate::error::{Hint, LandingHint};
+use crate::format::Stage;
 use crate::format::Status;
 use crate::ops::{self, Created, Marked, Moved, Updated};
 use crate::service::Service;
+use crate::wording::{self, Reader};
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -21,7 +24,7 @@ pub enum Command {
         #[arg(value_parser = entry, allow_hyphen_values = true)]
         message: String,
     },
-    /// Finish a ticket whose criteria are all ticked or waived; executable ones are run
+    /// Finish a ticket whose criteria are met, or under a policy submit it; executable ones are run
     Done {
         id: String,
         #[command(flatten)]
@@ -457,11 +460,21 @@ fn marked(out: &Output, marked: Marked, are_tasks: bool) -> Result<Reply> {
 
 fn moved(out: &Output, moved: Moved) -> Result<Reply> {
     let ticket = &moved.ticket;
+    let id = ticket.id.to_string();
+    let next = match moved.stage {
+        Some(Stage::Review) => Some(Hint::from(LandingHint::Review { id }).and(LandingHint::GoOn)),
+        Some(Stage::Landable) => Some(LandingHint::Land { id }.into()),
+        _ => None,
+    };
     let event = match moved.previous_state {
+        _ if moved.stage == Some(Stage::Review) => " is submitted, and waits for review".to_owned(),
+        _ if moved.stage == Some(Stage::Landable) => " is submitted, and can land".to_owned(),
         previous if previous == ticket.status => format!(" is {}", ticket.standing()),
         previous => format!(": {previous} -> {}", ticket.standing()),
     };
-    out.reply(&moved, || {
+    let reply = out.reply(&moved, || {
         line("", ticket.id, format!("{event}: {}", ticket.title))
-    })
+            + &super::style::indented(&super::describing::flags(&moved.flags))
+    })?;
+    Ok(reply.remark(next.map(|hint| wording::hint(&hint, Reader::Shell))))
 }

@@ -64,6 +64,9 @@ pub enum Code {
     Index,
     Git,
     Io,
+    Uncommitted,
+    NotLanded,
+    TargetBroken,
 }
 
 impl Code {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{RunHint, StorageHint, TicketHint, WorkspaceHint};
+use super::{LandingHint, RunHint, StorageHint, TicketHint, WorkspaceHint};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Hint {
@@ -12,6 +12,7 @@ pub enum Hint {
     Workspace(WorkspaceHint),
     Run(RunHint),
     Storage(StorageHint),
+    Landing(LandingHint),
     /// One hint, and then another.
     Both(Box<Hint>, Box<Hint>),
 }
@@ -49,6 +50,12 @@ impl From<TicketHint> for Hint {
 impl From<RunHint> for Hint {
     fn from(hint: RunHint) -> Self {
         Self::Run(hint)
+    }
+}
+
+impl From<LandingHint> for Hint {
+    fn from(hint: LandingHint) -> Self {
+        Self::Landing(hint)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod cause;
 mod hint;
+mod landing_hint;
 mod run_hint;
 mod storage_hint;
 mod ticket_hint;
@@ -10,6 +11,7 @@ mod workspace_hint;
 pub(crate) use cause::AtPath;
 pub use cause::{Code, Error, Result};
 pub(crate) use hint::Hint;
+pub(crate) use landing_hint::LandingHint;
 pub(crate) use run_hint::RunHint;
 pub(crate) use storage_hint::StorageHint;
 pub(crate) use ticket_hint::TicketHint;

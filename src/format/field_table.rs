@@ -63,6 +63,21 @@ pub const FIELDS: &[Field] = &[
     Field::new("blocked_reason", ValueType::Text)
         .merged(Merging::WithStatus)
         .bookkeeping(),
+    Field::new("submission", ValueType::Record)
+        .merged(Merging::WithStatus)
+        .bookkeeping(),
+    Field::new("returned", ValueType::Record)
+        .merged(Merging::WithStatus)
+        .bookkeeping(),
+    Field::new("returned_times", ValueType::Text)
+        .merged(Merging::WithStatus)
+        .bookkeeping(),
+    Field::new("landed", ValueType::Record)
+        .merged(Merging::WithStatus)
+        .bookkeeping(),
+    Field::new("approval", ValueType::Record)
+        .merged(Merging::PublishedStands)
+        .bookkeeping(),
     Field::new("dropped", ValueType::List).bookkeeping(),
     Field::new("drop_notes", ValueType::List).bookkeeping(),
     // Only ADRs have these.

@@ -35,9 +35,11 @@ mod fields;
 mod id;
 pub mod layout;
 pub mod markdown;
+mod policy;
 mod required;
 mod sections;
 mod settings;
+mod submission;
 mod ticket;
 mod time;
 mod vocabulary;
@@ -51,12 +53,19 @@ pub use field_values::{Assignments, Condition, Extra, ExtraFilters};
 pub use fields::{Fields, canonical, tag, tags};
 pub use id::{Id, Kind, ShortId};
 pub use layout::Key;
+pub use policy::{LandingPolicy, Policy, is_branch_name};
 pub use required::{optional_reason, required};
 pub use sections::{OtherSection, body_of};
 pub use settings::Settings;
+pub use submission::{
+    Approval, Delivery, Flag, Landed, ReturnCause, Returned, Submission, criteria_digest, digest,
+};
 pub use ticket::{Claim, DropNote, Ticket};
 pub use time::{Span, Time};
-pub use vocabulary::{AdrStatus, EpicStatus, EpicType, Priority, Resolution, Status, TicketType};
+pub use vocabulary::{
+    AdrStatus, EpicStatus, EpicType, FlagKind, LandingMethod, LandingRoute, Priority, Resolution,
+    ReviewWhen, Stage, Status, TicketType,
+};
 
 /// The names of the `##` sections that have a meaning.
 pub mod section {

@@ -1,11 +1,11 @@
 //! `runnrr.yml`: the format version and the team's shared settings.
 
-use super::{Span, layout};
+use super::{Policy, Span, layout};
 use crate::error::{Code, Error, Result};
 use crate::format::markdown::{self, Front};
 
 /// The newest stored format that this build can write.
-pub const FORMAT: u64 = 1;
+pub const FORMAT: u64 = 2;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
@@ -14,14 +14,16 @@ pub struct Settings {
     pub lease: Option<Span>,
     /// How long a claim may go without a write before `status` points it out.
     pub idle_after: Span,
+    pub policy: Option<Policy>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            format: FORMAT,
+            format: 1,
             lease: None,
             idle_after: Span::hours(4),
+            policy: None,
         }
     }
 }
@@ -68,8 +70,15 @@ impl Settings {
             parsed.map_err(|cause| error(key, &cause.message).with_hint(cause.next_step()))
         };
         let idle_after = span("idle_after")?.unwrap_or(Self::default().idle_after);
+        // In format 1 those keys had no meaning, and may be a team's own.
+        let policy = if format >= Policy::FORMAT {
+            Policy::read(&front)?
+        } else {
+            None
+        };
         Ok(Self {
             format,
+            policy,
             lease: span("lease")?,
             idle_after,
         })
@@ -80,7 +89,7 @@ impl Settings {
             return Ok(());
         }
         let message = format!(
-            "The workspace has format {}, and this git-runnrr writes only format {FORMAT}.",
+            "The workspace has format {}, and this git-runnrr writes none after format {FORMAT}.",
             self.format
         );
         Err(Error::new(

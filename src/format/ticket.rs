@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::section::{CRITERIA, GOAL, LOG, NOTES, TASKS};
 use super::sections::{OtherSection, other_sections};
-use super::{Extra, Fields, Id, Priority, Resolution, Span, Status, TicketType, Time, layout};
+use super::{
+    Delivery, Extra, Fields, Id, Priority, Resolution, Span, Status, TicketType, Time, layout,
+};
 use crate::error::Result;
 use crate::format::markdown::{Checkbox, Document, LogEntry};
 
@@ -45,6 +47,8 @@ pub struct Ticket {
     pub blocked_reason: Option<String>,
     /// What is known of the criteria under `dropped`.
     pub drop_notes: Vec<DropNote>,
+    #[serde(flatten)]
+    pub delivery: Delivery,
     #[serde(flatten)]
     pub extra: Extra,
     #[serde(skip)]
@@ -98,6 +102,7 @@ impl Ticket {
         let claim = doc.front().get("claim").map(Claim::deserialize).transpose();
         let claim = claim.map_err(|cause| fields.error("claim", &format!("{cause}.")))?;
         let resolution = fields.parsed("resolution")?;
+        let criteria = body.criteria(CRITERIA);
 
         Ok(Self {
             id,
@@ -116,7 +121,8 @@ impl Ticket {
             linked_adrs: fields.references("linked_adrs")?,
             goal_text: body.prose(GOAL),
             tasks: body.boxes(TASKS),
-            acceptance_criteria: body.criteria(CRITERIA),
+            delivery: Delivery::read(&doc, status, &criteria),
+            acceptance_criteria: criteria,
             execution_log: body.entries(LOG),
             notes_text: body.prose(NOTES),
             path,
@@ -150,6 +156,11 @@ impl Ticket {
     /// Whether it is done in the ordinary way, on its criteria.
     pub fn is_finished(&self) -> bool {
         self.status == Status::Done && self.resolution.is_none()
+    }
+
+    /// Whether its work waits for review or landing.
+    pub fn is_submitted(&self) -> bool {
+        self.delivery.submission.is_some()
     }
 
     /// Its status, or `cancelled`.

@@ -9,11 +9,11 @@ use serde::{Deserialize, Deserializer, Serialize};
 use crate::error::{Code, Error};
 
 macro_rules! vocabulary {
-    ($(#[$doc:meta])* $name:ident, $label:literal, { $($variant:ident = $word:literal),+ $(,)? }) => {
+    ($(#[$doc:meta])* $name:ident, $label:literal, { $($(#[$mark:meta])* $variant:ident = $word:literal),+ $(,)? }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
         pub enum $name {
-            $(#[serde(rename = $word)] #[allow(missing_docs)] $variant),+
+            $($(#[$mark])* #[serde(rename = $word)] #[allow(missing_docs)] $variant),+
         }
 
         impl $name {
@@ -99,6 +99,31 @@ vocabulary!(
 vocabulary!(
     /// Why a ticket is done although its criteria may be open.
     Resolution, "Resolution", { Cancelled = "cancelled", Imported = "imported" }
+);
+
+vocabulary!(
+    /// How far a submitted ticket has come.
+    Stage, "Stage", { Review = "review", Landable = "landable", Returned = "returned" }
+);
+vocabulary!(
+    /// Why a person should look at a ticket's work.
+    FlagKind, "FlagKind",
+    { Protected = "protected", TestsChanged = "tests-changed", Vacuous = "vacuous", Flaky = "flaky" }
+);
+vocabulary!(
+    /// How work is put on the target.
+    #[derive(Default)]
+    LandingMethod, "method", { #[default] Merge = "merge", Squash = "squash", Rebase = "rebase" }
+);
+vocabulary!(
+    /// Whether the target is this repository's branch, or the remote's.
+    #[derive(Default)]
+    LandingRoute, "way of landing", { #[default] Local = "local", Push = "push" }
+);
+vocabulary!(
+    /// Which tickets a person reviews.
+    #[derive(Default)]
+    ReviewWhen, "choice of review", { #[default] Flagged = "flagged", Always = "always" }
 );
 
 impl AdrStatus {

@@ -35,7 +35,9 @@ impl Store {
         }
 
         for git_dir in self.worktree_git_dirs() {
-            if let Ok(head) = std::fs::read_to_string(git_dir.join("HEAD"))
+            // What is tested there may never land.
+            if !git_dir.join(super::SCRATCH_MARK).exists()
+                && let Ok(head) = std::fs::read_to_string(git_dir.join("HEAD"))
                 && let Ok(detached) = head.trim().parse()
             {
                 tips.insert(detached);

@@ -2,11 +2,13 @@
 //! queries and gc.
 
 use std::ffi::OsStr;
-use std::io::Write;
+use std::fs::File;
+use std::io::{Read, Seek, Write};
 use std::process::{Child, Command, Output, Stdio};
 
 use super::{ObjectId, Store};
 use crate::error::{Code, Error, Result};
+use crate::platform;
 
 /// How many first parents to follow before asking git for a merge base.
 const NEARBY: usize = 8;
@@ -206,6 +208,33 @@ impl Git {
             child.wait_with_output().map_err(not_started)
         })?;
 
+        self.checked(output)
+    }
+
+    /// For a change that git would leave half made if it were killed with us. It holds `lock`
+    /// until it ends, so the next holder finds the change whole.
+    pub fn outlasting_a_kill(mut self, lock: &File) -> Result<()> {
+        // Git would die of writing to a pipe that nobody reads.
+        let mut complaints = tempfile::tempfile().map_err(not_started)?;
+        platform::lead_group(&mut self.command);
+        self.command
+            .stdin(lock.try_clone().map_err(not_started)?)
+            .stdout(Stdio::null())
+            .stderr(complaints.try_clone().map_err(not_started)?);
+        let status = self.command.status().map_err(not_started)?;
+
+        let mut stderr = Vec::new();
+        complaints.rewind().map_err(not_started)?;
+        complaints.read_to_end(&mut stderr).map_err(not_started)?;
+        self.checked(Output {
+            status,
+            stdout: Vec::new(),
+            stderr,
+        })
+        .map(drop)
+    }
+
+    fn checked(&self, output: Output) -> Result<Vec<u8>> {
         if !output.status.success() {
             let complaint = String::from_utf8_lossy(&output.stderr);
             return Err(Error::git(format!(

@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::error::{Code, Error, Result};
+use super::landing::{Land, Landing};
+use crate::error::{Code, Error, LandingHint, Result};
 use crate::format::Id;
 use crate::workspace::Workspace;
 
@@ -42,28 +43,31 @@ pub enum Door {
     Engine,
 }
 
-/// Runs the commands of criteria. That takes the engine, which is above the operations.
-pub trait Prover {
+/// Runs commands. That takes the engine, which is above the operations.
+pub trait Runner {
     /// Runs these commands, and gives the ticket their evidence.
     fn prove(&self, ticket: Id, commands: Vec<String>) -> Result<()>;
-    /// Runs what has not passed on this code, and then finishes the ticket.
+    /// Runs what has not passed on this code, and then finishes or submits the ticket.
     fn prove_and_finish(&self, ticket: Id, reason: Option<&str>) -> Result<()>;
+    fn land(&self, request: &Land) -> Result<Landing>;
+    /// Lets a shell command run unasked in this repository.
+    fn trust(&self, command: &str) -> Result<()>;
 }
 
 #[derive(Clone, Copy)]
 pub struct Caller<'a> {
     pub workspace: &'a Workspace,
     pub door: Door,
-    prover: Option<&'a dyn Prover>,
+    runner: Option<&'a dyn Runner>,
 }
 
 impl<'a> Caller<'a> {
-    /// Without a prover, no command is run, and a call that needs one is refused.
-    pub fn new(workspace: &'a Workspace, door: Door, prover: Option<&'a dyn Prover>) -> Self {
+    /// Without a runner, no command is run, and a call that needs one is refused.
+    pub fn new(workspace: &'a Workspace, door: Door, runner: Option<&'a dyn Runner>) -> Self {
         Self {
             workspace,
             door,
-            prover,
+            runner,
         }
     }
 
@@ -83,12 +87,36 @@ impl<'a> Caller<'a> {
         operation.run(self)
     }
 
+    /// A worker has a shell, and would otherwise be one command from approving its own work.
+    pub(super) fn ensure_person(&self, action: &str) -> Result<()> {
+        if self.workspace.is_in_run() || matches!(self.door, Door::Tool | Door::Engine) {
+            let message =
+                format!("Only a person {action}, and this call comes from a run or a model.");
+            return Err(Error::new(Code::Denied, message, LandingHint::GoOn));
+        }
+        Ok(())
+    }
+
+    /// `command` is how a shell would do it instead.
+    pub(super) fn required_runner(&self, command: &str) -> Result<&dyn Runner> {
+        self.runner().ok_or_else(|| {
+            let hint = LandingHint::InShell {
+                command: command.to_owned(),
+            };
+            Error::new(
+                Code::Denied,
+                "That has to run commands, which cannot be done from here.",
+                hint,
+            )
+        })
+    }
+
     /// A dry run runs no command.
-    pub(super) fn prover(&self) -> Option<&dyn Prover> {
+    pub(super) fn runner(&self) -> Option<&dyn Runner> {
         if self.workspace.is_dry_run() {
             None
         } else {
-            self.prover
+            self.runner
         }
     }
 }

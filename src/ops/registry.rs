@@ -8,7 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
 use super::operation::{Access, Caller, Operation};
-use super::{adrs, epics, overview, reading, revise, tickets, undo, upkeep};
+use super::{adrs, delivery, epics, landing, overview, reading, revise, tickets, undo, upkeep};
 use crate::error::{Code, Error, Result};
 use crate::format::field_table;
 
@@ -44,6 +44,10 @@ pub const OPERATIONS: &[Entry] = &[
     entry::<tickets::Link>(),
     entry::<tickets::Unlink>(),
     entry::<undo::Undo>(),
+    entry::<delivery::Protect>(),
+    entry::<delivery::Review>(),
+    entry::<delivery::DiffCode>(),
+    entry::<landing::Land>(),
     entry::<adrs::AcceptAdr>(),
     entry::<adrs::SupersedeAdr>(),
     entry::<adrs::DeprecateAdr>(),

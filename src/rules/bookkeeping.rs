@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::drops::Dropping;
 use super::{Version, dropped};
 use crate::error::Result;
-use crate::format::{Claim, Entity, Kind, Span, Status, Ticket, Time, layout};
+use crate::format::{Claim, Delivery, Entity, Kind, Span, Status, Ticket, Time, layout};
 
 /// Who is writing, when, and under which rules.
 #[derive(Clone, Debug)]
@@ -131,6 +131,14 @@ fn ticket_keys(before: Option<&Ticket>, after: &Ticket, writer: &Writer) -> Keys
         keys.push(("blocked_reason", None));
     }
 
+    let outdated = Delivery::outdated_keys(&after.doc, after.status);
+    keys.extend(outdated.into_iter().map(|key| (key, None)));
+    // Whoever takes a submitted ticket over means to go on working on it.
+    let is_withdrawn = after.is_submitted() && writer.claiming == Claiming::Always;
+    if is_withdrawn {
+        keys.push(("submission", None));
+    }
+
     let enters = after.status == Status::InProgress
         && before.is_none_or(|before| before.status != after.status);
     let started_at = before
@@ -140,7 +148,7 @@ fn ticket_keys(before: Option<&Ticket>, after: &Ticket, writer: &Writer) -> Keys
         keys.push(("started_at", Some(started_at.into())));
     }
 
-    let claim = match writer.claiming {
+    let mut claim = match writer.claiming {
         Claiming::Restore => claim_after(after.claim.as_ref(), after.status, false, writer),
         _ => claim_after(
             before.and_then(|before| before.claim.as_ref()),
@@ -149,6 +157,14 @@ fn ticket_keys(before: Option<&Ticket>, after: &Ticket, writer: &Writer) -> Keys
             writer,
         ),
     };
+    // Nobody else is to take up work that only waits for review or landing.
+    if let Some(claim) = &mut claim
+        && after.is_submitted()
+        && !is_withdrawn
+    {
+        claim.lease = None;
+        claim.until = None;
+    }
     if claim != after.claim || (claim.is_none() && has("claim")) {
         keys.push(("claim", claim.map(|claim| json!(claim))));
     }

@@ -18,6 +18,10 @@ pub struct Intent {
     pub is_undo: bool,
     /// Whether it comes from running a criterion's command.
     pub is_proof: bool,
+    pub is_submission: bool,
+    pub is_approval: bool,
+    /// Whether it finishes a ticket whose work the target holds.
+    pub is_landing: bool,
 }
 
 /// The workspace as it is after the change.

@@ -44,8 +44,9 @@ pub fn judge_new(
     in_force: Version,
     world: &dyn World,
 ) -> Result<Vec<Error>> {
-    let broken = judge(change, intent, Version::NEWEST, world)?;
-    if !broken.is_empty() || in_force == Version::NEWEST {
+    let newest = in_force.max(Version::NEWEST);
+    let broken = judge(change, intent, newest, world)?;
+    if !broken.is_empty() || in_force == newest {
         return Ok(broken);
     }
     judge(change, intent, in_force, world)

@@ -6,6 +6,7 @@ pub mod bookkeeping;
 mod change;
 pub mod claim;
 mod criteria;
+mod delivery;
 mod dependencies;
 mod differences;
 pub mod drops;

@@ -2,7 +2,7 @@
 
 use super::{Change, Intent, Version, World, dropped, judge, judge_merge, judge_new};
 use crate::error::{Code, Result};
-use crate::format::{Entity, Id};
+use crate::format::{Entity, Id, Settings};
 
 const PASSED: &str =
     "  - evidence: exit 0 on tree 4b825dc642cb6eb9a060e54bf8d69288fbee4904, 2026-03-01T09:00:00Z\n";
@@ -44,10 +44,58 @@ fn verdicts(before: Entity, after: Entity, intent: Intent) -> [Option<Code>; 2] 
 
 #[test]
 fn a_format_names_its_version() {
+    let settings = [
+        "format: 1",
+        "format: 1\nland: {into: main}",
+        "format: 2",
+        "format: 2\nland: {into: main}",
+    ];
     assert_eq!(
-        [1, 2].map(Version::of_format),
-        [Version::Format1, Version::Format2]
+        settings.map(|text| Version::of(&Settings::parse(text.as_bytes()).unwrap())),
+        [
+            Version::Format1,
+            Version::Format1,
+            Version::Format2,
+            Version::Protected
+        ]
     );
+}
+
+#[test]
+fn under_a_policy_only_its_own_operation_finishes_or_approves() {
+    let approval = "approval: {by: lead, at: '2026-03-01T09:00:00Z', patch: a, criteria: b}\n";
+    let landing = Intent {
+        is_landing: true,
+        ..Intent::default()
+    };
+    let approving = Intent {
+        is_approval: true,
+        ..Intent::default()
+    };
+    let with_reason = Intent {
+        has_reason: true,
+        ..Intent::default()
+    };
+    let rows = [
+        ("done", "", Intent::default(), false),
+        ("done", "", approving, false),
+        ("done", "", landing, true),
+        ("done", "resolution: cancelled\n", with_reason, true),
+        ("in-progress", approval, with_reason, false),
+        ("in-progress", approval, approving, true),
+    ];
+    for (status, front, intent, is_allowed) in rows {
+        let change = Change {
+            before: Some(ticket("in-progress", "", "")),
+            after: Some(ticket(status, front, "")),
+        };
+        let allows = |version| judge(&change, intent, version, &Empty).unwrap().is_empty();
+        assert_eq!(
+            [Version::Format2, Version::Protected].map(allows),
+            [true, is_allowed],
+            "{status} {front} {intent:?}"
+        );
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Intent, Version, World, criteria, dependencies, unmatched};
+use super::{Intent, Version, World, criteria, delivery, dependencies, unmatched};
 use crate::error::{Code, Error, Result, TicketHint};
 use crate::format::{Resolution, Status, Ticket};
 
@@ -42,7 +42,13 @@ pub(super) fn judge(
     if after.is_cancelled() {
         broken.extend(unexplained(before, after, intent));
     }
-    broken.extend(criteria::forged_evidence(before, after, intent));
+    // A landing runs the criteria's commands too.
+    let is_proof = intent.is_proof || (intent.is_landing && version.requires_landing());
+    broken.extend(criteria::forged_evidence(
+        before,
+        after,
+        Intent { is_proof, ..intent },
+    ));
     broken.extend(unfinished(before, after, intent));
     if version.minds_stray_criteria()
         && after.is_finished()
@@ -58,6 +64,9 @@ pub(super) fn judge(
     }
     broken.extend(dependencies::early_start(before, after, intent, world)?);
     broken.extend(dependencies::new_cycle(before, after, world)?);
+    if version.requires_landing() {
+        broken.extend(delivery::judge(before, after, intent));
+    }
     Ok(broken)
 }
 

@@ -3,25 +3,35 @@
 
 use std::borrow::Cow;
 
-use crate::format::Ticket;
 use crate::format::section::CRITERIA;
+use crate::format::{Settings, Ticket};
 
 /// A released version never changes. A rule that is tightened asks one of the questions below.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Version {
     Format1,
     Format2,
+    /// Format 2, while its settings hold a policy.
+    Protected,
 }
 
 impl Version {
+    /// What new changes keep in every workspace.
     pub const NEWEST: Self = Self::Format2;
 
-    pub fn of_format(format: u64) -> Self {
-        if format <= 1 {
+    pub fn of(settings: &Settings) -> Self {
+        if settings.policy.is_some() {
+            Self::Protected
+        } else if settings.format <= 1 {
             Self::Format1
         } else {
             Self::NEWEST
         }
+    }
+
+    /// Whether a ticket is finished only by landing.
+    pub(super) fn requires_landing(self) -> bool {
+        self >= Self::Protected
     }
 
     /// Whether criteria count under a heading such as `## ✅ Acceptance Criteria (the what)`.

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::checklist::{Checklist, ChecklistJob, Discuss, Reverify, Undo};
 use super::engine::{Environment, LockedRun, RunStore, trust};
 use super::model::Agent;
+use super::once;
 use super::planning::Plan;
 use super::program::{Finished, Program};
 use super::prover::Proof;
@@ -106,6 +107,9 @@ pub fn take_up(env: &Environment, run: &str) -> Result<Finished> {
 
 pub(super) fn advance(env: &Environment, locked: LockedRun) -> Result<Finished> {
     let id = locked.header.id.clone();
+    if locked.header.job["kind"] == once::KIND {
+        return Err(once::abandon(env, locked));
+    }
     let newer = |cause| {
         Error::new(
             Code::NewerFormat,

@@ -4,7 +4,9 @@ mod checklist;
 pub mod engine;
 mod failure;
 mod job;
+pub mod landing;
 mod model;
+mod once;
 pub mod people;
 mod planning;
 mod program;
@@ -13,6 +15,7 @@ mod prover;
 mod queue;
 pub mod workers;
 pub mod workflow;
+mod worktrees;
 
 pub use self::checklist::{
     Checklist, ChecklistJob, Discuss, ListedTask, Options, Reverify, Target, Undo, list_tasks,
@@ -24,4 +27,4 @@ pub use self::planning::Plan;
 pub use self::program::Finished;
 pub use self::prompts::{Phase, template};
 pub use self::prover::Proof;
-pub use self::queue::{Queue, TicketOutcome};
+pub use self::queue::{Queue, QueueReport};

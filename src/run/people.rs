@@ -7,12 +7,16 @@ use serde_json::Value;
 use super::job::{Job, advance};
 use super::program::Finished;
 use crate::error::{Code, Error, Result, RunHint};
+use crate::format::Stage;
 use crate::format::{Id, Span, Time};
+use crate::ops;
 pub use crate::run::engine::Reconciliation;
 use crate::run::engine::trust::{self, Grant};
 use crate::run::engine::{
     Decision, Environment, LockedRun, Request, RunStatus, RunStore, SavedRequest, Step, StoredRun,
 };
+use crate::workspace::Statuses;
+use crate::workspace::index::TicketSummary;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct RunSummary {
@@ -125,6 +129,21 @@ pub fn inbox(env: &Environment) -> Vec<RunSummary> {
         .map(summary)
         .filter(|run| !run.needs.is_empty())
         .collect()
+}
+
+/// The tickets that wait for review. There are none where there is no workspace.
+pub fn reviews(env: &Environment) -> Result<Vec<TicketSummary>> {
+    let waiting = ops::List {
+        status: Statuses::Open,
+        stage: Some(Stage::Review),
+        ..ops::List::default()
+    };
+    match env.call(waiting) {
+        Err(error) if matches!(error.code, Code::NoRepository | Code::NoWorkspace) => {
+            Ok(Vec::new())
+        }
+        listed => Ok(listed?.tickets.summaries),
+    }
 }
 
 pub fn cancel(env: &Environment, run: &str) -> Result<()> {

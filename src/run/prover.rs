@@ -5,10 +5,11 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::failure::failed_with;
+use super::landing::{self, Submitting};
 use super::program::{Finished, Program};
 use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::Evidence;
-use crate::format::{Id, Span, Time};
+use crate::format::{Id, Span, Status, Time};
 use crate::git::tree_of_worktree;
 use crate::ops::{self, Caller};
 use crate::run::engine::trust::Grant;
@@ -16,6 +17,15 @@ use crate::run::engine::{Effect, Environment, Outcome, Process, Run, ensure_not_
 
 /// How often `finish` runs one command. An earlier time may only make files, such as a lock file.
 const MOST_PROOFS: usize = 3;
+
+/// What is left of finishing a ticket. Checkpoints hold it as null, a command or an object.
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Due {
+    Nothing,
+    Proof(String),
+    Submission {},
+}
 
 /// Runs criteria's commands.
 pub struct Prover<'a> {
@@ -77,16 +87,19 @@ impl<'a> Prover<'a> {
         Ok(Some(outcome))
     }
 
-    /// Finishes the ticket, or else gives the first command that has not passed on this code.
-    fn try_to_finish(
-        &self,
-        id: Id,
-        reason: Option<&str>,
-        is_unattended: bool,
-    ) -> Result<Option<String>> {
+    /// Without a policy, finishes the ticket if nothing is left to prove.
+    fn try_to_finish(&self, id: Id, how: Submitting) -> Result<Due> {
         let env = self.run.env;
         let name = id.to_string();
-        let ticket = env.workspace(|workspace| workspace.ticket(&name))?;
+        let (ticket, has_policy) = env.workspace(|workspace| {
+            workspace.session(|session| {
+                Ok((session.ticket(&name)?, session.settings().policy.is_some()))
+            })
+        })?;
+        let submits = has_policy && ticket.status != Status::Done;
+        if submits {
+            landing::ensure_committed(self.top, id)?;
+        }
 
         let has_commands = ticket.executable_criteria().next().is_some();
         let tree = if has_commands {
@@ -94,33 +107,35 @@ impl<'a> Prover<'a> {
         } else {
             None
         };
-        if let Some((_, criterion)) = ticket
-            .unproven_criteria(tree.as_deref().unwrap_or_default())
-            .next()
-        {
-            return Ok(criterion.command.clone());
+        let mut unproven = ticket.unproven_criteria(tree.as_deref().unwrap_or_default());
+        if let Some(command) = unproven.find_map(|(_, criterion)| criterion.command.clone()) {
+            return Ok(Due::Proof(command));
+        }
+        if submits {
+            return Ok(Due::Submission {});
         }
 
         let done = ops::Done {
             id: name,
-            reason: reason.map(str::to_owned),
+            reason: how.reason.map(str::to_owned),
             seen: None,
-            is_unattended,
+            is_unattended: how.is_unattended,
         };
         env.workspace_on(tree.as_deref(), |workspace| {
             Caller::engine(workspace).call(done)
         })?;
-        Ok(None)
+        Ok(Due::Nothing)
     }
 
-    /// Proves what has not passed on this code, and finishes the ticket. The queue's runs are
-    /// unattended.
-    pub fn finish(&self, id: Id, reason: Option<&str>, is_unattended: bool) -> Result<()> {
+    /// Proves what has not passed on this code, and finishes the ticket, or under a policy submits it.
+    pub fn finish(&self, id: Id, how: Submitting) -> Result<()> {
         let mut proven = Vec::new();
-        while let Some(command) = self
-            .run
-            .note("finish", || self.try_to_finish(id, reason, is_unattended))?
-        {
+        loop {
+            let command = match self.run.note("finish", || self.try_to_finish(id, how))? {
+                Due::Nothing => return Ok(()),
+                Due::Submission {} => return landing::submit(self.run, self.top, id, how),
+                Due::Proof(command) => command,
+            };
             if proven.iter().filter(|earlier| **earlier == command).count() == MOST_PROOFS {
                 let message = format!(
                     "The code of {id} keeps changing, so evidence for `{command}` is never current."
@@ -135,7 +150,6 @@ impl<'a> Prover<'a> {
             }
             proven.push(command);
         }
-        Ok(())
     }
 }
 
@@ -220,8 +234,18 @@ impl Program for Proof {
         let id = self.ticket;
         let prover = Prover::new(run, run.env.worktree()?, None);
         if self.commands.is_empty() {
-            prover.finish(id, self.reason.as_deref(), false)?;
-            return Ok(Finished::saying(format!("{id} is done.")));
+            let how = Submitting {
+                reason: self.reason.as_deref(),
+                ..Submitting::default()
+            };
+            prover.finish(id, how)?;
+            let ticket = run
+                .env
+                .workspace(|workspace| workspace.ticket(&id.to_string()))?;
+            return Ok(Finished::saying(match ticket.delivery.stage {
+                Some(stage) => format!("{id} is submitted. Its stage is {stage}."),
+                None => format!("{id} is done."),
+            }));
         }
 
         // Every command is run, and the first failure is told.

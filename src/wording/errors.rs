@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Reader, runs, storage, tickets, workspace};
+use super::{Reader, landing, runs, storage, tickets, workspace};
 use crate::error::{Error, Hint};
 
 pub fn hint(hint: &Hint, reader: Reader) -> String {
@@ -13,6 +13,7 @@ pub fn hint(hint: &Hint, reader: Reader) -> String {
         Hint::Workspace(hint) => workspace::sentence(hint),
         Hint::Run(hint) => runs::sentence(hint, reader),
         Hint::Storage(hint) => storage::sentence(hint, reader),
+        Hint::Landing(hint) => landing::sentence(hint),
         Hint::Both(first, second) => {
             let both = format!(
                 "{} {}",

@@ -2,6 +2,7 @@
 //! a tool.
 
 mod errors;
+mod landing;
 mod reader;
 mod runs;
 mod storage;

@@ -8,7 +8,7 @@ use super::session::Session;
 use crate::error::Result;
 use crate::format::section::LOG;
 use crate::format::{Entity, Id, Key, Status, Ticket, layout};
-use crate::git::{Commit, ObjectId};
+use crate::git::{Commit, Message, ObjectId};
 use crate::rules;
 use crate::workspace::catalog::Catalog;
 use crate::workspace::journal::{self, op};
@@ -17,13 +17,19 @@ use crate::workspace::journal::{self, op};
 const ATTEMPT: &str = "Runnrr-Attempt";
 const WORKED: &str = "worked";
 const FAILED: &str = "failed";
+const RETURNED: &str = "returned";
+
+/// Makes a commit count as a reopening, after which a worker is always called.
+pub fn mark_returned(message: &mut Message) {
+    message.add(ATTEMPT, RETURNED);
+}
 
 /// How the present attempt at a ticket stands. Reopening or blocking the ticket begins a new one,
 /// as a failed run does.
 #[derive(Debug, Default)]
 pub struct Attempt {
     pub is_worked_on: bool,
-    /// The last time that the ticket left `done`.
+    /// The last time that the ticket left `done`, or was returned.
     pub reopening: Option<Reopening>,
 }
 
@@ -66,6 +72,7 @@ impl Session<'_> {
         match commit.message.get(ATTEMPT) {
             Some(WORKED) => return Ok(Some(Event::Worked)),
             Some(FAILED) => return Ok(Some(Event::Failed)),
+            Some(RETURNED) if !commit.parents.is_empty() => return Ok(Some(Event::Reopened)),
             _ => {}
         }
 

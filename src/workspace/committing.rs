@@ -23,7 +23,7 @@ impl<'a> Session<'a> {
             now: Time::now(),
             lease: settings.lease,
             claiming: Claiming::OnEntry,
-            version: Version::of_format(settings.format),
+            version: Version::of(&settings),
             dropping: Dropping {
                 is_in_run: self.workspace.is_in_run,
                 ..Dropping::default()
@@ -43,6 +43,8 @@ impl<'a> Session<'a> {
             let mut broken = rules::judge_new(change, intent, draft.writer.version, draft)?;
             if broken.is_empty()
                 && !intent.is_import
+                // A landing has tested the target's commit, whatever this worktree holds.
+                && !intent.is_landing
                 && let Some(finished) = newly_finished(change)
             {
                 broken.extend(self.stale_evidence(finished)?);

@@ -92,6 +92,10 @@ impl Workspace {
         }
     }
 
+    pub fn is_in_run(&self) -> bool {
+        self.is_in_run
+    }
+
     pub fn is_dry_run(&self) -> bool {
         self.is_dry_run.get()
     }

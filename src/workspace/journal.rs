@@ -15,6 +15,8 @@ pub const REASON: &str = "Runnrr-Reason";
 pub const REASON_FROM: &str = "Runnrr-Reason-From";
 pub const UNDOES: &str = "Runnrr-Undoes";
 pub const REPAIRS: &str = "Runnrr-Repairs";
+/// A tree of the code, and a command that failed on it.
+pub const FAILED: &str = "Runnrr-Failed";
 pub const RENAMES: &str = "Runnrr-Renames";
 
 /// The trailers by which a commit of the code names its ticket.
@@ -29,6 +31,9 @@ pub mod op {
     pub const LOG: &str = "log";
     pub const AMEND: &str = "amend";
     pub const PROVE: &str = "prove";
+    pub const SUBMIT: &str = "submit";
+    pub const APPROVE: &str = "approve";
+    pub const LAND: &str = "land";
     pub const RENEW: &str = "renew";
     pub const RESOLVE: &str = "resolve";
     pub const UNDO: &str = "undo";
@@ -80,6 +85,9 @@ pub fn intent(message: &Message) -> Intent {
         is_undo: op == Some(op::UNDO),
         // A clash holds what another clone's run recorded.
         is_proof: matches!(op, Some(op::PROVE | op::RESOLVE)),
+        is_submission: op == Some(op::SUBMIT),
+        is_approval: op == Some(op::APPROVE),
+        is_landing: op == Some(op::LAND),
     }
 }
 

@@ -2,7 +2,7 @@
 //! remote.
 
 mod absorb;
-mod attempts;
+pub mod attempts;
 pub mod audit;
 mod cards;
 pub mod catalog;
@@ -30,9 +30,11 @@ mod sharing;
 mod strays;
 mod summaries;
 pub mod sync;
+mod target;
 mod timeline;
 mod trailer;
 mod verifying;
+mod work;
 
 pub use cards::Card;
 pub use doctor::Finding;
@@ -47,5 +49,7 @@ pub use session::{Mode, Session, in_folder};
 pub use setup::Began;
 pub use sharing::{SyncOptions, Synced};
 pub use summaries::EpicReport;
+pub use target::Target;
 pub use timeline::{Activity, Digest};
 pub use verifying::{Verified, VerifyOptions};
+pub use work::{PINS, Work, failure_note, pin, ticket_branch};

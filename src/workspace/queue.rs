@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::index::{Filter, TicketSummary};
 use super::session::Session;
 use crate::error::{Code, Error, Result, TicketHint};
-use crate::format::{ExtraFilters, Id, Key, Kind, Priority, Status, Time, tag};
+use crate::format::{ExtraFilters, Id, Key, Kind, Priority, Stage, Status, Time, tag};
 use crate::rules::readiness::{self, Queued, Wait};
 
 /// Which tickets are meant, as the caller typed it.
@@ -96,6 +96,7 @@ impl Session<'_> {
             epic,
             tag: selection.tag.as_deref().map(tag),
             owner: selection.owner.clone(),
+            stages: Vec::new(),
             extra: selection.extra.conditions()?,
         })
     }
@@ -127,7 +128,21 @@ impl Session<'_> {
         Ok(ready)
     }
 
-    /// The caller's ticket in progress that was written to last.
+    /// The tickets that are submitted, or were returned.
+    pub fn staged(&self) -> Result<Vec<TicketSummary>> {
+        self.at_stages(Stage::ALL)
+    }
+
+    pub fn at_stages(&self, stages: &[Stage]) -> Result<Vec<TicketSummary>> {
+        let filter = Filter {
+            open: true,
+            stages: stages.to_vec(),
+            ..Filter::default()
+        };
+        self.index()?.summaries(Kind::Ticket, &filter)
+    }
+
+    /// The caller's ticket in progress that was written to last, and is not submitted.
     pub fn own_ticket(&self) -> Result<Option<Id>> {
         let in_progress = Filter {
             status: Some(Status::InProgress),
@@ -152,6 +167,7 @@ impl Session<'_> {
         let newest = started
             .iter()
             .filter(is_own)
+            .filter(|ticket| !ticket.is_submitted())
             .max_by_key(|ticket| (is_held(ticket), ticket.updated_at));
         Ok(newest.map(|ticket| ticket.id))
     }

@@ -4,6 +4,7 @@
 use super::Workspace;
 use super::lookup::no_such_file;
 use super::session::Session;
+use super::work::failure_note;
 use crate::error::Result;
 use crate::format::markdown::{self, Document, Evidence};
 use crate::format::section::{CRITERIA, LOG};
@@ -33,6 +34,7 @@ impl Session<'_> {
         id: Id,
         op: &str,
         said: BodyEdit,
+        failure: Option<&str>,
         reopened: Status,
         edit: impl Fn(&mut Document) -> Result<()>,
     ) -> Result<Ticket> {
@@ -60,7 +62,11 @@ impl Session<'_> {
             after = draft.shift(id, Some(reopened), |doc| doc.append_entries(LOG, &entry))?;
             event = format!("done -> {reopened}: {event}");
         }
-        self.commit(&draft, journal::about(op, id, &event, said.about))?;
+        let mut message = journal::about(op, id, &event, said.about);
+        if let Some(failure) = failure {
+            message.add(journal::FAILED, failure);
+        }
+        self.commit(&draft, message)?;
         after.into_ticket()
     }
 }
@@ -72,7 +78,7 @@ impl Workspace {
         said: BodyEdit,
         edit: impl Fn(&mut Document) -> Result<()>,
     ) -> Result<Ticket> {
-        self.write(|session| session.record_run(id, "run", said, Status::InProgress, &edit))
+        self.write(|session| session.record_run(id, "run", said, None, Status::InProgress, &edit))
     }
 
     /// Gives the evidence to each criterion that has this command. One that is waived takes it only
@@ -102,7 +108,12 @@ impl Workspace {
             }
             Ok(())
         };
-        self.write(|session| session.record_run(id, op::PROVE, said, Status::Todo, edit))
+        let failure = failure_note(&evidence.tree, command);
+        self.write(|session| {
+            let may_be_flaky = !evidence.passed() && session.settings().policy.is_some();
+            let failure = may_be_flaky.then_some(failure.as_str());
+            session.record_run(id, op::PROVE, said, failure, Status::Todo, edit)
+        })
     }
 
     /// Extends the caller's lease.
@@ -113,7 +124,7 @@ impl Workspace {
             entry: None,
         };
         self.write(|session| {
-            session.record_run(id, op::RENEW, said, Status::InProgress, |_| Ok(()))
+            session.record_run(id, op::RENEW, said, None, Status::InProgress, |_| Ok(()))
         })
         .map(drop)
     }

@@ -9,6 +9,7 @@ use super::folder::{Folder, Scope, Suspects};
 use super::index::Index;
 use super::sync::Remote;
 use crate::error::{Code, Error, Result, WorkspaceHint};
+use crate::format::Policy;
 use crate::format::{Key, Kind, Settings, layout};
 use crate::git::{Lock, ObjectId, Snapshot, Store};
 
@@ -324,6 +325,11 @@ impl<'a> Session<'a> {
             self.warn(error);
             Settings::default()
         })
+    }
+
+    /// Settings that cannot be read are an error here, since they may hold one.
+    pub fn policy(&self) -> Result<Option<Policy>> {
+        Ok(self.catalog.settings()?.policy)
     }
 
     /// Moves the branch from the tip that this session read.

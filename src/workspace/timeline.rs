@@ -57,6 +57,8 @@ pub struct Digest {
     /// The tickets that were finished in that time and still are.
     pub finished: Vec<TicketSummary>,
     pub stuck: Vec<Card>,
+    /// The tickets that are submitted, or were returned.
+    pub staged: Vec<TicketSummary>,
     pub proposed_adrs: Vec<AdrSummary>,
     pub clashes: Vec<StoredClash>,
 }
@@ -294,6 +296,7 @@ impl Workspace {
                 activities,
                 finished,
                 stuck,
+                staged: session.staged()?,
                 proposed_adrs: session.proposed_adrs()?,
                 clashes: StoredClash::all(session.catalog.snapshot)?,
             })

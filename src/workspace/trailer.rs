@@ -67,6 +67,7 @@ impl Session<'_> {
             if let Some(id) = Id::parse(id)
                 && let Some(Entity::Ticket(ticket)) = self.catalog.find(id)?
                 && ticket.status == Status::InProgress
+                && !ticket.is_submitted()
                 && ticket.claim.is_some_and(|claim| claim.agent == agent)
             {
                 claims.insert(0, (id, agent.to_owned()));

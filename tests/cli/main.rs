@@ -4,6 +4,7 @@ mod clients;
 mod context;
 mod doors;
 mod importing;
+mod landing;
 mod release;
 mod running;
 mod sandbox;

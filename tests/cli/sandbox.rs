@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::Write;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, LazyLock};
@@ -258,6 +259,15 @@ pub fn public_data(name: &str) -> Option<String> {
         skip(&format!("set RUNNRR_DATA to a folder that holds {name}"));
     }
     path
+}
+
+/// For the simulations.
+pub fn seeds() -> Range<u64> {
+    let range = std::env::var("RUNNRR_SEEDS").unwrap_or_else(|_| "0..6".to_owned());
+    let (first, end) = range
+        .split_once("..")
+        .expect("RUNNRR_SEEDS is a range, such as 0..1000");
+    first.parse().unwrap()..end.parse().unwrap()
 }
 
 /// Says that a test lacks what it needs. With `CI` set, that fails it.

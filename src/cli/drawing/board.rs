@@ -71,6 +71,10 @@ fn card_remarks(card: &Card, now: Time) -> Vec<Cell> {
     let ticket = &card.ticket;
     let mut remarks = Vec::new();
 
+    if let Some(stage) = ticket.stage {
+        remarks.push(cell(of_word(stage.as_str()), stage));
+    }
+    remarks.extend(ticket.flags.iter().map(|flag| cell(NOTE, flag.kind)));
     if let Some(claim) = &ticket.claim {
         remarks.push(cell(
             NOTE,

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::cli::answers::Digested;
 use crate::cli::describing::minute;
-use crate::format::Id;
 use crate::format::markdown::text::{clipped, counted, one_line};
+use crate::format::{Id, Stage};
 use crate::insight::changes::ChangeKind;
+use crate::ops::recording::flag_names;
 use crate::workspace::index::TicketSummary;
-use crate::workspace::{Activity, Card};
+use crate::workspace::{Activity, Card, Digest};
 
 /// How many ids a line names.
 const MOST_NAMED: usize = 12;
@@ -167,8 +168,24 @@ fn itemised(activities: &[Activity], verbs: &[(ChangeKind, &str)]) -> Vec<String
     items
 }
 
-fn waiting_for_a_person(Digested { digest, waiting }: &Digested) -> Vec<String> {
+fn at_stage(digest: &Digest, stage: Stage) -> Vec<String> {
     let mut items = Vec::new();
+    for ticket in digest
+        .staged
+        .iter()
+        .filter(|ticket| ticket.stage == Some(stage))
+    {
+        let mut item = format!("{} {}", ticket.id, escaped(&ticket.title));
+        if stage == Stage::Review {
+            item += &format!(": waits for review, with {}", flag_names(&ticket.flags));
+        }
+        items.push(item);
+    }
+    items
+}
+
+fn waiting_for_a_person(Digested { digest, waiting }: &Digested) -> Vec<String> {
+    let mut items = at_stage(digest, Stage::Review);
     for need in waiting.iter().flat_map(|run| &run.needs) {
         let first_reason = need.details.get("why").and_then(|lines| lines[0].as_str());
         match first_reason {
@@ -204,6 +221,8 @@ pub fn report(digested: &Digested) -> String {
     }
 
     out += &section("Waiting for a person", waiting_for_a_person(digested));
+    out += &section("Can land", at_stage(digest, Stage::Landable));
+    out += &section("Returned", at_stage(digest, Stage::Returned));
     out += &section("Stuck", digest.stuck.iter().map(stuck_item).collect());
     out += &section(
         "Finished",

@@ -27,6 +27,8 @@ pub struct Overview {
     pub next: Option<Id>,
     /// The tickets in progress or blocked.
     pub active: Vec<Active>,
+    /// The tickets that are submitted, or were returned.
+    pub staged: Vec<TicketSummary>,
     pub proposed_adrs: Vec<AdrSummary>,
     /// Hand edits that could not be recorded.
     pub unrecorded: Vec<Error>,
@@ -75,6 +77,7 @@ impl Operation for ShowStatus {
                 ready: ready.len(),
                 next: ready.first().map(|ready| ready.id),
                 active: active(session)?,
+                staged: session.staged()?,
                 proposed_adrs: session.proposed_adrs()?,
                 clashes: StoredClash::all(session.catalog.snapshot)?,
                 remote: distance(session)?,

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, Result};
-use crate::format::{Id, Status, Ticket};
+use crate::format::{Id, Stage, Status, Ticket};
 use crate::ops::operation::{Access, Caller, Operation};
 use crate::ops::tickets::moving::{Transition, Verb};
 use crate::rules;
@@ -47,6 +47,10 @@ pub enum ActionKind {
     Log,
     #[serde(rename = "create_ticket")]
     Create,
+    #[serde(rename = "review_ticket")]
+    Review,
+    #[serde(rename = "land_ticket")]
+    Land,
 }
 
 impl Operation for ListActions {
@@ -117,7 +121,30 @@ impl Action {
     }
 }
 
-/// The five that runnrr 0.1.0 had, in its words.
+/// What a submitted ticket allows besides.
+fn delivery_actions(ticket: &Ticket) -> Vec<Action> {
+    if !ticket.is_submitted() {
+        return Vec::new();
+    }
+    let id = ticket.id;
+    let review = Action::new(
+        ActionKind::Review,
+        &format!("review {id}"),
+        "Show its change, for a person to decide.",
+    );
+    let mut land = Action::new(
+        ActionKind::Land,
+        &format!("land {id}"),
+        "Test it on the target, and finish it.",
+    );
+    if ticket.delivery.stage == Some(Stage::Review) {
+        land.available = false;
+        land.blocked_by.push("It waits for review".to_owned());
+    }
+    vec![review, land]
+}
+
+/// First the five that runnrr 0.1.0 had, in its words.
 pub(super) fn actions(session: &Session, ticket: &Ticket) -> Result<Vec<Action>> {
     let id = ticket.id;
     let start = Action::new(
@@ -128,14 +155,18 @@ pub(super) fn actions(session: &Session, ticket: &Ticket) -> Result<Vec<Action>>
     let done = Action::new(
         ActionKind::Done,
         &format!("done {id}"),
-        "Complete the ticket.",
+        if session.settings().policy.is_some() {
+            "Run the checks, and submit its work."
+        } else {
+            "Complete the ticket."
+        },
     );
     let block = Action::new(
         ActionKind::Block,
         &format!("block {id} \"<reason>\""),
         "Block the ticket on a dependency.",
     );
-    Ok(vec![
+    let mut actions = vec![
         start.tried(session, ticket, Verb::Start, Status::Todo)?,
         done.tried(session, ticket, Verb::Done, Status::InProgress)?,
         block.tried(
@@ -154,5 +185,7 @@ pub(super) fn actions(session: &Session, ticket: &Ticket) -> Result<Vec<Action>>
             "create \"<title>\"",
             "Create related work.",
         ),
-    ])
+    ];
+    actions.extend(delivery_actions(ticket));
+    Ok(actions)
 }

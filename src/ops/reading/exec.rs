@@ -7,7 +7,7 @@ use super::actions::{Action, ActionKind, actions};
 use super::{context, next};
 use crate::context::{Context, DEFAULT_BUDGET};
 use crate::error::Result;
-use crate::format::{Status, Ticket};
+use crate::format::{Stage, Status, Ticket};
 use crate::ops::operation::{Access, Caller, Operation};
 use crate::workspace::Selection;
 use crate::workspace::folder::Scope;
@@ -76,7 +76,9 @@ impl Briefing {
 fn suggested<'a>(ticket: &Ticket, actions: &'a [Action]) -> &'a str {
     let is_natural = |action: &Action| match action.action {
         ActionKind::Start => ticket.status != Status::Done,
-        ActionKind::Done => ticket.status == Status::InProgress,
+        ActionKind::Done => ticket.status == Status::InProgress && !ticket.is_submitted(),
+        ActionKind::Review => ticket.delivery.stage == Some(Stage::Review),
+        ActionKind::Land => true,
         _ => false,
     };
     match actions

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::format::Kind;
+use crate::format::{Kind, Stage};
 use crate::ops::operation::{Access, Caller, Operation};
 use crate::ops::rows::Rows;
 use crate::workspace::folder::Scope;
@@ -18,6 +18,8 @@ pub struct List {
     #[serde(default)]
     #[schemars(with = "String")]
     pub status: Statuses,
+    /// Only submitted or returned tickets, at this stage
+    pub stage: Option<Stage>,
     /// Only those that `next` could offer, in its order
     #[serde(default)]
     pub ready: bool,
@@ -44,7 +46,8 @@ impl Operation for List {
     fn run(self, caller: &Caller) -> Result<Tickets> {
         caller.workspace.session(|session| {
             session.survey(Scope::Open)?;
-            let filter = session.filter(&self.selection, self.status)?;
+            let mut filter = session.filter(&self.selection, self.status)?;
+            filter.stages.extend(self.stage);
             let index = session.index()?;
 
             let mut tickets: Vec<TicketSummary> = Vec::new();

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Code, Error, Hint, Result, TicketHint};
-use crate::format::{Id, Key, Kind, Span, Status, Ticket, Time};
+use crate::error::{Code, Error, Hint, LandingHint, Result, TicketHint};
+use crate::format::{Id, Key, Kind, Span, Stage, Status, Ticket, Time};
 use crate::ops::operation::{Access, Caller, Operation};
 use crate::ops::tickets::Moved;
 use crate::ops::tickets::moving::{Transition, Verb, claiming};
@@ -175,6 +175,8 @@ fn not_ready(session: &Session, filter: &Filter) -> Result<Vec<NotReady>> {
             }
             (Status::Backlog, _) => "is parked in the backlog".to_owned(),
             (Status::Blocked, _) => "is blocked".to_owned(),
+            _ if ticket.stage == Some(Stage::Review) => "waits for review".to_owned(),
+            _ if ticket.stage == Some(Stage::Landable) => "waits to land".to_owned(),
             (Status::InProgress, None) => "is in progress".to_owned(),
             (Status::InProgress, Some(claim)) if !claim.has_lapsed(now) => {
                 format!("is in progress, claimed by {}", claim.agent)
@@ -223,15 +225,19 @@ fn way_on(session: &Session, all: &[NotReady]) -> Result<Hint> {
     let agent = session.workspace.agent();
 
     if let Some(id) = first(&|ticket| {
-        ticket
-            .claim
-            .as_ref()
-            .is_some_and(|claim| claim.agent == agent)
+        !ticket.is_submitted()
+            && ticket
+                .claim
+                .as_ref()
+                .is_some_and(|claim| claim.agent == agent)
     }) {
         return Ok(TicketHint::GoOnWithOwn { id }.into());
     }
     if let Some(deadlock) = session.deadlock()? {
         return Ok(Hint::from(&deadlock.message).and(deadlock.next_step()));
+    }
+    if first(&TicketSummary::is_submitted).is_some() {
+        return Ok(LandingHint::WaitForLanding.into());
     }
     if let Some(id) = first(&|ticket| ticket.status == Status::Backlog) {
         return Ok(TicketHint::TakeFromBacklog { id }.into());

@@ -42,7 +42,7 @@ impl Operation for Check {
             for &number in &self.numbers {
                 match self.command(&ticket, number) {
                     None => prose.push(number),
-                    Some(command) if caller.prover().is_some() => commands.push(command),
+                    Some(command) if caller.runner().is_some() => commands.push(command),
                     Some(_) => return Err(needs_running(&ticket, number)),
                 }
             }
@@ -56,9 +56,9 @@ impl Operation for Check {
             Ok((ticket, commands))
         })?;
 
-        match caller.prover() {
-            Some(prover) if !commands.is_empty() => {
-                prover.prove(ticket.id, commands)?;
+        match caller.runner() {
+            Some(runner) if !commands.is_empty() => {
+                runner.prove(ticket.id, commands)?;
                 Ok(caller.workspace.ticket(&ticket.id.to_string())?.into())
             }
             _ => Ok(ticket.into()),

@@ -5,8 +5,8 @@ use serde::Deserialize;
 
 use super::moving::{Moved, Transition, Verb};
 use crate::error::{Error, Result, TicketHint};
-use crate::format::Id;
 use crate::format::markdown::text::counted;
+use crate::format::{Id, Status};
 use crate::ops::operation::Door;
 use crate::ops::operation::{Access, Caller, Operation};
 use crate::rules;
@@ -41,6 +41,7 @@ impl Operation for Done {
         let moved = self.finish(caller)?;
         if let Some(status) = status
             && moved.previous_state != moved.new_state
+            && moved.new_state == Status::Done
         {
             match status.uncommitted_paths() {
                 Ok(paths) if paths.is_empty() => {}
@@ -53,7 +54,8 @@ impl Operation for Done {
 }
 
 impl Done {
-    /// If only executable criteria stand in the way, it runs them first.
+    /// If only executable criteria stand in the way, it runs them first. Under a policy the
+    /// runner does all of it.
     fn finish(&self, caller: &Caller) -> Result<Moved> {
         let transition = Transition {
             reason: self.reason.as_deref(),
@@ -61,22 +63,36 @@ impl Done {
             is_unattended: self.is_unattended,
             ..Transition::new(Verb::Done)
         };
+        let workspace = caller.workspace;
         let mut before = None;
-        let attempt = caller.workspace.write(|session| {
+        let attempt = workspace.write(|session| {
             let ticket = before.insert(session.ticket(&self.id)?);
-            transition.commit(session, ticket)
+            if ticket.status != Status::Done && session.settings().policy.is_some() {
+                return transition.ensure_allowed(session, ticket).map(|()| None);
+            }
+            transition.commit(session, ticket).map(Some)
         });
 
-        match (attempt, before, caller.prover()) {
-            (Err(refusal), Some(before), Some(prover))
+        let (before, runner) = match (attempt, before, caller.runner()) {
+            (Ok(Some(moved)), ..) => return Ok(moved),
+            (Ok(None), Some(before), _) if workspace.is_dry_run() => {
+                return Ok(Moved::new(before.status, before, transition.reason));
+            }
+            (Ok(None), Some(before), _) => {
+                let runner = caller.required_runner(&format!("done {}", before.id))?;
+                (before, runner)
+            }
+            (Err(refusal), Some(before), Some(runner))
                 if rules::may_yet_be_proven(&before, &refusal) =>
             {
-                prover.prove_and_finish(before.id, transition.reason)?;
-                let after = caller.workspace.ticket(&before.id.to_string())?;
-                Ok(Moved::new(before.status, after, transition.reason))
+                (before, runner)
             }
-            (attempt, ..) => attempt,
-        }
+            (Err(refusal), ..) => return Err(refusal),
+            (Ok(None), None, _) => unreachable!("only a ticket that was found is to be submitted"),
+        };
+        runner.prove_and_finish(before.id, transition.reason)?;
+        let after = workspace.ticket(&before.id.to_string())?;
+        Ok(Moved::new(before.status, after, transition.reason))
     }
 }
 

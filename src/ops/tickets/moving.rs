@@ -5,10 +5,12 @@ use serde::Serialize;
 
 use crate::error::{Code, Error, Result, TicketHint};
 use crate::format::markdown::text;
-use crate::format::{Claim, Id, Resolution, Span, Status, Ticket, optional_reason, section};
+use crate::format::{
+    Claim, Flag, Id, Resolution, Span, Stage, Status, Ticket, optional_reason, section,
+};
 use crate::git::Message;
 use crate::rules::bookkeeping::Claiming;
-use crate::rules::{claim, drops};
+use crate::rules::{Version, claim, drops};
 use crate::workspace::draft::Draft;
 use crate::workspace::{Session, Workspace, journal};
 
@@ -22,6 +24,9 @@ pub struct Moved {
     pub claim: Option<Claim>,
     /// For a claim made with sync: whether the remote took it.
     pub confirmed: Option<bool>,
+    /// Under a policy, `done` submits the ticket, which stays in progress until it lands.
+    pub stage: Option<Stage>,
+    pub flags: Vec<Flag>,
     #[serde(skip)]
     pub ticket: Ticket,
 }
@@ -36,6 +41,8 @@ impl Moved {
             resolution: ticket.resolution,
             claim: ticket.claim.clone(),
             confirmed: None,
+            stage: ticket.delivery.stage,
+            flags: ticket.delivery.flags.clone(),
             ticket,
         }
     }
@@ -100,9 +107,11 @@ impl<'a> Transition<'a> {
         ))
     }
 
-    /// Refuses as making it would, and changes nothing.
+    /// Refuses as making it would, and changes nothing. Under a policy, finishing stands for
+    /// submitting, which asks of a ticket all that finishing does without one.
     pub fn ensure_allowed(self, session: &Session, ticket: &Ticket) -> Result<()> {
-        let (draft, message) = self.plan(session, ticket)?;
+        let (mut draft, message) = self.plan(session, ticket)?;
+        draft.writer.version = draft.writer.version.min(Version::NEWEST);
         session.ensure_allowed(&draft, &message)
     }
 

@@ -157,20 +157,47 @@ fn takes_our_state(
             .as_ref()
             .map(|claim| (claim.agent.clone(), claim.since))
     };
-    let state = |ticket: &Ticket| (ticket.status, claim(ticket), ticket.resolution);
+    let work = |ticket: &Ticket| {
+        (
+            ticket.is_submitted(),
+            ticket.delivery.commit().map(str::to_owned),
+        )
+    };
+    let state = |ticket: &Ticket| {
+        (
+            ticket.status,
+            claim(ticket),
+            ticket.resolution,
+            work(ticket),
+        )
+    };
     let lease_end = |ticket: &Ticket| ticket.claim.as_ref().and_then(|claim| claim.until);
     match pick(base.map(state), Some(state(ours)), Some(state(theirs))) {
         Pick::Ours => true,
         Pick::Theirs if state(ours) != state(theirs) => false,
         Pick::Theirs => {
-            let reason = |ticket: &Ticket| ticket.blocked_reason.clone();
-            let only_we_gave_a_reason = matches!(
-                pick(base.and_then(reason), reason(ours), reason(theirs)),
+            let details = |ticket: &Ticket| {
+                let delivery = ticket.delivery.clone();
+                (
+                    ticket.blocked_reason.clone(),
+                    delivery.submission,
+                    delivery.returned,
+                )
+            };
+            let only_we_changed_details = matches!(
+                pick(
+                    base.map(details).unwrap_or_default(),
+                    details(ours),
+                    details(theirs)
+                ),
                 Pick::Ours
             );
             lease_end(ours) > lease_end(theirs)
-                || (lease_end(ours) == lease_end(theirs) && only_we_gave_a_reason)
+                || (lease_end(ours) == lease_end(theirs) && only_we_changed_details)
         }
+        // That the work is on the target is a fact, whatever else was decided about it meanwhile.
+        Pick::Neither if has_landed_work_of(theirs, ours) => false,
+        Pick::Neither if has_landed_work_of(ours, theirs) => true,
         Pick::Neither => {
             let status = ours
                 .resolution
@@ -186,6 +213,10 @@ fn takes_our_state(
             false
         }
     }
+}
+
+fn has_landed_work_of(ticket: &Ticket, other: &Ticket) -> bool {
+    ticket.delivery.landed.is_some() && ticket.delivery.commit() == other.delivery.commit()
 }
 
 /// Whether our side changed only the entry's comment or style, and theirs nothing.

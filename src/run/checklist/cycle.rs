@@ -60,7 +60,10 @@ impl TaskRunner<'_> {
         }
 
         Ok(match self.ask_verifier(claim)? {
-            Verification::Passed => None,
+            Verification::Passed => {
+                self.runner.note_verified();
+                None
+            }
             Verification::Failed(why) | Verification::NoVerdict(why) => Some(why),
         })
     }

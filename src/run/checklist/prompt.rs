@@ -6,7 +6,7 @@ use super::language::Task;
 use super::runner::ChecklistRunner;
 use crate::error::Result;
 use crate::format::markdown::text;
-use crate::format::{Id, layout};
+use crate::format::{Returned, Ticket, layout};
 use crate::ops::{self, Caller};
 use crate::run::engine::Environment;
 use crate::run::engine::substitution::in_text;
@@ -20,7 +20,8 @@ pub(super) const QUOTED_BYTES: usize = 32 << 10;
 pub type PromptValues = BTreeMap<String, String>;
 
 /// The reason for reopening comes first, since a long log may be cut.
-fn ticket_context(env: &Environment, id: Id) -> Result<String> {
+fn ticket_context(env: &Environment, ticket: &Ticket) -> Result<String> {
+    let id = ticket.id;
     env.workspace(|workspace| {
         let context = Caller::engine(workspace)
             .call(ops::GatherContext {
@@ -28,7 +29,9 @@ fn ticket_context(env: &Environment, id: Id) -> Result<String> {
                 budget: None,
             })?
             .markdown;
-        let Some(reopening) = workspace.attempt(id)?.reopening else {
+        let reopening = workspace.attempt(id)?.reopening;
+        // Why it was returned leads the whole prompt.
+        let Some(reopening) = reopening.filter(|_| ticket.delivery.returned.is_none()) else {
             return Ok(context);
         };
         let why = text::clipped(&reopening.why, QUOTED_BYTES / 8);
@@ -37,6 +40,19 @@ fn ticket_context(env: &Environment, id: Id) -> Result<String> {
             reopening.by
         ))
     })
+}
+
+/// The value that is put above the template, for a worker and its verifier.
+pub const RETURNED: &str = "returned";
+
+/// Indented, no line of a command's output can pass for an instruction.
+fn why_returned(returned: &Returned) -> String {
+    let why: String = returned
+        .why
+        .lines()
+        .map(|line| format!("    {line}\n"))
+        .collect();
+    format!("# This ticket was returned, and this has to be put right first\n\n{why}\n")
 }
 
 fn bullets<'a>(lines: impl Iterator<Item = &'a str>) -> String {
@@ -58,7 +74,7 @@ impl ChecklistRunner<'_> {
             None => self.checklist.name(env),
         };
         let context = match &snapshot.ticket {
-            Some(ticket) => ticket_context(env, ticket.id)?,
+            Some(ticket) => ticket_context(env, ticket)?,
             None => {
                 let start = index.map_or(0, |index| {
                     snapshot.outline.items[snapshot.tasks[index].item]
@@ -96,7 +112,12 @@ impl ChecklistRunner<'_> {
             titled("Notes on the task", &notes),
             titled("Its parts, which are tasks of their own", &children),
         ];
+        let returned = snapshot
+            .ticket
+            .as_ref()
+            .and_then(|ticket| ticket.delivery.returned.as_ref());
         let values = [
+            (RETURNED, returned.map(why_returned).unwrap_or_default()),
             ("task", in_text(&task.body, |name| self.value(name, item))),
             ("file", file),
             ("taskLine", task.line.to_string()),

@@ -1,5 +1,6 @@
 //! Going through one checklist: choosing the next task, and ticking it.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
@@ -38,6 +39,8 @@ pub struct SharedState<'a> {
     pub templates: Templates,
     pub ticks: TrustedTicks,
     ticked: Mutex<Vec<String>>,
+    /// The checklists of whose work a verifier has agreed to some.
+    verified: Mutex<HashSet<Checklist>>,
 }
 
 #[derive(Clone)]
@@ -93,6 +96,7 @@ impl<'a> SharedState<'a> {
             templates,
             ticks: TrustedTicks::default(),
             ticked: Mutex::default(),
+            verified: Mutex::default(),
         }
     }
 
@@ -187,6 +191,14 @@ impl<'a> ChecklistRunner<'a> {
     pub fn report_ticked(&self, run: &Run, task: &Task) {
         run.say(&format!("done: {}", task.text()));
         locked(&self.shared.ticked).push(task.text().to_owned());
+    }
+
+    pub fn note_verified(&self) {
+        locked(&self.shared.verified).insert(self.checklist.clone());
+    }
+
+    pub fn is_verified(&self) -> bool {
+        locked(&self.shared.verified).contains(&self.checklist)
     }
 
     pub fn reset(&self, run: &Run) -> Result<()> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::job::Options;
 use super::language::Task;
-use super::prompt::{PromptValues, QUOTED_BYTES};
+use super::prompt::{PromptValues, QUOTED_BYTES, RETURNED};
 use super::runner::{ChecklistRunner, ChosenTask, Scope};
 use super::snapshot::Snapshot;
 use super::source::Checklist;
@@ -221,6 +221,9 @@ impl<'a> TaskRunner<'a> {
 
         let template = runner.shared.templates.of(phase, &self.task.body);
         let mut prompt = String::new();
+        if matches!(phase, Phase::Execute | Phase::Verify | Phase::Repair) {
+            prompt.extend(values.get(RETURNED).cloned());
+        }
         for (text, output) in self.with_fences_run(&template, |_| false)? {
             prompt.push_str(&in_text(text, |name| {
                 values.get(name).cloned().or_else(|| self.value(name))

@@ -7,12 +7,15 @@ use super::runner::{ChecklistRunner, ChosenTask, Progress, Scope, Within};
 use super::snapshot::Snapshot;
 use super::task_runner::TaskRunner;
 use crate::error::{Code, Error, Result};
-use crate::format::{Id, Status};
+use crate::format::{Id, ReturnCause, Status};
 use crate::ops;
 use crate::run::engine::{Environment, Run};
 use crate::run::failure::failed;
+use crate::run::landing::{self, Submitting};
 use crate::run::prover::Prover;
 use crate::run::queue::branch;
+use crate::run::queue::returning::{self, Unsettled};
+use crate::workspace::ticket_branch;
 
 /// A task that the run does though the ticket has no box for it.
 fn implicit_task(kind: TaskKind, text: String) -> Task {
@@ -67,8 +70,14 @@ pub fn whole_task(env: &Environment, snapshot: &Snapshot, redo: bool) -> Result<
         return Ok(None);
     }
 
-    // Open criteria are its verification.
-    let kind = if has_open_criterion {
+    // Open criteria are its verification, as are those that submitting runs again.
+    let is_proven_again = ticket.executable_criteria().next().is_some()
+        && ticket
+            .delivery
+            .returned
+            .as_ref()
+            .is_some_and(|returned| returned.cause != ReturnCause::Review);
+    let kind = if has_open_criterion || is_proven_again {
         TaskKind::Quick
     } else {
         TaskKind::Work
@@ -140,7 +149,14 @@ fn tasks_then_criteria(
         runner.commit(run, &format!("Finish {id}"))?;
         run.note("publish", || branch::publish(run.env, id))?;
     }
-    Prover::new(run, &runner.directory, job.options.timeout).finish(id, None, job.is_queued)?;
+    let timeout = job.options.timeout;
+    let how = Submitting {
+        reason: None,
+        is_unattended: job.is_queued,
+        is_verified: runner.is_verified(),
+        timeout,
+    };
+    Prover::new(run, &runner.directory, timeout).finish(id, how)?;
     Ok(Progress::Worked)
 }
 
@@ -170,6 +186,34 @@ fn have_merged(
     })
 }
 
+/// Has a worker edit the files that conflict in the merge that the queue has begun, and commits it.
+fn have_settled(run: &Run, runner: &ChecklistRunner, id: Id, merge: &Unsettled) -> Result<()> {
+    let task = format!(
+        "The target has been merged into this branch. Settle the conflicts in {}, keeping what both sides meant.",
+        merge.files.join(", ")
+    );
+    run_implicit_task(run, runner, implicit_task(TaskKind::Quick, task))?;
+    run.note("settled", || {
+        merge.conclude(&runner.directory, id)?;
+        run.env.workspace(|workspace| {
+            // If that was all that it came back for, its commands show whether it still works.
+            let ticket = workspace.ticket(&id.to_string())?;
+            let is_all = ticket
+                .delivery
+                .returned
+                .as_ref()
+                .is_some_and(|it| it.cause == ReturnCause::Conflict);
+            if is_all && ticket.executable_criteria().next().is_some() {
+                workspace.record_work(
+                    id,
+                    &format!("A worker has settled the conflict, in {}.", run.id),
+                )?;
+            }
+            Ok(())
+        })
+    })
+}
+
 /// The queue's worktree for the ticket, with all the code that the ticket builds on.
 fn own_worktree<'a>(
     run: &Run,
@@ -181,13 +225,22 @@ fn own_worktree<'a>(
     let runner = ChecklistRunner {
         top: Some(directory.clone()),
         directory,
-        branch: Some(branch::name(id)),
+        branch: Some(ticket_branch(id)),
         ..runner.clone()
     };
+    if let Some(merge) = &worktree.unsettled {
+        have_settled(run, &runner, id, merge)?;
+    }
     for commit in worktree.conflicting {
         have_merged(run, &runner, "today's code", &[commit])?;
     }
     have_merged(run, &runner, "its blockers' work", &worktree.blockers)?;
+    landing::run_setup(
+        run,
+        &worktree.setup,
+        &runner.directory,
+        runner.shared.options.timeout,
+    )?;
     Ok(runner)
 }
 
@@ -213,8 +266,15 @@ fn record_failure(run: &Run, id: Id, error: &Error, is_queued: bool) -> Result<(
         })?;
     }
 
+    if is_queued && returning::send_back_if_mendable(env, id, error)? {
+        return Ok(());
+    }
+
     let why = format!("{} failed. {}", run.id, error.message);
-    let is_ticket_at_fault = !matches!(error.code, Code::NoWorker | Code::Cancelled);
+    let is_ticket_at_fault = !matches!(
+        error.code,
+        Code::NoWorker | Code::Cancelled | Code::TargetBroken
+    );
     if is_queued {
         if is_ticket_at_fault {
             env.call(ops::Block {

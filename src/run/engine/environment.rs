@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use super::git::answer;
 use super::mutex::locked;
 use crate::error::{AtPath, Code, Error, Result, RunHint};
+use crate::format::Policy;
 use crate::git::git_in;
 use crate::ops::{Caller, Operation};
 use crate::workspace::Workspace;
@@ -130,6 +131,10 @@ impl Environment {
             self.warn(warning);
         }
         outcome
+    }
+
+    pub fn policy(&self) -> Result<Option<Policy>> {
+        self.workspace(|workspace| workspace.session(|session| session.policy()))
     }
 
     pub fn worktree(&self) -> Result<&Path> {

@@ -105,7 +105,7 @@ pub fn ensure_outside_run() -> Result<()> {
     Ok(())
 }
 
-pub(super) fn allows(env: &Environment, grant: &Grant) -> Result<bool> {
+pub fn allows(env: &Environment, grant: &Grant) -> Result<bool> {
     let with_any_values = Grant {
         values: BTreeMap::new(),
         ..grant.clone()

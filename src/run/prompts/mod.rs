@@ -33,6 +33,8 @@ pub enum Phase {
     /// Planning an epic
     Tickets,
     Discuss,
+    /// A submitted ticket
+    Review,
 }
 
 impl Phase {
@@ -52,6 +54,7 @@ impl Phase {
             Self::Undo => include_str!("undo.md"),
             Self::Plan => return include_str!("plan.md").to_owned(),
             Self::Tickets => return include_str!("tickets.md").to_owned(),
+            Self::Review => return include_str!("review.md").to_owned(),
             Self::Discuss => return include_str!("discuss.md").to_owned(),
         };
         format!("{BRIEF}\n{own}")

@@ -1,21 +1,20 @@
 //! A queued ticket's branch and worktree. Nothing here deletes.
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
 use super::catch_up;
+use super::returning::Unsettled;
 use crate::error::{Code, Error, Result};
-use crate::format::{Id, Ticket};
+use crate::format::{Id, Policy, Ticket};
 use crate::git::git_in;
-use crate::run::engine::{Environment, locked};
+use crate::ops;
+use crate::run::engine::Environment;
 use crate::run::failure::failed;
-use crate::workspace::Workspace;
+use crate::run::worktrees;
 use crate::workspace::sync::Remote;
-
-/// Git's worktree and fetch commands fail when they meet each other half way.
-static CHANGING: Mutex<()> = Mutex::new(());
+use crate::workspace::{Target, Workspace, ticket_branch};
 
 /// A ticket's worktree, and what a worker has to merge there before anything else.
 #[derive(Serialize, Deserialize)]
@@ -26,10 +25,12 @@ pub struct Worktree {
     /// For a reopened ticket: today's commits, if they conflict with its branch.
     #[serde(default)]
     pub conflicting: Vec<String>,
-}
-
-pub fn name(id: Id) -> String {
-    format!("ticket/{id}")
+    /// For a returned ticket: the merge of the target, if it conflicts.
+    #[serde(default)]
+    pub unsettled: Option<Unsettled>,
+    /// The policy's commands that make it able to run.
+    #[serde(default)]
+    pub setup: Vec<String>,
 }
 
 /// The remote that the queue's branches are shared through.
@@ -42,7 +43,7 @@ fn remote(workspace: &Workspace) -> Result<Option<String>> {
 
 /// A ticket's branch here, or else the remote's.
 fn existing(workspace: &Workspace, id: Id) -> Result<Option<String>> {
-    let branch = name(id);
+    let branch = ticket_branch(id);
     if workspace
         .store()
         .read_ref(&format!("refs/heads/{branch}"))?
@@ -75,14 +76,18 @@ pub fn lacking(worktree: &Path, revisions: &[String]) -> Result<Vec<String>> {
 /// The revisions that hold the work of a ticket's blockers.
 struct BlockerWork {
     revisions: Vec<String>,
-    is_all_in_head: bool,
+    is_all_in_start: bool,
 }
 
-fn blocker_work(workspace: &Workspace, top: &Path, ticket: &Ticket) -> Result<BlockerWork> {
-    let head = git_in(top, ["rev-parse", "HEAD"]).text()?;
+fn blocker_work(
+    workspace: &Workspace,
+    top: &Path,
+    ticket: &Ticket,
+    start: &str,
+) -> Result<BlockerWork> {
     let mut work = BlockerWork {
         revisions: Vec::new(),
-        is_all_in_head: true,
+        is_all_in_start: true,
     };
 
     for blocker in &ticket.blocked_by {
@@ -92,15 +97,21 @@ fn blocker_work(workspace: &Workspace, top: &Path, ticket: &Ticket) -> Result<Bl
         }
         let (commits, unmerged) = workspace.code_of(&blocker)?;
         let newest = commits.first().map(|newest| newest.commit.to_string());
-        let Some(tip) = existing(workspace, blocker.id)?.or(newest) else {
+        let landed = blocker
+            .delivery
+            .landed
+            .as_ref()
+            .map(|landed| landed.commit.clone());
+        let landed = landed.filter(|hex| hex.parse().is_ok_and(|id| workspace.store().has(id)));
+        let Some(tip) = landed.or(existing(workspace, blocker.id)?).or(newest) else {
             continue;
         };
 
-        let is_held = catch_up::holds(top, &tip)?;
+        let is_held = catch_up::is_ancestor(top, &tip, start)?;
         let is_squashed = !is_held && !commits.is_empty() && unmerged.is_none();
-        work.is_all_in_head &= is_held || is_squashed;
+        work.is_all_in_start &= is_held || is_squashed;
         work.revisions
-            .push(if is_squashed { head.clone() } else { tip });
+            .push(if is_squashed { start.to_owned() } else { tip });
     }
     Ok(work)
 }
@@ -113,27 +124,35 @@ fn furthest(top: &Path, revisions: &[String]) -> Result<String> {
     Ok(independent.lines().next().unwrap_or("HEAD").to_owned())
 }
 
-/// What a reopened ticket's branch must hold: the work of other machines on it, and HEAD.
-fn todays_commits(workspace: &Workspace, top: &Path, id: Id) -> Result<Vec<String>> {
+/// The commit that work starts from: the target's under a policy, and otherwise HEAD.
+fn start(workspace: &Workspace, top: &Path, policy: Option<&Policy>) -> Result<String> {
+    let Some(policy) = policy else {
+        return git_in(top, ["rev-parse", "HEAD"]).text();
+    };
+    let target = Target::of(workspace.store(), &policy.land)?;
+    target.fetch(workspace.store())?;
+    Ok(target.tip(workspace.store())?.to_string())
+}
+
+/// What a reopened ticket's branch must hold: the work of other machines on it, and `start`.
+fn todays_commits(workspace: &Workspace, ticket: &Ticket, start: &str) -> Result<Vec<String>> {
+    let store = workspace.store();
     let mut commits = Vec::new();
     if let Some(remote) = remote(workspace)?
-        && let Some(published) = workspace
-            .store()
-            .read_ref(&format!("refs/remotes/{remote}/{}", name(id)))?
+        && let Some(published) = store.read_ref(&format!(
+            "refs/remotes/{remote}/{}",
+            ticket_branch(ticket.id)
+        ))?
     {
         commits.push(published.to_string());
     }
-    commits.push(git_in(top, ["rev-parse", "HEAD"]).text()?);
-    Ok(commits)
-}
-
-/// The folder that holds the queue's worktrees.
-fn worktrees_folder(env: &Environment, top: &Path) -> Result<PathBuf> {
-    if let Some(folder) = env.setting::<PathBuf>("worktrees")? {
-        return Ok(top.join(folder));
+    // It may have been submitted from a branch of another name.
+    if let Some(returned) = &ticket.delivery.returned {
+        commits
+            .push(ops::fetched(store, ticket.id, &returned.commit, &returned.branch)?.to_string());
     }
-    let project = top.file_name().unwrap_or_default().to_string_lossy();
-    Ok(top.with_file_name(format!("{project}.worktrees")))
+    commits.push(start.to_owned());
+    Ok(commits)
 }
 
 /// `existing` is the ticket's branch, here or on the remote.
@@ -143,6 +162,7 @@ fn add_worktree(
     branch: &str,
     existing: Option<String>,
     work: &BlockerWork,
+    start: &str,
 ) -> Result<()> {
     let with_hint = |error: Error| {
         error.with_hint("`git worktree list` shows where each branch is checked out.")
@@ -163,7 +183,7 @@ fn add_worktree(
 
     let base = match existing {
         Some(published) => published,
-        None if work.is_all_in_head => "HEAD".to_owned(),
+        None if work.is_all_in_start => start.to_owned(),
         None => furthest(top, &work.revisions)?,
     };
     add.args(["--no-track", "-b", branch])
@@ -208,9 +228,9 @@ fn ensure_our_worktree(top: &Path, folder: &Path, branch: &str) -> Result<()> {
 /// Makes the worktree, or finds it again.
 pub fn prepare(env: &Environment, id: Id) -> Result<Worktree> {
     let top = env.worktree()?;
-    let branch = name(id);
-    let folder = worktrees_folder(env, top)?.join(id.to_string());
-    let _changing = locked(&CHANGING);
+    let branch = ticket_branch(id);
+    let folder = worktrees::folder(env, top)?.join(id.to_string());
+    let _changing = worktrees::changing();
 
     env.workspace(|workspace| {
         if let Some(remote) = remote(workspace)? {
@@ -229,15 +249,34 @@ pub fn prepare(env: &Environment, id: Id) -> Result<Worktree> {
             .text()?;
         }
 
-        let work = blocker_work(workspace, top, &workspace.ticket(&id.to_string())?)?;
+        let ticket = workspace.ticket(&id.to_string())?;
+        let policy = workspace.session(|session| session.policy())?;
+        let start = start(workspace, top, policy.as_ref())?;
+        let work = blocker_work(workspace, top, &ticket, &start)?;
         if !folder.join(".git").exists() {
-            add_worktree(top, &folder, &branch, existing(workspace, id)?, &work)?;
+            add_worktree(
+                top,
+                &folder,
+                &branch,
+                existing(workspace, id)?,
+                &work,
+                &start,
+            )?;
         }
         ensure_our_worktree(top, &folder, &branch)?;
 
         let mut conflicting = Vec::new();
         if workspace.attempt(id)?.reopening.is_some() {
-            conflicting = catch_up::bring_in(&folder, id, todays_commits(workspace, top, id)?)?;
+            conflicting =
+                catch_up::bring_in(&folder, id, todays_commits(workspace, &ticket, &start)?)?;
+        }
+        let mut unsettled = None;
+        if ticket.delivery.returned.is_some() && !conflicting.is_empty() {
+            unsettled = Some(Unsettled::begin(
+                workspace.store(),
+                &folder,
+                &conflicting.remove(0),
+            )?);
         }
         let directory = folder
             .canonicalize()
@@ -246,6 +285,8 @@ pub fn prepare(env: &Environment, id: Id) -> Result<Worktree> {
             directory,
             blockers: lacking(&folder, &work.revisions)?,
             conflicting,
+            unsettled,
+            setup: policy.map(|policy| policy.setup).unwrap_or_default(),
         })
     })
 }
@@ -266,8 +307,8 @@ pub fn publish(env: &Environment, id: Id) -> Result<()> {
     let Some(remote) = env.workspace(remote)? else {
         return Ok(());
     };
-    let branch = format!("refs/heads/{}", name(id));
-    let _changing = locked(&CHANGING);
+    let branch = format!("refs/heads/{}", ticket_branch(id));
+    let _changing = worktrees::changing();
     git_in(
         env.worktree()?,
         [

@@ -15,11 +15,15 @@ const CANDIDATES: usize = 30;
 
 /// Whether the worktree's HEAD holds a revision.
 pub fn holds(worktree: &Path, revision: &str) -> Result<bool> {
-    let is_ancestor = git_in(worktree, ["merge-base", "--is-ancestor", revision, "HEAD"]);
+    is_ancestor(worktree, revision, "HEAD")
+}
+
+pub fn is_ancestor(worktree: &Path, older: &str, newer: &str) -> Result<bool> {
+    let is_ancestor = git_in(worktree, ["merge-base", "--is-ancestor", older, newer]);
     Ok(answer(is_ancestor)?.is_some())
 }
 
-fn is_merging(worktree: &Path) -> Result<bool> {
+pub fn is_merging(worktree: &Path) -> Result<bool> {
     let merge_head = git_in(worktree, ["rev-parse", "--quiet", "--verify", "MERGE_HEAD"]);
     Ok(answer(merge_head)?.is_some())
 }

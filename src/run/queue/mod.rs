@@ -2,24 +2,27 @@
 
 pub mod branch;
 mod catch_up;
+mod report;
+pub mod returning;
 
 use std::collections::HashSet;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::checklist::{Checklist, ChecklistJob, Options};
 use super::job::{Job, take_up};
+use super::landing;
 use super::prompts::Phase;
 use super::workers::{Profiles, WorkerChoice, none_is_set};
-use crate::error::{Code, Error, Result, RunHint, TicketHint};
-use crate::format::markdown::text::counted;
+use crate::error::{Code, Error, Result};
 use crate::format::{Claim, Id, Span, Status, Time};
 use crate::ops;
 use crate::run::engine::{self, Environment, RunStore};
-use crate::workspace::{Selection, Statuses, SyncOptions};
+use crate::workspace::{Selection, Statuses, SyncOptions, ticket_branch};
+
+pub use self::report::{QueueReport, TicketOutcome};
 
 const USUAL_LEASE: Span = Span::seconds(30 * 60);
 const SHORTEST_WAIT: Duration = Duration::from_millis(250);
@@ -29,16 +32,8 @@ pub struct Queue {
     pub selection: Selection,
     pub jobs: usize,
     pub options: Options,
-}
-
-/// What became of one ticket.
-#[derive(Debug, Serialize, JsonSchema)]
-#[schemars(rename = "Worked")]
-pub struct TicketOutcome {
-    pub ticket: Id,
-    pub branch: String,
-    /// Why it is not done.
-    pub error: Option<Error>,
+    /// Whether what is finished or submitted is landed as it comes.
+    pub lands: bool,
 }
 
 /// How the work on a ticket begins.
@@ -162,11 +157,31 @@ impl Queue {
                 Job::Checklist(job).start(&env)
             }
         };
-        TicketOutcome {
-            ticket: id,
-            branch: branch::name(id),
-            error: result.err(),
-        }
+        TicketOutcome::new(env, id, result.err())
+    }
+
+    /// Lands what can land, apart from the tickets that are being worked on. It gives those that
+    /// it has returned to the queue.
+    fn land(
+        &self,
+        env: &Environment,
+        busy: &HashSet<Id>,
+        report: &mut QueueReport,
+    ) -> Result<Vec<Id>> {
+        let request = ops::Land {
+            timeout: self.options.timeout,
+            ..ops::Land::default()
+        };
+        let (landing, hindrance) = landing::try_landing(env, &request, busy)?;
+        let returned = landing
+            .returned
+            .iter()
+            .filter(|it| !it.blocked)
+            .map(|it| it.id)
+            .collect();
+        report.add_landing(landing, hindrance);
+        engine::ensure_not_stopped()?;
+        Ok(returned)
     }
 
     fn ensure_able_to_work(&self, env: &Environment) -> Result<()> {
@@ -195,7 +210,7 @@ impl Queue {
         Ok(())
     }
 
-    pub fn work(&self, env: &Environment) -> Result<Vec<TicketOutcome>> {
+    pub fn work(&self, env: &Environment) -> Result<QueueReport> {
         self.ensure_able_to_work(env)?;
         let lease = self
             .options
@@ -203,25 +218,37 @@ impl Queue {
             .or(env.workspace(|workspace| workspace.usual_lease())?)
             .unwrap_or(USUAL_LEASE);
 
-        let mut outcomes = Vec::new();
+        let mut report = QueueReport::default();
         let mut tried = HashSet::new();
+        let mut running = HashSet::new();
         // Once this is set no ticket is begun, and those that are running may end.
-        let mut stop = None;
-        let mut running = 0;
+        let mut stop: Option<Error> = None;
+        let mut is_landing_due = self.lands;
         let mut wait = SHORTEST_WAIT;
         let (sender, receiver) = mpsc::channel();
 
         std::thread::scope(|threads| {
             loop {
-                if stop.is_none() && running < self.jobs {
+                // Landing comes first, so that the next ticket starts from the newest target.
+                let is_cancelled = stop
+                    .as_ref()
+                    .is_some_and(|stop| stop.code == Code::Cancelled);
+                if std::mem::take(&mut is_landing_due) && !is_cancelled {
+                    match self.land(env, &running, &mut report) {
+                        Ok(returned) => tried.retain(|id| !returned.contains(id)),
+                        Err(error) => stop = Some(error),
+                    }
+                }
+
+                if stop.is_none() && running.len() < self.jobs {
                     match self.next(env, lease, &mut tried) {
                         Ok(Some((id, start))) => {
-                            env.say(&format!("{id}: started on {}", branch::name(id)));
+                            env.say(&format!("{id}: started on {}", ticket_branch(id)));
                             let sender = sender.clone();
                             threads.spawn(move || {
                                 sender.send(self.run_ticket(env, lease, id, start)).is_ok()
                             });
-                            running += 1;
+                            running.insert(id);
                             wait = SHORTEST_WAIT;
                             continue;
                         }
@@ -230,15 +257,20 @@ impl Queue {
                     }
                 }
 
-                if running > 0
-                    && let Ok(outcome) = receiver.recv()
+                if !running.is_empty()
+                    && let Ok(first) = receiver.recv()
                 {
-                    env.say(&outcome.line());
-                    if stop.is_none() {
-                        stop = outcome.reason_to_stop();
+                    // All that have ended are landed as one batch.
+                    for outcome in [first].into_iter().chain(receiver.try_iter()) {
+                        env.say(&outcome.line());
+                        stop = stop.take().or(outcome.reason_to_stop());
+                        running.remove(&outcome.ticket);
+                        if outcome.is_queued_again {
+                            tried.remove(&outcome.ticket);
+                        }
+                        report.add(outcome);
                     }
-                    running -= 1;
-                    outcomes.push(outcome);
+                    is_landing_due = self.lands;
                     continue;
                 }
 
@@ -250,79 +282,10 @@ impl Queue {
                     Ok(false) => break,
                     Err(error) => stop = Some(error),
                 }
+                is_landing_due = self.lands;
                 wait = LONGEST_WAIT.min(wait * 2);
             }
         });
-        overall_result(outcomes, stop)
+        report.conclude(env, stop)
     }
-}
-
-impl TicketOutcome {
-    /// An error with which the other tickets would fare no better.
-    fn reason_to_stop(&self) -> Option<Error> {
-        self.error
-            .clone()
-            .filter(|error| matches!(error.code, Code::NoWorker | Code::Cancelled))
-    }
-
-    pub fn line(&self) -> String {
-        let Some(error) = &self.error else {
-            return format!("{}: done, on {}", self.ticket, self.branch);
-        };
-        let line = format!("{}: {}", self.ticket, error.message.trim_end_matches(':'));
-        match main_detail(error) {
-            Some(detail) => format!("{line} ({})", detail.trim()),
-            None => line,
-        }
-    }
-}
-
-/// An approval's details start with its command, and a failure's end with its cause.
-fn main_detail(error: &Error) -> Option<&str> {
-    let lines = error.details.get("why")?.as_array()?;
-    let line = if error.code.waits_for_a_person() {
-        lines.first()
-    } else {
-        lines.last()
-    };
-    line?.as_str()
-}
-
-fn overall_result(outcomes: Vec<TicketOutcome>, stop: Option<Error>) -> Result<Vec<TicketOutcome>> {
-    if let Some(stop) = stop {
-        return Err(stop.with("tickets", &outcomes));
-    }
-    let errors = outcomes.iter().filter_map(|outcome| outcome.error.as_ref());
-    let Some(gravest) = errors.min_by_key(|error| error.code.waits_for_a_person()) else {
-        return Ok(outcomes);
-    };
-
-    let unfinished: Vec<_> = outcomes
-        .iter()
-        .filter(|outcome| outcome.error.is_some())
-        .map(TicketOutcome::line)
-        .collect();
-    let message = format!(
-        "{} of {} did not finish.",
-        unfinished.len(),
-        counted(outcomes.len(), "ticket")
-    );
-    let error = if gravest.code.waits_for_a_person() {
-        Error::new(gravest.code, message, RunHint::SeeInboxThenQueue)
-    } else {
-        Error::new(Code::TaskFailed, message, RunHint::QueueAgain)
-    };
-    let lacks_reason = |outcome: &&TicketOutcome| {
-        outcome
-            .error
-            .as_ref()
-            .is_some_and(|it| it.code == Code::ReasonRequired)
-    };
-    let error = match outcomes.iter().find(lacks_reason) {
-        Some(outcome) => error.with_hint_first(TicketHint::AgreeToDrop {
-            id: outcome.ticket.into(),
-        }),
-        None => error,
-    };
-    Err(error.with("why", unfinished).with("tickets", &outcomes))
 }

@@ -10,6 +10,7 @@ import { href, hrefWith, isExport, isReadOnly, redraw, route } from "./route.js"
 const CARDS_AT_ONCE = 40;
 const EPICS_AT_ONCE = 6;
 
+const STAGE_TONES = { review: "note", landable: "good", returned: "bad" };
 const isExcused = (card) => card.criteria_waived + card.criteria_dropped > 0 || card.resolution === "imported";
 const GLANCES = {
   moving: { label: "moving", tone: "note", holds: (card) => card.status === "in-progress" && !card.stuck && !card.is_parked },
@@ -27,6 +28,8 @@ export let dragged = null;
 export function criteriaChips(card) {
   const isMet = card.criteria_done === card.criteria_total;
   return [
+    card.stage && chip(card.stage, STAGE_TONES[card.stage], "Its stage on the way to the target"),
+    ...(card.flags ?? []).map((flag) => chip(flag.kind, "note", flag.detail)),
     card.criteria_total > 0 && chip(`${isMet ? "☑" : "☐"} ${card.criteria_done}/${card.criteria_total}`, "plain", "Criteria that are met"),
     card.criteria_proven > 0 && chip(`${card.criteria_proven} proven`, "good", "Their commands have passed"),
     card.criteria_failed > 0 && chip(`${card.criteria_failed} failed`, "bad", "Their commands failed when they last ran"),

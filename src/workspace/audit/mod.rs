@@ -157,8 +157,9 @@ pub fn judge_uncommitted(
 ) -> Result<Vec<(Key, Error)>> {
     let versions = RuleVersions::new(tree.store);
     let in_force = versions.for_commit(tree, parents)?;
-    let broken = judge_tree(&versions, tree, parents, message, Version::NEWEST)?;
-    if !broken.is_empty() || in_force == Version::NEWEST {
+    let newest = in_force.max(Version::NEWEST);
+    let broken = judge_tree(&versions, tree, parents, message, newest)?;
+    if !broken.is_empty() || in_force == newest {
         return Ok(broken);
     }
     judge_tree(&versions, tree, parents, message, in_force)

@@ -44,9 +44,7 @@ impl<'a> RuleVersions<'a> {
             return Ok(*known);
         }
         let settings = Settings::parse(&self.store.read(file.blob)?);
-        let version = settings
-            .ok()
-            .map(|settings| Version::of_format(settings.format));
+        let version = settings.ok().map(|settings| Version::of(&settings));
         self.by_settings.borrow_mut().insert(file.blob, version);
         Ok(version)
     }

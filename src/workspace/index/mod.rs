@@ -29,7 +29,7 @@ use crate::git::{ObjectId, Store};
 fn file_name() -> String {
     let indexed = field_table::extra_fields().filter(|field| field.is_indexed);
     let keys: String = indexed.map(|field| format!("-{}", field.key)).collect();
-    format!("index-4{keys}.sqlite")
+    format!("index-5{keys}.sqlite")
 }
 
 const SCHEMA: &str = "

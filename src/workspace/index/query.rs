@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use super::Index;
 use crate::error::{Error, Result, WorkspaceHint};
-use crate::format::{Condition, Filtering, Id, Kind, Priority, Status, Time};
+use crate::format::{Condition, Filtering, Id, Kind, Priority, Stage, Status, Time};
 use crate::rules::readiness::OpenTicket;
 
 /// Which entities to keep. Values are in their stored spelling.
@@ -18,6 +18,8 @@ pub struct Filter {
     pub tag: Option<String>,
     pub owner: Option<String>,
     pub priority: Option<Priority>,
+    /// Any of these, if there are any.
+    pub stages: Vec<Stage>,
     pub extra: Vec<Condition>,
 }
 
@@ -61,6 +63,13 @@ impl Filter {
             };
             sql.push_str(&format!(" AND entities.summary ->> '{key}' {comparison} ?"));
             values.push(Value::Text(value.clone()));
+        }
+        if !self.stages.is_empty() {
+            let words = Vec::from_iter(self.stages.iter().map(|stage| format!("'{stage}'")));
+            sql.push_str(&format!(
+                " AND entities.summary ->> 'stage' IN ({})",
+                words.join(", ")
+            ));
         }
         if self.open || self.status.is_some_and(|status| status != Status::Done) {
             // In the very words of the partial index, or SQLite will not use it.

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::format::{
-    Adr, AdrStatus, Claim, Entity, Epic, Extra, Id, Priority, Resolution, Span, Status, Ticket,
-    TicketType, Time,
+    Adr, AdrStatus, Claim, Entity, Epic, Extra, Flag, Id, Priority, Resolution, Span, Stage,
+    Status, Ticket, TicketType, Time,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -33,6 +33,8 @@ pub struct TicketSummary {
     pub claim: Option<Claim>,
     pub resolution: Option<Resolution>,
     pub updated_at: Option<Time>,
+    pub stage: Option<Stage>,
+    pub flags: Vec<Flag>,
     #[serde(flatten)]
     pub extra: Extra,
 }
@@ -43,8 +45,16 @@ impl TicketSummary {
         self.status.standing(self.resolution)
     }
 
-    /// How long a claimed ticket has not been written to.
+    /// Whether its work waits for review or landing.
+    pub fn is_submitted(&self) -> bool {
+        matches!(self.stage, Some(Stage::Review | Stage::Landable))
+    }
+
+    /// How long a claimed ticket has not been written to, unless it is submitted.
     pub fn idle_for(&self, now: Time) -> Option<Span> {
+        if self.is_submitted() {
+            return None;
+        }
         let since = self.claim.as_ref()?.since;
         Some(now.since(self.updated_at.map_or(since, |at| at.max(since))))
     }
@@ -83,6 +93,8 @@ impl From<&Ticket> for TicketSummary {
             claim: ticket.claim.clone(),
             resolution: ticket.resolution,
             updated_at: ticket.updated_at,
+            stage: ticket.delivery.stage,
+            flags: ticket.delivery.flags.clone(),
             extra: ticket.extra.indexed(),
         }
     }

@@ -210,34 +210,41 @@ fn the_examples_in_the_help_run_in_order() {
 }
 
 /// The lines of each block in this language, without their comments.
-fn blocks(language: &str) -> Vec<String> {
+fn blocks(language: &str) -> Vec<Vec<String>> {
     let readme = source("README.md");
     let fence = format!("```{language}\n");
     let blocks = readme
         .split(&fence)
         .skip(1)
         .map(|rest| rest.split("```").next().unwrap());
+    let uncommented = |line: &str| line.split("  #").next().unwrap().trim_end().to_owned();
     blocks
-        .flat_map(str::lines)
-        .map(|line| line.split("  #").next().unwrap().trim_end().to_owned())
+        .map(|block| block.lines().map(uncommented).collect())
         .collect()
 }
 
 #[test]
-fn the_readmes_transcript_is_what_happens() {
-    let repo = Repo::new().agent("agent-1");
-    repo.run(&format!("import plan '{}'", fixture("demo-plan.md")))
-        .ok();
-    let transcript = blocks("console").join("\n");
-    for step in transcript.split("$ ").skip(1) {
-        let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
-        let outcome = repo.sh(&format!("{command} 2>&1"));
-        assert_eq!(
-            outcome.code,
-            i32::from(shown.starts_with("error:")),
-            "{command}: {outcome:#?}"
-        );
-        assert_has(&outcome.stdout, &[shown]);
+fn the_readmes_transcripts_are_what_happens() {
+    let beginnings = [
+        format!("sh '{}'", fixture("demo-project.sh")),
+        format!("git runnrr import plan '{}'", fixture("demo-plan.md")),
+    ];
+    let transcripts = blocks("console");
+    assert_eq!(transcripts.len(), beginnings.len());
+
+    for (beginning, transcript) in beginnings.iter().zip(transcripts) {
+        let repo = Repo::new().agent("agent-1");
+        repo.sh(beginning).ok();
+        for step in transcript.join("\n").split("$ ").skip(1) {
+            let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
+            let outcome = repo.sh(&format!("{command} 2>&1"));
+            assert_eq!(
+                outcome.code,
+                i32::from(shown.starts_with("error:")),
+                "{command}: {outcome:#?}"
+            );
+            assert_has(&repo.filtered(&outcome.stdout), &[&repo.filtered(shown)]);
+        }
     }
 }
 
@@ -249,7 +256,7 @@ fn every_other_command_in_the_readme_is_run_here_or_by_ci() {
     repo.sh("mkdir ../bin && cp \"$(command -v git-runnrr)\" ../bin")
         .ok();
     let scripts = source(".ci/run") + &source(".ci/installs");
-    for line in blocks("sh") {
+    for line in blocks("sh").concat() {
         match line.strip_prefix("git runnrr ") {
             Some(arguments) => {
                 repo.sh(&format!("../bin/git-runnrr {arguments}")).ok();

@@ -172,7 +172,7 @@ fn status_counts_ahead_and_behind_without_the_network() {
 #[test]
 fn a_newer_format_on_the_remote_is_not_merged() {
     let (ann, bob) = team(&[TICKET]);
-    super::by_plain_git(&ann, "echo 'format: 2' > runnrr.yml");
+    super::by_plain_git(&ann, "echo 'format: 3' > runnrr.yml");
     ann.git("push -q --no-verify origin runnrr");
     // Whichever side is the newer commit, the remote's format counts.
     for date in ["2001-01-01T00:00:00Z", "2091-01-01T00:00:00Z"] {

@@ -93,10 +93,10 @@ fn a_checked_out_branch_is_read_but_not_moved() {
 #[test]
 fn a_newer_format_is_read_but_not_written() {
     let repo = with_ticket();
-    repo.replace(".runnrr/runnrr.yml", "format: 1", "format: 2");
+    repo.replace(".runnrr/runnrr.yml", "format: 1", "format: 3");
     assert_eq!(refusal(&repo, "save"), "UNREADABLE");
     repo.run("restore runnrr.yml").ok();
-    tamper(&repo, "echo 'format: 2' >runnrr.yml");
+    tamper(&repo, "echo 'format: 3' >runnrr.yml");
     assert_eq!(ticket(&repo, "1")["title"], "Login");
     for command in [
         "start 1",

@@ -9,22 +9,14 @@ mod steps;
 mod stories;
 mod world;
 
-use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
 use self::world::World;
 use super::in_parallel;
+use crate::sandbox::seeds;
 
 const STEPS: usize = 60;
-
-fn seeds() -> Range<u64> {
-    let range = std::env::var("RUNNRR_SEEDS").unwrap_or_else(|_| "0..6".to_owned());
-    let (first, end) = range
-        .split_once("..")
-        .expect("RUNNRR_SEEDS is a range, such as 0..1000");
-    first.parse().unwrap()..end.parse().unwrap()
-}
 
 /// What the seeds did, which shows that the invariants had something to judge.
 #[derive(Debug, Default)]

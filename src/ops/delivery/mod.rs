@@ -1,0 +1,14 @@
+//! The way from `done` to the target: the policy, reviewing and landing.
+
+mod code_diff;
+mod land;
+mod proposal;
+mod protect;
+pub mod recording;
+mod review;
+mod review_screen;
+
+pub use code_diff::{CodeDiff, DiffCode, fetched};
+pub use protect::{Protect, Protection};
+pub use review::{Review, Reviewed};
+pub use review_screen::ReviewScreen;

@@ -1,0 +1,212 @@
+//! `review`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use serde_json::json;
+
+use super::code_diff::work_of;
+use super::recording;
+use super::review_screen::ReviewScreen;
+use crate::error::{Code, Error, LandingHint, Result};
+use crate::format::{
+    Approval, Flag, Id, Landed, ReturnCause, Returned, Stage, Status, Submission, Ticket,
+    criteria_digest, required,
+};
+use crate::ops::operation::{Access, Caller, Operation};
+use crate::rules;
+use crate::workspace::folder::Scope;
+use crate::workspace::index::TicketSummary;
+use crate::workspace::journal::{self, op};
+use crate::workspace::{Session, ticket_branch};
+
+/// List what waits for review, show one ticket with its change, approve it, or ask for changes.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Review {
+    pub id: Option<String>,
+    /// Approve this change and these criteria
+    #[serde(default)]
+    pub approve: bool,
+    /// Return the ticket, with what has to change
+    pub changes: Option<String>,
+    /// The ticket's version when you looked at it. The call is refused if it has changed since
+    pub seen: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Reviewed {
+    Listed {
+        count: usize,
+        /// Those that wait for a person.
+        tickets: Vec<TicketSummary>,
+        landable: Vec<TicketSummary>,
+    },
+    Shown(Box<ReviewScreen>),
+    Decided {
+        ticket_id: Id,
+        title: String,
+        new_state: Status,
+        stage: Option<Stage>,
+        flags: Vec<Flag>,
+    },
+}
+
+impl Operation for Review {
+    const NAME: &str = "review";
+    const ACCESS: Access = Access::Write;
+    type Output = Reviewed;
+
+    fn run(self, caller: &Caller) -> Result<Reviewed> {
+        let workspace = caller.workspace;
+        let name = match (&self.id, self.approve, &self.changes) {
+            (None, false, None) => return workspace.session(list),
+            (Some(name), false, None) => return workspace.session(|session| show(session, name)),
+            (Some(name), true, None) | (Some(name), false, Some(_)) => name,
+            _ => {
+                let hint = "Give an id, and either approve it or ask for changes.";
+                return Err(Error::new(
+                    Code::InvalidOption,
+                    "These arguments do not go together.",
+                    hint,
+                ));
+            }
+        };
+
+        caller.ensure_person("decides a review")?;
+        let ticket = workspace.write(|session| {
+            let ticket = session.ticket(name)?;
+            session.ensure_seen(ticket.id, self.seen.as_deref())?;
+            match &self.changes {
+                Some(words) => {
+                    ask_for_changes(session, &ticket, required("request for changes", words)?)
+                }
+                None => approve(session, &ticket),
+            }
+        })?;
+        Ok(Reviewed::Decided {
+            ticket_id: ticket.id,
+            title: ticket.title,
+            new_state: ticket.status,
+            stage: ticket.delivery.stage,
+            flags: ticket.delivery.flags,
+        })
+    }
+}
+
+fn list(session: &mut Session) -> Result<Reviewed> {
+    session.survey(Scope::Open)?;
+    let tickets = session.at_stages(&[Stage::Review])?;
+    Ok(Reviewed::Listed {
+        count: tickets.len(),
+        tickets,
+        landable: session.at_stages(&[Stage::Landable])?,
+    })
+}
+
+fn show(session: &mut Session, name: &str) -> Result<Reviewed> {
+    let ticket = session.ticket(name)?;
+    Ok(Reviewed::Shown(ReviewScreen::of(session, ticket)?.into()))
+}
+
+fn submission_of<'t>(session: &Session, ticket: &'t Ticket) -> Result<&'t Submission> {
+    if let Some(submission) = &ticket.delivery.submission {
+        return Ok(submission);
+    }
+    let message = format!(
+        "{} is {}, and has no submission to review.",
+        ticket.id,
+        ticket.standing()
+    );
+    let hint = if session.policy()?.is_some() {
+        LandingHint::ListReviews
+    } else {
+        LandingHint::Protect
+    };
+    Err(Error::new(Code::InvalidTransition, message, hint))
+}
+
+/// Work that the target holds already is finished by its approval.
+fn approve(session: &mut Session, ticket: &Ticket) -> Result<Ticket> {
+    let submission = submission_of(session, ticket)?;
+    if ticket
+        .open_criteria()
+        .any(|(_, criterion)| criterion.command.is_none())
+        && let Some(refusal) = rules::incomplete(&Ticket {
+            status: Status::Done,
+            ..ticket.clone()
+        })
+    {
+        return Err(Error {
+            line: None,
+            ..refusal
+        });
+    }
+    // Nobody approves what this clone cannot show.
+    let work = work_of(session, ticket)?;
+
+    let criteria = criteria_digest(&ticket.acceptance_criteria);
+    let mut approved = ticket.clone();
+    if !ticket.delivery.is_approved(&submission.patch, &criteria) {
+        let mut draft = session.draft();
+        let by = draft.writer.agent.clone();
+        let approval = Approval {
+            by,
+            at: draft.writer.now.whole(),
+            patch: submission.patch.clone(),
+            criteria,
+        };
+        approved = draft
+            .edit(ticket.id, |doc| doc.set("approval", json!(approval)))?
+            .into_ticket()?;
+        session.commit(
+            &draft,
+            journal::about(op::APPROVE, ticket.id, "approved", &ticket.title),
+        )?;
+    }
+
+    match (session.policy()?, work) {
+        (Some(policy), Some(work))
+            if work.is_on_target && ticket.open_criteria().next().is_none() =>
+        {
+            let commit = submission.commit.clone();
+            let landed = Landed {
+                into: policy.land.into,
+                from: commit.clone(),
+                commit,
+                branch: submission.branch.clone(),
+            };
+            recording::finish(session, &approved, &landed, None)
+        }
+        _ => Ok(approved),
+    }
+}
+
+fn ask_for_changes(session: &mut Session, ticket: &Ticket, words: &str) -> Result<Ticket> {
+    let queued_branch = ticket_branch(ticket.id);
+    let (branch, commit) = match session
+        .store
+        .read_ref(&format!("refs/heads/{queued_branch}"))?
+    {
+        // Without a policy, the queue finishes a ticket before anyone has looked.
+        Some(tip) if ticket.is_finished() && ticket.delivery.landed.is_none() => {
+            (queued_branch, tip.to_string())
+        }
+        _ => {
+            let submission = submission_of(session, ticket)?;
+            (submission.branch.clone(), submission.commit.clone())
+        }
+    };
+
+    let by = session.workspace.agent().to_owned();
+    let returned = Returned {
+        cause: ReturnCause::Review,
+        by,
+        why: words.to_owned(),
+        branch,
+        commit,
+    };
+    recording::send_back(session, ticket, returned, None)?;
+    session.catalog.get(ticket.id)?.into_ticket()
+}

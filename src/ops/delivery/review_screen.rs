@@ -1,0 +1,51 @@
+//! All that a reviewer needs in order to decide.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::code_diff::code_diff;
+use crate::error::Result;
+use crate::format::{Adr, AdrStatus, Entity, Flag, Kind, Stage, Ticket};
+use crate::workspace::Session;
+use crate::workspace::index::{AdrSummary, Filter};
+
+#[derive(Serialize, JsonSchema)]
+pub struct ReviewScreen {
+    pub stage: Option<Stage>,
+    pub flags: Vec<Flag>,
+    pub ticket: Ticket,
+    /// The accepted decisions that are linked to it, or govern a file that it changes.
+    pub adrs: Vec<Adr>,
+    pub files: Vec<String>,
+    /// Against the target, in unified format.
+    pub diff: String,
+    /// For `seen`.
+    pub version: String,
+}
+
+impl ReviewScreen {
+    pub(super) fn of(session: &Session, ticket: Ticket) -> Result<Self> {
+        let code = code_diff(session, &ticket)?;
+        let linked = session.linked_adrs(&Entity::Ticket(ticket.clone().into()))?;
+
+        let mut adrs = Vec::new();
+        for adr in session
+            .index()?
+            .summaries::<AdrSummary>(Kind::Adr, &Filter::default())?
+        {
+            let bears_on_it = linked.contains(&adr.id) || adr.governed(&code.files).is_some();
+            if adr.status == AdrStatus::Accepted && bears_on_it {
+                adrs.push(session.catalog.get(adr.id)?.into_adr()?);
+            }
+        }
+        Ok(Self {
+            stage: ticket.delivery.stage,
+            flags: ticket.delivery.flags.clone(),
+            version: session.version_of(ticket.id)?,
+            ticket,
+            adrs,
+            files: code.files,
+            diff: code.diff,
+        })
+    }
+}

@@ -1,0 +1,320 @@
+//! Which tickets a landing tries, and what each must land after.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use super::plan::Plan;
+use crate::error::{Code, Error, LandingHint, Result};
+use crate::format::{Id, Stage, Status, Ticket, digest};
+use crate::git::{CodeCommit, ObjectId, Store, only_in};
+use crate::ops::{WaitingTicket, fetched, recording};
+use crate::rules::World;
+use crate::workspace::folder::Scope;
+use crate::workspace::{Session, Work, journal, ticket_branch};
+
+/// The trailer by which a commit of the target says which submitted commit it brought.
+pub const LANDS: &str = "Runnrr-Lands";
+
+pub struct Candidate {
+    pub ticket: Ticket,
+    pub branch: String,
+    pub work: Work,
+    /// The commits that the target lacks, oldest first.
+    pub commits: Vec<CodeCommit>,
+    /// The tickets that must land before it, each with why.
+    pub needs: BTreeMap<Id, &'static str>,
+}
+
+impl Candidate {
+    pub fn id(&self) -> Id {
+        self.ticket.id
+    }
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub candidates: Vec<Candidate>,
+    pub waiting: Vec<WaitingTicket>,
+}
+
+struct Finder<'a, 's> {
+    session: &'a mut Session<'s>,
+    plan: &'a Plan,
+    tip: ObjectId,
+    /// Each ticket that has work which has not landed, with the commit of that work.
+    unlanded: BTreeMap<Id, String>,
+}
+
+/// With no names, every ticket that has something to land, apart from the `busy` ones.
+pub fn find(
+    session: &mut Session,
+    plan: &Plan,
+    tip: ObjectId,
+    names: &[String],
+    busy: &HashSet<Id>,
+) -> Result<Found> {
+    session.survey(Scope::Open)?;
+    let mut finder = Finder {
+        session,
+        plan,
+        tip,
+        unlanded: BTreeMap::new(),
+    };
+    finder.find_unlanded()?;
+
+    let mut ids = BTreeSet::new();
+    for name in names {
+        ids.insert(finder.session.ticket(name)?.id);
+    }
+    if names.is_empty() {
+        ids.extend(finder.unlanded.keys().filter(|id| !busy.contains(id)));
+    }
+
+    let mut found = Found::default();
+    for id in ids {
+        let ticket = finder.session.catalog.get(id)?.into_ticket()?;
+        let is_ready = finder.is_ready(&ticket);
+        if ticket.delivery.landed.is_some() && !is_ready {
+            finder
+                .session
+                .warn(Error::notice(format!("{id} has landed already."), ""));
+        } else if is_ready {
+            match finder.candidate(&ticket) {
+                Ok(candidate) => found.candidates.push(candidate),
+                Err(cause) => found.waiting.push(WaitingTicket::new(&ticket, cause, true)),
+            }
+        } else if !names.is_empty() || ticket.delivery.stage == Some(Stage::Review) {
+            found.waiting.push(WaitingTicket::new(
+                &ticket,
+                not_ready(&ticket, plan),
+                !names.is_empty(),
+            ));
+        }
+    }
+    finder.find_needs(&mut found.candidates)?;
+    Ok(found)
+}
+
+pub fn waits_for_review(ticket: &Ticket) -> Error {
+    let id = ticket.id;
+    let message = match ticket.delivery.flags.as_slice() {
+        [] => format!("{id} waits for review."),
+        flags => format!("{id} waits for review: {}.", recording::flag_names(flags)),
+    };
+    Error::notice(message, LandingHint::Review { id: id.into() })
+}
+
+fn not_ready(ticket: &Ticket, plan: &Plan) -> Error {
+    let id = ticket.id;
+    let refusal = |message: String, hint: crate::error::Hint| {
+        Error::new(Code::InvalidTransition, message, hint)
+    };
+    match ticket.delivery.stage {
+        Some(Stage::Review) => waits_for_review(ticket),
+        Some(Stage::Returned) => refusal(
+            format!("{id} was returned."),
+            LandingHint::TakeUpReturned { id: id.into() }.into(),
+        ),
+        _ if ticket.status != Status::Done => refusal(
+            format!("{id} is {}, and has nothing to land.", ticket.status),
+            LandingHint::Submit { id: id.into() }.into(),
+        ),
+        _ if plan.policy.is_some() && ticket.is_finished() => refusal(
+            format!("{id} was finished without the policy."),
+            "Merge its work yourself, or reopen it and submit it.".into(),
+        ),
+        _ => refusal(
+            format!(
+                "{id} is {}, and has no branch that {} lacks.",
+                ticket.standing(),
+                plan.target
+            ),
+            "".into(),
+        ),
+    }
+}
+
+/// The commits that `commit` has and `other` lacks, oldest first.
+pub fn commits_between(
+    store: &Store,
+    other: ObjectId,
+    commit: ObjectId,
+) -> Result<Vec<CodeCommit>> {
+    store
+        .code_log()
+        .args(["--topo-order", "--reverse", "--stdin"])
+        .code_commits(&only_in([&commit], [&other]))
+}
+
+impl Finder<'_, '_> {
+    fn find_unlanded(&mut self) -> Result<()> {
+        for summary in self.session.staged()? {
+            let delivery = self
+                .session
+                .catalog
+                .get(summary.id)?
+                .into_ticket()?
+                .delivery;
+            let submitted = delivery.submission.map(|submission| submission.commit);
+            self.unlanded.extend(
+                submitted
+                    .or(delivery.returned.map(|it| it.commit))
+                    .map(|commit| (summary.id, commit)),
+            );
+        }
+        if self.plan.policy.is_some() {
+            return Ok(());
+        }
+
+        // Without a policy the queue finishes a ticket, and leaves its branch.
+        let store = self.session.store;
+        for (id, commit) in store.refs_under("refs/heads/ticket/")? {
+            let Some(id) = Id::parse(&id) else { continue };
+            let Some(ticket) = self
+                .session
+                .catalog
+                .find(id)?
+                .and_then(|it| it.into_ticket().ok())
+            else {
+                continue;
+            };
+            let has_landed = ticket
+                .delivery
+                .landed
+                .as_ref()
+                .is_some_and(|landed| landed.from == commit.to_string());
+            // A pin shows that a landing began, and may have been killed after it moved the target.
+            let was_begun = store.read_ref(&crate::workspace::pin(id))? == Some(commit);
+            if ticket.is_finished()
+                && !has_landed
+                && (was_begun || !store.is_ancestor(commit, self.tip)?)
+            {
+                self.unlanded.insert(id, commit.to_string());
+            }
+        }
+        Ok(())
+    }
+
+    fn is_ready(&self, ticket: &Ticket) -> bool {
+        match self.plan.policy {
+            Some(_) => ticket.delivery.stage == Some(Stage::Landable),
+            None => ticket.is_finished() && self.unlanded.contains_key(&ticket.id),
+        }
+    }
+
+    fn candidate(&self, ticket: &Ticket) -> Result<Candidate> {
+        let store = self.session.store;
+        let submission = ticket.delivery.submission.as_ref();
+        let branch = submission.map_or_else(
+            || ticket_branch(ticket.id),
+            |submission| submission.branch.clone(),
+        );
+        let commit = fetched(store, ticket.id, &self.unlanded[&ticket.id], &branch)?;
+
+        let work = self.session.work(ticket.id, commit, self.tip)?;
+        let commits = commits_between(store, self.tip, commit)?;
+        Ok(Candidate {
+            ticket: ticket.clone(),
+            branch,
+            work,
+            commits,
+            needs: BTreeMap::new(),
+        })
+    }
+
+    /// A ticket needs its blockers, and any ticket whose work would come along with its own.
+    fn find_needs(&self, candidates: &mut [Candidate]) -> Result<()> {
+        let tried: BTreeMap<_, _> = candidates
+            .iter()
+            .map(|it| (it.id(), it.work.commit))
+            .collect();
+        for candidate in candidates {
+            let own = candidate.id();
+            for commit in &candidate.commits {
+                let hex = commit.id.to_string();
+                for (&other, _) in self
+                    .unlanded
+                    .iter()
+                    .filter(|(other, at)| **other != own && **at == hex)
+                {
+                    // Two tickets may have submitted one commit, and then the first goes first.
+                    let is_later_twin =
+                        tried.get(&other) == Some(&candidate.work.commit) && other > own;
+                    if !is_later_twin {
+                        candidate.needs.insert(other, "holds work of");
+                    }
+                }
+                for other in journal::tickets_named(&commit.message) {
+                    if other != own && !tried.contains_key(&other) && self.is_held_back(other)? {
+                        candidate.needs.insert(other, "holds work of");
+                    }
+                }
+            }
+
+            for blocker in candidate
+                .ticket
+                .blocked_by
+                .iter()
+                .filter_map(|id| Id::parse(id))
+            {
+                let status = self
+                    .session
+                    .catalog
+                    .find(blocker)?
+                    .and_then(|blocker| blocker.status());
+                if status.is_some_and(|status| status != Status::Done)
+                    || self.unlanded.contains_key(&blocker)
+                {
+                    candidate.needs.insert(blocker, "waits for");
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a ticket's work waits for review, or has been turned down.
+    fn is_held_back(&self, id: Id) -> Result<bool> {
+        let entity = self.session.catalog.find(id)?;
+        let is_cancelled = entity
+            .as_ref()
+            .and_then(|it| it.ticket())
+            .is_some_and(Ticket::is_cancelled);
+        Ok(is_cancelled || self.unlanded.contains_key(&id))
+    }
+}
+
+/// Whoever deletes or rewrites a branch may have meant to take its work back, so that is not landed unasked.
+pub fn ensure_still_offered(store: &Store, candidate: &Candidate, tip: ObjectId) -> Result<()> {
+    let Candidate { branch, work, .. } = candidate;
+    let mut names = vec![format!("refs/heads/{branch}")];
+    names.extend(
+        store
+            .remote_names()
+            .iter()
+            .map(|remote| format!("refs/remotes/{remote}/{branch}")),
+    );
+
+    let mut fate = "deleted";
+    for name in names {
+        let Some(now) = store.read_ref(&name)? else {
+            continue;
+        };
+        if store.is_ancestor(work.commit, now)? {
+            return Ok(());
+        }
+        if let Some(&base) = store.merge_bases(now, tip)?.first()
+            && digest(store.patch_essence(base, now)?) == work.digest(store)?
+        {
+            return Ok(());
+        }
+        fate = "rewritten";
+    }
+
+    let id = candidate.id();
+    let message = format!("The branch {branch} was {fate} after {id} was submitted.");
+    let hint = LandingHint::RestoreBranch {
+        id: id.into(),
+        branch: branch.clone(),
+        commit: work.commit.to_string(),
+    };
+    Err(Error::new(Code::NotFound, message, hint))
+}

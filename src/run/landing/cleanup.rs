@@ -1,0 +1,198 @@
+//! Removing the worktree and branch of a ticket that has landed, unless they hold anything that did not.
+
+use std::fs::{self, File};
+
+use super::flags::trials_file;
+use crate::error::{Error, Result};
+use crate::format::{Id, Landed, Ticket, layout};
+use crate::git::{Checkout, ObjectId, git_in};
+use crate::ops::{self, Caller};
+use crate::rules::World;
+use crate::run::engine::{Environment, state};
+use crate::run::worktrees;
+use crate::workspace::sync::Remote;
+use crate::workspace::{PINS, Workspace, pin, ticket_branch};
+
+pub struct Cleaner<'a> {
+    pub env: &'a Environment,
+    pub workspace: &'a Workspace,
+    /// The lock of the landing.
+    pub lock: &'a File,
+    pub is_shared: bool,
+}
+
+impl Cleaner<'_> {
+    /// A ticket's pin goes last, so this also ends what a kill has interrupted, or another clone has landed.
+    pub fn sweep(&self, tip: ObjectId) -> Result<()> {
+        let store = self.workspace.store();
+        let mut landed = Vec::new();
+        let pins = store.refs_under(PINS)?;
+        self.workspace.session(|session| {
+            landed.clear();
+            for id in pins.iter().filter_map(|(name, _)| Id::parse(name)) {
+                landed.extend(
+                    session
+                        .catalog
+                        .find(id)?
+                        .and_then(|it| it.into_ticket().ok())
+                        .filter(Ticket::is_finished),
+                );
+            }
+            Ok(())
+        })?;
+        if landed.is_empty() {
+            return Ok(());
+        }
+
+        let _changing = worktrees::changing();
+        let checkouts = store.checkouts()?;
+        for ticket in landed {
+            let Some(landed) = &ticket.delivery.landed else {
+                continue;
+            };
+            let is_here = |commit: ObjectId| {
+                Ok::<_, Error>(store.has(commit) && store.is_ancestor(commit, tip)?)
+            };
+            if !landed.commit.parse().map_or(Ok(false), is_here)? {
+                continue;
+            }
+            if let Err(cause) = self.remove_branch(ticket.id, landed, &checkouts) {
+                let message = format!(
+                    "{} has landed, and its branch {} is kept. {}",
+                    ticket.id, landed.branch, cause.message
+                );
+                self.env.warn(Error::notice(
+                    message,
+                    "Remove it yourself once you need nothing of it.",
+                ));
+            }
+            let trials = trials_file(self.env, ticket.id);
+            state::unless_missing(fs::remove_file(&trials), &trials)?;
+            store
+                .git(["update-ref", "-d", &pin(ticket.id)])
+                .outlasting_a_kill(self.lock)?;
+        }
+        Ok(())
+    }
+
+    /// An error says why it is kept.
+    fn remove_branch(&self, id: Id, landed: &Landed, checkouts: &[Checkout]) -> Result<()> {
+        let store = self.workspace.store();
+        let branch = &landed.branch;
+        if *branch == landed.into
+            || !crate::format::is_branch_name(branch)
+            || self.serves_another_ticket(branch)?
+        {
+            return Ok(());
+        }
+
+        let name = format!("refs/heads/{branch}");
+        if let Some(tip) = store.read_ref(&name)? {
+            if tip.to_string() != landed.from {
+                return Err(kept("It has commits that did not land."));
+            }
+            if let Some(operation) = store.operation_on(branch) {
+                return Err(kept(format!("It is in the middle of a {operation}.")));
+            }
+            if let Some(checkout) = checkouts
+                .iter()
+                .find(|checkout| checkout.branch.as_ref() == Some(branch))
+            {
+                self.remove_worktree(id, checkout)?;
+            }
+            store
+                .git(["update-ref", "-d", &name, &landed.from])
+                .outlasting_a_kill(self.lock)?;
+        }
+
+        // Only a branch of the queue's naming is surely ours to delete on the remote.
+        if self.is_shared
+            && *branch == ticket_branch(id)
+            && let Some(remote) = Remote::usual(store)?
+            && let Some(published) =
+                store.read_ref(&format!("refs/remotes/{}/{branch}", remote.name))?
+            && published.to_string() == landed.from
+            && store.fetch_branch(&remote.name, branch)?
+        {
+            let lease = format!("--force-with-lease={name}:{published}");
+            store
+                .git([
+                    "push",
+                    "--quiet",
+                    &lease,
+                    "--",
+                    &remote.name,
+                    &format!(":{name}"),
+                ])
+                .text()?;
+        }
+        Ok(())
+    }
+
+    fn serves_another_ticket(&self, branch: &str) -> Result<bool> {
+        self.workspace.session(|session| {
+            for staged in session.staged()? {
+                let delivery = session.catalog.get(staged.id)?.into_ticket()?.delivery;
+                let theirs = delivery
+                    .submission
+                    .map(|it| it.branch)
+                    .or(delivery.returned.map(|it| it.branch));
+                if theirs.as_deref() == Some(branch) {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        })
+    }
+
+    fn remove_worktree(&self, id: Id, checkout: &Checkout) -> Result<()> {
+        let path = &checkout.path;
+        let is_in_use = path.canonicalize().ok() == self.env.top;
+        if checkout.is_main || is_in_use {
+            return Err(kept(format!("It is checked out in {}.", path.display())));
+        }
+
+        // What is ignored in a worktree of the queue was made by its commands. In a person's it may be their own.
+        if !path.ends_with(id.to_string()) {
+            let ignored = git_in(
+                path,
+                [
+                    "ls-files",
+                    "-z",
+                    "--others",
+                    "--ignored",
+                    "--exclude-standard",
+                    "--directory",
+                ],
+            )
+            .text()?;
+            if let Some(file) = ignored
+                .split_terminator('\0')
+                .find(|file| !file.starts_with(layout::FOLDER))
+            {
+                return Err(kept(format!(
+                    "Its worktree {} has the ignored {file}.",
+                    path.display()
+                )));
+            }
+        }
+        // Edits in that worktree's own copy of the workspace would go with it.
+        if path.join(layout::FOLDER).is_dir() {
+            let there = Workspace::open(path, Some(self.workspace.agent()), Some(false))?;
+            Caller::engine(&there).call(ops::Save::default())?;
+        }
+
+        // Git refuses if it has changed or untracked files.
+        let remove = self.workspace.store().git([
+            "-c",
+            "status.showUntrackedFiles=normal",
+            "worktree",
+            "remove",
+        ]);
+        remove.args([path]).outlasting_a_kill(self.lock)
+    }
+}
+
+fn kept(why: impl Into<String>) -> Error {
+    Error::notice(why, "")
+}

@@ -1,0 +1,199 @@
+//! Finding the reasons for a person to look at a ticket's work.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use super::tester::Tester;
+use crate::error::Result;
+use crate::format::{Flag, FlagKind, Id, Policy, Ticket, digest, globs};
+use crate::git::{ChangedFile, ObjectId};
+use crate::run::engine::{Environment, replace_file, state};
+use crate::workspace::{Work, failure_note};
+
+/// How many files a flag names.
+const NAMED_FILES: usize = 10;
+
+pub struct Subject<'a> {
+    pub ticket: &'a Ticket,
+    pub work: &'a Work,
+    pub policy: &'a Policy,
+    /// The failures in the ticket's history.
+    pub failures: &'a BTreeSet<String>,
+    pub verified: bool,
+    pub worker_agreed: bool,
+}
+
+/// What a trial gave.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+enum Verdict {
+    Passed,
+    Failed(String),
+    SetupFailed(String),
+}
+
+/// The trials that this clone has made for a ticket's flags, so that landing need not make the same ones again.
+pub fn trials_file(env: &Environment, id: Id) -> PathBuf {
+    env.state.join("trials").join(format!("{id}.json"))
+}
+
+pub fn commands_of(ticket: &Ticket) -> Vec<String> {
+    ticket
+        .executable_criteria()
+        .filter_map(|(_, criterion)| criterion.command.clone())
+        .collect()
+}
+
+fn flag(kind: FlagKind, detail: String) -> Option<Flag> {
+    Some(Flag { kind, detail })
+}
+
+fn named(files: &[&ChangedFile]) -> String {
+    let names = Vec::from_iter(
+        files
+            .iter()
+            .take(NAMED_FILES)
+            .map(|file| file.path.as_str()),
+    )
+    .join(", ");
+    match files.len().saturating_sub(NAMED_FILES) {
+        0 => names,
+        more => format!("{names} and {more} more"),
+    }
+}
+
+/// The first of these commands that has failed on this tree, where it has now passed.
+pub fn flaky(failures: &BTreeSet<String>, tree: ObjectId, commands: &[String]) -> Option<Flag> {
+    let command = commands
+        .iter()
+        .find(|command| failures.contains(&failure_note(&tree.to_string(), command)))?;
+    flag(
+        FlagKind::Flaky,
+        format!("`{command}` failed and then passed on the same code."),
+    )
+}
+
+impl Subject<'_> {
+    /// Gravest first. A reviewing worker can clear the last two.
+    pub fn flags(&self, tester: &mut Tester) -> Result<Vec<Flag>> {
+        let mut flags = Vec::new();
+        flags.extend(self.protected()?);
+        flags.extend(self.tests_changed(tester)?);
+        if self.worker_agreed {
+            return Ok(flags);
+        }
+
+        flags.extend(self.vacuous(tester)?);
+        let tree = tester.store.commit(self.work.commit)?.tree;
+        flags.extend(flaky(self.failures, tree, &self.all_commands()));
+        Ok(flags)
+    }
+
+    fn all_commands(&self) -> Vec<String> {
+        [commands_of(self.ticket), self.policy.checks.clone()].concat()
+    }
+
+    fn matching(&self, patterns: &[String]) -> Result<Vec<&ChangedFile>> {
+        let patterns = globs(patterns)?;
+        Ok(self
+            .work
+            .files
+            .iter()
+            .filter(|file| patterns.is_match(&file.path))
+            .collect())
+    }
+
+    fn protected(&self) -> Result<Option<Flag>> {
+        let files = self.matching(&self.policy.protected)?;
+        if files.is_empty() {
+            return Ok(None);
+        }
+        Ok(flag(
+            FlagKind::Protected,
+            format!("It changes {}.", named(&files)),
+        ))
+    }
+
+    fn tests_changed(&self, tester: &mut Tester) -> Result<Option<Flag>> {
+        let mut files = self.matching(&self.policy.tests)?;
+        files.retain(|file| file.old_entry.is_some());
+        if files.is_empty() {
+            return Ok(None);
+        }
+
+        let with_old_tests = tester.store.with_files_put_back(self.work.commit, &files)?;
+        Ok(
+            match self.trial(
+                tester,
+                "with the target's tests",
+                with_old_tests,
+                &self.all_commands(),
+            )? {
+                Verdict::Passed => None,
+                Verdict::Failed(summary) | Verdict::SetupFailed(summary) => {
+                    let detail = format!(
+                        "It changes {}. With the target's copies put back, {summary}.",
+                        named(&files)
+                    );
+                    flag(FlagKind::TestsChanged, detail)
+                }
+            },
+        )
+    }
+
+    fn vacuous(&self, tester: &mut Tester) -> Result<Option<Flag>> {
+        if self.verified {
+            return Ok(None);
+        }
+        let commands = commands_of(self.ticket);
+        let detail = if self.work.files.is_empty() {
+            "It changes no code, and no verifier agreed that it is done.".to_owned()
+        } else if commands.is_empty() {
+            "It has no executable criterion, and no verifier agreed that it is done.".to_owned()
+        } else {
+            match self.trial(
+                tester,
+                "without its change, where a criterion should fail",
+                self.work.base,
+                &commands,
+            )? {
+                Verdict::Failed(_) => return Ok(None),
+                Verdict::Passed => {
+                    "Its executable criteria pass on the target without it.".to_owned()
+                }
+                Verdict::SetupFailed(summary) => {
+                    format!("Its criteria could not be tried without it: {summary}.")
+                }
+            }
+        };
+        Ok(flag(FlagKind::Vacuous, detail))
+    }
+
+    fn trial(
+        &self,
+        tester: &mut Tester,
+        how: &str,
+        commit: ObjectId,
+        commands: &[String],
+    ) -> Result<Verdict> {
+        let tree = tester.store.commit(commit)?.tree.to_string();
+        let key = digest([tree, digest(tester.setup()), digest(commands)]);
+        let file = trials_file(tester.run.env, self.ticket.id);
+        let mut known: BTreeMap<String, Verdict> = state::read_json(&file)?.unwrap_or_default();
+        if let Some(verdict) = known.get(&key) {
+            return Ok(verdict.clone());
+        }
+
+        tester.run.say(&format!("Trying {} {how}.", self.ticket.id));
+        let verdict = match tester.first_failure(commit, commands)? {
+            None => Verdict::Passed,
+            // That may be the machine's fault, so it is tried again next time.
+            Some(failure) if failure.is_setup => {
+                return Ok(Verdict::SetupFailed(failure.summary()));
+            }
+            Some(failure) => Verdict::Failed(failure.summary()),
+        };
+        known.insert(key, verdict.clone());
+        replace_file(&file, &serde_json::json!(known).to_string())?;
+        Ok(verdict)
+    }
+}

@@ -1,0 +1,19 @@
+//! Submitting a ticket's work, and landing it on the target.
+
+mod advance;
+mod batch;
+mod candidates;
+mod cleanup;
+mod flags;
+mod lander;
+mod ledger;
+mod methods;
+mod plan;
+mod reviewer;
+mod scratch;
+mod screening;
+mod submit;
+mod tester;
+
+pub use lander::{land, try_landing};
+pub use submit::{Submitting, ensure_committed, run_setup, submit};

@@ -1,0 +1,353 @@
+//! What `done` does under a policy, once the criteria are proven.
+
+use std::path::Path;
+
+use super::flags::commands_of;
+use super::screening::{Screened, screen};
+use super::tester::{Failure, Tester, broken_target, grant};
+use crate::error::{Code, Error, LandingHint, Result};
+use crate::format::markdown::text::counted;
+use crate::format::{
+    Id, Landed, Policy, ReturnCause, Span, Stage, Submission, Ticket, Time, criteria_digest,
+};
+use crate::git::{ObjectId, Store, git_in, tree_of_worktree};
+use crate::ops::recording;
+use crate::run::engine::{Effect, Environment, Process, Run};
+use crate::run::failure::failed_with;
+use crate::run::{once, worktrees};
+use crate::workspace::sync::Remote;
+use crate::workspace::{Target, Work, Workspace, pin, ticket_branch};
+
+/// How a ticket is being finished.
+#[derive(Clone, Copy, Default)]
+pub struct Submitting<'a> {
+    pub reason: Option<&'a str>,
+    /// Whether nobody is there to be asked, as in the queue.
+    pub is_unattended: bool,
+    /// Whether a verifier has agreed to any of the work.
+    pub is_verified: bool,
+    pub timeout: Option<Span>,
+}
+
+/// What lands is a commit, so anything else in the worktree would pass here and be missing there.
+pub fn ensure_committed(top: &Path, id: Id) -> Result<()> {
+    let options = [
+        "--porcelain",
+        "--untracked-files=normal",
+        "--ignore-submodules=none",
+    ];
+    let status = git_in(top, ["status"])
+        .args(options)
+        .env("GIT_OPTIONAL_LOCKS", "0")
+        .text()?;
+    let lines: Vec<_> = status.lines().collect();
+    if lines.is_empty() {
+        return Ok(());
+    }
+    let message = format!(
+        "{id} cannot be submitted with uncommitted work: {}.",
+        counted(lines.len(), "path")
+    );
+    Err(Error::new(
+        Code::Uncommitted,
+        message,
+        LandingHint::CommitFirst { id: id.into() },
+    )
+    .with("why", lines))
+}
+
+fn permit(run: &Run, command: &str, why: &str) -> Result<()> {
+    run.permit(&grant(command), why, || Ok(true))?
+        .allows(command)?;
+    Ok(())
+}
+
+/// Makes a worktree of the queue able to run, as the policy says.
+pub fn run_setup(
+    run: &Run,
+    setup: &[String],
+    directory: &Path,
+    timeout: Option<Span>,
+) -> Result<()> {
+    for command in setup {
+        permit(run, command, "the policy's setup")?;
+        run.say(&format!("setup: {command}"));
+        let outcome = run.step(
+            Effect {
+                phase: "setup",
+                what: command,
+                input: "",
+                is_repeatable: true,
+            },
+            |dispatch| {
+                let timeout = timeout.or(run.env.setting("timeout")?);
+                Process {
+                    timeout,
+                    ..Process::shell(command, directory)
+                }
+                .run(dispatch)
+            },
+        )?;
+        if !outcome.passed() {
+            return Err(failed_with(
+                format!("The setup failed: `{command}` {}.", outcome.ending()),
+                &outcome,
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// `run` asks for the approvals. The rest can be done again after a kill, so it is a run of its own.
+pub fn submit(run: &Run, top: &Path, id: Id, how: Submitting) -> Result<()> {
+    let env = run.env;
+    let commands: Vec<String> = run.note("commands", || {
+        let policy = required_policy(env)?;
+        let ticket = env.workspace(|workspace| workspace.ticket(&id.to_string()))?;
+        Ok(policy
+            .commands()
+            .cloned()
+            .chain(commands_of(&ticket))
+            .collect())
+    })?;
+    for command in &commands {
+        permit(run, command, &format!("submitting {id}"))?;
+    }
+
+    run.note("submit", || {
+        ensure_committed(top, id)?;
+        let commit: ObjectId = git_in(top, ["rev-parse", "--verify", "HEAD"])
+            .text()?
+            .parse()
+            .map_err(Error::git)?;
+        let tree = tree_of_worktree(top)?;
+        env.workspace_on(Some(&tree), |workspace| {
+            let policy = &required_policy(env)?;
+            let ticket = workspace.ticket(&id.to_string())?;
+            // A run that waited for approval may meet other commands than those that it asked about.
+            if policy
+                .commands()
+                .chain(&commands_of(&ticket))
+                .any(|command| !commands.contains(command))
+            {
+                let message =
+                    format!("The commands for {id} changed while it was being submitted.");
+                return Err(Error::new(
+                    Code::EditConflict,
+                    message,
+                    LandingHint::Submit { id: id.into() },
+                ));
+            }
+            let submitter = Submitter {
+                workspace,
+                policy,
+                top,
+                ticket,
+                commit,
+                how,
+            };
+            once::run(env, &format!("submit {id}"), |run| submitter.submit(run))
+        })
+    })
+}
+
+fn required_policy(env: &Environment) -> Result<Policy> {
+    let ended = || {
+        Error::new(
+            Code::EditConflict,
+            "The policy has ended meanwhile.",
+            "Run the command again.",
+        )
+    };
+    env.policy()?.ok_or_else(ended)
+}
+
+struct Submitter<'a> {
+    workspace: &'a Workspace,
+    policy: &'a Policy,
+    top: &'a Path,
+    ticket: Ticket,
+    commit: ObjectId,
+    how: Submitting<'a>,
+}
+
+impl Submitter<'_> {
+    fn submit(&self, run: &Run) -> Result<()> {
+        let workspace = self.workspace;
+        let store = workspace.store();
+        let id = self.ticket.id;
+        let target = Target::of(store, &self.policy.land)?;
+        let tip = target.tip(store)?;
+        let (reason, work) = workspace.session(|session| {
+            let reason = recording::ensure_submittable(
+                session,
+                id,
+                self.how.reason,
+                self.how.is_unattended,
+            )?;
+            Ok((reason, session.work(id, self.commit, tip)?))
+        })?;
+
+        let mut tester = Tester::new(run, store, &self.policy.setup, self.how.timeout)?;
+        self.pass_checks(&mut tester, &target, tip)?;
+
+        let mut submission = Submission {
+            branch: self.branch(store, &work)?,
+            commit: self.commit.to_string(),
+            base: work.base.to_string(),
+            patch: work.digest(store)?,
+            criteria: criteria_digest(&self.ticket.acceptance_criteria),
+            by: workspace.agent().to_owned(),
+            at: Time::now().whole(),
+            flags: Vec::new(),
+            wants_review: false,
+            verified: self.how.is_verified,
+            worker_agreed: false,
+            reason,
+        };
+        // What was agreed of the same change and criteria still holds.
+        if let Some(old) = &self.ticket.delivery.submission
+            && (&old.patch, &old.criteria) == (&submission.patch, &submission.criteria)
+        {
+            submission.verified |= old.verified;
+            submission.worker_agreed = old.worker_agreed;
+            submission.wants_review = old.wants_review;
+        }
+        submission.wants_review |= self.was_turned_down(&submission, tip)?;
+
+        let screened = screen(
+            workspace,
+            &mut tester,
+            self.policy,
+            &self.ticket,
+            &work,
+            submission,
+        )?;
+        if !work.is_on_target {
+            self.keep_and_share(&screened.submission.branch)?;
+        }
+        self.record(&screened, &work)
+    }
+
+    /// Whether it is the very change that a person has returned.
+    fn was_turned_down(&self, submission: &Submission, tip: ObjectId) -> Result<bool> {
+        let store = self.workspace.store();
+        let returned = self.ticket.delivery.returned.as_ref();
+        let Some(returned) = returned.filter(|it| it.cause == ReturnCause::Review) else {
+            return Ok(false);
+        };
+        let Some(commit) = returned
+            .commit
+            .parse()
+            .ok()
+            .filter(|commit| store.has(*commit))
+        else {
+            return Ok(true);
+        };
+        let work = self
+            .workspace
+            .session(|session| session.work(self.ticket.id, commit, tip))?;
+        Ok(work.digest(store)? == submission.patch)
+    }
+
+    /// They run in the ticket's own worktree, which is set up already.
+    fn pass_checks(&self, tester: &mut Tester, target: &Target, tip: ObjectId) -> Result<()> {
+        let tree = tester.store.commit(self.commit)?.tree;
+        for command in &self.policy.checks {
+            let Some(failure) = tester.run_in(self.top, tree, "check", command)? else {
+                continue;
+            };
+            // The queue must not pay for one attempt after another at what is no ticket's fault.
+            if self.how.is_unattended
+                && let Some(own) = tester.first_failure(tip, std::slice::from_ref(command))?
+            {
+                return Err(broken_target(target, &own));
+            }
+            return Err(self.refusal(&failure)?);
+        }
+        Ok(())
+    }
+
+    fn refusal(&self, failure: &Failure) -> Result<Error> {
+        let id = self.ticket.id;
+        let message = format!("A check is not met for {id}: {}.", failure.summary());
+        self.workspace
+            .write(|session| recording::note_failure(session, id, &failure.note(), &message))?;
+
+        let error = Error {
+            code: Code::Unproven,
+            ..failed_with(message, &failure.outcome)
+        };
+        Ok(error.with_hint(LandingHint::FixCheck { id: id.into() }))
+    }
+
+    /// Work on a detached HEAD, or on a local branch of the target's name, gets the ticket's own.
+    fn branch(&self, store: &Store, work: &Work) -> Result<String> {
+        let into = &self.policy.land.into;
+        let current = git_in(self.top, ["branch", "--show-current"]).text()?;
+        if !current.is_empty() && (current != *into || work.is_on_target) {
+            return Ok(current);
+        }
+        if work.is_on_target {
+            return Ok(into.clone());
+        }
+
+        let name = ticket_branch(self.ticket.id);
+        // A fetch moves the branch only forwards, and not while it is checked out.
+        let refspec = format!("{}:refs/heads/{name}", self.commit);
+        let moved = store
+            .git(["fetch", "--quiet", "--no-write-fetch-head", ".", &refspec])
+            .text();
+        moved.map_err(|error| {
+            error.with_hint("Switch to a branch of your own, and submit from there.")
+        })?;
+        Ok(name)
+    }
+
+    /// With sync, another clone may review and land it.
+    fn keep_and_share(&self, branch: &str) -> Result<()> {
+        let store = self.workspace.store();
+        store
+            .git(["update-ref", &pin(self.ticket.id), &self.commit.to_string()])
+            .text()?;
+
+        if self.workspace.syncs()
+            && let Some(remote) = Remote::usual(store)?
+        {
+            let _changing = worktrees::changing();
+            let last_seen = store.read_ref(&format!("refs/remotes/{}/{branch}", remote.name))?;
+            if last_seen != Some(self.commit) {
+                store.push_branch(&remote.name, branch, last_seen, self.commit)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn record(&self, screened: &Screened, work: &Work) -> Result<()> {
+        let id = self.ticket.id;
+        let submission = &screened.submission;
+        self.workspace.write(|session| {
+            let ticket = session.ticket(&id.to_string())?;
+            recording::ensure_submittable(session, id, self.how.reason, self.how.is_unattended)?;
+            let submitted = recording::submit(session, &ticket, submission)?;
+
+            if let Some(returned) = &screened.returned {
+                recording::send_back(session, &submitted, returned.clone(), None)?;
+                let message = format!("The reviewing worker returned {id}: {}", returned.why);
+                session.warn(Error::notice(
+                    message,
+                    LandingHint::TakeUpReturned { id: id.into() },
+                ));
+            } else if work.is_on_target && submitted.delivery.stage == Some(Stage::Landable) {
+                let landed = Landed {
+                    into: self.policy.land.into.clone(),
+                    commit: submission.commit.clone(),
+                    branch: submission.branch.clone(),
+                    from: submission.commit.clone(),
+                };
+                recording::finish(session, &submitted, &landed, None)?;
+            }
+            Ok(())
+        })
+    }
+}

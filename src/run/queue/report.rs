@@ -1,0 +1,228 @@
+//! What became of the queue's tickets, and whether the queue has succeeded.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::error::{Code, Error, LandingHint, Result, RunHint, TicketHint};
+use crate::format::markdown::text::counted;
+use crate::format::{Flag, Id, Stage, Status, Ticket};
+use crate::ops::{Landing, ReturnedTicket, recording};
+use crate::run::engine::Environment;
+use crate::workspace::ticket_branch;
+
+/// What became of one ticket.
+#[derive(Debug, Serialize, JsonSchema)]
+#[schemars(rename = "Worked")]
+pub struct TicketOutcome {
+    pub ticket: Id,
+    pub branch: String,
+    /// Why it is not done or submitted.
+    pub error: Option<Error>,
+    pub stage: Option<Stage>,
+    pub flags: Vec<Flag>,
+    /// Whether it was returned, and may be tried again.
+    #[serde(skip)]
+    pub is_queued_again: bool,
+}
+
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct QueueReport {
+    /// The last attempt at each.
+    pub tickets: Vec<TicketOutcome>,
+    /// With `--land`: all that landed, and what is still returned or waiting at the end.
+    #[serde(flatten)]
+    pub landing: Option<Landing>,
+    /// What kept the last landing from its end.
+    #[serde(skip)]
+    hindrance: Option<Error>,
+}
+
+fn read(env: &Environment, id: Id) -> Result<Ticket> {
+    env.workspace(|workspace| workspace.ticket(&id.to_string()))
+}
+
+impl TicketOutcome {
+    pub(super) fn new(env: &Environment, id: Id, error: Option<Error>) -> Self {
+        let mut outcome = Self {
+            ticket: id,
+            branch: ticket_branch(id),
+            error,
+            stage: None,
+            flags: Vec::new(),
+            is_queued_again: false,
+        };
+        match read(env, id) {
+            Ok(ticket) => outcome.take_state_of(&ticket),
+            Err(unread) => outcome.error = outcome.error.or(Some(unread)),
+        }
+        outcome
+    }
+
+    fn take_state_of(&mut self, ticket: &Ticket) {
+        self.stage = ticket.delivery.stage;
+        self.flags = ticket.delivery.flags.clone();
+        let is_returned = self.stage == Some(Stage::Returned);
+        self.is_queued_again = is_returned && ticket.status == Status::Todo;
+        if self.error.is_none()
+            && let Some(returned) = ticket.delivery.returned.as_ref().filter(|_| is_returned)
+        {
+            let message = format!(
+                "It was returned. {}",
+                returned.why.lines().next().unwrap_or_default()
+            );
+            self.error = Some(Error::new(
+                Code::NotLanded,
+                message,
+                LandingHint::SeeWhyBlocked {
+                    id: ticket.id.into(),
+                },
+            ));
+        }
+    }
+
+    /// An error with which the other tickets would fare no better.
+    pub(super) fn reason_to_stop(&self) -> Option<Error> {
+        self.error.clone().filter(|error| {
+            matches!(
+                error.code,
+                Code::NoWorker | Code::Cancelled | Code::TargetBroken
+            )
+        })
+    }
+
+    pub fn line(&self) -> String {
+        let Self { ticket, branch, .. } = self;
+        let Some(error) = &self.error else {
+            return match self.stage {
+                Some(Stage::Review) => {
+                    format!(
+                        "{ticket}: submitted for review, with {}",
+                        recording::flag_names(&self.flags)
+                    )
+                }
+                Some(_) => format!("{ticket}: submitted, on {branch}"),
+                None => format!("{ticket}: done, on {branch}"),
+            };
+        };
+        let line = format!("{ticket}: {}", error.message.trim_end_matches(':'));
+        match main_detail(error) {
+            Some(detail) => format!("{line} ({})", detail.trim()),
+            None => line,
+        }
+    }
+}
+
+/// An approval's details start with its command, and a failure's end with its cause.
+fn main_detail(error: &Error) -> Option<&str> {
+    let lines = error.details.get("why")?.as_array()?;
+    let line = if error.code.waits_for_a_person() {
+        lines.first()
+    } else {
+        lines.last()
+    };
+    line?.as_str()
+}
+
+impl QueueReport {
+    pub(super) fn add(&mut self, outcome: TicketOutcome) {
+        self.tickets
+            .retain(|earlier| earlier.ticket != outcome.ticket);
+        self.tickets.push(outcome);
+    }
+
+    pub(super) fn add_landing(&mut self, mut newest: Landing, hindrance: Option<Error>) {
+        if let Some(earlier) = self.landing.take() {
+            newest.landed.splice(..0, earlier.landed);
+            newest.returned.splice(..0, earlier.returned);
+            newest.test_runs += earlier.test_runs;
+        }
+        self.landing = Some(newest);
+        self.hindrance = hindrance;
+    }
+
+    /// A ticket that a landing returned may have landed since, and one that a run returned is not
+    /// listed yet.
+    fn bring_up_to_date(&mut self, env: &Environment) -> Result<()> {
+        let Some(landing) = &mut self.landing else {
+            return Ok(());
+        };
+        let mut ids = Vec::from_iter(landing.returned.drain(..).map(|returned| returned.id));
+        ids.extend(self.tickets.iter().map(|outcome| outcome.ticket));
+        ids.sort();
+        ids.dedup();
+
+        for id in ids {
+            let ticket = read(env, id)?;
+            if let Some(outcome) = self.tickets.iter_mut().find(|outcome| outcome.ticket == id) {
+                outcome.take_state_of(&ticket);
+            }
+            if let Some(returned) = ticket.delivery.returned {
+                landing.returned.push(ReturnedTicket {
+                    id,
+                    title: ticket.title,
+                    cause: returned.cause,
+                    why: returned.why,
+                    blocked: ticket.status == Status::Blocked,
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// Work that only waits for review is no failure.
+    pub(super) fn conclude(mut self, env: &Environment, stop: Option<Error>) -> Result<Self> {
+        self.bring_up_to_date(env)?;
+        let Some(error) = stop
+            .or(self.hindrance.take())
+            .or_else(|| unfinished(&self.tickets))
+        else {
+            let landing = self
+                .landing
+                .take()
+                .map(|landing| landing.verdict(LandingHint::FollowEachLine));
+            return match landing.transpose() {
+                Ok(landing) => Ok(Self { landing, ..self }),
+                Err(refusal) => Err(refusal.with("tickets", &self.tickets)),
+            };
+        };
+        let error = error.with("tickets", &self.tickets);
+        Err(match &self.landing {
+            Some(landing) => landing.attached_to(error),
+            None => error,
+        })
+    }
+}
+
+fn unfinished(outcomes: &[TicketOutcome]) -> Option<Error> {
+    let errors = outcomes.iter().filter_map(|outcome| outcome.error.as_ref());
+    let gravest = errors.min_by_key(|error| error.code.waits_for_a_person())?;
+
+    let unfinished: Vec<_> = outcomes
+        .iter()
+        .filter(|outcome| outcome.error.is_some())
+        .map(TicketOutcome::line)
+        .collect();
+    let message = format!(
+        "{} of {} did not finish.",
+        unfinished.len(),
+        counted(outcomes.len(), "ticket")
+    );
+    let error = if gravest.code.waits_for_a_person() {
+        Error::new(gravest.code, message, RunHint::SeeInboxThenQueue)
+    } else {
+        Error::new(Code::TaskFailed, message, RunHint::QueueAgain)
+    };
+    let lacks_reason = |outcome: &&TicketOutcome| {
+        outcome
+            .error
+            .as_ref()
+            .is_some_and(|it| it.code == Code::ReasonRequired)
+    };
+    let error = match outcomes.iter().find(lacks_reason) {
+        Some(outcome) => error.with_hint_first(TicketHint::AgreeToDrop {
+            id: outcome.ticket.into(),
+        }),
+        None => error,
+    };
+    Some(error.with("why", unfinished))
+}

@@ -1,0 +1,33 @@
+//! Hints about submitting, reviewing and landing. No tool does these, so every reader is told of the command.
+
+use crate::error::LandingHint;
+
+pub(super) fn sentence(hint: &LandingHint) -> String {
+    use LandingHint::*;
+    match hint {
+        Submit { id } => format!("Submit it with `git runnrr done {id}`, in the worktree that has its work."),
+        CommitFirst { id } => format!("Commit what is this ticket's, remove or ignore the rest, and run `git runnrr done {id}` again."),
+        FixCheck { id } => format!("Make it pass, commit, and run `git runnrr done {id}` again."),
+        InShell { command } => format!("In a shell, run `git runnrr {command}`."),
+        MakeTarget { branch } => format!("Create the branch {branch}, or name another with `git runnrr protect --into BRANCH`."),
+        NameTarget => "Name the target with --into BRANCH.".to_owned(),
+        ChangeTarget => "Leave out --into, or change the policy with `git runnrr protect --into BRANCH`.".to_owned(),
+        Protect => "`git runnrr protect` proposes a policy.".to_owned(),
+        Review { id } => format!("`git runnrr review {id}` shows it, and --approve or --changes TEXT decides."),
+        ListReviews => "`git runnrr review` lists what waits.".to_owned(),
+        Land { id } => format!("`git runnrr land {id}` lands it."),
+        LandAgain => "Then run `git runnrr land --all` again.".to_owned(),
+        LandFirst { id } => format!("It can land after {id}, or with it."),
+        TakeUpReturned { id } => format!("`git runnrr run --queue` gives it back to a worker, or `git runnrr start {id}` takes it up."),
+        SeeWhyBlocked { id } => format!("`git runnrr describe {id}` says why, and `git runnrr move {id} todo` queues it again."),
+        RestoreBranch { id, branch, commit } => format!("Submit what is to land with `git runnrr done {id}`, or put the branch back: `git branch --force {branch} {commit}`."),
+        PushBranch { branch } => format!("In the clone that submitted it, run `git push origin {branch}`. With `git runnrr done --sync` that is done for you."),
+        TrustCommands => "Read them, and then run `git runnrr trust COMMAND` for each, or `git runnrr land --all --trust`.".to_owned(),
+        MendTarget => "No ticket is to blame. Mend the target, or land the ticket that does with `git runnrr land ID`.".to_owned(),
+        Reverify => "No ticket of this landing is to blame. `git runnrr reverify` reopens the one that is.".to_owned(),
+        FollowEachLine => "Each line says what to do.".to_owned(),
+        LandAll => "`git runnrr land --all` lands what can land.".to_owned(),
+        GoOn => "Go on with other work: `git runnrr next --claim`.".to_owned(),
+        WaitForLanding => "Work waits to land: `git runnrr review` shows what needs a person, and `git runnrr land --all` lands the rest.".to_owned(),
+    }
+}

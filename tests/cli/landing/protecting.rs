@@ -1,0 +1,144 @@
+//! `protect`.
+
+use super::*;
+use crate::sandbox::fixture;
+
+#[test]
+fn it_proposes_a_policy_from_the_projects_files_and_changes_nothing() {
+    let projects = [
+        ("touch Cargo.toml", "cargo test --workspace"),
+        ("touch pyproject.toml uv.lock", "uv run pytest -q"),
+        ("touch setup.py", "python3 -m pytest -q"),
+        (
+            r#"echo '{"scripts": {"test": "jest"}}' >package.json; touch package-lock.json"#,
+            "npm test",
+        ),
+        ("touch go.mod", "go test ./..."),
+        ("printf 'all:\\ncheck: all\\n' >Makefile", "make check"),
+    ];
+    for (script, check) in projects {
+        let repo = Repo::new();
+        repo.sh(&format!("{script}; git add -A && git commit -qm Project"))
+            .ok();
+        let before = repo.git("rev-parse runnrr");
+
+        let answer = repo.json("protect");
+        assert_eq!(answer["proposal"]["checks"], json!([check]));
+        assert_eq!(repo.git("rev-parse runnrr"), before);
+
+        repo.sh(repo.run("protect").ok().lines().last().unwrap())
+            .ok();
+        assert_eq!(repo.json("protect")["policy"], answer["proposal"]);
+    }
+}
+
+#[test]
+fn an_option_that_is_left_out_keeps_its_value() {
+    let repo = project();
+    assert!(repo.read(".runnrr/runnrr.yml").starts_with("format: 1\n"));
+    repo.run(
+        "protect --check 'make test' --check 'echo \"a: b\"' --tests 'tests/**' --method Squash",
+    )
+    .ok();
+    repo.run("protect --review always --tests ''").ok();
+
+    assert!(
+        repo.read(".runnrr/runnrr.yml")
+            .starts_with("format: 2\n# lease")
+    );
+    let land = json!({"into": "main", "method": "squash", "via": "local", "review": "always"});
+    let checks = ["make test", "echo \"a: b\""];
+    assert_eq!(
+        repo.json("protect")["policy"],
+        json!({"land": land, "setup": [], "checks": checks, "protected": [], "tests": []})
+    );
+    assert_eq!(column(&repo.json("trust")["trusted"], "text"), checks);
+}
+
+#[test]
+fn a_wrong_policy_is_refused() {
+    let repo = project();
+    for (options, cause) in [
+        ("--into nowhere", "NOT_FOUND"),
+        ("--into runnrr", "INVALID_OPTION"),
+        ("--into=-x", "INVALID_OPTION"),
+        ("--method octopus", "INVALID_OPTION"),
+        ("--via push", "NO_REMOTE"),
+        ("--protected '['", "INVALID_OPTION"),
+        ("--off --check true", "INVALID_OPTION"),
+    ] {
+        assert_eq!(
+            repo.json(&format!("protect {options}"))["cause"],
+            cause,
+            "{options}"
+        );
+    }
+    assert_eq!(
+        repo.with_env("RUNNRR_RUN", "RUN-1")
+            .json("protect --check true")["cause"],
+        "DENIED"
+    );
+    assert!(repo.read(".runnrr/runnrr.yml").starts_with("format: 1\n"));
+}
+
+#[test]
+fn a_policy_that_is_typed_by_hand_is_read_however_it_is_saved() {
+    let repo = protected("");
+    let typed = "\u{feff}format: 2\r\n\r\nland:\r\n  into: main\r\n  method: Rebase\r\nchecks: make test\r\n";
+    repo.write(".runnrr/runnrr.yml", typed);
+    let policy = &repo.json("protect")["policy"];
+    assert_eq!(
+        json!([policy["land"]["method"], policy["checks"]]),
+        json!(["rebase", ["make test"]])
+    );
+
+    repo.write(".runnrr/runnrr.yml", "format: 2\nchecks: [make test]\n");
+    assert_has(
+        &repo.run("save").refused(),
+        &["runnrr.yml:2", "it needs `land: {into: BRANCH}`"],
+    );
+}
+
+#[test]
+fn ending_the_policy_lets_done_finish_again() {
+    let repo = protected("");
+    let worktree = submit(&repo, "one", "");
+    repo.run("protect --off").ok();
+    assert_eq!(standing(&repo, "1"), json!(["in-progress", null]));
+    assert_eq!(worktree.json("done 1")["new_state"], "done");
+    repo.run("verify").ok();
+}
+
+#[test]
+fn the_sample_of_format_2_opens_whole() {
+    let repo = Repo::plain();
+    let commit = format!(
+        "export GIT_INDEX_FILE=~/index && git --work-tree='{}' add -A \
+        && git branch runnrr $(git commit-tree -m Sample $(git write-tree))",
+        fixture("format-2")
+    );
+    repo.sh(&commit).ok();
+    repo.run("init").ok();
+
+    assert_eq!(
+        repo.json("protect")["policy"]["checks"],
+        json!(["sh check.sh"])
+    );
+    let standings = ["1", "2", "3", "4"].map(|id| standing(&repo, id));
+    let expected = json!([
+        ["done", null],
+        ["todo", "returned"],
+        ["in-progress", "review"],
+        ["in-progress", "landable"]
+    ]);
+    assert_eq!(json!(standings), expected);
+    assert_eq!(ticket(&repo, "1")["landed"]["into"], "main");
+    assert_eq!(ticket(&repo, "2")["returned"]["cause"], "failure");
+    assert_eq!(column(&ticket(&repo, "3")["flags"], "kind"), ["protected"]);
+    assert_eq!(ticket(&repo, "4")["approval"]["by"], "lead");
+    repo.sh(&format!(
+        "git diff --no-index '{}' .runnrr",
+        fixture("format-2")
+    ))
+    .ok();
+}
