@@ -1,4 +1,4 @@
-//! Running processes in a sealed temporary folder, for both benchmarks.
+//! Running processes in a sealed temporary folder, for the benchmarks.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
