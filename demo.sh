@@ -7,17 +7,19 @@ cd "$(dirname "$0")"
 programs=$(cd "${1:-${CARGO_TARGET_DIR:-target}/release}" && pwd)
 PATH=$programs:$PATH
 "$programs/git-runnrr" --version
-sample="$PWD/fixtures/demo-plan.md"
+fixtures=$PWD/fixtures
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
 export GIT_CONFIG_GLOBAL=/dev/null GIT_PAGER=cat RUNNRR_AGENT=agent-1
-git init -q -b main
-git config user.name Demo
-git config user.email demo@example.invalid
-cp "$sample" plan.md
 
+begin() {
+    printf '\n### %s\n' "$2"
+    git init -q -b main "$scratch/$1"
+    cd "$scratch/$1"
+    git config user.name Demo
+    git config user.email demo@example.invalid
+}
 show() {
     printf '\n$ %s\n' "$1"
     eval "$1"
@@ -29,6 +31,8 @@ refused() {
     fi
 }
 
+begin by-hand "An agent works on a ticket"
+cp "$fixtures/demo-plan.md" plan.md
 show 'git runnrr init'
 show 'git runnrr import plan plan.md'
 show 'git runnrr adr create "Use a token bucket" --context "Bursts are normal." --decision "Five tokens, one back each minute." --ticket 1'
@@ -45,3 +49,16 @@ refused 'git commit -q --allow-empty -m "Change our minds quietly"'
 show 'git runnrr restore ADR-001'
 show 'git runnrr list'
 show 'git log --oneline runnrr'
+
+begin overnight "Three tickets go to main: one lands, one is returned, and one waits for review"
+RUNNRR_AGENT=lead
+git runnrr init >/dev/null 2>&1
+sh "$fixtures/demo-project.sh"
+show 'git runnrr protect --check "sh test.sh" --protected test.sh'
+show 'git runnrr run --queue'
+refused 'git runnrr land --all'
+show 'git runnrr run --queue --land'
+show 'git runnrr review 3'
+show 'git runnrr review 3 --changes "Keep testing the ports."'
+show 'git runnrr list'
+show 'git log --oneline --first-parent main'
