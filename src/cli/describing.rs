@@ -73,10 +73,10 @@ fn delivery_facts(delivery: &Delivery) -> [(&'static str, String); 4] {
         .map(|it| format!("{:.8} of {}, by {}", it.commit, it.branch, it.by));
     let is_approved = delivery.landed.is_some() || delivery.stage == Some(Stage::Landable);
     let approval = delivery.approval.as_ref().filter(|_| is_approved);
-    let landed = delivery
-        .landed
-        .as_ref()
-        .map(|it| format!("on {}, as {:.8}", it.into, it.commit));
+    let landed = delivery.landed.as_ref().map(|it| match it.brought_by() {
+        Some(commit) => format!("on {}, as {commit:.8}", it.into),
+        None => format!("it had nothing that {} lacked", it.into),
+    });
     [
         ("Stage", text(&delivery.stage)),
         ("Submitted", text(&submitted)),
@@ -102,6 +102,9 @@ pub fn review_screen(screen: &ReviewScreen) -> String {
     let ticket = &screen.ticket;
     let mut facts = vec![("Status", ticket.standing().to_owned())];
     facts.extend(delivery_facts(&ticket.delivery));
+    if screen.on_target && ticket.is_submitted() && !screen.diff.is_empty() {
+        facts.push(("Note", "This change is on the target already.".to_owned()));
+    }
     let decision = |adr: &Adr| {
         let heading = table([[cell(ID, adr.id), cell(PLAIN, &adr.title)]]);
         heading + &indented(&plain(text(&adr.decision_text)))

@@ -43,7 +43,7 @@ fn waiting(ticket: &WaitingTicket) -> String {
     } else {
         plain(format!("{}\n", ticket.cause.message))
     };
-    for flag in &ticket.flags {
+    for flag in ticket.flags.iter().filter(|_| is_explained) {
         text += &format!(
             "{} {}\n",
             paint(NOTE, format!("{}:", flag.kind)),

@@ -54,4 +54,20 @@ pub enum LandingHint {
     WaitForLanding,
     LandAll,
     GoOn,
+    SavePolicy,
+    SubmitFromBranch {
+        id: String,
+        branch: String,
+    },
+    LeaveOutOrApprove {
+        id: String,
+    },
+    RevertTheRevert {
+        id: String,
+    },
+    FreeBranch {
+        branch: String,
+    },
+    PullTarget,
+    PushTarget,
 }

@@ -125,7 +125,8 @@ fn unreadable(front: &Front, key: &str, problem: &str) -> Error {
     )
 }
 
-/// A list, or one item alone. YAML reads the commands `true` and `false` as something other than text.
+/// A list, or one item alone. YAML reads the commands `true` and `false` as something other than
+/// text.
 fn list(front: &Front, key: &str) -> Result<Vec<String>> {
     let items = match front.get(key) {
         None => return Ok(Vec::new()),

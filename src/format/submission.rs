@@ -1,4 +1,5 @@
-//! A ticket's way from `done` to the target: its submission, its approval, and its return or landing.
+//! A ticket's way from `done` to the target: its submission, its approval, and its return or
+//! landing.
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -70,6 +71,9 @@ pub struct Returned {
     pub by: String,
     /// The files that conflict, the failing output, or the reviewer's words.
     pub why: String,
+    /// What a person asked for, if it has been returned again since without being submitted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub asked: Option<String>,
     pub branch: String,
     pub commit: String,
 }
@@ -82,6 +86,13 @@ pub struct Landed {
     /// The branch and the commit that it came from.
     pub branch: String,
     pub from: String,
+}
+
+impl Landed {
+    /// `None` if the work has no code, or was done on the target itself.
+    pub fn brought_by(&self) -> Option<String> {
+        (self.commit != self.from).then(|| self.commit.clone())
+    }
 }
 
 /// All of that, as a ticket's file has it.

@@ -6,6 +6,7 @@ use super::{Git, Message, ObjectId, Store};
 use crate::error::{Error, Result};
 
 /// A commit of the code, with the files that it changed.
+#[derive(Clone)]
 pub struct CodeCommit {
     pub id: ObjectId,
     pub author: String,

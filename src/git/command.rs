@@ -115,11 +115,16 @@ impl Git {
         for inherited in REPOSITORY_VARIABLES {
             command.env_remove(inherited);
         }
-        let mut arguments = arguments.into_iter().peekable();
-        let verb = arguments
-            .peek()
-            .map(|verb| verb.as_ref().to_string_lossy().into_owned())
-            .unwrap_or_default();
+        let arguments = Vec::from_iter(arguments);
+        // Any settings come first, each after a `-c`.
+        let mut words = arguments
+            .iter()
+            .step_by(2)
+            .map(|word| word.as_ref().to_string_lossy());
+        let verb = words
+            .find(|word| word != "-c")
+            .unwrap_or_default()
+            .into_owned();
         command
             .args(arguments)
             .stdin(Stdio::null())

@@ -42,7 +42,8 @@ impl Store {
 
     /// The tree that picking a commit of one parent onto another would give.
     pub fn pick_tree(&self, onto: ObjectId, commit: ObjectId) -> Result<MergedTree> {
-        // Before git 2.40 a merge cannot be told its base, so `onto` gets a stand-in with the right one.
+        // Before git 2.40 a merge cannot be told its base, so `onto` gets a stand-in with the right
+        // one.
         let parents = self.commit(commit)?.parents;
         let stand_in = self.unsigned_commit(self.commit(onto)?.tree, &parents)?;
         self.merge_trees(stand_in, commit)
@@ -125,7 +126,7 @@ impl Store {
     }
 
     /// One that no branch will ever hold.
-    fn unsigned_commit(&self, tree: ObjectId, parents: &[ObjectId]) -> Result<ObjectId> {
+    pub fn unsigned_commit(&self, tree: ObjectId, parents: &[ObjectId]) -> Result<ObjectId> {
         self.commit_tree(tree, parents)
             .feed(b"A trial\n")?
             .parse()

@@ -8,7 +8,8 @@ use crate::error::Result;
 #[derive(Clone, Debug, PartialEq)]
 pub struct ChangedFile {
     pub path: String,
-    /// The mode and object that it had, as `git update-index --index-info` takes them. `None` if it is new.
+    /// The mode and object that it had, as `git update-index --index-info` takes them. `None` if it
+    /// is new.
     pub old_entry: Option<String>,
 }
 
@@ -52,7 +53,8 @@ impl Store {
         Ok(if text.is_empty() { text } else { text + "\n" })
     }
 
-    /// The lines of the patch that a clean rebase leaves as they are: all but object ids and line numbers.
+    /// The lines of the patch that a clean rebase leaves as they are: all but object ids and line
+    /// numbers.
     pub fn patch_essence(&self, base: ObjectId, commit: ObjectId) -> Result<Vec<Vec<u8>>> {
         let patch = self
             .diff_tree(base, commit, &["--patch", "--binary", "--unified=3"])

@@ -4,9 +4,11 @@ use super::{ObjectId, Store};
 use crate::error::{Code, Error, Result};
 
 impl Store {
-    /// Brings its remote-tracking branch up to date. `false` means that the remote has no such branch.
+    /// Brings its remote-tracking branch up to date. `false` means that the remote has no such
+    /// branch.
     pub fn fetch_branch(&self, remote: &str, branch: &str) -> Result<bool> {
-        // As a pattern, a name that the remote lacks is no error, and its tracking branch is pruned.
+        // As a pattern, a name that the remote lacks is no error, and its tracking branch is
+        // pruned.
         let tracking = format!("refs/remotes/{remote}/{branch}");
         let refspec = format!("+refs/heads/{branch}*:{tracking}*");
         let options = [
@@ -27,7 +29,8 @@ impl Store {
         Ok(self.read_ref(&tracking)?.is_some())
     }
 
-    /// Sets the remote's branch to `commit`, only if it is at `expected`. `None` expects no such branch.
+    /// Sets the remote's branch to `commit`, only if it is at `expected`. `None` expects no such
+    /// branch.
     pub fn push_branch(
         &self,
         remote: &str,

@@ -41,7 +41,7 @@ pub struct Landing {
 pub struct LandedTicket {
     pub id: Id,
     pub title: String,
-    /// The commit of the target that holds it. A dry run has none.
+    /// The commit of the target that holds it. A dry run has none, nor has work that needed no landing.
     pub commit: Option<String>,
 }
 

@@ -87,9 +87,13 @@ impl<'a> Caller<'a> {
         operation.run(self)
     }
 
+    pub(super) fn is_person(&self) -> bool {
+        !self.workspace.is_in_run() && matches!(self.door, Door::Program | Door::Page)
+    }
+
     /// A worker has a shell, and would otherwise be one command from approving its own work.
     pub(super) fn ensure_person(&self, action: &str) -> Result<()> {
-        if self.workspace.is_in_run() || matches!(self.door, Door::Tool | Door::Engine) {
+        if !self.is_person() {
             let message =
                 format!("Only a person {action}, and this call comes from a run or a model.");
             return Err(Error::new(Code::Denied, message, LandingHint::GoOn));

@@ -1,4 +1,5 @@
-//! Under a policy, a ticket is finished only by landing, and only the tool writes its submission and approval.
+//! Under a policy, a ticket is finished only by landing, and only the tool writes its submission
+//! and approval.
 
 use super::Intent;
 use crate::error::{Code, Error, LandingHint};

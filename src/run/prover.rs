@@ -127,7 +127,8 @@ impl<'a> Prover<'a> {
         Ok(Due::Nothing)
     }
 
-    /// Proves what has not passed on this code, and finishes the ticket, or under a policy submits it.
+    /// Proves what has not passed on this code, and finishes the ticket, or under a policy submits
+    /// it.
     pub fn finish(&self, id: Id, how: Submitting) -> Result<()> {
         let mut proven = Vec::new();
         loop {

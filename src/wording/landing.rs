@@ -1,4 +1,5 @@
-//! Hints about submitting, reviewing and landing. No tool does these, so every reader is told of the command.
+//! Hints about submitting, reviewing and landing. No tool does these, so every reader is told of
+//! the command.
 
 use crate::error::LandingHint;
 
@@ -18,15 +19,22 @@ pub(super) fn sentence(hint: &LandingHint) -> String {
         Land { id } => format!("`git runnrr land {id}` lands it."),
         LandAgain => "Then run `git runnrr land --all` again.".to_owned(),
         LandFirst { id } => format!("It can land after {id}, or with it."),
-        TakeUpReturned { id } => format!("`git runnrr run --queue` gives it back to a worker, or `git runnrr start {id}` takes it up."),
+        TakeUpReturned { id } => format!("`git runnrr run --queue` gives it back to a worker. Or run `git runnrr start {id}` where its branch is checked out."),
         SeeWhyBlocked { id } => format!("`git runnrr describe {id}` says why, and `git runnrr move {id} todo` queues it again."),
         RestoreBranch { id, branch, commit } => format!("Submit what is to land with `git runnrr done {id}`, or put the branch back: `git branch --force {branch} {commit}`."),
-        PushBranch { branch } => format!("In the clone that submitted it, run `git push origin {branch}`. With `git runnrr done --sync` that is done for you."),
+        PushBranch { branch } => format!("In the clone that submitted it, run `git push origin {branch}`, or submit it again with --sync."),
         TrustCommands => "Read them, and then run `git runnrr trust COMMAND` for each, or `git runnrr land --all --trust`.".to_owned(),
-        MendTarget => "No ticket is to blame. Mend the target, or land the ticket that does with `git runnrr land ID`.".to_owned(),
+        MendTarget => "No ticket is to blame. Mend the target yourself, or put a ticket that mends it first: `git runnrr update ID --priority critical`.".to_owned(),
         Reverify => "No ticket of this landing is to blame. `git runnrr reverify` reopens the one that is.".to_owned(),
         FollowEachLine => "Each line says what to do.".to_owned(),
         LandAll => "`git runnrr land --all` lands what can land.".to_owned(),
+        SavePolicy => "`git runnrr diff runnrr.yml` shows it. If it is yours, run `git runnrr save`.".to_owned(),
+        SubmitFromBranch { id, branch } => format!("Run `git runnrr done {id}` where {branch} is checked out. If that work is not wanted, delete the branch."),
+        LeaveOutOrApprove { id } => format!("Rebase the work without that commit and submit it again, or approve it as it is: `git runnrr review {id} --approve`."),
+        RevertTheRevert { id } => format!("To bring it back, revert the revert on a new branch, and run `git runnrr done {id}` there."),
+        FreeBranch { branch } => format!("Switch away from {branch} there, and run the queue again."),
+        PullTarget => "Bring the target up to date from the clone that landed it. With `git runnrr protect --via push`, clones share one target.".to_owned(),
+        PushTarget => "Push it, or have landing do that: `git runnrr protect --via push`.".to_owned(),
         GoOn => "Go on with other work: `git runnrr next --claim`.".to_owned(),
         WaitForLanding => "Work waits to land: `git runnrr review` shows what needs a person, and `git runnrr land --all` lands the rest.".to_owned(),
     }

@@ -145,7 +145,8 @@ impl<'a> Session<'a> {
     }
 }
 
-/// The ticket, if the change finishes it, or makes a finished one rest on a command that was waived.
+/// The ticket, if the change finishes it, or makes a finished one rest on a command that was
+/// waived.
 fn newly_finished(change: &Change) -> Option<&Ticket> {
     let before = change
         .before

@@ -17,6 +17,8 @@ pub const UNDOES: &str = "Runnrr-Undoes";
 pub const REPAIRS: &str = "Runnrr-Repairs";
 /// A tree of the code, and a command that failed on it.
 pub const FAILED: &str = "Runnrr-Failed";
+/// The digest of a change that a person has returned.
+pub const TURNED_DOWN: &str = "Runnrr-Turned-Down";
 pub const RENAMES: &str = "Runnrr-Renames";
 
 /// The trailers by which a commit of the code names its ticket.

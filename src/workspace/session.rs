@@ -32,6 +32,8 @@ pub struct Session<'a> {
     pub mode: Mode,
     /// The commit made under [`Mode::Proposing`].
     pub proposal: Option<ObjectId>,
+    /// Whether a person has asked for the hand edits to be recorded.
+    pub is_persons_save: bool,
     lost_race: bool,
     pub(super) has_committed: bool,
 }
@@ -123,6 +125,7 @@ impl<'a> Session<'a> {
             mode: Mode::Normal,
             proposal: None,
             lost_race: false,
+            is_persons_save: false,
             has_committed: false,
         };
 

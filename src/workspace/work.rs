@@ -6,7 +6,7 @@ use super::journal;
 use super::session::Session;
 use crate::error::{Code, Error, Result};
 use crate::format::markdown::text;
-use crate::format::{Id, Key, digest};
+use crate::format::{Id, Key, Ticket, digest};
 use crate::git::{ChangedFile, ObjectId, Store};
 
 pub struct Work {
@@ -40,6 +40,16 @@ impl Work {
         // On the target, other tickets' commits lie between its own.
         let paths = self.paths();
         store.patch(self.base, self.commit, self.is_on_target.then_some(&paths))
+    }
+
+    /// Whether each file that it changes is, in that commit, as it was before.
+    pub fn is_undone_in(&self, store: &Store, commit: ObjectId) -> Result<bool> {
+        if self.files.is_empty() {
+            return Ok(false);
+        }
+        let changed = store.changed_files(self.base, commit)?;
+        let changed = BTreeSet::from_iter(changed.iter().map(|file| &file.path));
+        Ok(!self.files.iter().any(|file| changed.contains(&file.path)))
     }
 
     pub fn paths(&self) -> Vec<String> {
@@ -112,16 +122,46 @@ impl Session<'_> {
 
     /// Each failure in a ticket's history, as [`failure_note`] gives it.
     pub fn failures(&self, id: Id) -> Result<BTreeSet<String>> {
-        let mut failures = BTreeSet::new();
+        self.trailers(id, journal::FAILED)
+    }
+
+    /// Each value that a trailer has in a ticket's history.
+    pub fn trailers(&self, id: Id, key: &str) -> Result<BTreeSet<String>> {
+        let mut values = BTreeSet::new();
         for commit in self.history()?.commits(Some(&Key::Entity(id)))? {
-            failures.extend(
+            values.extend(
                 self.store
                     .commit(commit)?
                     .message
-                    .all(journal::FAILED)
+                    .all(key)
                     .map(str::to_owned),
             );
         }
-        Ok(failures)
+        Ok(values)
+    }
+
+    /// Whether a ticket's work was landed, as in another clone, on a target that is not this one.
+    pub fn has_landed_elsewhere(&self, ticket: &Ticket, target: ObjectId) -> Result<bool> {
+        // Work that needed no commit to bring it was there already.
+        let Some(landed) = ticket
+            .delivery
+            .landed
+            .as_ref()
+            .filter(|it| it.brought_by().is_some())
+        else {
+            return Ok(false);
+        };
+        // If the target has been rebased since, only the trailers tell.
+        let named = self
+            .code()?
+            .commits_of(ticket.id)?
+            .into_iter()
+            .map(|linked| linked.commit);
+        for commit in landed.commit.parse().into_iter().chain(named) {
+            if self.store.has(commit) && self.store.is_ancestor(commit, target)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 }

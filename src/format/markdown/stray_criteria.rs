@@ -59,7 +59,8 @@ fn closing_level(line: &str) -> Option<usize> {
         .or((is_emphasised(line) && OTHER_TOPICS.contains(&topic.as_str())).then_some(BOLD_LINE))
 }
 
-/// The level of a line that gives criteria their title. A plain line does so if it says little else.
+/// The level of a line that gives criteria their title. A plain line does so if it says little
+/// else.
 fn criteria_title_level(line: &str) -> Option<usize> {
     let text = without_tags(line);
     if !holds_phrase(&text) {

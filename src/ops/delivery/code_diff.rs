@@ -4,9 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, Error, LandingHint, Result};
-use crate::format::{Id, Ticket};
+use crate::format::{Id, Ticket, is_branch_name};
 use crate::git::{ObjectId, Store};
 use crate::ops::operation::{Access, Caller, Operation};
+use crate::workspace::sync::Remote;
 use crate::workspace::{Session, Target, Work, ticket_branch};
 
 /// Show a ticket's change to the code, at any stage.
@@ -23,6 +24,8 @@ pub struct CodeDiff {
     pub base: Option<String>,
     pub commit: Option<String>,
     pub files: Vec<String>,
+    /// Whether the target holds it.
+    pub on_target: bool,
     /// In unified format.
     pub diff: String,
 }
@@ -47,6 +50,7 @@ pub(super) fn code_diff(session: &Session, ticket: &Ticket) -> Result<CodeDiff> 
             base: None,
             commit: None,
             files: Vec::new(),
+            on_target: false,
             diff: String::new(),
         });
     };
@@ -55,6 +59,7 @@ pub(super) fn code_diff(session: &Session, ticket: &Ticket) -> Result<CodeDiff> 
         base: Some(work.base.to_string()),
         commit: Some(work.commit.to_string()),
         files: work.paths(),
+        on_target: work.is_on_target,
         diff: work.diff(session.store)?,
     })
 }
@@ -118,11 +123,14 @@ pub fn fetched(store: &Store, id: Id, commit: &str, branch: &str) -> Result<Obje
         )
     };
     let commit: ObjectId = commit.parse().map_err(|_| missing())?;
-    if !store.has(commit)
-        && crate::format::is_branch_name(branch)
-        && let Some(remote) = crate::workspace::sync::Remote::usual(store)?
-    {
-        store.fetch_branch(&remote.name, branch)?;
+    // Sync shares it on the ticket's own branch, and a person may have pushed theirs.
+    for branch in [&ticket_branch(id), branch] {
+        if !store.has(commit)
+            && is_branch_name(branch)
+            && let Some(remote) = Remote::usual(store)?
+        {
+            store.fetch_branch(&remote.name, branch)?;
+        }
     }
     if store.has(commit) {
         Ok(commit)

@@ -104,7 +104,13 @@ impl Project<'_> {
         }
         add(
             &mut self.policy.protected,
-            &["conftest.py", "pytest.ini", "tox.ini"],
+            &[
+                "conftest.py",
+                "pytest.ini",
+                "tox.ini",
+                "setup.cfg",
+                "pyproject.toml",
+            ],
         );
         add(
             &mut self.policy.tests,
@@ -162,7 +168,8 @@ impl Project<'_> {
         Ok(())
     }
 
-    /// A Makefile's `test` usually runs what the language's own tool would, so it serves only where there is none.
+    /// A Makefile's `test` usually runs what the language's own tool would, so it serves only where
+    /// there is none.
     fn make(&mut self) -> Result<()> {
         let makefile = self.text("Makefile")?;
         let has_rule = |name: &&str| {

@@ -1,4 +1,5 @@
-//! What submitting, returning and landing write on a ticket. `review` and the engine both go through here.
+//! What submitting, returning and landing write on a ticket. `review` and the engine both go
+//! through here.
 
 use serde_json::json;
 
@@ -19,7 +20,8 @@ const USUAL_RETURN_LIMIT: usize = 3;
 /// How much of a reason the ticket keeps.
 const LONGEST_REASON: usize = 4000;
 
-/// Refuses what would keep `done` from finishing the ticket. It gives the reason for any dropped criteria.
+/// Refuses what would keep `done` from finishing the ticket. It gives the reason for any dropped
+/// criteria.
 pub fn ensure_submittable(
     session: &Session,
     id: Id,
@@ -95,7 +97,8 @@ pub fn flag_names(flags: &[Flag]) -> String {
     }
 }
 
-/// Puts on the ticket's history that a command failed on a tree, so that a later pass there shows as flaky.
+/// Puts on the ticket's history that a command failed on a tree, so that a later pass there shows
+/// as flaky.
 pub fn note_failure(session: &mut Session, id: Id, failure: &str, entry: &str) -> Result<()> {
     let mut draft = session.draft();
     let entries = [draft.entry(entry)];
@@ -121,7 +124,8 @@ fn return_limit(session: &Session) -> Result<usize> {
     })
 }
 
-/// Sends a ticket back to `todo`, or blocks one that has come back too often. `failure` is the command's, if one failed.
+/// Sends a ticket back to `todo`, or blocks one that has come back too often. `failure` is the
+/// command's, if one failed.
 pub fn send_back(
     session: &mut Session,
     ticket: &Ticket,
@@ -130,6 +134,14 @@ pub fn send_back(
 ) -> Result<ReturnedTicket> {
     returned.why = text::clipped(&returned.why, LONGEST_REASON);
     let is_automatic = returned.cause != ReturnCause::Review;
+    if is_automatic && let Some(earlier) = &ticket.delivery.returned {
+        let is_persons = earlier.cause == ReturnCause::Review;
+        returned.asked = if is_persons {
+            Some(earlier.why.clone())
+        } else {
+            earlier.asked.clone()
+        };
+    }
     let returns = ticket.delivery.returns + usize::from(is_automatic);
     // A finished ticket cannot go straight to `blocked`.
     let is_blocked = is_automatic && returns > return_limit(session)?;
@@ -181,6 +193,9 @@ pub fn send_back(
         &ticket.title,
     );
     attempts::mark_returned(&mut message);
+    if !is_automatic && let Some(submission) = &ticket.delivery.submission {
+        message.add(journal::TURNED_DOWN, &submission.patch);
+    }
     if let Some(failure) = failure {
         message.add(journal::FAILED, failure);
     }
@@ -194,7 +209,8 @@ pub fn send_back(
     })
 }
 
-/// Finishes a ticket whose work the target holds. `tested` is the tree on which its commands have just passed.
+/// Finishes a ticket whose work the target holds. `tested` is the tree on which its commands have
+/// just passed.
 pub fn finish(
     session: &mut Session,
     ticket: &Ticket,

@@ -204,6 +204,7 @@ fn ask_for_changes(session: &mut Session, ticket: &Ticket, words: &str) -> Resul
         cause: ReturnCause::Review,
         by,
         why: words.to_owned(),
+        asked: None,
         branch,
         commit,
     };

@@ -17,6 +17,8 @@ pub struct ReviewScreen {
     /// The accepted decisions that are linked to it, or govern a file that it changes.
     pub adrs: Vec<Adr>,
     pub files: Vec<String>,
+    /// Whether the target holds the change already, so that returning the ticket does not keep it out.
+    pub on_target: bool,
     /// Against the target, in unified format.
     pub diff: String,
     /// For `seen`.
@@ -44,6 +46,7 @@ impl ReviewScreen {
             version: session.version_of(ticket.id)?,
             ticket,
             adrs,
+            on_target: code.on_target,
             files: code.files,
             diff: code.diff,
         })

@@ -47,9 +47,11 @@ pub const RETURNED: &str = "returned";
 
 /// Indented, no line of a command's output can pass for an instruction.
 fn why_returned(returned: &Returned) -> String {
-    let why: String = returned
-        .why
-        .lines()
+    let reasons = [returned.asked.as_ref(), Some(&returned.why)]
+        .into_iter()
+        .flatten();
+    let why: String = reasons
+        .flat_map(|text| text.lines())
         .map(|line| format!("    {line}\n"))
         .collect();
     format!("# This ticket was returned, and this has to be put right first\n\n{why}\n")

@@ -219,7 +219,12 @@ impl ChecklistJob {
             let snapshot = checklist.read(env)?;
             open += snapshot.tasks.iter().filter(|task| !task.is_closed).count();
             if let Some(ticket) = &snapshot.ticket {
-                tickets.push_str(&format!(" {} is {}.", ticket.id, ticket.standing()));
+                let standing = if ticket.is_submitted() {
+                    "submitted"
+                } else {
+                    ticket.standing()
+                };
+                tickets.push_str(&format!(" {} is {standing}.", ticket.id));
             }
         }
         Ok(if open == 0 {

@@ -6,11 +6,11 @@ use super::language::{Address, Task, TaskKind};
 use super::runner::{ChecklistRunner, ChosenTask, Progress, Scope, Within};
 use super::snapshot::Snapshot;
 use super::task_runner::TaskRunner;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, LandingHint, Result};
 use crate::format::{Id, ReturnCause, Status};
 use crate::ops;
 use crate::run::engine::{Environment, Run};
-use crate::run::failure::failed;
+use crate::run::failure::{failed, is_tickets_fault, main_detail};
 use crate::run::landing::{self, Submitting};
 use crate::run::prover::Prover;
 use crate::run::queue::branch;
@@ -189,7 +189,7 @@ fn have_merged(
 /// Has a worker edit the files that conflict in the merge that the queue has begun, and commits it.
 fn have_settled(run: &Run, runner: &ChecklistRunner, id: Id, merge: &Unsettled) -> Result<()> {
     let task = format!(
-        "The target has been merged into this branch. Settle the conflicts in {}, keeping what both sides meant.",
+        "The target has been merged into this branch. Settle the conflicts in {}, keeping what both sides meant. If a file is right as it is, `git add` it.",
         merge.files.join(", ")
     );
     run_implicit_task(run, runner, implicit_task(TaskKind::Quick, task))?;
@@ -235,12 +235,16 @@ fn own_worktree<'a>(
         have_merged(run, &runner, "today's code", &[commit])?;
     }
     have_merged(run, &runner, "its blockers' work", &worktree.blockers)?;
-    landing::run_setup(
-        run,
-        &worktree.setup,
-        &runner.directory,
-        runner.shared.options.timeout,
-    )?;
+    let timeout = runner.shared.options.timeout;
+    match landing::run_setup(run, &worktree.setup, &runner.directory, timeout) {
+        Err(error) if error.code == Code::TaskFailed && worktree.is_fresh => {
+            return Err(Error {
+                code: Code::TargetBroken,
+                ..error.with_hint(LandingHint::MendTarget)
+            });
+        }
+        outcome => outcome?,
+    }
     Ok(runner)
 }
 
@@ -270,11 +274,11 @@ fn record_failure(run: &Run, id: Id, error: &Error, is_queued: bool) -> Result<(
         return Ok(());
     }
 
-    let why = format!("{} failed. {}", run.id, error.message);
-    let is_ticket_at_fault = !matches!(
-        error.code,
-        Code::NoWorker | Code::Cancelled | Code::TargetBroken
-    );
+    let mut why = format!("{} failed. {}", run.id, error.message);
+    if let Some(detail) = main_detail(error).filter(|_| why.ends_with(':')) {
+        why += &format!(" {}", detail.trim());
+    }
+    let is_ticket_at_fault = is_tickets_fault(error);
     if is_queued {
         if is_ticket_at_fault {
             env.call(ops::Block {

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::candidates::{Candidate, ensure_still_offered};
+use super::candidates::Candidate;
 use super::methods::{self, Applied};
+use super::withdrawal::{ensure_not_reverted, ensure_still_offered};
 use crate::error::{Code, Error, LandingHint, Result};
 use crate::format::{Id, LandingMethod};
 use crate::git::{ObjectId, Store};
@@ -30,18 +31,19 @@ pub struct Batch {
     pub obstacles: Vec<(Id, Obstacle)>,
 }
 
-/// A ticket that conflicts only with others of the batch is left for the next, since those may yet fail.
+/// A ticket that conflicts only with others of the batch is left for the next, since those may yet
+/// fail.
 pub fn line_up(
     store: &Store,
     method: LandingMethod,
     tip: ObjectId,
-    pending: &[Candidate],
+    pending: &[&Candidate],
     landed: &BTreeSet<Id>,
 ) -> Result<Batch> {
     let mut batch = Batch::default();
     let mut top = tip;
     let mut placed = landed.clone();
-    let mut left: Vec<_> = pending.iter().collect();
+    let mut left = pending.to_vec();
 
     while let Some(place) = left
         .iter()
@@ -49,7 +51,12 @@ pub fn line_up(
     {
         let candidate = left.remove(place);
         let id = candidate.id();
-        let brings = if let Some(holder) = methods::holder(store, candidate, tip)? {
+        let brings = if candidate.work.is_on_target
+            && let Err(cause) = ensure_not_reverted(store, id, &candidate.work, tip)
+        {
+            batch.obstacles.push((id, Obstacle::Other(cause)));
+            continue;
+        } else if let Some(holder) = methods::holder(store, candidate, tip)? {
             holder
         } else if let Err(cause) = ensure_still_offered(store, candidate, tip) {
             batch.obstacles.push((id, Obstacle::Other(cause)));
@@ -90,7 +97,7 @@ fn unmet_need(candidate: &Candidate, landed: &BTreeSet<Id>) -> Option<Error> {
         .iter()
         .find(|(need, _)| !landed.contains(need))?;
     let message = format!(
-        "{} {relation} {other}, which has not landed.",
+        "{} {relation} {other}, which has not landed here.",
         candidate.id()
     );
     Some(Error::new(

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::plan::Plan;
 use crate::error::{Code, Error, LandingHint, Result};
-use crate::format::{Id, Stage, Status, Ticket, digest};
+use crate::format::{Id, Stage, Status, Ticket};
 use crate::git::{CodeCommit, ObjectId, Store, only_in};
 use crate::ops::{WaitingTicket, fetched, recording};
 use crate::rules::World;
@@ -227,6 +227,12 @@ impl Finder<'_, '_> {
             .iter()
             .map(|it| (it.id(), it.work.commit))
             .collect();
+        let named = |candidate: &Candidate| {
+            let messages = candidate.commits.iter().map(|commit| &commit.message);
+            BTreeSet::from_iter(messages.flat_map(journal::tickets_named))
+        };
+        let holds: BTreeMap<_, _> = candidates.iter().map(|it| (it.id(), named(it))).collect();
+
         for candidate in candidates {
             let own = candidate.id();
             for commit in &candidate.commits {
@@ -244,7 +250,11 @@ impl Finder<'_, '_> {
                     }
                 }
                 for other in journal::tickets_named(&commit.message) {
-                    if other != own && !tried.contains_key(&other) && self.is_held_back(other)? {
+                    // Of two that hold each other's work, neither can wait for the other.
+                    let is_mutual = holds
+                        .get(&other)
+                        .is_some_and(|theirs| theirs.contains(&own));
+                    if other != own && !is_mutual && self.is_held_back(other)? {
                         candidate.needs.insert(other, "holds work of");
                     }
                 }
@@ -256,13 +266,17 @@ impl Finder<'_, '_> {
                 .iter()
                 .filter_map(|id| Id::parse(id))
             {
-                let status = self
+                let Some(ticket) = self
                     .session
                     .catalog
                     .find(blocker)?
-                    .and_then(|blocker| blocker.status());
-                if status.is_some_and(|status| status != Status::Done)
+                    .and_then(|it| it.into_ticket().ok())
+                else {
+                    continue;
+                };
+                if ticket.status != Status::Done
                     || self.unlanded.contains_key(&blocker)
+                    || self.session.has_landed_elsewhere(&ticket, self.tip)?
                 {
                     candidate.needs.insert(blocker, "waits for");
                 }
@@ -280,41 +294,4 @@ impl Finder<'_, '_> {
             .is_some_and(Ticket::is_cancelled);
         Ok(is_cancelled || self.unlanded.contains_key(&id))
     }
-}
-
-/// Whoever deletes or rewrites a branch may have meant to take its work back, so that is not landed unasked.
-pub fn ensure_still_offered(store: &Store, candidate: &Candidate, tip: ObjectId) -> Result<()> {
-    let Candidate { branch, work, .. } = candidate;
-    let mut names = vec![format!("refs/heads/{branch}")];
-    names.extend(
-        store
-            .remote_names()
-            .iter()
-            .map(|remote| format!("refs/remotes/{remote}/{branch}")),
-    );
-
-    let mut fate = "deleted";
-    for name in names {
-        let Some(now) = store.read_ref(&name)? else {
-            continue;
-        };
-        if store.is_ancestor(work.commit, now)? {
-            return Ok(());
-        }
-        if let Some(&base) = store.merge_bases(now, tip)?.first()
-            && digest(store.patch_essence(base, now)?) == work.digest(store)?
-        {
-            return Ok(());
-        }
-        fate = "rewritten";
-    }
-
-    let id = candidate.id();
-    let message = format!("The branch {branch} was {fate} after {id} was submitted.");
-    let hint = LandingHint::RestoreBranch {
-        id: id.into(),
-        branch: branch.clone(),
-        commit: work.commit.to_string(),
-    };
-    Err(Error::new(Code::NotFound, message, hint))
 }

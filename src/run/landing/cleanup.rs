@@ -1,28 +1,29 @@
-//! Removing the worktree and branch of a ticket that has landed, unless they hold anything that did not.
+//! Removing the worktree and branch of a ticket that has landed, unless they hold anything that did
+//! not.
 
 use std::fs::{self, File};
 
 use super::flags::trials_file;
-use crate::error::{Error, Result};
-use crate::format::{Id, Landed, Ticket, layout};
+use crate::error::{AtPath, Error, Result};
+use crate::format::{Id, Landed, Ticket, is_branch_name, layout};
 use crate::git::{Checkout, ObjectId, git_in};
 use crate::ops::{self, Caller};
 use crate::rules::World;
 use crate::run::engine::{Environment, state};
 use crate::run::worktrees;
-use crate::workspace::sync::Remote;
-use crate::workspace::{PINS, Workspace, pin, ticket_branch};
+use crate::workspace::{PINS, Target, Workspace, pin, ticket_branch};
 
 pub struct Cleaner<'a> {
     pub env: &'a Environment,
     pub workspace: &'a Workspace,
     /// The lock of the landing.
     pub lock: &'a File,
-    pub is_shared: bool,
+    pub target: &'a Target,
 }
 
 impl Cleaner<'_> {
-    /// A ticket's pin goes last, so this also ends what a kill has interrupted, or another clone has landed.
+    /// A ticket's pin goes last, so this also ends what a kill has interrupted, or another clone
+    /// has landed.
     pub fn sweep(&self, tip: ObjectId) -> Result<()> {
         let store = self.workspace.store();
         let mut landed = Vec::new();
@@ -56,7 +57,7 @@ impl Cleaner<'_> {
             if !landed.commit.parse().map_or(Ok(false), is_here)? {
                 continue;
             }
-            if let Err(cause) = self.remove_branch(ticket.id, landed, &checkouts) {
+            if let Err(cause) = self.remove_branches(&ticket, landed, &checkouts) {
                 let message = format!(
                     "{} has landed, and its branch {} is kept. {}",
                     ticket.id, landed.branch, cause.message
@@ -75,17 +76,63 @@ impl Cleaner<'_> {
         Ok(())
     }
 
-    /// An error says why it is kept.
-    fn remove_branch(&self, id: Id, landed: &Landed, checkouts: &[Checkout]) -> Result<()> {
-        let store = self.workspace.store();
+    /// An error says why one is kept.
+    fn remove_branches(
+        &self,
+        ticket: &Ticket,
+        landed: &Landed,
+        checkouts: &[Checkout],
+    ) -> Result<()> {
         let branch = &landed.branch;
-        if *branch == landed.into
-            || !crate::format::is_branch_name(branch)
-            || self.serves_another_ticket(branch)?
+        if *branch != landed.into
+            && self.was_made_for(ticket, branch)?
+            && !self.serves_another_ticket(branch)?
         {
-            return Ok(());
+            self.remove_local_branch(ticket.id, landed, checkouts)?;
+        }
+        // While the target is only here, that branch is all that other clones have of the work.
+        match &self.target.remote {
+            Some(remote) => self.remove_shared_branch(remote, ticket.id, landed),
+            None => Ok(()),
+        }
+    }
+
+    /// One that is older than the ticket, such as `develop`, has a life of its own.
+    fn was_made_for(&self, ticket: &Ticket, branch: &str) -> Result<bool> {
+        let store = self.workspace.store();
+        let name = format!("refs/heads/{branch}");
+        if *branch == ticket_branch(ticket.id) {
+            return Ok(true);
+        }
+        if !is_branch_name(branch)
+            || ["main", "master"].contains(&branch)
+            || store.read_ref(&name)?.is_none()
+        {
+            return Ok(false);
         }
 
+        // Each is `NAME@{SECONDS}`, newest first.
+        let moves = store
+            .git([
+                "log",
+                "--walk-reflogs",
+                "--date=unix",
+                "--format=%gd",
+                &name,
+                "--",
+            ])
+            .text()?;
+        let first = moves
+            .rsplit_once("@{")
+            .and_then(|(_, time)| time.trim_end_matches('}').parse::<i64>().ok());
+        Ok(first
+            .zip(ticket.created_at)
+            .is_some_and(|(first, created)| first >= created.micros() / 1_000_000))
+    }
+
+    fn remove_local_branch(&self, id: Id, landed: &Landed, checkouts: &[Checkout]) -> Result<()> {
+        let store = self.workspace.store();
+        let branch = &landed.branch;
         let name = format!("refs/heads/{branch}");
         if let Some(tip) = store.read_ref(&name)? {
             if tip.to_string() != landed.from {
@@ -104,25 +151,25 @@ impl Cleaner<'_> {
                 .git(["update-ref", "-d", &name, &landed.from])
                 .outlasting_a_kill(self.lock)?;
         }
+        Ok(())
+    }
 
-        // Only a branch of the queue's naming is surely ours to delete on the remote.
-        if self.is_shared
-            && *branch == ticket_branch(id)
-            && let Some(remote) = Remote::usual(store)?
-            && let Some(published) =
-                store.read_ref(&format!("refs/remotes/{}/{branch}", remote.name))?
-            && published.to_string() == landed.from
-            && store.fetch_branch(&remote.name, branch)?
+    fn remove_shared_branch(&self, remote: &str, id: Id, landed: &Landed) -> Result<()> {
+        let store = self.workspace.store();
+        let branch = ticket_branch(id);
+        let published = store.read_ref(&format!("refs/remotes/{remote}/{branch}"))?;
+        if published.is_some_and(|commit| commit.to_string() == landed.from)
+            && store.fetch_branch(remote, &branch)?
         {
-            let lease = format!("--force-with-lease={name}:{published}");
+            let lease = format!("--force-with-lease=refs/heads/{branch}:{}", landed.from);
             store
                 .git([
                     "push",
                     "--quiet",
                     &lease,
                     "--",
-                    &remote.name,
-                    &format!(":{name}"),
+                    remote,
+                    &format!(":refs/heads/{branch}"),
                 ])
                 .text()?;
         }
@@ -152,8 +199,10 @@ impl Cleaner<'_> {
             return Err(kept(format!("It is checked out in {}.", path.display())));
         }
 
-        // What is ignored in a worktree of the queue was made by its commands. In a person's it may be their own.
-        if !path.ends_with(id.to_string()) {
+        // What is ignored in a worktree of the queue was made by its commands. In a person's it may
+        // be their own.
+        let queues = worktrees::folder(self.env, self.env.worktree()?)?.join(id.to_string());
+        if queues.canonicalize().ok() != Some(path.canonicalize().at(path)?) {
             let ignored = git_in(
                 path,
                 [

@@ -31,7 +31,8 @@ enum Verdict {
     SetupFailed(String),
 }
 
-/// The trials that this clone has made for a ticket's flags, so that landing need not make the same ones again.
+/// The trials that this clone has made for a ticket's flags, so that landing need not make the same
+/// ones again.
 pub fn trials_file(env: &Environment, id: Id) -> PathBuf {
     env.state.join("trials").join(format!("{id}.json"))
 }
@@ -61,6 +62,25 @@ fn named(files: &[&ChangedFile]) -> String {
     }
 }
 
+fn matching<'f>(files: &'f [ChangedFile], patterns: &[String]) -> Result<Vec<&'f ChangedFile>> {
+    let patterns = globs(patterns)?;
+    Ok(files
+        .iter()
+        .filter(|file| patterns.is_match(&file.path))
+        .collect())
+}
+
+pub fn protected(policy: &Policy, changed: &[ChangedFile]) -> Result<Option<Flag>> {
+    let files = matching(changed, &policy.protected)?;
+    if files.is_empty() {
+        return Ok(None);
+    }
+    Ok(flag(
+        FlagKind::Protected,
+        format!("It changes {}.", named(&files)),
+    ))
+}
+
 /// The first of these commands that has failed on this tree, where it has now passed.
 pub fn flaky(failures: &BTreeSet<String>, tree: ObjectId, commands: &[String]) -> Option<Flag> {
     let command = commands
@@ -76,7 +96,7 @@ impl Subject<'_> {
     /// Gravest first. A reviewing worker can clear the last two.
     pub fn flags(&self, tester: &mut Tester) -> Result<Vec<Flag>> {
         let mut flags = Vec::new();
-        flags.extend(self.protected()?);
+        flags.extend(protected(self.policy, &self.work.files)?);
         flags.extend(self.tests_changed(tester)?);
         if self.worker_agreed {
             return Ok(flags);
@@ -92,29 +112,8 @@ impl Subject<'_> {
         [commands_of(self.ticket), self.policy.checks.clone()].concat()
     }
 
-    fn matching(&self, patterns: &[String]) -> Result<Vec<&ChangedFile>> {
-        let patterns = globs(patterns)?;
-        Ok(self
-            .work
-            .files
-            .iter()
-            .filter(|file| patterns.is_match(&file.path))
-            .collect())
-    }
-
-    fn protected(&self) -> Result<Option<Flag>> {
-        let files = self.matching(&self.policy.protected)?;
-        if files.is_empty() {
-            return Ok(None);
-        }
-        Ok(flag(
-            FlagKind::Protected,
-            format!("It changes {}.", named(&files)),
-        ))
-    }
-
     fn tests_changed(&self, tester: &mut Tester) -> Result<Option<Flag>> {
-        let mut files = self.matching(&self.policy.tests)?;
+        let mut files = matching(&self.work.files, &self.policy.tests)?;
         files.retain(|file| file.old_entry.is_some());
         if files.is_empty() {
             return Ok(None);
@@ -190,7 +189,7 @@ impl Subject<'_> {
             Some(failure) if failure.is_setup => {
                 return Ok(Verdict::SetupFailed(failure.summary()));
             }
-            Some(failure) => Verdict::Failed(failure.summary()),
+            Some(failure) => Verdict::Failed(failure.with_last_words()),
         };
         known.insert(key, verdict.clone());
         replace_file(&file, &serde_json::json!(known).to_string())?;

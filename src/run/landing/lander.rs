@@ -8,12 +8,13 @@ use super::advance::Mover;
 use super::batch::{self, Link, Obstacle};
 use super::candidates::{self, Candidate, commits_between, waits_for_review};
 use super::cleanup::Cleaner;
-use super::flags::{commands_of, flaky};
+use super::flags::{commands_of, flaky, protected};
 use super::ledger::Ledger;
 use super::plan::Plan;
 use super::scratch::try_lock;
 use super::screening::screen;
 use super::tester::{Failure, Tester, broken_target, ensure_trusted};
+use super::withdrawal::ensure_nothing_withdrawn;
 use crate::error::{Code, Error, LandingHint, Result};
 use crate::format::{Id, Policy, Stage, Submission, criteria_digest, digest};
 use crate::git::ObjectId;
@@ -61,6 +62,14 @@ pub fn try_landing(
                 .session(|session| candidates::find(session, &plan, tip, &request.ids, busy))?
         };
         let mut ledger = Ledger::new(env, workspace, &plan, found, request.dry_run);
+        for id in ledger.pending_ids() {
+            let candidate = ledger.candidate(id);
+            if let Err(cause) =
+                workspace.session(|session| ensure_nothing_withdrawn(session, candidate))
+            {
+                ledger.hold(id, cause);
+            }
+        }
         if request.dry_run {
             rehearse(workspace, &plan, &mut ledger)?;
             return Ok((ledger.close(None), None));
@@ -101,16 +110,25 @@ pub fn try_landing(
             env,
             workspace,
             lock: &lock,
-            is_shared: plan.is_shared,
+            target: &plan.target,
         };
         if let Err(error) = plan.target.tip(store).and_then(|tip| cleaner.sweep(tip)) {
             workspace.warn(error);
         }
-        Ok((ledger.close(stop.as_ref()), stop))
+        let landing = ledger.close(stop.as_ref());
+        if plan.is_shared && plan.target.remote.is_none() && !landing.landed.is_empty() {
+            let message = format!(
+                "Other clones see these tickets as done, but only this one's {} has the work.",
+                plan.target
+            );
+            workspace.warn(Error::notice(message, LandingHint::PushTarget));
+        }
+        Ok((landing, stop))
     })
 }
 
-/// One landing at a time in a repository. It may take as long as its checks, so the wait has no limit.
+/// One landing at a time in a repository. It may take as long as its checks, so the wait has no
+/// limit.
 fn wait_for_turn(env: &Environment) -> Result<File> {
     let path = env.state.join("land.flock");
     let mut has_said = false;
@@ -135,7 +153,7 @@ fn rehearse(workspace: &Workspace, plan: &Plan, ledger: &mut Ledger) -> Result<(
             store,
             plan.method,
             tip,
-            &ledger.pending,
+            &Vec::from_iter(&ledger.pending),
             &ledger.landed_ids(),
         )?;
         for link in &batch.links {
@@ -177,7 +195,6 @@ enum Round {
 
 impl Lander<'_, '_> {
     fn work(&mut self) -> Result<()> {
-        let store = self.workspace.store();
         self.mover.ensure_free()?;
         ensure_trusted(
             self.mover.env,
@@ -189,16 +206,11 @@ impl Lander<'_, '_> {
 
         let mut lost_races = 0;
         while !self.ledger.pending.is_empty() {
-            let tip = self.plan.target.tip(store)?;
-            let batch = batch::line_up(
-                store,
-                self.plan.method,
-                tip,
-                &self.ledger.pending,
-                &self.ledger.landed_ids(),
-            )?;
-            remove_obstacles(self.ledger, batch.obstacles)?;
-            if !batch.links.is_empty() && self.settle(tip, &batch.links)? == Round::TargetMoved {
+            let round = match self.try_batch(&self.ledger.pending_ids()) {
+                Err(broken) if broken.code == Code::TargetBroken => self.try_each_alone(broken)?,
+                round => round?,
+            };
+            if round == Round::TargetMoved {
                 self.tester.run.say(&format!(
                     "{} has moved, so the work is tested again.",
                     self.plan.target
@@ -214,6 +226,45 @@ impl Lander<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    fn try_batch(&mut self, ids: &[Id]) -> Result<Round> {
+        let store = self.workspace.store();
+        let tip = self.plan.target.tip(store)?;
+        let candidates = Vec::from_iter(ids.iter().map(|id| self.ledger.candidate(*id)));
+        let batch = batch::line_up(
+            store,
+            self.plan.method,
+            tip,
+            &candidates,
+            &self.ledger.landed_ids(),
+        )?;
+        remove_obstacles(self.ledger, batch.obstacles)?;
+        if batch.links.is_empty() {
+            return Ok(Round::Progress);
+        }
+        self.settle(tip, &batch.links)
+    }
+
+    /// Halving cannot find the ticket that mends a broken target.
+    fn try_each_alone(&mut self, broken: Error) -> Result<Round> {
+        let landed = self.ledger.landed_ids();
+        for id in self.ledger.pending_ids() {
+            if !self
+                .ledger
+                .candidate(id)
+                .needs
+                .keys()
+                .all(|need| landed.contains(need))
+            {
+                continue;
+            }
+            match self.try_batch(&[id]) {
+                Err(error) if error.code == Code::TargetBroken => {}
+                round => return round,
+            }
+        }
+        Err(broken)
     }
 
     /// Holds back a ticket whose commands may not run here, or which turns out to need a person.
@@ -285,7 +336,8 @@ impl Lander<'_, '_> {
         Ok(())
     }
 
-    /// Lands the longest run of the batch's first tickets that passes, and returns the ticket after those.
+    /// Lands the longest run of the batch's first tickets that passes, and returns the ticket after
+    /// those.
     fn settle(&mut self, mut tip: ObjectId, links: &[Link]) -> Result<Round> {
         let mut landed = 0;
         let mut end = links.len();
@@ -297,7 +349,7 @@ impl Lander<'_, '_> {
             let commands = self.commands(tip, part)?;
             match self.test(top, part, &commands)? {
                 None => {
-                    if !self.may_land(part, top, &commands)? {
+                    if !self.may_land(part, tip, top, &commands)? {
                         return Ok(Round::Progress);
                     }
                     if top != tip && !self.mover.advance(tip, top)? {
@@ -349,7 +401,8 @@ impl Lander<'_, '_> {
             .collect()
     }
 
-    /// The tickets' criteria, the checks, and the criteria of the tickets that have landed since any of these began.
+    /// The tickets' criteria, the checks, and the criteria of the tickets that have landed since
+    /// any of these began.
     fn commands(&self, tip: ObjectId, part: &[Link]) -> Result<Vec<String>> {
         let store = self.workspace.store();
         let bases = BTreeSet::from_iter(
@@ -389,7 +442,8 @@ impl Lander<'_, '_> {
         .concat())
     }
 
-    /// Whether it is an earlier ticket's criterion that fails without this work too. For a check, that is an error.
+    /// Whether it is an earlier ticket's criterion that fails without this work too. For a check,
+    /// that is an error.
     fn is_targets_own(&mut self, tip: ObjectId, part: &[Link], failure: &Failure) -> Result<bool> {
         let is_check = self.plan.checks().contains(&failure.command);
         if !failure.is_setup && !is_check && self.own_commands(part).contains(&failure.command) {
@@ -424,8 +478,15 @@ impl Lander<'_, '_> {
         Ok(true)
     }
 
-    /// The last look before the target moves. A test may have taken an hour, and someone may have changed their mind.
-    fn may_land(&mut self, part: &[Link], top: ObjectId, commands: &[String]) -> Result<bool> {
+    /// The last look before the target moves. A test may have taken an hour, and someone may have
+    /// changed their mind.
+    fn may_land(
+        &mut self,
+        part: &[Link],
+        tip: ObjectId,
+        top: ObjectId,
+        commands: &[String],
+    ) -> Result<bool> {
         let workspace = self.workspace;
         let store = workspace.store();
         if self.plan.is_shared {
@@ -441,9 +502,11 @@ impl Lander<'_, '_> {
 
         let tree = store.commit(top)?.tree;
         let mut may_land = true;
+        let mut below = tip;
         for link in part {
-            may_land &=
-                self.ledger.confirm(link.id)? && !self.turns_out_flaky(link.id, tree, commands)?;
+            may_land &= self.ledger.confirm(link.id)?
+                && !self.hold_for_late_flags(link, below, tree, commands)?;
+            below = link.top;
         }
         if may_land {
             let pins = part.iter().map(|link| {
@@ -460,22 +523,41 @@ impl Lander<'_, '_> {
         Ok(may_land)
     }
 
-    /// A ticket that was returned for a failure on this very tree, and has now passed there, goes to review.
-    fn turns_out_flaky(&mut self, id: Id, tree: ObjectId, commands: &[String]) -> Result<bool> {
+    /// Some flags show only in what is about to land. `tree` is what was tested.
+    fn hold_for_late_flags(
+        &mut self,
+        link: &Link,
+        below: ObjectId,
+        tree: ObjectId,
+        commands: &[String],
+    ) -> Result<bool> {
+        let store = self.workspace.store();
+        let id = link.id;
         let candidate = self.ledger.candidate(id);
-        let Some(submission) = &candidate.ticket.delivery.submission else {
+        let (Some(policy), Some(submission)) =
+            (&self.plan.policy, &candidate.ticket.delivery.submission)
+        else {
             return Ok(false);
         };
-        let failures = self.workspace.session(|session| session.failures(id))?;
-        let Some(flag) = flaky(&failures, tree, commands) else {
-            return Ok(false);
-        };
-        if self.is_approved(candidate, submission)? {
+
+        let mut flags = Vec::new();
+        // A merge follows a file that the target has renamed, perhaps to a protected name.
+        if !policy.protected.is_empty() && below != candidate.work.base {
+            flags.extend(protected(policy, &store.changed_files(below, link.top)?)?);
+        }
+        // It may have been returned for a failure on this very tree.
+        let is_cleared =
+            submission.worker_agreed && tree == store.commit(candidate.work.commit)?.tree;
+        if !is_cleared {
+            let failures = self.workspace.session(|session| session.failures(id))?;
+            flags.extend(flaky(&failures, tree, commands));
+        }
+        if flags.is_empty() || self.is_approved(candidate, submission)? {
             return Ok(false);
         }
 
         let flagged = Submission {
-            flags: vec![flag],
+            flags,
             ..submission.clone()
         };
         self.ledger.reassess(id, &flagged)?;

@@ -121,7 +121,8 @@ impl<'a> Ledger<'a> {
             .push(WaitingTicket::new(&candidate.ticket, cause, true));
     }
 
-    /// Makes a change to the ticket as it is now. If it no longer offers what was worked with, it is dealt with instead.
+    /// Makes a change to the ticket as it is now. If it no longer offers what was worked with, it
+    /// is dealt with instead.
     fn change<T>(
         &mut self,
         id: Id,
@@ -226,6 +227,7 @@ impl<'a> Ledger<'a> {
             cause,
             by,
             why,
+            asked: None,
             branch: candidate.branch.clone(),
             commit: candidate.work.commit.to_string(),
         }
@@ -285,7 +287,7 @@ impl<'a> Ledger<'a> {
                     id,
                     Error::new(
                         stop.code,
-                        format!("{id} can still land."),
+                        format!("It can still land. {}", stop.message),
                         LandingHint::Land { id: id.into() },
                     ),
                 );

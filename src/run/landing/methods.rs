@@ -1,10 +1,13 @@
-//! Putting a ticket's work on top of a commit: by a merge, a squash or a rebase. No worktree is needed.
+//! Putting a ticket's work on top of a commit: by a merge, a squash or a rebase. No worktree is
+//! needed.
+
+use std::collections::BTreeSet;
 
 use super::candidates::{Candidate, LANDS, commits_between};
 use crate::error::Result;
 use crate::format::LandingMethod;
 use crate::format::markdown::text;
-use crate::git::{MergedTree, ObjectId, Store};
+use crate::git::{CodeCommit, MergedTree, ObjectId, Store};
 use crate::workspace::journal;
 
 /// How many of the target's commits are tried, to find one that squashed the work by hand.
@@ -18,6 +21,13 @@ pub enum Applied {
 
 /// The commit of the target that holds the work already, however it came there.
 pub fn holder(store: &Store, candidate: &Candidate, tip: ObjectId) -> Result<Option<ObjectId>> {
+    match arrival(store, candidate, tip)? {
+        Some(_) if candidate.work.is_undone_in(store, tip)? => Ok(None),
+        found => Ok(found),
+    }
+}
+
+fn arrival(store: &Store, candidate: &Candidate, tip: ObjectId) -> Result<Option<ObjectId>> {
     let commit = candidate.work.commit;
     let since = commits_between(store, commit, tip)?;
     if let Some(ours) = since
@@ -60,6 +70,20 @@ pub fn holder(store: &Store, candidate: &Candidate, tip: ObjectId) -> Result<Opt
     Ok(None)
 }
 
+/// Those of the work's commits that another ticket submitted, and that `onto` has under other ids.
+fn squashed_already(store: &Store, onto: ObjectId, candidate: &Candidate) -> Result<Vec<ObjectId>> {
+    let earlier = &candidate.commits[..candidate.commits.len().saturating_sub(1)];
+    if earlier.is_empty() {
+        return Ok(Vec::new());
+    }
+    let since = commits_between(store, candidate.work.commit, onto)?;
+    let landed = BTreeSet::from_iter(since.iter().flat_map(|it| it.message.all(LANDS)));
+    let ids = earlier.iter().map(|commit| commit.id);
+    Ok(ids
+        .filter(|id| landed.contains(id.to_string().as_str()))
+        .collect())
+}
+
 pub fn apply(
     store: &Store,
     method: LandingMethod,
@@ -67,7 +91,17 @@ pub fn apply(
     candidate: &Candidate,
 ) -> Result<Applied> {
     let commit = candidate.work.commit;
-    let tree = match store.merge_trees(onto, commit)? {
+    let squashed = squashed_already(store, onto, candidate)?;
+    let mut ours = onto;
+    let mut commits = candidate.commits.clone();
+    if !squashed.is_empty() {
+        // Told that those are merged, git does not take their changes for new ones.
+        ours =
+            store.unsigned_commit(store.commit(onto)?.tree, &[&[onto], &squashed[..]].concat())?;
+        commits = commits_between(store, ours, commit)?;
+    }
+
+    let tree = match store.merge_trees(ours, commit)? {
         MergedTree::Clean(tree) => tree,
         MergedTree::Conflict(files) => return Ok(Applied::Conflict(files)),
     };
@@ -84,14 +118,13 @@ pub fn apply(
             .map(Applied::Commit);
     }
     if method == LandingMethod::Rebase
-        && let Some(rebased) = rebase(store, onto, candidate)?
+        && let Some(rebased) = rebase(store, onto, candidate, &commits)?
         && store.commit(rebased)?.tree == tree
     {
         return Ok(Applied::Commit(rebased));
     }
 
-    let subjects: String = candidate
-        .commits
+    let subjects: String = commits
         .iter()
         .map(|it| format!("- {}\n", text::one_line(&it.message.subject)))
         .collect();
@@ -113,21 +146,27 @@ fn trailers(candidate: &Candidate) -> String {
     )
 }
 
-/// `None` if the commits cannot be picked one by one, as after a conflict that was settled in a merge. They are then
-/// squashed, since that keeps the settlement.
-fn rebase(store: &Store, onto: ObjectId, candidate: &Candidate) -> Result<Option<ObjectId>> {
+/// `None` if the commits cannot be picked one by one, as after a conflict that was settled in a
+/// merge. They are then squashed, since that keeps the settlement.
+fn rebase(
+    store: &Store,
+    onto: ObjectId,
+    candidate: &Candidate,
+    commits: &[CodeCommit],
+) -> Result<Option<ObjectId>> {
     let mut top = onto;
-    for (place, commit) in candidate.commits.iter().enumerate() {
+    for (place, commit) in commits.iter().enumerate() {
         if store.commit(commit.id)?.parents.len() != 1 {
             continue;
         }
         let MergedTree::Clean(tree) = store.pick_tree(top, commit.id)? else {
             return Ok(None);
         };
-        let is_last = candidate.commits[place + 1..]
+        let is_last = commits[place + 1..]
             .iter()
             .all(|later| store.commit(later.id).is_ok_and(|it| it.parents.len() != 1));
-        // Such as a commit of an earlier ticket on the same branch, which has landed under another id.
+        // Such as a commit of an earlier ticket on the same branch, which has landed under another
+        // id.
         if tree == store.commit(top)?.tree && !is_last {
             continue;
         }

@@ -14,6 +14,7 @@ mod scratch;
 mod screening;
 mod submit;
 mod tester;
+mod withdrawal;
 
 pub use lander::{land, try_landing};
 pub use submit::{Submitting, ensure_committed, run_setup, submit};

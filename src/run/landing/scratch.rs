@@ -1,4 +1,5 @@
-//! A worktree in which commits are tested. It is kept for the next time, since a large one is slow to make.
+//! A worktree in which commits are tested. It is kept for the next time, since a large one is slow
+//! to make.
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -16,7 +17,8 @@ pub struct Scratch {
 }
 
 impl Scratch {
-    /// The first that no other process or thread has. It is made if need be, with `commit` as its HEAD.
+    /// The first that no other process or thread has. It is made if need be, with `commit` as its
+    /// HEAD.
     pub fn take(env: &Environment, store: &Store, commit: ObjectId) -> Result<Self> {
         let _changing = worktrees::changing();
         let checkouts = store.checkouts()?;
@@ -151,7 +153,8 @@ fn make(store: &Store, path: &Path, commit: ObjectId) -> Result<()> {
     fs::write(git_dir.join(SCRATCH_MARK), "").at(&git_dir)
 }
 
-/// A command that outlived the kill may still write there, so the folder is first moved out of the way.
+/// A command that outlived the kill may still write there, so the folder is first moved out of the
+/// way.
 fn discard(env: &Environment, path: &Path) -> Result<()> {
     let aside = path.with_extension(format!("old-{}", std::process::id()));
     if state::unless_missing(fs::rename(path, &aside), path)?.is_some()

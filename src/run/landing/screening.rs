@@ -5,7 +5,7 @@ use super::reviewer::{self, Opinion};
 use super::tester::Tester;
 use crate::error::Result;
 use crate::format::{Policy, ReturnCause, Returned, ReviewWhen, Submission, Ticket};
-use crate::workspace::{Work, Workspace};
+use crate::workspace::{Work, Workspace, journal};
 
 pub struct Screened {
     /// With the flags that were found now.
@@ -23,6 +23,8 @@ pub fn screen(
     mut submission: Submission,
 ) -> Result<Screened> {
     let failures = workspace.session(|session| session.failures(ticket.id))?;
+    let turned_down =
+        workspace.session(|session| session.trailers(ticket.id, journal::TURNED_DOWN))?;
     let mut subject = Subject {
         ticket,
         work,
@@ -33,6 +35,7 @@ pub fn screen(
     };
     submission.flags = subject.flags(tester)?;
     submission.wants_review |= policy.land.review == ReviewWhen::Always;
+    submission.wants_review |= turned_down.contains(&submission.patch);
     if submission.worker_agreed || !reviewer::is_set(tester.run.env)? {
         return Ok(Screened {
             submission,
@@ -52,6 +55,7 @@ pub fn screen(
                 cause: ReturnCause::WorkerReview,
                 by: "the reviewing worker".to_owned(),
                 why,
+                asked: None,
                 branch: submission.branch.clone(),
                 commit: submission.commit.clone(),
             });

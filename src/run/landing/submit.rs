@@ -5,13 +5,12 @@ use std::path::Path;
 use super::flags::commands_of;
 use super::screening::{Screened, screen};
 use super::tester::{Failure, Tester, broken_target, grant};
-use crate::error::{Code, Error, LandingHint, Result};
+use super::withdrawal::ensure_not_reverted;
+use crate::error::{Code, Error, Hint, LandingHint, Result};
 use crate::format::markdown::text::counted;
-use crate::format::{
-    Id, Landed, Policy, ReturnCause, Span, Stage, Submission, Ticket, Time, criteria_digest,
-};
+use crate::format::{Id, Landed, Policy, Span, Stage, Submission, Ticket, Time, criteria_digest};
 use crate::git::{ObjectId, Store, git_in, tree_of_worktree};
-use crate::ops::recording;
+use crate::ops::{fetched, recording};
 use crate::run::engine::{Effect, Environment, Process, Run};
 use crate::run::failure::failed_with;
 use crate::run::{once, worktrees};
@@ -98,7 +97,8 @@ pub fn run_setup(
     Ok(())
 }
 
-/// `run` asks for the approvals. The rest can be done again after a kill, so it is a run of its own.
+/// `run` asks for the approvals. The rest can be done again after a kill, so it is a run of its
+/// own.
 pub fn submit(run: &Run, top: &Path, id: Id, how: Submitting) -> Result<()> {
     let env = run.env;
     let commands: Vec<String> = run.note("commands", || {
@@ -124,7 +124,8 @@ pub fn submit(run: &Run, top: &Path, id: Id, how: Submitting) -> Result<()> {
         env.workspace_on(Some(&tree), |workspace| {
             let policy = &required_policy(env)?;
             let ticket = workspace.ticket(&id.to_string())?;
-            // A run that waited for approval may meet other commands than those that it asked about.
+            // A run that waited for approval may meet other commands than those that it asked
+            // about.
             if policy
                 .commands()
                 .chain(&commands_of(&ticket))
@@ -188,6 +189,10 @@ impl Submitter<'_> {
             Ok((reason, session.work(id, self.commit, tip)?))
         })?;
 
+        if work.is_on_target {
+            self.ensure_work_is_here(&work, tip)?;
+        }
+
         let mut tester = Tester::new(run, store, &self.policy.setup, self.how.timeout)?;
         self.pass_checks(&mut tester, &target, tip)?;
 
@@ -213,7 +218,6 @@ impl Submitter<'_> {
             submission.worker_agreed = old.worker_agreed;
             submission.wants_review = old.wants_review;
         }
-        submission.wants_review |= self.was_turned_down(&submission, tip)?;
 
         let screened = screen(
             workspace,
@@ -223,31 +227,48 @@ impl Submitter<'_> {
             &work,
             submission,
         )?;
-        if !work.is_on_target {
-            self.keep_and_share(&screened.submission.branch)?;
-        }
+        self.keep_and_share(&work)?;
         self.record(&screened, &work)
     }
 
-    /// Whether it is the very change that a person has returned.
-    fn was_turned_down(&self, submission: &Submission, tip: ObjectId) -> Result<bool> {
+    /// HEAD has nothing that the target lacks. That must not pass for the ticket's work being done
+    /// while that work is elsewhere, or has been reverted.
+    fn ensure_work_is_here(&self, work: &Work, tip: ObjectId) -> Result<()> {
         let store = self.workspace.store();
-        let returned = self.ticket.delivery.returned.as_ref();
-        let Some(returned) = returned.filter(|it| it.cause == ReturnCause::Review) else {
-            return Ok(false);
-        };
-        let Some(commit) = returned
-            .commit
-            .parse()
-            .ok()
-            .filter(|commit| store.has(*commit))
-        else {
-            return Ok(true);
-        };
-        let work = self
-            .workspace
-            .session(|session| session.work(self.ticket.id, commit, tip))?;
-        Ok(work.digest(store)? == submission.patch)
+        let id = self.ticket.id;
+        let delivery = &self.ticket.delivery;
+        let submitted = delivery.submission.as_ref().map(|it| it.branch.clone());
+        let returned = delivery.returned.as_ref().map(|it| it.branch.clone());
+
+        for branch in [submitted, returned, Some(ticket_branch(id))]
+            .into_iter()
+            .flatten()
+        {
+            if let Some(elsewhere) = store.read_ref(&format!("refs/heads/{branch}"))?
+                && !store.is_ancestor(elsewhere, tip)?
+            {
+                let message = format!("The work on {id} is on the branch {branch}, and not here.");
+                let hint = LandingHint::SubmitFromBranch {
+                    id: id.into(),
+                    branch,
+                };
+                return Err(Error::new(Code::InvalidTransition, message, hint));
+            }
+        }
+        if let Some(submission) = &delivery.submission
+            && !store.is_ancestor(
+                fetched(store, id, &submission.commit, &submission.branch)?,
+                tip,
+            )?
+        {
+            let message = format!("{id} has submitted work that is not here, and has not landed.");
+            return Err(Error::new(
+                Code::InvalidTransition,
+                message,
+                LandingHint::Review { id: id.into() },
+            ));
+        }
+        ensure_not_reverted(store, id, work, tip)
     }
 
     /// They run in the ticket's own worktree, which is set up already.
@@ -304,21 +325,45 @@ impl Submitter<'_> {
         Ok(name)
     }
 
-    /// With sync, another clone may review and land it.
-    fn keep_and_share(&self, branch: &str) -> Result<()> {
+    /// With sync, another clone may review and land it. The remote gets it on the ticket's own
+    /// branch, since one of any other name may be shared with others.
+    fn keep_and_share(&self, work: &Work) -> Result<()> {
         let store = self.workspace.store();
-        store
-            .git(["update-ref", &pin(self.ticket.id), &self.commit.to_string()])
-            .text()?;
-
+        let id = self.ticket.id;
         if self.workspace.syncs()
+            && !work.is_on_target
             && let Some(remote) = Remote::usual(store)?
         {
-            let _changing = worktrees::changing();
-            let last_seen = store.read_ref(&format!("refs/remotes/{}/{branch}", remote.name))?;
-            if last_seen != Some(self.commit) {
-                store.push_branch(&remote.name, branch, last_seen, self.commit)?;
+            self.share(&remote.name)?;
+        }
+        store
+            .git(["update-ref", &pin(id), &self.commit.to_string()])
+            .text()?;
+        Ok(())
+    }
+
+    /// It replaces nothing there but an earlier submission of this ticket.
+    fn share(&self, remote: &str) -> Result<()> {
+        let store = self.workspace.store();
+        let id = self.ticket.id;
+        let branch = ticket_branch(id);
+        let _changing = worktrees::changing();
+        let mut published = None;
+        if store.fetch_branch(remote, &branch)? {
+            published = store.read_ref(&format!("refs/remotes/{remote}/{branch}"))?;
+        }
+
+        if let Some(published) = published {
+            let was_submitted = store.read_ref(&pin(id))? == Some(published)
+                || self.ticket.delivery.commit() == Some(&published.to_string());
+            if !was_submitted && !store.is_ancestor(published, self.commit)? {
+                let message = format!("{remote}/{branch} has commits that this work lacks.");
+                let hint = Hint::from("Merge them.").and(LandingHint::Submit { id: id.into() });
+                return Err(Error::new(Code::RemoteDiverged, message, hint));
             }
+        }
+        if published != Some(self.commit) {
+            store.push_branch(remote, &branch, published, self.commit)?;
         }
         Ok(())
     }

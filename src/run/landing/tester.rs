@@ -6,6 +6,7 @@ use std::path::Path;
 use super::scratch::Scratch;
 use crate::error::{Code, Error, LandingHint, Result};
 use crate::format::Span;
+use crate::format::markdown::text;
 use crate::git::{ObjectId, Store};
 use crate::run::engine::trust::{self, Grant};
 use crate::run::engine::{Effect, Environment, Outcome, Process, Run};
@@ -15,7 +16,8 @@ use crate::workspace::failure_note;
 const USUAL_TIMEOUT: Span = Span::hours(1);
 /// How much of a failing command's output goes back with the ticket.
 const QUOTED_BYTES: usize = 3000;
-/// It counts as the first command of the setup, so a commit whose submodule cannot be had fails like any other.
+/// It counts as the first command of the setup, so a commit whose submodule cannot be had fails
+/// like any other.
 const SUBMODULES: &str = "git submodule --quiet update --init --recursive --force \
     && git submodule --quiet foreach --recursive git clean --quiet -ffdx";
 
@@ -32,6 +34,16 @@ impl Failure {
     /// Such as "`make test` exited with 2".
     pub fn summary(&self) -> String {
         format!("`{}` {}", self.command, self.outcome.ending())
+    }
+
+    /// The summary, and the end of the output on the same line.
+    pub fn with_last_words(&self) -> String {
+        let output = self.output();
+        let lines: Vec<_> = output.lines().collect();
+        match text::one_line(&lines[lines.len().saturating_sub(2)..].join(" / ")) {
+            words if words.is_empty() => self.summary(),
+            words => format!("{} ({})", self.summary(), text::clipped(&words, 200)),
+        }
     }
 
     pub fn output(&self) -> String {

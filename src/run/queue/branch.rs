@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::catch_up;
 use super::returning::Unsettled;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, LandingHint, Result};
 use crate::format::{Id, Policy, Ticket};
 use crate::git::git_in;
 use crate::ops;
@@ -25,12 +25,15 @@ pub struct Worktree {
     /// For a reopened ticket: today's commits, if they conflict with its branch.
     #[serde(default)]
     pub conflicting: Vec<String>,
-    /// For a returned ticket: the merge of the target, if it conflicts.
+    /// Under a policy, or for a returned ticket: the merge of the target, if it conflicts.
     #[serde(default)]
     pub unsettled: Option<Unsettled>,
     /// The policy's commands that make it able to run.
     #[serde(default)]
     pub setup: Vec<String>,
+    /// Whether it has no commit but the target's.
+    #[serde(default)]
+    pub is_fresh: bool,
 }
 
 /// The remote that the queue's branches are shared through.
@@ -225,6 +228,44 @@ fn ensure_our_worktree(top: &Path, folder: &Path, branch: &str) -> Result<()> {
     Ok(())
 }
 
+/// Whoever submitted a ticket by hand may still have its branch.
+fn ensure_not_checked_out(workspace: &Workspace, branch: &str) -> Result<()> {
+    let checkouts = workspace.store().checkouts()?;
+    let Some(checkout) = checkouts
+        .iter()
+        .find(|it| it.branch.as_deref() == Some(branch))
+    else {
+        return Ok(());
+    };
+    let message = format!("{branch} is checked out in {}.", checkout.path.display());
+    Err(Error::new(
+        Code::BranchCheckedOut,
+        message,
+        LandingHint::FreeBranch {
+            branch: branch.to_owned(),
+        },
+    ))
+}
+
+fn ensure_blockers_are_here(workspace: &Workspace, ticket: &Ticket, target: &str) -> Result<()> {
+    let target = target.parse().map_err(Error::git)?;
+    for blocker in &ticket.blocked_by {
+        let blocker = workspace.ticket(blocker)?;
+        if workspace.session(|session| session.has_landed_elsewhere(&blocker, target))? {
+            let message = format!(
+                "It waits for {}, which has landed, but not on this clone's target.",
+                blocker.id
+            );
+            return Err(Error::new(
+                Code::NotLanded,
+                message,
+                LandingHint::PullTarget,
+            ));
+        }
+    }
+    Ok(())
+}
+
 /// Makes the worktree, or finds it again.
 pub fn prepare(env: &Environment, id: Id) -> Result<Worktree> {
     let top = env.worktree()?;
@@ -252,8 +293,14 @@ pub fn prepare(env: &Environment, id: Id) -> Result<Worktree> {
         let ticket = workspace.ticket(&id.to_string())?;
         let policy = workspace.session(|session| session.policy())?;
         let start = start(workspace, top, policy.as_ref())?;
+        if policy.is_some() {
+            ensure_blockers_are_here(workspace, &ticket, &start)?;
+        }
         let work = blocker_work(workspace, top, &ticket, &start)?;
         if !folder.join(".git").exists() {
+            if policy.is_some() || ticket.delivery.returned.is_some() {
+                ensure_not_checked_out(workspace, &branch)?;
+            }
             add_worktree(
                 top,
                 &folder,
@@ -266,12 +313,12 @@ pub fn prepare(env: &Environment, id: Id) -> Result<Worktree> {
         ensure_our_worktree(top, &folder, &branch)?;
 
         let mut conflicting = Vec::new();
-        if workspace.attempt(id)?.reopening.is_some() {
+        if policy.is_some() || workspace.attempt(id)?.reopening.is_some() {
             conflicting =
                 catch_up::bring_in(&folder, id, todays_commits(workspace, &ticket, &start)?)?;
         }
         let mut unsettled = None;
-        if ticket.delivery.returned.is_some() && !conflicting.is_empty() {
+        if (policy.is_some() || ticket.delivery.returned.is_some()) && !conflicting.is_empty() {
             unsettled = Some(Unsettled::begin(
                 workspace.store(),
                 &folder,
@@ -286,6 +333,7 @@ pub fn prepare(env: &Environment, id: Id) -> Result<Worktree> {
             blockers: lacking(&folder, &work.revisions)?,
             conflicting,
             unsettled,
+            is_fresh: policy.is_some() && catch_up::is_ancestor(&folder, "HEAD", &start)?,
             setup: policy.map(|policy| policy.setup).unwrap_or_default(),
         })
     })
@@ -304,6 +352,10 @@ pub fn ensure_checked_out(worktree: &Path, branch: &str) -> Result<()> {
 
 /// With sync, another machine may get the next ticket, and needs this one's code.
 pub fn publish(env: &Environment, id: Id) -> Result<()> {
+    // Submitting does it.
+    if env.policy()?.is_some() {
+        return Ok(());
+    }
     let Some(remote) = env.workspace(remote)? else {
         return Ok(());
     };

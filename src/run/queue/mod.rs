@@ -6,7 +6,7 @@ mod report;
 pub mod returning;
 
 use std::collections::HashSet;
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -20,7 +20,7 @@ use crate::error::{Code, Error, Result};
 use crate::format::{Claim, Id, Span, Status, Time};
 use crate::ops;
 use crate::run::engine::{self, Environment, RunStore};
-use crate::workspace::{Selection, Statuses, SyncOptions, ticket_branch};
+use crate::workspace::{Selection, Statuses, SyncOptions, Target, ticket_branch};
 
 pub use self::report::{QueueReport, TicketOutcome};
 
@@ -42,6 +42,14 @@ enum Start {
     TakeUp(String),
     /// With the agent that has claimed it.
     Claimed(String),
+}
+
+/// The progress of several tickets comes mixed.
+fn naming_its_ticket(env: &Environment, id: Id) -> Environment {
+    let plain = env.clone();
+    let mut named = env.clone();
+    named.listener = Some(Arc::new(move |line| plain.say(&format!("{id}: {line}"))));
+    named
 }
 
 impl Queue {
@@ -138,6 +146,11 @@ impl Queue {
     }
 
     fn run_ticket(&self, env: &Environment, lease: Span, id: Id, start: Start) -> TicketOutcome {
+        let env = &if self.jobs > 1 {
+            naming_its_ticket(env, id)
+        } else {
+            env.clone()
+        };
         let result = match start {
             Start::TakeUp(run) => take_up(env, &run),
             Start::Claimed(agent) => {
@@ -197,6 +210,11 @@ impl Queue {
         }
 
         env.worktree()?;
+        if let Some(policy) = env.policy()? {
+            env.workspace(|workspace| {
+                Target::of(workspace.store(), &policy.land)?.tip(workspace.store())
+            })?;
+        }
         if env
             .workspace(|workspace| workspace.store().head())?
             .is_none()

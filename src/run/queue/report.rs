@@ -6,8 +6,9 @@ use serde::Serialize;
 use crate::error::{Code, Error, LandingHint, Result, RunHint, TicketHint};
 use crate::format::markdown::text::counted;
 use crate::format::{Flag, Id, Stage, Status, Ticket};
-use crate::ops::{Landing, ReturnedTicket, recording};
+use crate::ops::{LandedTicket, Landing, ReturnedTicket, recording};
 use crate::run::engine::Environment;
+use crate::run::failure::{is_tickets_fault, main_detail, stops_the_queue};
 use crate::workspace::ticket_branch;
 
 /// What became of one ticket.
@@ -62,7 +63,9 @@ impl TicketOutcome {
         self.stage = ticket.delivery.stage;
         self.flags = ticket.delivery.flags.clone();
         let is_returned = self.stage == Some(Stage::Returned);
-        self.is_queued_again = is_returned && ticket.status == Status::Todo;
+        // Only an attempt that counts towards the limit may be repeated.
+        let counts = self.error.as_ref().is_none_or(is_tickets_fault);
+        self.is_queued_again = is_returned && ticket.status == Status::Todo && counts;
         if self.error.is_none()
             && let Some(returned) = ticket.delivery.returned.as_ref().filter(|_| is_returned)
         {
@@ -71,7 +74,7 @@ impl TicketOutcome {
                 returned.why.lines().next().unwrap_or_default()
             );
             self.error = Some(Error::new(
-                Code::NotLanded,
+                Code::TaskFailed,
                 message,
                 LandingHint::SeeWhyBlocked {
                     id: ticket.id.into(),
@@ -82,12 +85,7 @@ impl TicketOutcome {
 
     /// An error with which the other tickets would fare no better.
     pub(super) fn reason_to_stop(&self) -> Option<Error> {
-        self.error.clone().filter(|error| {
-            matches!(
-                error.code,
-                Code::NoWorker | Code::Cancelled | Code::TargetBroken
-            )
-        })
+        self.error.clone().filter(stops_the_queue)
     }
 
     pub fn line(&self) -> String {
@@ -110,17 +108,6 @@ impl TicketOutcome {
             None => line,
         }
     }
-}
-
-/// An approval's details start with its command, and a failure's end with its cause.
-fn main_detail(error: &Error) -> Option<&str> {
-    let lines = error.details.get("why")?.as_array()?;
-    let line = if error.code.waits_for_a_person() {
-        lines.first()
-    } else {
-        lines.last()
-    };
-    line?.as_str()
 }
 
 impl QueueReport {
@@ -155,6 +142,16 @@ impl QueueReport {
             let ticket = read(env, id)?;
             if let Some(outcome) = self.tickets.iter_mut().find(|outcome| outcome.ticket == id) {
                 outcome.take_state_of(&ticket);
+            }
+            // Work that has no code is finished without a landing.
+            if let Some(landed) = ticket.delivery.landed
+                && landing.landed.iter().all(|known| known.id != id)
+            {
+                landing.landed.push(LandedTicket {
+                    id,
+                    title: ticket.title.clone(),
+                    commit: landed.brought_by(),
+                });
             }
             if let Some(returned) = ticket.delivery.returned {
                 landing.returned.push(ReturnedTicket {
@@ -209,6 +206,8 @@ fn unfinished(outcomes: &[TicketOutcome]) -> Option<Error> {
     );
     let error = if gravest.code.waits_for_a_person() {
         Error::new(gravest.code, message, RunHint::SeeInboxThenQueue)
+    } else if !is_tickets_fault(gravest) {
+        Error::new(gravest.code, message, gravest.next_step())
     } else {
         Error::new(Code::TaskFailed, message, RunHint::QueueAgain)
     };

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::catch_up;
 use crate::error::{AtPath, Code, Error, Result};
-use crate::format::{Id, ReturnCause, Returned, Status};
+use crate::format::{Id, ReturnCause, Returned, Status, digest};
 use crate::git::{MergedTree, ObjectId, Store, git_in};
 use crate::ops::recording;
 use crate::run::engine::Environment;
@@ -24,6 +24,8 @@ const UNSETTLED: &str = "unsettled";
 pub struct Unsettled {
     commit: String,
     pub files: Vec<String>,
+    /// A digest of each, as the merge left it.
+    contents: Vec<String>,
 }
 
 fn revision(worktree: &Path, name: &str) -> Result<ObjectId> {
@@ -52,23 +54,36 @@ impl Unsettled {
             MergedTree::Conflict(files) => files,
             MergedTree::Clean(_) => Vec::new(),
         };
+        let contents = files
+            .iter()
+            .map(|file| Ok(digest([content(&worktree.join(file))?])));
         Ok(Self {
             commit: theirs.to_string(),
+            contents: contents.collect::<Result<_>>()?,
             files,
         })
     }
 
-    /// Commits the merge, unless its worker has. It fails if a conflict is still marked.
+    /// Commits the merge, unless its worker has. It fails if a conflict is not settled.
     pub fn conclude(&self, worktree: &Path, id: Id) -> Result<()> {
-        let mut marked = Vec::new();
-        for file in &self.files {
-            if has_markers(&worktree.join(file))? {
-                marked.push(file.as_str());
+        let unmerged = git_in(worktree, ["diff", "--name-only", "--diff-filter=U", "-z"]).text()?;
+        let unmerged = Vec::from_iter(unmerged.split_terminator('\0'));
+        let mut left = Vec::new();
+        for (file, before) in self.files.iter().zip(&self.contents) {
+            let now = content(&worktree.join(file))?;
+            let is_unmerged = unmerged.contains(&file.as_str());
+            // A conflict in a binary or a deleted file has no markers.
+            if has_markers(&now) || (is_unmerged && digest([&now]) == *before) {
+                left.push(file.as_str());
+            } else if is_unmerged {
+                git_in(worktree, ["add", "--all", "--", file])
+                    .env("GIT_LITERAL_PATHSPECS", "1")
+                    .text()?;
             }
         }
-        if !marked.is_empty() {
-            let message = format!("The conflicts in {} are not settled.", marked.join(", "));
-            return Err(failed(message).with(UNSETTLED, marked));
+        if !left.is_empty() {
+            let message = format!("The conflicts in {} are not settled.", left.join(", "));
+            return Err(failed(message).with(UNSETTLED, left));
         }
 
         if catch_up::is_merging(worktree)? {
@@ -88,17 +103,22 @@ impl Unsettled {
     }
 }
 
-fn has_markers(file: &Path) -> Result<bool> {
-    if !file.is_file() {
-        return Ok(false);
+/// A missing file differs from an empty one.
+fn content(file: &Path) -> Result<Vec<u8>> {
+    if file.is_file() {
+        fs::read(file).at(file)
+    } else {
+        Ok(b"\0no file".to_vec())
     }
-    let bytes = fs::read(file).at(file)?;
+}
+
+fn has_markers(bytes: &[u8]) -> bool {
     let has = |marker: &[u8]| {
         bytes
             .split(|byte| *byte == b'\n')
             .any(|line| line.starts_with(marker))
     };
-    Ok(has(b"<<<<<<< ") && has(b">>>>>>> "))
+    has(b"<<<<<<< ") && has(b">>>>>>> ")
 }
 
 /// Returns a ticket whose run has failed at something that a worker can be told of, instead of
@@ -134,6 +154,7 @@ pub fn send_back_if_mendable(env: &Environment, id: Id, error: &Error) -> Result
                 cause,
                 by: workspace.agent().to_owned(),
                 why: Vec::from_iter(lines).join("\n"),
+                asked: None,
                 branch,
                 commit: tip.to_string(),
             };

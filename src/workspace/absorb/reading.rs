@@ -1,5 +1,6 @@
 //! Working out what a hand edit asks for, merged with what happened meanwhile.
 
+use crate::error::LandingHint;
 use crate::error::{Code, Error, Result};
 use crate::format::{Entity, Fields, Id, Key, Settings, Status, layout, markdown};
 use crate::git::File;
@@ -81,15 +82,27 @@ impl Session<'_> {
             return Err(conflict(key, "the same lines"));
         }
 
-        if key.to_string() == layout::SETTINGS
-            && Settings::parse(merged.as_bytes())?.format != self.settings().format
-        {
+        if key.to_string() == layout::SETTINGS {
+            self.ensure_settings_may_become(&Settings::parse(merged.as_bytes())?)?;
+        }
+        Ok(merged)
+    }
+
+    fn ensure_settings_may_become(&self, typed: &Settings) -> Result<()> {
+        let current = self.settings();
+        if typed.format != current.format {
             return Err(Error::unreadable(
                 1,
                 "`format` is changed only by git-runnrr itself.",
             ));
         }
-        Ok(merged)
+        // Any command records hand edits, and cannot tell a worker's from its caller's.
+        if typed.policy != current.policy && !self.is_persons_save {
+            let message = "An edit of the policy is recorded only when a person saves it.";
+            return Err(Error::new(Code::Denied, message, LandingHint::SavePolicy)
+                .in_file(layout::SETTINGS));
+        }
+        Ok(())
     }
 
     fn read_entity(&self, id: Id, edit: &Edit) -> Result<Reading> {

@@ -38,7 +38,7 @@ fn help_shows_the_commands_in_groups() {
       next          Show the most important ticket that is ready, or say why none is
       context       Print a ticket and what bears on it, as markdown for a prompt
       log           Add an entry to a ticket's log
-      done          Finish a ticket whose criteria are all ticked or waived; executable ones are run
+      done          Finish a ticket whose criteria are met, or under a policy submit it; executable ones are run
       adr           Record decisions, which are frozen once accepted
 
     Plan the work:
@@ -60,6 +60,11 @@ fn help_shows_the_commands_in_groups() {
       move          Move a ticket to another status
       undo          Revert your last edit or transition, as a new commit
 
+    Review and land:
+      protect       Propose, show or set the policy under which done submits and land finishes
+      review        List what waits for review, or show one ticket's flags and change, and decide
+      land          Test submitted work on top of the target, and move the target to exactly what passed
+
     Find and read:
       list          List tickets
       describe      Show a ticket, epic or ADR [alias: show]
@@ -78,7 +83,7 @@ fn help_shows_the_commands_in_groups() {
 
     Edit the files by hand:
       edit          Open a ticket, epic, ADR or context file in git's editor, and record the result
-      diff          Show the edits in .runnrr/ that are not recorded yet
+      diff          Show the edits in .runnrr/ that are not recorded yet, or a ticket's code
       save          Record the edits in .runnrr/ now
       restore       Take back an edit in .runnrr/ that is not recorded, keeping a copy
       rm            Delete a context or workflow file
@@ -100,7 +105,7 @@ fn help_shows_the_commands_in_groups() {
       xmd           Run executable documents: a goal, memory, tasks and workflows in one .xmd file
 
     Answer a run that waits:
-      inbox         Show the questions, approvals and killed runs that wait for a person
+      inbox         Show the reviews, questions, approvals and killed runs that wait for a person
       answer        Answer a run's question, and let it go on
       approve       Allow the step that a run waits with, and let it go on
       deny          Refuse the step that a run waits with

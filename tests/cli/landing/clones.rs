@@ -79,3 +79,53 @@ fn a_clone_that_loses_the_race_lands_nothing_twice() {
     );
     assert_always_green(&server);
 }
+
+#[test]
+fn submitting_replaces_nobodys_commits_on_the_server() {
+    let (ann, bob) = two_clones();
+    let (_, worktree) = work(&ann, "one", "git branch -m feature");
+    bob.sh("git commit -q --allow-empty -m Bob && git push -q origin HEAD:feature HEAD:ticket/TICKET-001").ok();
+    let server = ann.beside("server.git");
+    let before = server.git("rev-parse feature ticket/TICKET-001");
+
+    worktree.git("fetch -q");
+    assert_eq!(worktree.json("done 1")["cause"], "REMOTE_DIVERGED");
+    assert_eq!(server.git("rev-parse feature ticket/TICKET-001"), before);
+
+    worktree
+        .sh("git merge -q --no-edit origin/ticket/TICKET-001 && git runnrr done 1")
+        .ok();
+    worktree
+        .sh("git commit -q --amend -m Reworded && git runnrr done 1")
+        .ok();
+    assert_eq!(server.git("log -1 --format=%s feature"), "Bob");
+    assert_eq!(fates(&bob.json("land --all --trust")), "1 / /");
+}
+
+#[test]
+fn a_branch_that_is_rewritten_here_waits_although_the_server_has_the_old_one() {
+    let (ann, _) = two_clones();
+    let worktree = submit(&ann, "one", "touch secret");
+    worktree
+        .sh("git rm -q secret && git commit -q --amend --no-edit")
+        .ok();
+    assert_eq!(fates(&ann.json("land --all")), "/ / 1");
+}
+
+#[test]
+fn a_ticket_waits_for_a_blocker_that_landed_only_in_another_clone() {
+    let (ann, bob) = two_clones();
+    ann.run("protect --via local").ok();
+    submit(&ann, "one", "");
+    create(&ann, "two", "--blocked-by 1");
+    ann.run("land 1").ok();
+    set_worker(&bob, "worker", "execute:*) test -e one && touch two ;;");
+
+    assert_has(
+        &bob.run("run --queue --land --trust").refused(),
+        &["not on this clone's target", "--via push"],
+    );
+    assert_eq!(standing(&bob, "2"), json!(["todo", null]));
+    bob.sh("git pull -q ../project main && git runnrr run --queue --land --trust")
+        .ok();
+}

@@ -105,3 +105,27 @@ fn flags_are_found_again_at_landing() {
     repo.run("review 1 --approve").ok();
     assert_eq!(fates(&repo.json("land --all")), "1 / /");
 }
+
+#[test]
+fn a_change_that_follows_a_rename_into_a_protected_place_is_flagged() {
+    let repo = with_a_test();
+    submit(&repo, "one", "echo second >>shared");
+    repo.sh("mkdir ci && git mv shared ci && git commit -qm Project")
+        .ok();
+    assert_eq!(fates(&repo.json("land --all")), "/ / 1");
+    assert_eq!(
+        ticket(&repo, "1")["flags"][0]["detail"],
+        "It changes ci/shared."
+    );
+}
+
+#[test]
+fn a_reviewing_worker_clears_flaky_for_the_landing_too() {
+    let repo = protected("");
+    set_worker(&repo, "reviewWorker", "*) echo OK ;;");
+    let (_, worktree) = work(&repo, "one", "");
+    repo.write("../during", "rm ~/during; exit 1");
+    worktree.run("done 1").refused();
+    worktree.run("done 1").ok();
+    assert_eq!(fates(&repo.json("land --all")), "1 / /");
+}

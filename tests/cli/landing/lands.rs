@@ -144,11 +144,11 @@ fn a_conflict_or_a_failure_returns_only_its_ticket() {
     Returned
       TICKET-002  two
         It conflicts with main in shared.
-        `git runnrr run --queue` gives it back to a worker, or `git runnrr start TICKET-002` takes it up.
+        `git runnrr run --queue` gives it back to a worker. Or run `git runnrr start TICKET-002` where its branch is checked out.
       TICKET-004  right
         On top of main, `sh check.sh` exited with 1.
         left and right do not go together
-        `git runnrr run --queue` gives it back to a worker, or `git runnrr start TICKET-004` takes it up.
+        `git runnrr run --queue` gives it back to a worker. Or run `git runnrr start TICKET-004` where its branch is checked out.
 
     Waiting
       TICKET-005  five
@@ -207,7 +207,7 @@ fn work_does_not_land_inside_another_tickets() {
 
     assert_has(
         &repo.run("land 2").stdout,
-        &["TICKET-002 holds work of TICKET-001, which has not landed."],
+        &["TICKET-002 holds work of TICKET-001, which has not landed here."],
     );
     repo.run("review 1 --approve").ok();
     assert_eq!(fates(&repo.json("land --all")), "1 2 / /");
@@ -315,4 +315,97 @@ fn without_a_policy_it_lands_the_branches_of_finished_tickets() {
     assert_eq!(fates(&repo.json("land --all")), "/ /");
     assert!(repo.read(".runnrr/runnrr.yml").starts_with("format: 1\n"));
     repo.run("verify").ok();
+}
+
+#[test]
+fn a_stacked_ticket_lands_by_any_method_together_or_later() {
+    for (method, commands) in [
+        ("squash", "land --all"),
+        ("rebase", "land --all"),
+        ("squash", "land 1; git runnrr land 2"),
+    ] {
+        let repo = protected(&format!("--method {method}"));
+        submit(&repo, "one", "echo one >shared");
+        submit(
+            &repo,
+            "two",
+            "git merge -q ticket/TICKET-001; echo two >shared",
+        );
+        repo.sh(&format!("git runnrr {commands}")).ok();
+        assert_eq!(repo.read("shared"), "two\n");
+        assert_eq!(repo.git("rev-list --count main"), "4", "{method}");
+    }
+}
+
+#[test]
+fn a_stacked_ticket_does_not_bring_back_what_another_has_withdrawn() {
+    let amend = "git rm -q unwanted && git commit -q --amend --no-edit && git runnrr done 1";
+    for (withdrawal, expected) in [(amend, "1 / / 2"), ("git runnrr block 1 No", "/ / 2")] {
+        let repo = protected("");
+        let first = submit(&repo, "one", "touch unwanted");
+        submit(&repo, "two", "git merge -q ticket/TICKET-001");
+        first.sh(withdrawal).ok();
+
+        let landing = repo.json("land --all");
+        assert_eq!(fates(&landing), expected);
+        assert_has(
+            &landing["waiting"][0]["message"].to_string(),
+            &["which TICKET-001 has withdrawn"],
+        );
+        assert!(!files(&repo, "main").contains("unwanted"));
+        repo.sh("git runnrr review 2 --approve && git runnrr land 2")
+            .ok();
+    }
+}
+
+#[test]
+fn work_that_was_reverted_does_not_count_as_landed() {
+    let repo = protected("");
+    submit(&repo, "one", "");
+    let second = submit(&repo, "two", "");
+    repo.sh("git merge -q --squash ticket/TICKET-001 && git commit -qm Squash && git revert --no-edit HEAD \
+        && git merge -q --no-ff -m Merge ticket/TICKET-002 && git revert --no-edit -m 1 HEAD")
+        .ok();
+
+    let landing = repo.json("land --all");
+    assert_eq!(fates(&landing), "1 / / 2");
+    assert_eq!(files(&repo, "main"), "one");
+    assert_has(
+        &landing["waiting"][0]["message"].to_string(),
+        &["has been reverted"],
+    );
+    assert_has(&second.run("done 2").refused(), &["has been reverted"]);
+}
+
+#[test]
+fn a_persons_older_branch_and_ignored_files_are_kept() {
+    let repo = protected("");
+    repo.sh(
+        "echo .env >>.git/info/exclude && GIT_COMMITTER_DATE='2020-01-01 00:00' git branch develop",
+    )
+    .ok();
+    for (number, place) in [
+        (1, "../develop develop"),
+        (2, "-b mine ../TICKET-002"),
+        (3, "-b brief ../brief"),
+    ] {
+        create(&repo, &format!("f{number}"), "");
+        let folder = place
+            .split(' ')
+            .find(|word| word.starts_with(".."))
+            .unwrap();
+        repo.sh(&format!(
+            "git worktree add -q {place} && cd {folder} && git runnrr start {number} && touch f{number} \
+            && git add -A && git commit -qm Work && git runnrr done {number}"
+        ))
+        .ok();
+    }
+    repo.write("../TICKET-002/.env", "secret");
+
+    repo.run("land --all").ok();
+    assert_eq!(
+        repo.git("branch --format='%(refname:short)'"),
+        "develop\nmain\nmine\nrunnrr"
+    );
+    assert_eq!(repo.read("../TICKET-002/.env"), "secret");
 }

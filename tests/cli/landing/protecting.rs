@@ -86,6 +86,7 @@ fn a_policy_that_is_typed_by_hand_is_read_however_it_is_saved() {
     let repo = protected("");
     let typed = "\u{feff}format: 2\r\n\r\nland:\r\n  into: main\r\n  method: Rebase\r\nchecks: make test\r\n";
     repo.write(".runnrr/runnrr.yml", typed);
+    repo.run("save").ok();
     let policy = &repo.json("protect")["policy"];
     assert_eq!(
         json!([policy["land"]["method"], policy["checks"]]),
@@ -141,4 +142,28 @@ fn the_sample_of_format_2_opens_whole() {
         fixture("format-2")
     ))
     .ok();
+}
+
+#[test]
+fn only_a_persons_save_records_an_edit_of_the_policy() {
+    let repo = protected("");
+    repo.replace(".runnrr/runnrr.yml", "- check.sh", "- nothing");
+    assert_eq!(
+        repo.with_env("RUNNRR_RUN", "RUN-1").json("save")["cause"],
+        "DENIED"
+    );
+    assert_has(
+        &repo.run("list").stderr,
+        &["recorded only when a person saves it"],
+    );
+    assert_eq!(
+        repo.json("protect")["policy"]["protected"],
+        json!(["check.sh"])
+    );
+
+    repo.run("save").ok();
+    assert_eq!(
+        repo.json("protect")["policy"]["protected"],
+        json!(["nothing"])
+    );
 }

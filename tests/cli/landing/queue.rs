@@ -195,3 +195,87 @@ fn two_clones_carry_one_plan_to_the_server() {
     );
     assert_always_green(&server);
 }
+
+#[test]
+fn a_conflict_without_markers_is_not_settled_by_leaving_it_alone() {
+    for script in [
+        r"printf 'A\0%s' $RUNNRR_TASK >shared",
+        "[ $RUNNRR_TASK = one ] && rm shared || echo two >shared",
+    ] {
+        let repo = protected("");
+        set_worker(
+            &repo,
+            "worker",
+            &format!(
+                "execute:The*) [ ! -e ~/able ] || git add shared ;;\nexecute:*) touch $RUNNRR_TASK; {script} ;;"
+            ),
+        );
+        create(&repo, "one", "");
+        create(&repo, "two", "");
+        repo.run("run --queue").ok();
+        assert_eq!(
+            fates(&repo.json("run --queue --land")),
+            "1 / 2 /",
+            "{script}"
+        );
+
+        repo.sh("touch ~/able && git runnrr move 2 todo").ok();
+        assert_eq!(fates(&repo.json("run --queue --land")), "2 / /", "{script}");
+    }
+}
+
+#[test]
+fn a_change_that_a_lead_turned_down_waits_however_often_it_comes_round() {
+    let repo = protected("");
+    let arms = "execute:*) if [ ! -e one ]; then touch one; elif [ -e bad ]; then rm bad; else touch bad; fi ;;";
+    set_worker(&repo, "worker", &format!("{arms}\nverify:*) echo OK ;;"));
+    create(&repo, "one", "");
+    repo.sh("git runnrr run --queue && git runnrr review 1 --changes 'Do not ship this.'")
+        .ok();
+
+    assert_eq!(fates(&repo.json("run --queue --land")), "/ / 1");
+    assert_has(
+        &repo.read("../prompt-TICKET-001-execute"),
+        &["    Do not ship this.\n    A check is not met"],
+    );
+}
+
+#[test]
+fn what_is_no_tickets_fault_blocks_none() {
+    let refusing = "printf '#!/bin/sh\\n[ $1 = refs/heads/runnrr ]\\n' >../server.git/hooks/update; chmod +x ../server.git/hooks/update";
+    for (script, cause) in [
+        ("git runnrr protect --setup false", "TARGET_BROKEN"),
+        (
+            "git branch gone && git runnrr protect --via local --into gone && git branch -D gone",
+            "NOT_FOUND",
+        ),
+        (refusing, "PUSH_REFUSED"),
+    ] {
+        let (repo, _) = two_clones();
+        set_worker(&repo, "worker", "execute:*) touch $RUNNRR_TASK ;;");
+        create(&repo, "one", "");
+        create(&repo, "two", "");
+        repo.sh(script).ok();
+        assert_eq!(repo.json("run --queue")["cause"], cause);
+        assert_eq!(repo.json("list --status todo")["total"], 2);
+    }
+}
+
+#[test]
+fn a_returned_ticket_whose_branch_a_person_still_has_stays_in_the_queue() {
+    let repo = protected("");
+    set_worker(
+        &repo,
+        "worker",
+        "execute:*) echo more >one ;;\nverify:*) echo OK ;;",
+    );
+    let worktree = submit(&repo, "one", "");
+    repo.run("review 1 --changes More").ok();
+
+    assert_has(
+        &repo.run("run --queue").refused(),
+        &["Switch away from ticket/TICKET-001"],
+    );
+    worktree.git("switch -q --detach");
+    assert_eq!(fates(&repo.json("run --queue --land")), "1 / /");
+}

@@ -104,8 +104,9 @@ fn a_target_that_fails_by_itself_blames_no_ticket() {
         ],
     );
 
-    submit(&repo, "mend", "git rm -q bad");
-    assert_eq!(fates(&repo.json("land --all")), "1 2 / /");
+    submit(&repo, "left", "git rm -q bad");
+    submit(&repo, "right", "git rm -q bad");
+    assert_eq!(fates(&repo.json("land --all")), "1 2 / 3 /");
 }
 
 #[test]

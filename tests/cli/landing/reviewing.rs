@@ -137,6 +137,9 @@ fn a_change_that_was_turned_down_does_not_land_by_being_submitted_again() {
 
     for _ in 0..2 {
         assert_eq!(worktree.json("done 1")["stage"], "review");
+        worktree
+            .sh("git runnrr release 1 && git runnrr start 1")
+            .ok();
     }
     worktree.sh("echo full >one && git commit -qam Fill").ok();
     assert_eq!(worktree.json("done 1")["stage"], "landable");

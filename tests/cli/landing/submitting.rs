@@ -156,3 +156,18 @@ fn a_ticket_that_leaves_progress_or_is_taken_over_is_no_longer_submitted() {
     }
     repo.run("verify").ok();
 }
+
+#[test]
+fn done_in_the_wrong_worktree_does_not_replace_the_work() {
+    let repo = protected("");
+    let (_, worktree) = work(&repo, "one", "");
+    worktree.run("waive 1 1 Unwanted").ok();
+    let refusal = || repo.run("done 1 --agent Tester@one").refused();
+    assert_has(
+        &refusal(),
+        &["is on the branch ticket/TICKET-001, and not here"],
+    );
+
+    worktree.sh("git branch -m mine && git runnrr done 1").ok();
+    assert_has(&refusal(), &["is on the branch mine, and not here"]);
+}
