@@ -63,7 +63,7 @@ test("an agent takes a ticket from creation to done", async (t) => {
 
   const refusal = await refused("done", { id: "1" });
   assert.deepEqual([refusal.code, refusal.unchecked], ["INCOMPLETE_CRITERIA", ["A 429", "On Windows"]]);
-  assert.match(refusal.hint, /git runnrr check TICKET-001 1 2/);
+  assert.match(refusal.hint, /the tool check \(id TICKET-001, numbers \[1, 2\]\)/);
   assert.equal((await ok("move", { id: "1", status: "blocked", reason: "No keys" })).status, "blocked");
   await ok("move", { id: "1", status: "in-progress" });
   await ok("check", { id: "1", numbers: [1] });
