@@ -38,6 +38,7 @@ mod workflows;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use clap::error::ErrorKind;
 use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::output::{Output, Reply};
@@ -169,7 +170,9 @@ pub fn main() -> ExitCode {
         .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
     let (cli, matches) = match parsed {
         Ok(parsed) => parsed,
-        Err(error) if error.use_stderr() => return output::usage(&error),
+        Err(error) if error.use_stderr() || error.kind() == ErrorKind::DisplayVersion => {
+            return output::usage(&error);
+        }
         Err(help) => {
             let illustrated = manual::for_help(Cli::command()).try_get_matches().err();
             return output::usage(&illustrated.unwrap_or(help));

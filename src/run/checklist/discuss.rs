@@ -15,8 +15,7 @@ use crate::run::engine::{Environment, Run, RunStore};
 use crate::run::failure::failed_with;
 use crate::run::program::{Finished, Program};
 use crate::run::prompts::{self, Phase, Templates};
-use crate::run::workers::Profiles;
-use crate::run::workers::{Call, WorkerChoice};
+use crate::run::workers::{Call, Profiles, WorkerChoice};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Discuss {

@@ -1,15 +1,16 @@
 //! What a worker is told about its task.
 
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 
 use super::language::Task;
 use super::runner::ChecklistRunner;
 use crate::error::Result;
 use crate::format::markdown::text;
-use crate::format::{Returned, Ticket, layout};
-use crate::ops::{self, Caller};
-use crate::run::engine::Environment;
+use crate::format::{Id, Returned, Ticket, layout};
+use crate::ops;
 use crate::run::engine::substitution::in_text;
+use crate::run::engine::{Environment, locked};
 use crate::run::prompts::titled;
 
 /// How much of the document, and of its memory, a prompt carries. A worker may get the prompt as
@@ -19,27 +20,15 @@ pub(super) const QUOTED_BYTES: usize = 32 << 10;
 /// What a template can name.
 pub type PromptValues = BTreeMap<String, String>;
 
-/// The reason for reopening comes first, since a long log may be cut.
-fn ticket_context(env: &Environment, ticket: &Ticket) -> Result<String> {
-    let id = ticket.id;
-    env.workspace(|workspace| {
-        let context = Caller::engine(workspace)
-            .call(ops::GatherContext {
-                id: id.into(),
-                budget: None,
-            })?
-            .markdown;
-        let reopening = workspace.attempt(id)?.reopening;
-        // Why it was returned leads the whole prompt.
-        let Some(reopening) = reopening.filter(|_| ticket.delivery.returned.is_none()) else {
-            return Ok(context);
-        };
-        let why = text::clipped(&reopening.why, QUOTED_BYTES / 8);
-        Ok(format!(
-            "## Why this ticket was reopened\n\n{}: {why}\n\n{context}",
-            reopening.by
-        ))
-    })
+fn why_reopened(env: &Environment, id: Id) -> Result<String> {
+    let Some(reopening) = env.workspace(|workspace| workspace.attempt(id))?.reopening else {
+        return Ok(String::new());
+    };
+    let why = text::clipped(&reopening.why, QUOTED_BYTES / 8);
+    Ok(format!(
+        "## Why this ticket was reopened\n\n{}: {why}\n\n",
+        reopening.by
+    ))
 }
 
 /// The value that is put above the template, for a worker and its verifier.
@@ -62,6 +51,28 @@ fn bullets<'a>(lines: impl Iterator<Item = &'a str>) -> String {
 }
 
 impl ChecklistRunner<'_> {
+    /// The reason for reopening comes first, since a long log may be cut.
+    fn ticket_context(&self, env: &Environment, ticket: &Ticket) -> Result<String> {
+        let id = ticket.id;
+        let context = env
+            .call(ops::GatherContext {
+                id: id.into(),
+                budget: None,
+            })?
+            .markdown;
+        // Why it was returned leads the whole prompt.
+        if ticket.delivery.returned.is_some() {
+            return Ok(context);
+        }
+
+        let mut known = locked(&self.shared.reopenings);
+        let reopened = match known.entry(id) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(why_reopened(env, id)?),
+        };
+        Ok(format!("{reopened}{context}"))
+    }
+
     pub fn prompt_values(
         &self,
         env: &Environment,
@@ -76,7 +87,7 @@ impl ChecklistRunner<'_> {
             None => self.checklist.name(env),
         };
         let context = match &snapshot.ticket {
-            Some(ticket) => ticket_context(env, ticket)?,
+            Some(ticket) => self.ticket_context(env, ticket)?,
             None => {
                 let start = index.map_or(0, |index| {
                     snapshot.outline.items[snapshot.tasks[index].item]

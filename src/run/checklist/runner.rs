@@ -1,6 +1,6 @@
 //! Going through one checklist: choosing the next task, and ticking it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Mutex;
 
@@ -16,6 +16,7 @@ use super::ticks::{TickChange, TrustedTicks};
 use crate::format::markdown::text;
 
 use crate::error::Result;
+use crate::format::Id;
 use crate::format::markdown::outline::Splice;
 use crate::run::engine::{self, Effect, Environment, Process, Run, locked};
 use crate::run::failure::failed_with;
@@ -41,6 +42,8 @@ pub struct SharedState<'a> {
     ticked: Mutex<Vec<String>>,
     /// The checklists of whose work a verifier has agreed to some.
     verified: Mutex<HashSet<Checklist>>,
+    /// What prompts say of each ticket's reopening. Finding that out reads its whole history.
+    pub reopenings: Mutex<HashMap<Id, String>>,
 }
 
 #[derive(Clone)]
@@ -97,6 +100,7 @@ impl<'a> SharedState<'a> {
             ticks: TrustedTicks::default(),
             ticked: Mutex::default(),
             verified: Mutex::default(),
+            reopenings: Mutex::default(),
         }
     }
 
