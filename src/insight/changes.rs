@@ -5,10 +5,9 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::format::field_table;
 use crate::format::markdown::{Checkbox, LogEntry};
 use crate::format::section::{CRITERIA, ERRATA, LOG, TASKS};
-use crate::format::{Entity, Status, Ticket};
+use crate::format::{Entity, Status, Ticket, field_table};
 use crate::rules::{lost_entries, unmatched};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::context::{Context, DEFAULT_BUDGET};
 use crate::error::Error;
 use crate::format::markdown::text;
-use crate::format::{Adr, Id, Ticket};
+use crate::format::{Adr, Id, Stage, Ticket};
 use crate::wording::{self, Reader};
 
 const LINE: usize = 200;
@@ -26,6 +26,9 @@ pub struct Standing {
     id: String,
     title: String,
     status: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    stage: Option<Stage>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     open_criteria: Vec<String>,
 }
@@ -36,6 +39,7 @@ impl Standing {
             id: id.into(),
             title: line(title),
             status: status.to_string(),
+            stage: None,
             open_criteria: Vec::new(),
         }
     }
@@ -47,6 +51,7 @@ impl From<Ticket> for Standing {
             .open_criteria()
             .map(|(number, open)| line(&format!("{number}. {}", open.text)));
         Self {
+            stage: ticket.delivery.stage,
             open_criteria: bounded(open.collect(), ITEMS),
             ..Self::new(ticket.id, &ticket.title, ticket.standing())
         }

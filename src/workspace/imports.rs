@@ -8,9 +8,8 @@ use super::session::{Mode, Session};
 use super::setup::Began;
 use super::{Workspace, setup};
 use crate::error::{Error, Result};
-use crate::format::markdown;
 use crate::format::{
-    Entity, Fields, Id, Key, Kind, Resolution, Settings, canonical, field_table, layout,
+    Entity, Fields, Id, Key, Kind, Resolution, Settings, canonical, field_table, layout, markdown,
 };
 use crate::import::{self, Batch, Record, Report, Source};
 use crate::rules::World;

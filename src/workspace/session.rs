@@ -9,8 +9,7 @@ use super::folder::{Folder, Scope, Suspects};
 use super::index::Index;
 use super::sync::Remote;
 use crate::error::{Code, Error, Result, WorkspaceHint};
-use crate::format::Policy;
-use crate::format::{Key, Kind, Settings, layout};
+use crate::format::{Key, Kind, Policy, Settings, layout};
 use crate::git::{Lock, ObjectId, Snapshot, Store};
 
 pub struct Session<'a> {

@@ -5,10 +5,9 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::Workspace;
 use super::index::{AdrSummary, Filter};
-use super::journal;
 use super::session::{Mode, Session};
+use super::{Workspace, journal};
 use crate::error::{AtPath, Code, Error, Result, WorkspaceHint};
 use crate::format::{AdrStatus, Entity, Id, Kind, Status, Ticket};
 use crate::git::{Message, Store};

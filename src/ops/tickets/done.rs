@@ -7,8 +7,7 @@ use super::moving::{Moved, Transition, Verb};
 use crate::error::{Error, Result, TicketHint};
 use crate::format::markdown::text::counted;
 use crate::format::{Id, Status};
-use crate::ops::operation::Door;
-use crate::ops::operation::{Access, Caller, Operation};
+use crate::ops::operation::{Access, Caller, Door, Operation};
 use crate::rules;
 
 /// Finish a ticket whose criteria are all ticked or waived. Executable ones are run.

@@ -6,8 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::outcome::Outcome;
 use crate::error::{AtPath, Code, Error, Result};
-use crate::format::layout;
-use crate::format::markdown;
+use crate::format::{layout, markdown};
 use crate::platform;
 
 pub fn read_text(path: &Path) -> Result<String> {

@@ -181,7 +181,7 @@ impl Finder<'_, '_> {
                 .delivery
                 .landed
                 .as_ref()
-                .is_some_and(|landed| landed.from == commit.to_string());
+                .is_some_and(|landed| landed.from == commit);
             // A pin shows that a landing began, and may have been killed after it moved the target.
             let was_begun = store.read_ref(&crate::workspace::pin(id))? == Some(commit);
             if ticket.is_finished()

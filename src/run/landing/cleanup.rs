@@ -135,7 +135,7 @@ impl Cleaner<'_> {
         let branch = &landed.branch;
         let name = format!("refs/heads/{branch}");
         if let Some(tip) = store.read_ref(&name)? {
-            if tip.to_string() != landed.from {
+            if tip != landed.from {
                 return Err(kept("It has commits that did not land."));
             }
             if let Some(operation) = store.operation_on(branch) {
@@ -158,7 +158,7 @@ impl Cleaner<'_> {
         let store = self.workspace.store();
         let branch = ticket_branch(id);
         let published = store.read_ref(&format!("refs/remotes/{remote}/{branch}"))?;
-        if published.is_some_and(|commit| commit.to_string() == landed.from)
+        if published.is_some_and(|commit| commit == landed.from)
             && store.fetch_branch(remote, &branch)?
         {
             let lease = format!("--force-with-lease=refs/heads/{branch}:{}", landed.from);

@@ -1,188 +1,31 @@
-//! `land`: test a batch, move the target to what passed, and halve what failed.
+//! Testing a batch, moving the target to what passed, and halving what failed.
 
-use std::collections::{BTreeSet, HashSet};
-use std::fs::File;
-use std::time::Duration;
+use std::collections::BTreeSet;
 
 use super::advance::Mover;
-use super::batch::{self, Link, Obstacle};
-use super::candidates::{self, Candidate, commits_between, waits_for_review};
-use super::cleanup::Cleaner;
-use super::flags::{commands_of, flaky, protected};
+use super::batch::{self, Link};
+use super::candidates::commits_between;
+use super::flags::commands_of;
 use super::ledger::Ledger;
 use super::plan::Plan;
-use super::scratch::try_lock;
-use super::screening::screen;
 use super::tester::{Failure, Tester, broken_target, ensure_trusted};
-use super::withdrawal::ensure_nothing_withdrawn;
 use crate::error::{Code, Error, LandingHint, Result};
-use crate::format::{Id, Policy, Stage, Submission, criteria_digest, digest};
+use crate::format::{Id, Stage};
 use crate::git::ObjectId;
-use crate::ops::{Land, Landing};
 use crate::rules::World;
-use crate::run::engine::{self, Environment};
-use crate::run::{once, worktrees};
-use crate::workspace::{SyncOptions, Workspace, journal, pin};
+use crate::workspace::{Workspace, journal};
 
 /// How often the target may move under a landing before it gives up.
 const LOST_RACES: usize = 50;
 
-/// An error has what happened before it among its details. The `busy` tickets are left alone.
-pub fn land(env: &Environment, request: &Land, busy: &HashSet<Id>) -> Result<Landing> {
-    let (landing, stop) = try_landing(env, request, busy)?;
-    match stop {
-        Some(error) => Err(landing.attached_to(error)),
-        None => Ok(landing),
-    }
-}
-
-/// Gives what happened, and what stopped it if it did not get to its end.
-pub fn try_landing(
-    env: &Environment,
-    request: &Land,
-    busy: &HashSet<Id>,
-) -> Result<(Landing, Option<Error>)> {
-    if env.trusts_all {
-        engine::trust::ensure_outside_run()?;
-    }
-    env.workspace(|workspace| {
-        let store = workspace.store();
-        let mut plan = Plan::new(workspace, request)?;
-        let lock = wait_for_turn(env)?;
-        if plan.is_shared && !request.dry_run {
-            workspace.warn_of_clashes(&workspace.sync(SyncOptions::default())?);
-            plan = Plan::new(workspace, request)?;
-        }
-
-        let found = {
-            let _changing = worktrees::changing();
-            plan.target.fetch(store)?;
-            let tip = plan.target.tip(store)?;
-            workspace
-                .session(|session| candidates::find(session, &plan, tip, &request.ids, busy))?
-        };
-        let mut ledger = Ledger::new(env, workspace, &plan, found, request.dry_run);
-        for id in ledger.pending_ids() {
-            let candidate = ledger.candidate(id);
-            if let Err(cause) =
-                workspace.session(|session| ensure_nothing_withdrawn(session, candidate))
-            {
-                ledger.hold(id, cause);
-            }
-        }
-        if request.dry_run {
-            rehearse(workspace, &plan, &mut ledger)?;
-            return Ok((ledger.close(None), None));
-        }
-
-        let mut stop = None;
-        if !ledger.pending.is_empty() {
-            let mover = Mover {
-                env,
-                store,
-                target: &plan.target,
-                lock: &lock,
-            };
-            let outcome = once::run(env, &format!("land on {}", plan.target), |run| {
-                let tester = Tester::new(run, store, plan.setup(), request.timeout)?;
-                Lander {
-                    workspace,
-                    plan: &plan,
-                    mover,
-                    tester,
-                    ledger: &mut ledger,
-                    excused: Vec::new(),
-                }
-                .work()
-            });
-            stop = outcome.err();
-        }
-
-        if plan.is_shared
-            && let Err(error) = workspace.sync(SyncOptions::default())
-        {
-            workspace.warn(Error {
-                message: format!("Recorded here, but not synced. {}", error.message),
-                ..error
-            });
-        }
-        let cleaner = Cleaner {
-            env,
-            workspace,
-            lock: &lock,
-            target: &plan.target,
-        };
-        if let Err(error) = plan.target.tip(store).and_then(|tip| cleaner.sweep(tip)) {
-            workspace.warn(error);
-        }
-        let landing = ledger.close(stop.as_ref());
-        if plan.is_shared && plan.target.remote.is_none() && !landing.landed.is_empty() {
-            let message = format!(
-                "Other clones see these tickets as done, but only this one's {} has the work.",
-                plan.target
-            );
-            workspace.warn(Error::notice(message, LandingHint::PushTarget));
-        }
-        Ok((landing, stop))
-    })
-}
-
-/// One landing at a time in a repository. It may take as long as its checks, so the wait has no
-/// limit.
-fn wait_for_turn(env: &Environment) -> Result<File> {
-    let path = env.state.join("land.flock");
-    let mut has_said = false;
-    loop {
-        if let Some(lock) = try_lock(&path)? {
-            return Ok(lock);
-        }
-        if !has_said {
-            env.say("Waiting for another landing to end.");
-            has_said = true;
-        }
-        engine::pause(Duration::from_millis(50))?;
-    }
-}
-
-/// As if every test passed.
-fn rehearse(workspace: &Workspace, plan: &Plan, ledger: &mut Ledger) -> Result<()> {
-    let store = workspace.store();
-    let mut tip = plan.target.tip(store)?;
-    while !ledger.pending.is_empty() {
-        let batch = batch::line_up(
-            store,
-            plan.method,
-            tip,
-            &Vec::from_iter(&ledger.pending),
-            &ledger.landed_ids(),
-        )?;
-        for link in &batch.links {
-            ledger.finish(link, None)?;
-            tip = link.top;
-        }
-        remove_obstacles(ledger, batch.obstacles)?;
-    }
-    Ok(())
-}
-
-fn remove_obstacles(ledger: &mut Ledger, obstacles: Vec<(Id, Obstacle)>) -> Result<()> {
-    for (id, obstacle) in obstacles {
-        match obstacle {
-            Obstacle::Conflict(files) => ledger.return_for_conflict(id, &files)?,
-            Obstacle::Other(cause) => ledger.hold(id, cause),
-        }
-    }
-    Ok(())
-}
-
-struct Lander<'a, 'l> {
-    workspace: &'a Workspace,
-    plan: &'a Plan,
-    mover: Mover<'a>,
-    tester: Tester<'a>,
-    ledger: &'a mut Ledger<'l>,
+pub struct Lander<'a, 'l> {
+    pub workspace: &'a Workspace,
+    pub plan: &'a Plan,
+    pub mover: Mover<'a>,
+    pub tester: Tester<'a>,
+    pub ledger: &'a mut Ledger<'l>,
     /// Criteria of earlier tickets that the target fails by itself.
-    excused: Vec<String>,
+    pub excused: Vec<String>,
 }
 
 /// How the work on one batch ended.
@@ -194,7 +37,7 @@ enum Round {
 }
 
 impl Lander<'_, '_> {
-    fn work(&mut self) -> Result<()> {
+    pub fn work(&mut self) -> Result<()> {
         self.mover.ensure_free()?;
         ensure_trusted(
             self.mover.env,
@@ -239,7 +82,7 @@ impl Lander<'_, '_> {
             &candidates,
             &self.ledger.landed_ids(),
         )?;
-        remove_obstacles(self.ledger, batch.obstacles)?;
+        self.ledger.remove_obstacles(batch.obstacles)?;
         if batch.links.is_empty() {
             return Ok(Round::Progress);
         }
@@ -250,13 +93,8 @@ impl Lander<'_, '_> {
     fn try_each_alone(&mut self, broken: Error) -> Result<Round> {
         let landed = self.ledger.landed_ids();
         for id in self.ledger.pending_ids() {
-            if !self
-                .ledger
-                .candidate(id)
-                .needs
-                .keys()
-                .all(|need| landed.contains(need))
-            {
+            let needs = &self.ledger.candidate(id).needs;
+            if needs.keys().any(|need| !landed.contains(need)) {
                 continue;
             }
             match self.try_batch(&[id]) {
@@ -265,75 +103,6 @@ impl Lander<'_, '_> {
             }
         }
         Err(broken)
-    }
-
-    /// Holds back a ticket whose commands may not run here, or which turns out to need a person.
-    fn admit(&mut self, id: Id) -> Result<()> {
-        let candidate = self.ledger.candidate(id);
-        if let Err(untrusted) = ensure_trusted(self.mover.env, &commands_of(&candidate.ticket)) {
-            self.ledger.hold(id, untrusted);
-            return Ok(());
-        }
-        let (Some(policy), Some(submission)) =
-            (&self.plan.policy, &candidate.ticket.delivery.submission)
-        else {
-            return Ok(());
-        };
-        if candidate.work.is_on_target || self.is_approved(candidate, submission)? {
-            return Ok(());
-        }
-        self.screen_again(id, policy, submission.clone())
-    }
-
-    /// By the change itself, and not by what the ticket's file says of it.
-    fn is_approved(&self, candidate: &Candidate, submission: &Submission) -> Result<bool> {
-        let store = self.workspace.store();
-        let delivery = &candidate.ticket.delivery;
-        let Ok(base) = submission.base.parse() else {
-            return Ok(false);
-        };
-        if delivery.approval.is_none()
-            || !store.has(base)
-            || !store.is_ancestor(base, candidate.work.base)?
-        {
-            return Ok(false);
-        }
-        let patch = digest(store.patch_essence(base, candidate.work.commit)?);
-        Ok(delivery.is_approved(
-            &patch,
-            &criteria_digest(&candidate.ticket.acceptance_criteria),
-        ))
-    }
-
-    fn screen_again(&mut self, id: Id, policy: &Policy, old: Submission) -> Result<()> {
-        let candidate = self.ledger.candidate(id);
-        let mut screened = screen(
-            self.workspace,
-            &mut self.tester,
-            policy,
-            &candidate.ticket,
-            &candidate.work,
-            old.clone(),
-        )?;
-        if let Some(returned) = screened.returned {
-            return self.ledger.send_back(id, returned, None);
-        }
-
-        let needs_person =
-            !screened.submission.flags.is_empty() || screened.submission.wants_review;
-        if needs_person {
-            // An approval of what the file claimed must not cover what the commit holds.
-            screened.submission.base = candidate.work.base.to_string();
-            screened.submission.patch = candidate.work.digest(self.workspace.store())?;
-        }
-        if screened.submission != old {
-            self.ledger.reassess(id, &screened.submission)?;
-        }
-        if needs_person && self.ledger.is_pending(id) {
-            self.ledger
-                .hold(id, waits_for_review(&self.ledger.candidate(id).ticket));
-        }
-        Ok(())
     }
 
     /// Lands the longest run of the batch's first tickets that passes, and returns the ticket after
@@ -475,96 +244,6 @@ impl Lander<'_, '_> {
         self.workspace
             .warn(Error::notice(message, LandingHint::Reverify));
         self.excused.push(own.command);
-        Ok(true)
-    }
-
-    /// The last look before the target moves. A test may have taken an hour, and someone may have
-    /// changed their mind.
-    fn may_land(
-        &mut self,
-        part: &[Link],
-        tip: ObjectId,
-        top: ObjectId,
-        commands: &[String],
-    ) -> Result<bool> {
-        let workspace = self.workspace;
-        let store = workspace.store();
-        if self.plan.is_shared {
-            workspace.warn_of_clashes(&workspace.sync(SyncOptions::default())?);
-        }
-        if workspace.session(|session| session.policy())? != self.plan.policy {
-            return Err(Error::new(
-                Code::EditConflict,
-                "The policy changed while the work was tested.",
-                LandingHint::LandAgain,
-            ));
-        }
-
-        let tree = store.commit(top)?.tree;
-        let mut may_land = true;
-        let mut below = tip;
-        for link in part {
-            may_land &= self.ledger.confirm(link.id)?
-                && !self.hold_for_late_flags(link, below, tree, commands)?;
-            below = link.top;
-        }
-        if may_land {
-            let pins = part.iter().map(|link| {
-                format!(
-                    "update {} {}\n",
-                    pin(link.id),
-                    self.ledger.candidate(link.id).work.commit
-                )
-            });
-            store
-                .git(["update-ref", "--stdin"])
-                .feed(String::from_iter(pins).as_bytes())?;
-        }
-        Ok(may_land)
-    }
-
-    /// Some flags show only in what is about to land. `tree` is what was tested.
-    fn hold_for_late_flags(
-        &mut self,
-        link: &Link,
-        below: ObjectId,
-        tree: ObjectId,
-        commands: &[String],
-    ) -> Result<bool> {
-        let store = self.workspace.store();
-        let id = link.id;
-        let candidate = self.ledger.candidate(id);
-        let (Some(policy), Some(submission)) =
-            (&self.plan.policy, &candidate.ticket.delivery.submission)
-        else {
-            return Ok(false);
-        };
-
-        let mut flags = Vec::new();
-        // A merge follows a file that the target has renamed, perhaps to a protected name.
-        if !policy.protected.is_empty() && below != candidate.work.base {
-            flags.extend(protected(policy, &store.changed_files(below, link.top)?)?);
-        }
-        // It may have been returned for a failure on this very tree.
-        let is_cleared =
-            submission.worker_agreed && tree == store.commit(candidate.work.commit)?.tree;
-        if !is_cleared {
-            let failures = self.workspace.session(|session| session.failures(id))?;
-            flags.extend(flaky(&failures, tree, commands));
-        }
-        if flags.is_empty() || self.is_approved(candidate, submission)? {
-            return Ok(false);
-        }
-
-        let flagged = Submission {
-            flags,
-            ..submission.clone()
-        };
-        self.ledger.reassess(id, &flagged)?;
-        if self.ledger.is_pending(id) {
-            self.ledger
-                .hold(id, waits_for_review(&self.ledger.candidate(id).ticket));
-        }
         Ok(true)
     }
 }

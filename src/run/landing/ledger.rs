@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::batch::Link;
-use super::candidates::{Candidate, Found};
+use super::batch::{Link, Obstacle};
+use super::candidates::{Candidate, Found, waits_for_review};
 use super::plan::Plan;
 use super::tester::Failure;
 use crate::error::{Code, Error, LandingHint, Result};
@@ -81,7 +81,7 @@ impl<'a> Ledger<'a> {
         self.pending.iter().map(Candidate::id).collect()
     }
 
-    pub fn is_pending(&self, id: Id) -> bool {
+    fn is_pending(&self, id: Id) -> bool {
         self.pending.iter().any(|candidate| candidate.id() == id)
     }
 
@@ -121,6 +121,23 @@ impl<'a> Ledger<'a> {
             .push(WaitingTicket::new(&candidate.ticket, cause, true));
     }
 
+    /// Unless it has been dealt with meanwhile.
+    pub fn hold_for_review(&mut self, id: Id) {
+        if self.is_pending(id) {
+            self.hold(id, waits_for_review(&self.candidate(id).ticket));
+        }
+    }
+
+    pub fn remove_obstacles(&mut self, obstacles: Vec<(Id, Obstacle)>) -> Result<()> {
+        for (id, obstacle) in obstacles {
+            match obstacle {
+                Obstacle::Conflict(files) => self.return_for_conflict(id, &files)?,
+                Obstacle::Other(cause) => self.hold(id, cause),
+            }
+        }
+        Ok(())
+    }
+
     /// Makes a change to the ticket as it is now. If it no longer offers what was worked with, it
     /// is dealt with instead.
     fn change<T>(
@@ -147,7 +164,7 @@ impl<'a> Ledger<'a> {
             .delivery
             .landed
             .as_ref()
-            .is_some_and(|landed| landed.from == candidate.work.commit.to_string())
+            .is_some_and(|landed| landed.from == candidate.work.commit)
         {
             self.env.say(&format!("{id}: landed by someone else"));
             self.landed_elsewhere.insert(id);
@@ -233,7 +250,7 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    pub fn return_for_conflict(&mut self, id: Id, files: &[String]) -> Result<()> {
+    fn return_for_conflict(&mut self, id: Id, files: &[String]) -> Result<()> {
         let why = format!(
             "It conflicts with {} in {}.",
             self.plan.target,

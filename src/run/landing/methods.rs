@@ -32,7 +32,7 @@ fn arrival(store: &Store, candidate: &Candidate, tip: ObjectId) -> Result<Option
     let since = commits_between(store, commit, tip)?;
     if let Some(ours) = since
         .iter()
-        .find(|it| it.message.all(LANDS).any(|hex| hex == commit.to_string()))
+        .find(|it| it.message.all(LANDS).any(|hex| hex == commit))
     {
         return Ok(Some(ours.id));
     }

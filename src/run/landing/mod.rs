@@ -1,9 +1,11 @@
 //! Submitting a ticket's work, and landing it on the target.
 
+mod admission;
 mod advance;
 mod batch;
 mod candidates;
 mod cleanup;
+mod command;
 mod flags;
 mod lander;
 mod ledger;
@@ -16,5 +18,5 @@ mod submit;
 mod tester;
 mod withdrawal;
 
-pub use lander::{land, try_landing};
+pub use command::{land, try_landing};
 pub use submit::{Submitting, ensure_committed, run_setup, submit};

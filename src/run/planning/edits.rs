@@ -4,8 +4,7 @@
 use std::path::Path;
 
 use crate::error::Result;
-use crate::format::markdown::Document;
-use crate::format::markdown::text::{self};
+use crate::format::markdown::{Document, text};
 use crate::format::section::{GOAL, TASKS};
 use crate::rules::unmatched;
 use crate::run::checklist::{Checklist, Snapshot};

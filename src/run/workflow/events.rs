@@ -2,15 +2,14 @@
 //! listen.
 
 use std::collections::BTreeMap;
-use std::fs::{self};
+use std::fs;
 
 use super::source::Source;
 use crate::error::Result;
 use crate::format::xmd::{Section, Trigger};
 use crate::git::git_in;
-use crate::run::engine::Environment;
 use crate::run::engine::git::answer;
-use crate::run::engine::trust::{self};
+use crate::run::engine::{Environment, trust};
 
 /// How the commits that triggered runs make are marked in the reflog.
 pub const REFLOG_MARK: &str = "runnrr trigger";

@@ -6,8 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::source::{self, Source};
 use crate::error::{Code, Error, Result};
-use crate::format::Span;
-use crate::format::xmd::{self};
+use crate::format::{Span, xmd};
 use crate::run::engine::{Environment, trust};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

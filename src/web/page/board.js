@@ -11,9 +11,10 @@ const CARDS_AT_ONCE = 40;
 const EPICS_AT_ONCE = 6;
 
 const STAGE_TONES = { review: "note", landable: "good", returned: "bad" };
+const isSubmitted = (card) => card.stage === "review" || card.stage === "landable";
 const isExcused = (card) => card.criteria_waived + card.criteria_dropped > 0 || card.resolution === "imported";
 const GLANCES = {
-  moving: { label: "moving", tone: "note", holds: (card) => card.status === "in-progress" && !card.stuck && !card.is_parked },
+  moving: { label: "moving", tone: "note", holds: (card) => card.status === "in-progress" && !card.stuck && !card.is_parked && !isSubmitted(card) },
   stuck: { label: "stuck", tone: "bad", holds: (card) => card.stuck },
   proven: { label: "done with proof", tone: "good", holds: (card) => card.status === "done" && card.criteria_proven > 0 },
   excused: { label: "done with exceptions", tone: "note", holds: (card) => card.status === "done" && isExcused(card) },

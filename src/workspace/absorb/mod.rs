@@ -11,7 +11,7 @@ use super::session::{Mode, Session};
 use crate::error::Result;
 use crate::format::Entity;
 use crate::git::Message;
-use crate::rules::{self};
+use crate::rules;
 use crate::workspace::draft::Draft;
 use crate::workspace::folder::{Edit, Scope, Suspects};
 use crate::workspace::journal::{self, op};

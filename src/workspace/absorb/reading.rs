@@ -1,7 +1,6 @@
 //! Working out what a hand edit asks for, merged with what happened meanwhile.
 
-use crate::error::LandingHint;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, LandingHint, Result};
 use crate::format::{Entity, Fields, Id, Key, Settings, Status, layout, markdown};
 use crate::git::File;
 use crate::rules::merge::{self, Twins};

@@ -1,6 +1,7 @@
 //! `done`, under a policy.
 
 use super::*;
+use crate::clients::{Mcp, Web};
 
 #[test]
 fn done_submits_and_every_view_knows_the_stage() {
@@ -170,4 +171,33 @@ fn done_in_the_wrong_worktree_does_not_replace_the_work() {
 
     worktree.sh("git branch -m mine && git runnrr done 1").ok();
     assert_has(&refusal(), &["is on the branch mine, and not here"]);
+}
+
+#[test]
+fn every_door_submits_and_none_finishes() {
+    let repo = protected("--review always");
+    let [tool, page, program] = ["one", "two", "three"].map(|name| work(&repo, name, "").1);
+
+    tool.run("check 1 1").ok();
+    let refusal = Mcp::start(&tool, "").call("done", json!({"id": "1"}));
+    assert_has(
+        &refusal["content"].to_string(),
+        &["In a shell, run `git runnrr done TICKET-001`."],
+    );
+    let answer = Mcp::start(&tool, "--allow-run").call("done", json!({"id": "1"}));
+    assert_eq!(answer["structuredContent"]["stage"], "review");
+    let server = Web::start(&page);
+    server.post(
+        "/api/operations/move",
+        &json!({"id": "2", "status": "done"}),
+    );
+    program.run_with_input("call done", br#"{"id": "3"}"#).ok();
+    assert_eq!(repo.json("list --stage review")["total"], 3);
+
+    server.post(
+        "/api/operations/review",
+        &json!({"id": "1", "approve": true}),
+    );
+    server.post("/api/operations/land", &json!({}));
+    assert_eq!(standing(&repo, "1"), json!(["in-progress", "landable"]));
 }
