@@ -88,6 +88,10 @@ impl Runner for Service<'_> {
         self.in_engine(|env| landing::land(env, request, &HashSet::new()))
     }
 
+    fn try_each(&self, commands: &[String]) -> Result<Vec<Option<String>>> {
+        self.in_engine(|env| landing::try_each(env, commands))
+    }
+
     fn trust(&self, command: &str) -> Result<()> {
         self.in_engine(|env| people::trust_command(env, command, None))
             .map(drop)

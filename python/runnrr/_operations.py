@@ -38,9 +38,9 @@ class Operations:
         """Finish a ticket whose criteria are all ticked or waived. Executable ones are run."""
         return self._call("done", {"id": id, "reason": reason, "seen": seen})
 
-    def adr_create(self, title: str, context: str, decision: str, *, consequences: str | None = None, alternatives: str | None = None, tickets: Sequence[str] | None = None, epics: Sequence[str] | None = None, tags: Sequence[str] | None = None, paths: Sequence[str] | None = None, supersedes: str | None = None) -> Answer:
+    def adr_create(self, title: str, context: str, decision: str, *, consequences: str | None = None, alternatives: str | None = None, tickets: Sequence[str] | None = None, epics: Sequence[str] | None = None, tags: Sequence[str] | None = None, paths: Sequence[str] | None = None, checks: Sequence[str] | None = None, supersedes: str | None = None) -> Answer:
         """Propose a decision."""
-        return self._call("adr create", {"title": title, "context": context, "decision": decision, "consequences": consequences, "alternatives": alternatives, "tickets": tickets, "epics": epics, "tags": tags, "paths": paths, "supersedes": supersedes})
+        return self._call("adr create", {"title": title, "context": context, "decision": decision, "consequences": consequences, "alternatives": alternatives, "tickets": tickets, "epics": epics, "tags": tags, "paths": paths, "checks": checks, "supersedes": supersedes})
 
     def exec(self, *, id: str | None = None, budget: int | None = None) -> Answer:
         """Read a ticket with its context, and what can be done with it. It changes nothing."""
@@ -178,13 +178,17 @@ class Operations:
         """Append a dated correction, leaving the text as it was."""
         return self._call("adr amend", {"id": id, "erratum": erratum})
 
-    def adr_update(self, id: str, *, title: str | None = None, context: str | None = None, decision: str | None = None, consequences: str | None = None, alternatives: str | None = None, add_tags: Sequence[str] | None = None, remove_tags: Sequence[str] | None = None, add_paths: Sequence[str] | None = None) -> Answer:
+    def adr_update(self, id: str, *, title: str | None = None, context: str | None = None, decision: str | None = None, consequences: str | None = None, alternatives: str | None = None, add_tags: Sequence[str] | None = None, remove_tags: Sequence[str] | None = None, add_paths: Sequence[str] | None = None, checks: Sequence[str] | None = None) -> Answer:
         """Change a proposed decision."""
-        return self._call("adr update", {"id": id, "title": title, "context": context, "decision": decision, "consequences": consequences, "alternatives": alternatives, "add_tags": add_tags, "remove_tags": remove_tags, "add_paths": add_paths})
+        return self._call("adr update", {"id": id, "title": title, "context": context, "decision": decision, "consequences": consequences, "alternatives": alternatives, "add_tags": add_tags, "remove_tags": remove_tags, "add_paths": add_paths, "checks": checks})
 
     def adr_list(self, *, status: str | None = None, tag: str | None = None, full: bool | None = None) -> Answer:
         """List decisions."""
         return self._call("adr list", {"status": status, "tag": tag, "full": full})
+
+    def adr_check(self) -> Answer:
+        """Run the checks of every accepted decision on the working tree."""
+        return self._call("adr check", {})
 
     def epic_create(self, title: str, *, goal: str | None = None, type: str | None = None, priority: str | None = None, tags: Sequence[str] | None = None, metrics: Sequence[str] | None = None) -> Answer:
         """Create an epic."""

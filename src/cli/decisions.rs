@@ -6,7 +6,7 @@ use super::input::{Detail, Seen, entry, text, word};
 use super::listing;
 use super::output::{Output, Reply};
 use super::reading::{describe, shortened};
-use super::style::line;
+use super::style::{GOOD, ID, PLAIN, cell, line, table};
 use super::tickets::{Revision, new, updated};
 use crate::error::Result;
 use crate::format::{Adr, Kind};
@@ -44,6 +44,9 @@ pub struct AdrFields {
     /// Add a glob for the code that it governs
     #[arg(long, alias = "paths", value_name = "GLOB")]
     path: Vec<String>,
+    /// A command that passes while the code keeps to it; repeatable, and replaces those it has
+    #[arg(long, value_name = "COMMAND")]
+    check: Option<Vec<String>>,
 }
 
 #[derive(Subcommand)]
@@ -105,6 +108,12 @@ pub enum AdrCommand {
         common: Revision,
         #[command(flatten)]
         fields: Box<AdrFields>,
+    },
+    /// Run the checks of every accepted decision on the working tree
+    Check {
+        /// Approve every command that this meets, now and from now on
+        #[arg(long)]
+        trust: bool,
     },
     /// List decisions
     List {
@@ -176,6 +185,10 @@ pub enum EpicCommand {
 }
 
 impl Command {
+    pub fn trusts_commands(&self) -> bool {
+        matches!(self, Self::Adr(AdrCommand::Check { trust: true }))
+    }
+
     pub fn run(self, service: &Service, out: &Output) -> Result<Reply> {
         match self {
             Self::Adr(command) => command.run(service, out),
@@ -208,6 +221,7 @@ impl AdrCommand {
                     epics: epic,
                     tags: fields.tag,
                     paths: fields.path,
+                    checks: fields.check.unwrap_or_default(),
                     supersedes,
                 })?;
                 let remark = format!(
@@ -258,6 +272,22 @@ impl AdrCommand {
                 })?;
                 out.reply(&decided, || standing(&decided.adr))
             }
+            Self::Check { .. } => {
+                let checked = service.call(ops::CheckAdrs {})?;
+                let rows = checked.checks.iter().map(|it| {
+                    [
+                        cell(ID, it.check.adr),
+                        cell(GOOD, "passed"),
+                        cell(PLAIN, &it.check.command),
+                    ]
+                });
+                let reply = out.reply(&checked, || table(rows))?;
+                Ok(reply.remark(shortened(
+                    checked.count,
+                    checked.count,
+                    "No accepted decision has a check.",
+                )))
+            }
             Self::Amend { id, erratum } => {
                 let decided = service.call(ops::AmendAdr { id, erratum })?;
                 out.reply(&decided, || {
@@ -279,6 +309,7 @@ impl AdrCommand {
                     add_tags: fields.tag,
                     remove_tags: common.untag,
                     add_paths: fields.path,
+                    checks: fields.check,
                 };
                 updated(out, service.call(update)?)
             }

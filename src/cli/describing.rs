@@ -371,6 +371,7 @@ fn adr(adr: &Adr) -> String {
         head(adr.id, &adr.title, &adr.path, &facts),
         prose("Context", &adr.context_text),
         prose("Decision", &adr.decision_text),
+        section("Checks", &plain(adr.checks.join("\n"))),
         prose("Consequences", &adr.consequences_text),
         prose("Alternatives", &adr.alternatives_text),
         others(&adr.other_sections),

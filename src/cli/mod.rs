@@ -249,6 +249,7 @@ pub fn main() -> ExitCode {
 fn run(command: InRepository, workspace: &Workspace, output: &Output) -> Result<Reply> {
     let trusts_all = match &command {
         InRepository::Tickets(command) => command.trusts_commands(),
+        InRepository::Decisions(command) => command.trusts_commands(),
         InRepository::Delivering(command) => command.trusts_commands(),
         _ => false,
     };

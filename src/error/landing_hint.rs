@@ -48,6 +48,7 @@ pub enum LandingHint {
         branch: String,
     },
     TrustCommands,
+    TrustChecks,
     MendTarget,
     Reverify,
     FollowEachLine,

@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::Value;
 
 use super::section::{ALTERNATIVES, CONSEQUENCES, CONTEXT, DECISION, ERRATA};
 use super::sections::{OtherSection, other_sections};
@@ -29,6 +30,8 @@ pub struct Adr {
     pub(crate) path: String,
     /// Globs for the code that the decision governs.
     pub paths: Vec<String>,
+    /// The commands that pass while the code keeps to the decision.
+    pub checks: Vec<String>,
     pub errata: Vec<LogEntry>,
     pub updated_at: Option<Time>,
     pub source_id: Option<String>,
@@ -65,6 +68,7 @@ impl Adr {
             alternatives_text: body.prose(ALTERNATIVES),
             path,
             paths: fields.list("paths")?,
+            checks: checks(&doc),
             errata: body.entries(ERRATA),
             updated_at: fields.parsed("updated_at")?,
             source_id: fields.text("source_id")?,
@@ -118,6 +122,21 @@ impl Adr {
         decided.extend(lines(next..body.source().len(), false));
         decided
     }
+}
+
+/// A list, or one command alone, which may have commas. Anything else is a user's own key, from
+/// before it had a meaning.
+fn checks(doc: &Document) -> Vec<String> {
+    let items = match doc.front().get("checks") {
+        Some(Value::Array(items)) => items.as_slice(),
+        only => only.map_or(&[][..], std::slice::from_ref),
+    };
+    let command = |item: &Value| match item {
+        Value::String(text) if !text.trim().is_empty() => Some(text.trim().to_owned()),
+        Value::Bool(word) => Some(word.to_string()),
+        _ => None,
+    };
+    items.iter().filter_map(command).collect()
 }
 
 /// Matches the code that an ADR's `paths` name. A folder stands for everything in it, and as in

@@ -83,6 +83,7 @@ pub const FIELDS: &[Field] = &[
     // Only ADRs have these.
     Field::new("date", ValueType::Date),
     Field::new("paths", ValueType::List),
+    Field::new("checks", ValueType::List),
     Field::new("linked_tickets", ValueType::References(Kind::Ticket)),
     Field::new("linked_epics", ValueType::References(Kind::Epic)),
     Field::new("supersedes", ValueType::Reference(Kind::Adr)),

@@ -104,10 +104,6 @@ impl Policy {
             ("tests", listed(&self.tests)),
         ]
     }
-
-    pub fn commands(&self) -> impl Iterator<Item = &String> {
-        self.setup.iter().chain(&self.checks)
-    }
 }
 
 /// Whether git would take it for a branch, and never for an option.

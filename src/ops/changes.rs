@@ -27,6 +27,7 @@ pub struct Changes {
     pub remove_tags: Vec<String>,
     pub add_blocked_by: Vec<String>,
     pub add_paths: Vec<String>,
+    pub checks: Option<Vec<String>>,
     pub drop_criteria: Vec<usize>,
     pub add_criteria: Vec<String>,
     pub add_tasks: Vec<String>,
@@ -64,6 +65,11 @@ impl Changes {
         let mut keys = Vec::new();
         if let Some(typed) = &self.title {
             keys.push(("title", Some(editing::title(typed)?.into())));
+        }
+        if let Some(typed) = &self.checks {
+            let checks =
+                Vec::from_iter(typed.iter().map(|it| it.trim()).filter(|it| !it.is_empty()));
+            keys.push(("checks", (!checks.is_empty()).then(|| checks.into())));
         }
 
         let mut fields = self.fields.clone();

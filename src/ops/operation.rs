@@ -50,6 +50,8 @@ pub trait Runner {
     /// Runs what has not passed on this code, and then finishes or submits the ticket.
     fn prove_and_finish(&self, ticket: Id, reason: Option<&str>) -> Result<()>;
     fn land(&self, request: &Land) -> Result<Landing>;
+    /// Runs each on the working tree, and tells of each how it failed, if it did.
+    fn try_each(&self, commands: &[String]) -> Result<Vec<Option<String>>>;
     /// Lets a shell command run unasked in this repository.
     fn trust(&self, command: &str) -> Result<()>;
 }

@@ -54,6 +54,7 @@ pub const OPERATIONS: &[Entry] = &[
     entry::<adrs::AmendAdr>(),
     entry::<adrs::UpdateAdr>(),
     entry::<adrs::ListAdrs>(),
+    entry::<adrs::CheckAdrs>(),
     entry::<epics::CreateEpic>(),
     entry::<epics::UpdateEpic>(),
     entry::<epics::ListEpics>(),

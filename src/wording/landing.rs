@@ -35,6 +35,7 @@ pub(super) fn sentence(hint: &LandingHint) -> String {
         FreeBranch { branch } => format!("Switch away from {branch} there, and run the queue again."),
         PullTarget => "Bring the target up to date from the clone that landed it. With `git runnrr protect --via push`, clones share one target.".to_owned(),
         PushTarget => "Push it, or have landing do that: `git runnrr protect --via push`.".to_owned(),
+        TrustChecks => "Read them, and then run `git runnrr trust COMMAND` for each, or `git runnrr adr check --trust`.".to_owned(),
         GoOn => "Go on with other work: `git runnrr next --claim`.".to_owned(),
         WaitForLanding => "Work waits to land: `git runnrr review` shows what needs a person, and `git runnrr land --all` lands the rest.".to_owned(),
     }

@@ -8,6 +8,7 @@ mod cards;
 pub mod catalog;
 mod code;
 mod committing;
+mod decision_checks;
 mod doctor;
 pub mod draft;
 mod exports;
@@ -37,6 +38,7 @@ mod verifying;
 mod work;
 
 pub use cards::Card;
+pub use decision_checks::DecisionCheck;
 pub use doctor::Finding;
 pub use guards::RefUpdate;
 pub use handle::{RUN_VARIABLE, Workspace};

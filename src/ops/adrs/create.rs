@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::error::Result;
 use crate::format::markdown::Document;
 use crate::format::section::{ALTERNATIVES, CONSEQUENCES, CONTEXT, DECISION};
-use crate::format::{Adr, AdrStatus, Kind, body_of, globs, tags};
+use crate::format::{Adr, AdrStatus, Kind, body_of, globs, required, tags};
 use crate::ops::creating::{Created, create};
 use crate::ops::editing::title;
 use crate::ops::operation::{Access, Caller, Operation};
@@ -35,6 +35,9 @@ pub struct CreateAdr {
     /// Globs of the code that it governs
     #[serde(default)]
     pub paths: Vec<String>,
+    /// Commands that pass while the code keeps to it
+    #[serde(default)]
+    pub checks: Vec<String>,
     /// The ADR that this one retires once it is accepted
     pub supersedes: Option<String>,
 }
@@ -47,6 +50,8 @@ impl Operation for CreateAdr {
     fn run(self, caller: &Caller) -> Result<Created> {
         let title = title(&self.title)?;
         globs(&self.paths)?;
+        let checks = self.checks.iter().map(|command| required("check", command));
+        let checks = checks.collect::<Result<Vec<_>>>()?;
         let body = body_of(&[
             (CONTEXT, &self.context),
             (DECISION, &self.decision),
@@ -71,6 +76,9 @@ impl Operation for CreateAdr {
             };
             if !paths.is_empty() {
                 front["paths"] = paths.into();
+            }
+            if !checks.is_empty() {
+                front["checks"] = json!(checks);
             }
             create(session, Kind::Adr, None, front, |front| Document::new(front, body.clone()))
         })

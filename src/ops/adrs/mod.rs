@@ -2,6 +2,7 @@
 
 mod accept;
 mod amend;
+mod check;
 mod create;
 mod decided;
 mod deprecate;
@@ -11,6 +12,7 @@ mod update;
 
 pub use accept::AcceptAdr;
 pub use amend::AmendAdr;
+pub use check::CheckAdrs;
 pub use create::CreateAdr;
 pub use deprecate::DeprecateAdr;
 pub use list::ListAdrs;

@@ -26,6 +26,8 @@ pub struct UpdateAdr {
     pub remove_tags: Vec<String>,
     #[serde(default)]
     pub add_paths: Vec<String>,
+    /// They replace its checks
+    pub checks: Option<Vec<String>>,
 }
 
 impl Operation for UpdateAdr {
@@ -45,6 +47,7 @@ impl Operation for UpdateAdr {
             add_tags: self.add_tags,
             remove_tags: self.remove_tags,
             add_paths: self.add_paths,
+            checks: self.checks,
             ..Changes::default()
         };
         update(caller.workspace, &self.id, Kind::Adr, &changes, None)

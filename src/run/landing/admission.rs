@@ -2,7 +2,7 @@
 
 use super::batch::Link;
 use super::candidates::Candidate;
-use super::flags::{commands_of, flaky, protected};
+use super::flags::{flaky, protected};
 use super::lander::Lander;
 use super::screening::screen;
 use super::tester::ensure_trusted;
@@ -15,7 +15,7 @@ impl Lander<'_, '_> {
     /// Holds back a ticket whose commands may not run here, or which turns out to need a person.
     pub fn admit(&mut self, id: Id) -> Result<()> {
         let candidate = self.ledger.candidate(id);
-        if let Err(untrusted) = ensure_trusted(self.mover.env, &commands_of(&candidate.ticket)) {
+        if let Err(untrusted) = ensure_trusted(self.mover.env, &candidate.commands()) {
             self.ledger.hold(id, untrusted);
             return Ok(());
         }

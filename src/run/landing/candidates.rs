@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use super::flags::commands_of;
 use super::plan::Plan;
 use crate::error::{Code, Error, LandingHint, Result};
 use crate::format::{Id, Stage, Status, Ticket};
@@ -9,7 +10,7 @@ use crate::git::{CodeCommit, ObjectId, Store, only_in};
 use crate::ops::{WaitingTicket, fetched, recording};
 use crate::rules::World;
 use crate::workspace::folder::Scope;
-use crate::workspace::{Session, Work, journal, ticket_branch};
+use crate::workspace::{DecisionCheck, Session, Work, journal, ticket_branch};
 
 /// The trailer by which a commit of the target says which submitted commit it brought.
 pub const LANDS: &str = "Runnrr-Lands";
@@ -20,6 +21,8 @@ pub struct Candidate {
     pub work: Work,
     /// The commits that the target lacks, oldest first.
     pub commits: Vec<CodeCommit>,
+    /// Under a policy, the checks of the decisions that govern its files.
+    pub decisions: Vec<DecisionCheck>,
     /// The tickets that must land before it, each with why.
     pub needs: BTreeMap<Id, &'static str>,
 }
@@ -27,6 +30,13 @@ pub struct Candidate {
 impl Candidate {
     pub fn id(&self) -> Id {
         self.ticket.id
+    }
+
+    /// What it has to pass besides the policy's checks.
+    pub fn commands(&self) -> Vec<String> {
+        let mut commands = commands_of(&self.ticket);
+        commands.extend(self.decisions.iter().map(|check| check.command.clone()));
+        commands
     }
 }
 
@@ -212,7 +222,12 @@ impl Finder<'_, '_> {
 
         let work = self.session.work(ticket.id, commit, self.tip)?;
         let commits = commits_between(store, self.tip, commit)?;
+        let mut decisions = Vec::new();
+        if self.plan.policy.is_some() {
+            decisions = self.session.decision_checks(Some(&work.paths()))?;
+        }
         Ok(Candidate {
+            decisions,
             ticket: ticket.clone(),
             branch,
             work,

@@ -166,7 +166,7 @@ impl Lander<'_, '_> {
 
     fn own_commands(&self, part: &[Link]) -> Vec<String> {
         part.iter()
-            .flat_map(|link| commands_of(&self.ledger.candidate(link.id).ticket))
+            .flat_map(|link| self.ledger.candidate(link.id).commands())
             .collect()
     }
 
@@ -214,7 +214,11 @@ impl Lander<'_, '_> {
     /// Whether it is an earlier ticket's criterion that fails without this work too. For a check,
     /// that is an error.
     fn is_targets_own(&mut self, tip: ObjectId, part: &[Link], failure: &Failure) -> Result<bool> {
-        let is_check = self.plan.checks().contains(&failure.command);
+        let mut decisions = part
+            .iter()
+            .flat_map(|link| &self.ledger.candidate(link.id).decisions);
+        let is_check = self.plan.checks().contains(&failure.command)
+            || decisions.any(|check| check.command == failure.command);
         if !failure.is_setup && !is_check && self.own_commands(part).contains(&failure.command) {
             return Ok(false);
         }

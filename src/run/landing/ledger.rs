@@ -261,9 +261,9 @@ impl<'a> Ledger<'a> {
 
     pub fn return_for_failure(&mut self, id: Id, failure: &Failure) -> Result<()> {
         let why = format!(
-            "On top of {}, {}.\n{}",
+            "On top of {}, {}\n{}",
             self.plan.target,
-            failure.summary(),
+            failure.explained(&self.candidate(id).decisions),
             failure.output()
         );
         self.send_back(

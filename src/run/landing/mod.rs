@@ -17,6 +17,8 @@ mod screening;
 mod submit;
 mod tester;
 mod withdrawal;
+mod working_tree;
 
 pub use command::{land, try_landing};
 pub use submit::{Submitting, ensure_committed, run_setup, submit};
+pub use working_tree::try_each;

@@ -1,5 +1,6 @@
 //! What `done` does under a policy, once the criteria are proven.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use super::flags::commands_of;
@@ -11,11 +12,11 @@ use crate::format::markdown::text::counted;
 use crate::format::{Id, Landed, Policy, Span, Stage, Submission, Ticket, Time, criteria_digest};
 use crate::git::{ObjectId, Store, git_in, tree_of_worktree};
 use crate::ops::{fetched, recording};
-use crate::run::engine::{Effect, Environment, Process, Run};
+use crate::run::engine::{Effect, Process, Run};
 use crate::run::failure::failed_with;
 use crate::run::{once, worktrees};
 use crate::workspace::sync::Remote;
-use crate::workspace::{Target, Work, Workspace, pin, ticket_branch};
+use crate::workspace::{DecisionCheck, Target, Work, Workspace, pin, ticket_branch};
 
 /// How a ticket is being finished.
 #[derive(Clone, Copy, Default)]
@@ -102,13 +103,7 @@ pub fn run_setup(
 pub fn submit(run: &Run, top: &Path, id: Id, how: Submitting) -> Result<()> {
     let env = run.env;
     let commands: Vec<String> = run.note("commands", || {
-        let policy = required_policy(env)?;
-        let ticket = env.workspace(|workspace| workspace.ticket(&id.to_string()))?;
-        Ok(policy
-            .commands()
-            .cloned()
-            .chain(commands_of(&ticket))
-            .collect())
+        env.workspace(|workspace| Ok(Submitter::new(workspace, top, id, how)?.commands()))
     })?;
     for command in &commands {
         permit(run, command, &format!("submitting {id}"))?;
@@ -116,19 +111,14 @@ pub fn submit(run: &Run, top: &Path, id: Id, how: Submitting) -> Result<()> {
 
     run.note("submit", || {
         ensure_committed(top, id)?;
-        let commit: ObjectId = git_in(top, ["rev-parse", "--verify", "HEAD"])
-            .text()?
-            .parse()
-            .map_err(Error::git)?;
         let tree = tree_of_worktree(top)?;
         env.workspace_on(Some(&tree), |workspace| {
-            let policy = &required_policy(env)?;
-            let ticket = workspace.ticket(&id.to_string())?;
+            let submitter = Submitter::new(workspace, top, id, how)?;
             // A run that waited for approval may meet other commands than those that it asked
             // about.
-            if policy
+            if submitter
                 .commands()
-                .chain(&commands_of(&ticket))
+                .iter()
                 .any(|command| !commands.contains(command))
             {
                 let message =
@@ -139,65 +129,94 @@ pub fn submit(run: &Run, top: &Path, id: Id, how: Submitting) -> Result<()> {
                     LandingHint::Submit { id: id.into() },
                 ));
             }
-            let submitter = Submitter {
-                workspace,
-                policy,
-                top,
-                ticket,
-                commit,
-                how,
-            };
             once::run(env, &format!("submit {id}"), |run| submitter.submit(run))
         })
     })
 }
 
-fn required_policy(env: &Environment) -> Result<Policy> {
-    let ended = || {
-        Error::new(
-            Code::EditConflict,
-            "The policy has ended meanwhile.",
-            "Run the command again.",
-        )
-    };
-    env.policy()?.ok_or_else(ended)
-}
-
 struct Submitter<'a> {
     workspace: &'a Workspace,
-    policy: &'a Policy,
+    policy: Policy,
     top: &'a Path,
     ticket: Ticket,
     commit: ObjectId,
     how: Submitting<'a>,
+    target: Target,
+    tip: ObjectId,
+    work: Work,
+    decisions: Vec<DecisionCheck>,
 }
 
-impl Submitter<'_> {
+impl<'a> Submitter<'a> {
+    fn new(workspace: &'a Workspace, top: &'a Path, id: Id, how: Submitting<'a>) -> Result<Self> {
+        let store = workspace.store();
+        let Some(policy) = workspace.session(|session| session.policy())? else {
+            return Err(Error::new(
+                Code::EditConflict,
+                "The policy has ended meanwhile.",
+                "Run the command again.",
+            ));
+        };
+        let head = git_in(top, ["rev-parse", "--verify", "HEAD"]).text()?;
+        let commit = head.parse().map_err(Error::git)?;
+        let target = Target::of(store, &policy.land)?;
+        let tip = target.tip(store)?;
+
+        let (ticket, work, decisions) = workspace.session(|session| {
+            let work = session.work(id, commit, tip)?;
+            let decisions = session.decision_checks(Some(&work.paths()))?;
+            Ok((session.ticket(&id.to_string())?, work, decisions))
+        })?;
+        Ok(Self {
+            workspace,
+            policy,
+            top,
+            ticket,
+            commit,
+            how,
+            target,
+            tip,
+            work,
+            decisions,
+        })
+    }
+
+    /// The policy's, and those of the decisions that govern the change.
+    fn checks(&self) -> impl Iterator<Item = &String> {
+        self.policy
+            .checks
+            .iter()
+            .chain(self.decisions.iter().map(|check| &check.command))
+    }
+
+    /// All that it may run.
+    fn commands(&self) -> Vec<String> {
+        let commands = self.policy.setup.iter().chain(self.checks()).cloned();
+        commands.chain(commands_of(&self.ticket)).collect()
+    }
+
     fn submit(&self, run: &Run) -> Result<()> {
-        let workspace = self.workspace;
+        let Self {
+            workspace,
+            work,
+            tip,
+            how,
+            ..
+        } = self;
         let store = workspace.store();
         let id = self.ticket.id;
-        let target = Target::of(store, &self.policy.land)?;
-        let tip = target.tip(store)?;
-        let (reason, work) = workspace.session(|session| {
-            let reason = recording::ensure_submittable(
-                session,
-                id,
-                self.how.reason,
-                self.how.is_unattended,
-            )?;
-            Ok((reason, session.work(id, self.commit, tip)?))
+        let reason = workspace.session(|session| {
+            recording::ensure_submittable(session, id, how.reason, how.is_unattended)
         })?;
-
         if work.is_on_target {
-            self.ensure_work_is_here(&work, tip)?;
+            self.ensure_work_is_here(work, *tip)?;
         }
 
         let mut tester = Tester::new(run, store, &self.policy.setup, self.how.timeout)?;
-        self.pass_checks(&mut tester, &target, tip)?;
+        self.pass_checks(&mut tester)?;
 
         let mut submission = Submission {
-            branch: self.branch(store, &work)?,
+            branch: self.branch(store, work)?,
             commit: self.commit.to_string(),
             base: work.base.to_string(),
             patch: work.digest(store)?,
@@ -222,13 +241,13 @@ impl Submitter<'_> {
         let screened = screen(
             workspace,
             &mut tester,
-            self.policy,
+            &self.policy,
             &self.ticket,
-            &work,
+            work,
             submission,
         )?;
-        self.keep_and_share(&work)?;
-        self.record(&screened, &work)
+        self.keep_and_share(work)?;
+        self.record(&screened, work)
     }
 
     /// HEAD has nothing that the target lacks. That must not pass for the ticket's work being done
@@ -272,17 +291,19 @@ impl Submitter<'_> {
     }
 
     /// They run in the ticket's own worktree, which is set up already.
-    fn pass_checks(&self, tester: &mut Tester, target: &Target, tip: ObjectId) -> Result<()> {
+    fn pass_checks(&self, tester: &mut Tester) -> Result<()> {
         let tree = tester.store.commit(self.commit)?.tree;
-        for command in &self.policy.checks {
+        let mut seen = HashSet::new();
+        for command in self.checks().filter(|command| seen.insert(*command)) {
             let Some(failure) = tester.run_in(self.top, tree, "check", command)? else {
                 continue;
             };
             // The queue must not pay for one attempt after another at what is no ticket's fault.
             if self.how.is_unattended
-                && let Some(own) = tester.first_failure(tip, std::slice::from_ref(command))?
+                && self.policy.checks.contains(command)
+                && let Some(own) = tester.first_failure(self.tip, std::slice::from_ref(command))?
             {
-                return Err(broken_target(target, &own));
+                return Err(broken_target(&self.target, &own));
             }
             return Err(self.refusal(&failure)?);
         }
@@ -291,7 +312,10 @@ impl Submitter<'_> {
 
     fn refusal(&self, failure: &Failure) -> Result<Error> {
         let id = self.ticket.id;
-        let message = format!("A check is not met for {id}: {}.", failure.summary());
+        let message = format!(
+            "A check is not met for {id}: {}",
+            failure.explained(&self.decisions)
+        );
         self.workspace
             .write(|session| recording::note_failure(session, id, &failure.note(), &message))?;
 

@@ -10,7 +10,7 @@ use crate::format::markdown::text;
 use crate::git::{ObjectId, Store};
 use crate::run::engine::trust::{self, Grant};
 use crate::run::engine::{Effect, Environment, Outcome, Process, Run};
-use crate::workspace::failure_note;
+use crate::workspace::{DecisionCheck, failure_note};
 
 /// A night's landing must not wait for ever on a check that hangs.
 const USUAL_TIMEOUT: Span = Span::hours(1);
@@ -34,6 +34,14 @@ impl Failure {
     /// Such as "`make test` exited with 2".
     pub fn summary(&self) -> String {
         format!("`{}` {}", self.command, self.outcome.ending())
+    }
+
+    /// The summary as a sentence, and the decision whose check it is, if it is one's.
+    pub fn explained(&self, decisions: &[DecisionCheck]) -> String {
+        match decisions.iter().find(|check| check.command == self.command) {
+            Some(check) => format!("{}. {}", self.summary(), check.quoted()),
+            None => format!("{}.", self.summary()),
+        }
     }
 
     /// The summary, and the end of the output on the same line.

@@ -2,6 +2,7 @@
 
 mod clones;
 mod crashes;
+mod decisions;
 mod flags;
 mod lands;
 mod protecting;
