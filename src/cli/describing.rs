@@ -109,6 +109,13 @@ pub fn review_screen(screen: &ReviewScreen) -> String {
         let heading = table([[cell(ID, adr.id), cell(PLAIN, &adr.title)]]);
         heading + &indented(&plain(text(&adr.decision_text)))
     };
+    let as_written = table(
+        screen
+            .criteria_as_written
+            .iter()
+            .flatten()
+            .map(|text| [cell(PLAIN, text)]),
+    );
     let change = if screen.diff.is_empty() {
         "It changes no code.\n".to_owned()
     } else {
@@ -119,6 +126,7 @@ pub fn review_screen(screen: &ReviewScreen) -> String {
         section("Flags", &flags(&screen.flags)),
         why_returned(&ticket.delivery),
         prose("Goal", &ticket.goal_text),
+        section("Criteria as they were written", &as_written),
         section("Acceptance criteria", &boxes(&ticket.acceptance_criteria)),
         section("Dropped criteria", &dropped(ticket)),
         section(

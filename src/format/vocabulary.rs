@@ -108,7 +108,8 @@ vocabulary!(
 vocabulary!(
     /// Why a person should look at a ticket's work.
     FlagKind, "FlagKind",
-    { Protected = "protected", TestsChanged = "tests-changed", Vacuous = "vacuous", Flaky = "flaky" }
+    { CriteriaChanged = "criteria-changed", SelfAttested = "self-attested",
+      Protected = "protected", TestsChanged = "tests-changed", Vacuous = "vacuous", Flaky = "flaky" }
 );
 vocabulary!(
     /// How work is put on the target.

@@ -66,6 +66,9 @@ pub struct Caller<'a> {
 impl<'a> Caller<'a> {
     /// Without a runner, no command is run, and a call that needs one is refused.
     pub fn new(workspace: &'a Workspace, door: Door, runner: Option<&'a dyn Runner>) -> Self {
+        if door == Door::Tool {
+            workspace.set_is_agent(true);
+        }
         Self {
             workspace,
             door,

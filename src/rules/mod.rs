@@ -2,6 +2,7 @@
 
 mod adr;
 pub mod advice;
+pub mod authorship;
 pub mod bookkeeping;
 mod change;
 pub mod claim;

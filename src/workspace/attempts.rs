@@ -59,7 +59,7 @@ impl Session<'_> {
     }
 
     /// `None` also for a version that plain git has made unreadable.
-    fn version_at(&self, commit: ObjectId, id: Id) -> Result<Option<Entity>> {
+    pub(super) fn version_at(&self, commit: ObjectId, id: Id) -> Result<Option<Entity>> {
         let catalog = self.catalog_at(commit)?;
         let Some(file) = catalog.file(&Key::Entity(id))? else {
             return Ok(None);
@@ -179,7 +179,7 @@ impl Session<'_> {
         let entries = [draft.entry(entry)];
         draft.edit(id, |doc| doc.append_entries(LOG, &entries))?;
 
-        let mut message = journal::about("run", id, event, about);
+        let mut message = journal::about(op::RUN, id, event, about);
         message.add(ATTEMPT, outcome);
         self.commit(&draft, message)?;
         Ok(())

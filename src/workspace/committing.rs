@@ -121,7 +121,11 @@ impl<'a> Session<'a> {
         if tree == self.catalog.snapshot.tree {
             return Ok(None);
         }
-        self.settings().ensure_writable()?;
+        let settings = self.settings();
+        settings.ensure_writable()?;
+        if settings.policy.is_some() {
+            self.name_the_author(&mut message);
+        }
         if draft.changes().count() <= NAMED_IDS {
             for (id, _) in draft.changes() {
                 message.add(journal::ID, id);

@@ -98,6 +98,7 @@ impl Workspace {
                 self.store.make_room_for(place).at(place)?;
                 editor(place)?;
                 self.write(|session| {
+                    session.is_persons_save = !self.is_agent();
                     session.settle(&opened.key)?;
                     session.has_recorded(&opened.key)
                 })?

@@ -12,6 +12,16 @@ use crate::git::{ObjectId, Store};
 /// Set for every process that a run starts.
 pub const RUN_VARIABLE: &str = "RUNNRR_RUN";
 
+/// What Claude Code, Codex, Gemini CLI, opencode and Cursor set for the commands that they run.
+const AGENT_VARIABLES: [&str; 6] = [
+    "CLAUDECODE",
+    "CODEX_SANDBOX",
+    "CODEX_THREAD_ID",
+    "GEMINI_CLI",
+    "OPENCODE",
+    "CURSOR_AGENT",
+];
+
 pub struct Workspace {
     pub(super) store: Store,
     pub(super) agent: String,
@@ -19,6 +29,8 @@ pub struct Workspace {
     syncs: bool,
     /// Whether a run, or a process that one started, is acting.
     pub(super) is_in_run: bool,
+    /// Whether the caller has named itself, or is known to be a model.
+    is_agent: Cell<bool>,
     /// Whether a write is only judged.
     is_dry_run: Cell<bool>,
     /// The tree of the code that evidence must be for, if not this worktree's as it is now.
@@ -61,6 +73,7 @@ impl Workspace {
             syncs: syncs.or(store.flag("runnrr.autoSync")).unwrap_or(false),
             store,
             is_in_run: std::env::var_os(RUN_VARIABLE).is_some(),
+            is_agent: Cell::new(agent.is_some_and(|name| !name.trim().is_empty())),
             is_dry_run: Cell::new(false),
             code: None,
             past: Cell::new(None),
@@ -90,6 +103,16 @@ impl Workspace {
             code: Some(tree.to_owned()),
             ..self
         }
+    }
+
+    pub fn set_is_agent(&self, is_agent: bool) {
+        self.is_agent.set(is_agent);
+    }
+
+    /// That stops shortcuts. It does not stop an agent that clears its environment.
+    pub fn is_agent(&self) -> bool {
+        let is_set = |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+        self.is_in_run || self.is_agent.get() || AGENT_VARIABLES.iter().any(is_set)
     }
 
     pub fn is_in_run(&self) -> bool {

@@ -33,6 +33,7 @@ pub mod op {
     pub const LOG: &str = "log";
     pub const AMEND: &str = "amend";
     pub const PROVE: &str = "prove";
+    pub const RUN: &str = "run";
     pub const SUBMIT: &str = "submit";
     pub const APPROVE: &str = "approve";
     pub const LAND: &str = "land";

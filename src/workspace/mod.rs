@@ -4,6 +4,7 @@
 mod absorb;
 pub mod attempts;
 pub mod audit;
+mod authors;
 mod cards;
 pub mod catalog;
 mod code;

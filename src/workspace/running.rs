@@ -78,7 +78,7 @@ impl Workspace {
         said: BodyEdit,
         edit: impl Fn(&mut Document) -> Result<()>,
     ) -> Result<Ticket> {
-        self.write(|session| session.record_run(id, "run", said, None, Status::InProgress, &edit))
+        self.write(|session| session.record_run(id, op::RUN, said, None, Status::InProgress, &edit))
     }
 
     /// Gives the evidence to each criterion that has this command. One that is waived takes it only

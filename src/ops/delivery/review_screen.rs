@@ -14,6 +14,8 @@ pub struct ReviewScreen {
     pub stage: Option<Stage>,
     pub flags: Vec<Flag>,
     pub ticket: Ticket,
+    /// If an agent has changed criteria that it did not write: what was asked before that.
+    pub criteria_as_written: Option<Vec<String>>,
     /// The accepted decisions that are linked to it, or govern a file that it changes.
     pub adrs: Vec<Adr>,
     pub files: Vec<String>,
@@ -40,7 +42,9 @@ impl ReviewScreen {
                 adrs.push(session.catalog.get(adr.id)?.into_adr()?);
             }
         }
+        let findings = session.criteria_findings(&ticket)?;
         Ok(Self {
+            criteria_as_written: (!findings.changed.is_empty()).then_some(findings.as_written),
             stage: ticket.delivery.stage,
             flags: ticket.delivery.flags.clone(),
             version: session.version_of(ticket.id)?,

@@ -30,7 +30,7 @@ impl Operation for Save {
         let reason = optional_reason(self.reason.as_deref())?;
         caller.workspace.write(|session| {
             session.existing_tip()?;
-            session.is_persons_save = caller.is_person();
+            session.is_persons_save = caller.is_person() && !caller.workspace.is_agent();
             session.look_with(Scope::All, reason)?;
             let recorded: Vec<_> = session.recorded.iter().map(Key::to_string).collect();
 

@@ -28,6 +28,8 @@ pub struct Environment {
     /// The folder for checkpoints, the allow-list and workers' health.
     pub state: PathBuf,
     pub agent: String,
+    /// Whether the caller is one. `agent` names a person too.
+    is_agent: bool,
     pub syncs: bool,
     /// `--trust`. It is not saved, so it does not cover what a later process meets.
     pub trusts_all: bool,
@@ -53,6 +55,7 @@ impl Environment {
         Ok(Self {
             top,
             syncs: workspace.syncs(),
+            is_agent: workspace.is_agent(),
             ..Self::new(directory, store.shared_file(""), workspace.agent())
         })
     }
@@ -75,6 +78,7 @@ impl Environment {
             top: None,
             state,
             agent: agent.to_owned(),
+            is_agent: false,
             syncs: false,
             trusts_all: false,
             is_attended: false,
@@ -103,6 +107,7 @@ impl Environment {
 
     pub fn open_workspace(&self) -> Result<Workspace> {
         let workspace = Workspace::open(&self.directory, Some(&self.agent), Some(self.syncs))?;
+        workspace.set_is_agent(self.is_agent);
         Ok(if self.is_in_run {
             workspace.in_run()
         } else {

@@ -5,13 +5,17 @@ use std::path::PathBuf;
 
 use super::tester::Tester;
 use crate::error::Result;
+use crate::format::markdown::text;
 use crate::format::{Flag, FlagKind, Id, Policy, Ticket, digest, globs};
 use crate::git::{ChangedFile, ObjectId};
+use crate::rules::authorship::Findings;
 use crate::run::engine::{Environment, replace_file, state};
 use crate::workspace::{Work, failure_note};
 
 /// How many files a flag names.
 const NAMED_FILES: usize = 10;
+/// How many characters of criteria it quotes.
+const QUOTED_CRITERIA: usize = 500;
 
 pub struct Subject<'a> {
     pub ticket: &'a Ticket,
@@ -19,6 +23,7 @@ pub struct Subject<'a> {
     pub policy: &'a Policy,
     /// The failures in the ticket's history.
     pub failures: &'a BTreeSet<String>,
+    pub findings: &'a Findings,
     pub verified: bool,
     pub worker_agreed: bool,
 }
@@ -46,6 +51,19 @@ pub fn commands_of(ticket: &Ticket) -> Vec<String> {
 
 fn flag(kind: FlagKind, detail: String) -> Option<Flag> {
     Some(Flag { kind, detail })
+}
+
+fn about_criteria(kind: FlagKind, finding: &str, criteria: &[String]) -> Option<Flag> {
+    if criteria.is_empty() {
+        return None;
+    }
+    flag(
+        kind,
+        format!(
+            "{finding} '{}'.",
+            text::clipped(&criteria.join("', '"), QUOTED_CRITERIA)
+        ),
+    )
 }
 
 fn named(files: &[&ChangedFile]) -> String {
@@ -93,15 +111,25 @@ pub fn flaky(failures: &BTreeSet<String>, tree: ObjectId, commands: &[String]) -
 }
 
 impl Subject<'_> {
-    /// Gravest first. A reviewing worker can clear the last two.
+    /// Gravest first. A reviewing worker can clear the last three.
     pub fn flags(&self, tester: &mut Tester) -> Result<Vec<Flag>> {
         let mut flags = Vec::new();
+        flags.extend(about_criteria(
+            FlagKind::CriteriaChanged,
+            "An agent removed, reworded or waived",
+            &self.findings.changed,
+        ));
         flags.extend(protected(self.policy, &self.work.files)?);
         flags.extend(self.tests_changed(tester)?);
         if self.worker_agreed {
             return Ok(flags);
         }
 
+        flags.extend(about_criteria(
+            FlagKind::SelfAttested,
+            "Only an agent's word says that it meets",
+            &self.findings.self_attested,
+        ));
         flags.extend(self.vacuous(tester)?);
         let tree = tester.store.commit(self.work.commit)?.tree;
         flags.extend(flaky(self.failures, tree, &self.all_commands()));

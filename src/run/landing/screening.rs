@@ -25,11 +25,13 @@ pub fn screen(
     let failures = workspace.session(|session| session.failures(ticket.id))?;
     let turned_down =
         workspace.session(|session| session.trailers(ticket.id, journal::TURNED_DOWN))?;
+    let findings = workspace.session(|session| session.criteria_findings(ticket))?;
     let mut subject = Subject {
         ticket,
         work,
         policy,
         failures: &failures,
+        findings: &findings,
         verified: submission.verified,
         worker_agreed: submission.worker_agreed,
     };

@@ -10,6 +10,7 @@ mod queue;
 mod real_project;
 mod refusals;
 mod reviewing;
+mod shortcuts;
 mod simulation;
 mod submitting;
 
