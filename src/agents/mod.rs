@@ -23,6 +23,9 @@ pub const HOOK_BUDGET: usize = 2000;
 /// What is left of that for the context, whose open criteria know no budget.
 pub const HOOK_CHARACTERS: usize = 9000;
 
+/// To an agent, exit 2 means "do not stop". An older binary exits so, since it lacks this command.
+const STOP_COMMAND: &str = "git runnrr hook stop || true";
+
 const INSTRUCTIONS: &str = include_str!("instructions.md");
 /// Without this, Cursor applies a rule only when it is asked for.
 const CURSOR_RULE: &str = "---\nalwaysApply: true\n---\n";
@@ -33,6 +36,14 @@ pub enum Agent {
     Codex,
     Gemini,
     Cursor,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wish {
+    /// A stop hook that is there stays.
+    Connect,
+    ConnectWithStopHook,
+    Disconnect,
 }
 
 /// A file as `setup` would leave it.
@@ -82,21 +93,39 @@ impl Agent {
         }
     }
 
-    fn hook(self) -> (&'static str, settings::Hook) {
-        let command = format!("git runnrr exec --hook {self:?}").to_lowercase();
-        let file = match self {
+    fn hooks_file(self) -> &'static str {
+        match self {
             Self::Claude => ".claude/settings.json",
             Self::Codex => ".codex/hooks.json",
             Self::Gemini => ".gemini/settings.json",
             Self::Cursor => ".cursor/hooks.json",
-        };
-        (
-            file,
-            settings::Hook {
-                command,
-                is_cursors: self == Self::Cursor,
+        }
+    }
+
+    fn start_hook(self) -> settings::Hook {
+        let is_cursors = self == Self::Cursor;
+        settings::Hook {
+            event: if is_cursors {
+                "sessionStart"
+            } else {
+                "SessionStart"
             },
-        )
+            command: format!("git runnrr exec --hook {self:?}").to_lowercase(),
+            is_cursors,
+        }
+    }
+
+    fn stop_hook(self) -> Option<settings::Hook> {
+        let event = match self {
+            Self::Claude | Self::Codex => "Stop",
+            Self::Gemini => "AfterAgent",
+            Self::Cursor => return None,
+        };
+        Some(settings::Hook {
+            event,
+            command: STOP_COMMAND.to_owned(),
+            is_cursors: false,
+        })
     }
 
     /// What a start-up hook prints to put `text` before the model.
@@ -238,7 +267,8 @@ impl Files<'_> {
 
 /// What connecting the agent, or disconnecting it, would change. A file that cannot be read stops
 /// it all.
-pub fn plan(store: &Store, agent: Agent, connect: bool) -> Result<Vec<Change>> {
+pub fn plan(store: &Store, agent: Agent, wish: Wish) -> Result<Vec<Change>> {
+    let connect = wish != Wish::Disconnect;
     let bare = || {
         Error::new(
             Code::NoRepository,
@@ -263,8 +293,24 @@ pub fn plan(store: &Store, agent: Agent, connect: bool) -> Result<Vec<Change>> {
         settings::set_server
     };
     files.edit(path, |text| set_server(text, connect.then_some(&entry)))?;
-    let (path, hook) = agent.hook();
-    files.edit(path, |text| settings::set_hook(text, &hook, connect))?;
+    let path = agent.hooks_file();
+    files.edit(path, |text| {
+        settings::set_hook(text, &agent.start_hook(), connect)
+    })?;
+    match agent.stop_hook() {
+        Some(hook) if wish != Wish::Connect => {
+            files.edit(path, |text| settings::set_hook(text, &hook, connect))?
+        }
+        None if wish == Wish::ConnectWithStopHook => {
+            let message = format!("There is no stop hook for {agent:?}.");
+            return Err(Error::new(
+                Code::InvalidOption,
+                message,
+                "Set it up without one.",
+            ));
+        }
+        _ => {}
+    }
     let changed = files
         .read
         .into_iter()

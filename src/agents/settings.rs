@@ -12,6 +12,7 @@ use crate::format::markdown::text;
 const SERVER: &str = "runnrr";
 
 pub struct Hook {
+    pub event: &'static str,
     pub command: String,
     /// Cursor lists commands under a version. The others share one shape, with groups of commands.
     pub is_cursors: bool,
@@ -100,11 +101,7 @@ pub fn set_server(source: &str, entry: Option<&Value>) -> Result<String> {
 }
 
 pub fn set_hook(source: &str, hook: &Hook, is_wanted: bool) -> Result<String> {
-    let event = if hook.is_cursors {
-        "sessionStart"
-    } else {
-        "SessionStart"
-    };
+    let event = hook.event;
     let entry = if hook.is_cursors {
         json!({"command": hook.command})
     } else {

@@ -203,6 +203,7 @@ fn standing(adr: &Adr) -> String {
 
 impl AdrCommand {
     fn run(self, service: &Service, out: &Output) -> Result<Reply> {
+        let may_advise_accepting = !service.workspace().is_agent_under_policy();
         match self {
             Self::Create {
                 title,
@@ -232,7 +233,7 @@ impl AdrCommand {
                     .reply(&created, || {
                         created.entity.adr().map(standing).unwrap_or_default()
                     })?
-                    .remark(Some(remark)))
+                    .remark(Some(remark).filter(|_| may_advise_accepting)))
             }
             Self::Accept { id, seen } => {
                 let accepted = service.call(ops::AcceptAdr {
@@ -257,7 +258,9 @@ impl AdrCommand {
                     standing(&decided.adr)
                         + &String::from_iter(decided.successor.iter().map(standing))
                 };
-                Ok(out.reply(&decided, text)?.remark(remark))
+                Ok(out
+                    .reply(&decided, text)?
+                    .remark(remark.filter(|_| may_advise_accepting)))
             }
             Self::Deprecate {
                 id,

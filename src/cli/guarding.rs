@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Subcommand;
 
 use super::output::{Reply, print_error};
+use super::stopping;
 use crate::error::{AtPath, Error, Result};
 use crate::git::ObjectId;
 use crate::workspace::sync::SYNCING;
@@ -27,6 +28,8 @@ pub enum Hook {
         remote_and_url: Vec<String>,
     },
     PreReceive,
+    /// A coding agent's, and not git's
+    Stop,
 }
 
 fn read_message(file: &Path) -> Result<String> {
@@ -146,6 +149,7 @@ fn pre_push(workspace: &Workspace) -> Result<()> {
 impl Hook {
     pub fn run(self, workspace: &Workspace) -> Result<Reply> {
         match self {
+            Self::Stop => return stopping::answer(workspace),
             Self::PreCommit => pre_commit(workspace)?,
             Self::PrepareCommitMsg { file, source, .. } => {
                 prepare_commit_msg(workspace, &file, source)?

@@ -28,6 +28,7 @@ mod running;
 mod schemas;
 mod setup;
 mod sharing;
+mod stopping;
 mod style;
 mod supervising;
 mod terminal;
@@ -239,8 +240,8 @@ pub fn main() -> ExitCode {
             }
             terminal::choose_colour(cli.color, Some(workspace.store()), output.pager.is_some());
             let outcome = run(command, &workspace, &output);
-            warnings = workspace.take_warnings();
-            outcome
+            warnings = workspace.take_warnings_for_caller();
+            outcome.map_err(|error| workspace.for_caller(error))
         }
     });
     output.finish(outcome, warnings)

@@ -29,6 +29,9 @@ pub enum Command {
     Setup {
         #[arg(value_name = "AGENT", ignore_case = true)]
         name: AgentName,
+        /// When it stops with a ticket in hand, tell it once what is left
+        #[arg(long, conflicts_with = "remove")]
+        stop_hook: bool,
         /// Take out what setup added
         #[arg(long)]
         remove: bool,
@@ -90,10 +93,16 @@ impl Command {
             Self::Init { no_hooks, local } => init(workspace, no_hooks, local, out),
             Self::Setup {
                 name,
+                stop_hook,
                 remove,
                 dry_run,
             } => {
-                let changes = agents::plan(store, name.agent(), !remove)?;
+                let wish = match (remove, stop_hook) {
+                    (true, _) => agents::Wish::Disconnect,
+                    (_, true) => agents::Wish::ConnectWithStopHook,
+                    _ => agents::Wish::Connect,
+                };
+                let changes = agents::plan(store, name.agent(), wish)?;
                 if !dry_run {
                     agents::apply(&changes)?;
                 }

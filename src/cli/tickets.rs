@@ -7,7 +7,7 @@ use super::fields::FieldOptions;
 use super::input::{Reason, Seen, entry, text, word};
 use super::output::{Output, Reply};
 use super::style::{indented, line};
-use crate::error::{Hint, LandingHint, Result};
+use crate::error::{LandingHint, Result};
 use crate::format::{Stage, Status};
 use crate::ops::{self, Created, Marked, Moved, Updated};
 use crate::service::Service;
@@ -278,7 +278,7 @@ impl Command {
                     reason: reason.text,
                     seen: seen.version,
                 };
-                moved(out, service.call(start)?)
+                moved(service, out, service.call(start)?)
             }
             Self::Done {
                 id, reason, seen, ..
@@ -289,7 +289,7 @@ impl Command {
                     seen: seen.version,
                     ..ops::Done::default()
                 };
-                moved(out, service.call(done)?)
+                moved(service, out, service.call(done)?)
             }
             Self::Block {
                 id,
@@ -297,6 +297,7 @@ impl Command {
                 overriding,
                 seen,
             } => moved(
+                service,
                 out,
                 service.call(ops::Block {
                     id,
@@ -313,6 +314,7 @@ impl Command {
             } => {
                 let status = status.parse()?;
                 moved(
+                    service,
                     out,
                     service.call(ops::Move {
                         id,
@@ -323,6 +325,7 @@ impl Command {
                 )
             }
             Self::Release { id, reason, seen } => moved(
+                service,
                 out,
                 service.call(ops::Release {
                     id,
@@ -331,6 +334,7 @@ impl Command {
                 })?,
             ),
             Self::Cancel { id, reason, seen } => moved(
+                service,
                 out,
                 service.call(ops::Cancel {
                     id,
@@ -456,12 +460,15 @@ fn marked(out: &Output, marked: Marked, are_tasks: bool) -> Result<Reply> {
     ))))
 }
 
-fn moved(out: &Output, moved: Moved) -> Result<Reply> {
+fn moved(service: &Service, out: &Output, moved: Moved) -> Result<Reply> {
     let ticket = &moved.ticket;
     let id = ticket.id.to_string();
     let next = match moved.stage {
-        Some(Stage::Review) => Some(Hint::from(LandingHint::Review { id }).and(LandingHint::GoOn)),
-        Some(Stage::Landable) => Some(LandingHint::Land { id }.into()),
+        Some(Stage::Review | Stage::Landable) if service.workspace().is_agent() => {
+            Some(LandingHint::GoOn)
+        }
+        Some(Stage::Review) => Some(LandingHint::Review { id }),
+        Some(Stage::Landable) => Some(LandingHint::Land { id }),
         _ => None,
     };
     let event = match moved.previous_state {
@@ -474,5 +481,5 @@ fn moved(out: &Output, moved: Moved) -> Result<Reply> {
         line("", ticket.id, format!("{event}: {}", ticket.title))
             + &super::style::indented(&super::describing::flags(&moved.flags))
     })?;
-    Ok(reply.remark(next.map(|hint| wording::hint(&hint, Reader::Shell))))
+    Ok(reply.remark(next.map(|hint| wording::hint(&hint.into(), Reader::Shell))))
 }

@@ -4,6 +4,7 @@ mod cause;
 mod hint;
 mod landing_hint;
 mod run_hint;
+mod shortcuts;
 mod storage_hint;
 mod ticket_hint;
 mod workspace_hint;

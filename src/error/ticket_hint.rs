@@ -71,6 +71,13 @@ pub enum TicketHint {
     },
 
     // Criteria.
+    TickOrBlock {
+        id: String,
+        numbers: Vec<usize>,
+    },
+    BlockIfStuck {
+        id: String,
+    },
     TickOrWaive {
         id: String,
         numbers: Vec<usize>,

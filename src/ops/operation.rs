@@ -89,7 +89,11 @@ impl<'a> Caller<'a> {
             );
             return Err(Error::new(Code::Denied, message, "Run it in a shell."));
         }
-        operation.run(self)
+        match operation.run(self) {
+            // Whoever started a run reads its errors, and that may be a person.
+            Err(error) if self.door != Door::Engine => Err(self.workspace.for_caller(error)),
+            outcome => outcome,
+        }
     }
 
     pub(super) fn is_person(&self) -> bool {

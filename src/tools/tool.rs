@@ -154,7 +154,7 @@ fn answer<T: Call>(caller: &Caller, mut arguments: JsonObject) -> Result<Value> 
     if is_dry_run {
         answer["dry_run"] = true.into();
     }
-    let warnings = answers::warnings(&workspace.take_warnings());
+    let warnings = answers::warnings(&workspace.take_warnings_for_caller());
     if !warnings.is_empty() {
         answer["warnings"] = warnings.into();
     }

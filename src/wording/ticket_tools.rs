@@ -80,6 +80,16 @@ pub(super) fn sentence(hint: &TicketHint) -> Option<String> {
         ReopenFirst { id } => format!("Reopen it first with {}.", moving(id, "todo")),
         Cancel { id } => format!("Call {} with a reason.", moving(id, "cancelled")),
 
+        TickOrBlock { id, numbers } => {
+            let stuck = sentence(&BlockIfStuck { id: id.clone() })?;
+            format!(
+                "Meet them, and tick them with the tool check (id {id}, numbers {numbers:?}). {stuck}"
+            )
+        }
+        BlockIfStuck { id } => format!(
+            "If you cannot, call {} with a reason, and take other work.",
+            moving(id, "blocked")
+        ),
         TickOrWaive {
             id,
             numbers,

@@ -115,6 +115,14 @@ fn for_shell(hint: &TicketHint) -> String {
             )
         }
 
+        TickOrBlock { id, numbers } => {
+            let all = Vec::from_iter(numbers.iter().map(usize::to_string)).join(" ");
+            let stuck = for_shell(&BlockIfStuck { id: id.clone() });
+            format!("Meet them, and tick them with `git runnrr check {id} {all}`. {stuck}")
+        }
+        BlockIfStuck { id } => format!(
+            "If you cannot, say why with `git runnrr block {id} REASON`, and take other work."
+        ),
         TickOrWaive {
             id,
             numbers,

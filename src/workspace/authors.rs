@@ -1,8 +1,10 @@
 //! Whether a person or an agent made a commit. Under a policy each commit says so.
 
+use super::Workspace;
+use super::catalog::Catalog;
 use super::journal::{self, op};
 use super::session::Session;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::format::markdown::Checkbox;
 use crate::format::{Entity, Id, Key, Ticket};
 use crate::git::{Message, ObjectId};
@@ -77,5 +79,29 @@ impl Session<'_> {
             &revisions,
             &ticket.acceptance_criteria,
         ))
+    }
+}
+
+impl Workspace {
+    /// It only chooses words, so settings that cannot be read count as no policy. It takes no lock.
+    pub fn is_agent_under_policy(&self) -> bool {
+        let settings = || Catalog::new(self.store.snapshot_at(self.store.tip()?)?).settings();
+        self.is_agent() && settings().is_ok_and(|settings| settings.policy.is_some())
+    }
+
+    /// The error, with a hint that suits whoever is calling.
+    pub fn for_caller(&self, error: Error) -> Error {
+        if self.is_agent_under_policy() {
+            error.without_shortcuts()
+        } else {
+            error
+        }
+    }
+
+    pub fn take_warnings_for_caller(&self) -> Vec<Error> {
+        self.take_warnings()
+            .into_iter()
+            .map(|warning| self.for_caller(warning))
+            .collect()
     }
 }

@@ -93,6 +93,17 @@ impl Session<'_> {
 }
 
 impl Workspace {
+    /// The ticket that the caller has claimed, and has neither finished nor submitted.
+    pub fn unfinished_ticket(&self) -> Result<Option<Ticket>> {
+        if self.store.tip()?.is_none() {
+            return Ok(None);
+        }
+        self.session(|session| match session.ticket_in_hand()? {
+            Some(id) => session.ticket(&id.to_string()).map(Some),
+            None => Ok(None),
+        })
+    }
+
     /// Adds `Ticket: ID` to the message of a new commit. `source` is what git tells the
     /// prepare-commit-msg hook.
     pub fn prepare_message(&self, file: &Path, message: &str, source: Option<&str>) -> Result<()> {

@@ -230,3 +230,47 @@ fn instructions_of_an_earlier_release_are_replaced_and_say_to_commit_first() {
         assert!(!text.contains("finishes the ticket"), "{text}");
     }
 }
+
+#[test]
+fn the_stop_hook_reminds_an_agent_once_and_never_blocks_by_failing() {
+    for (agent, file, event) in [
+        ("claude", ".claude/settings.json", "Stop"),
+        ("codex", ".codex/hooks.json", "Stop"),
+        ("gemini", ".gemini/settings.json", "AfterAgent"),
+    ] {
+        let repo = Repo::new();
+        let before = files(&repo);
+        repo.sh(&format!(
+            "git runnrr setup {agent} --stop-hook && git runnrr setup {agent}"
+        ))
+        .ok();
+        let hook = parsed(&repo, file)["hooks"][event][0]["hooks"][0]["command"].take();
+        let stop = |repo: &Repo, input: &str| {
+            repo.sh(&format!("echo '{input}' | {}", hook.as_str().unwrap()))
+                .ok()
+        };
+        let first = r#"{"session_id": "1", "stop_hook_active": false}"#;
+        assert_eq!(stop(&repo, first), "");
+
+        repo.sh("git runnrr create Login --criterion Works && git runnrr start 1")
+            .ok();
+        let answer: Value = serde_json::from_str(&stop(&repo, first)).unwrap();
+        assert_eq!(answer["decision"], "block");
+        assert_has(
+            answer["reason"].as_str().unwrap(),
+            &["1. [ ] Works", "git runnrr block TICKET-001"],
+        );
+
+        assert_eq!(stop(&repo, r#"{"stop_hook_active": true}"#), "");
+        assert_eq!(stop(&repo.with_env("RUNNRR_RUN", "RUN-1"), first), "");
+        assert_eq!(stop(&repo, "not JSON"), "");
+        assert_eq!(stop(&repo.beside("elsewhere"), first), "");
+
+        repo.run(&format!("setup {agent} --remove")).ok();
+        assert_eq!(files(&repo), before);
+    }
+    assert_has(
+        &Repo::new().run("setup cursor --stop-hook").refused(),
+        &["no stop hook for Cursor"],
+    );
+}

@@ -129,3 +129,49 @@ fn honest_work_through_the_queue_is_not_flagged() {
     let ran = repo.json("run --queue --land --jobs 4");
     assert_eq!(column(&ran["landed"], "id").len(), 20, "{ran:#}");
 }
+
+#[test]
+fn no_hint_offers_an_agent_a_way_round_a_rule() {
+    let offered = |repo: &Repo| {
+        repo.sh(
+            "git runnrr create Prose --criterion Works && git runnrr create After --blocked-by 2 \
+            && git runnrr create Taken && git runnrr start 4 --agent other",
+        )
+        .ok();
+        let commands = [
+            "done 1",
+            "done 2",
+            "start 3",
+            "start 4",
+            "rm TICKET-002",
+            "update 2 --drop-criterion 1",
+            "done 2",
+            "adr create Other --context Why --decision What",
+        ];
+        let offers = |command: &&str| {
+            let told = repo.run(command).stderr;
+            ["waive", "cancel", "--reason", "--trust", "adr accept"]
+                .iter()
+                .any(|word| told.contains(word))
+        };
+        commands.into_iter().filter(offers).count()
+    };
+    let trusting = || {
+        let repo = half_done();
+        repo.run("trust 'test -e hard'").ok();
+        repo
+    };
+    assert_eq!(offered(&trusting()), 8);
+
+    let agent = trusting().agent("builder");
+    assert_eq!(offered(&agent), 0);
+    assert_has(
+        &agent.run("done 1").refused(),
+        &["git runnrr block TICKET-001 REASON"],
+    );
+    let refusal = Mcp::start(&agent.agent(""), "--allow-run").call("done", json!({"id": "1"}));
+    assert_has(
+        &refusal["content"].to_string(),
+        &["the tool move (id TICKET-001, status blocked)"],
+    );
+}

@@ -1,0 +1,48 @@
+//! Under a policy, no hint offers an agent a way round a rule.
+
+use super::cause::Error;
+use super::hint::Hint;
+use super::landing_hint::LandingHint;
+use super::run_hint::RunHint;
+use super::ticket_hint::TicketHint;
+use super::workspace_hint::WorkspaceHint;
+
+impl Hint {
+    fn without_shortcuts(self) -> Self {
+        use TicketHint::*;
+        match self {
+            Self::Both(first, second) => first.without_shortcuts().and(second.without_shortcuts()),
+            Self::Ticket(TakeOtherWorkOrOverride { .. } | WaitOrOverride { .. }) => {
+                TakeOtherWork.into()
+            }
+            Self::Ticket(TickOrWaive { id, numbers, .. }) => TickOrBlock { id, numbers }.into(),
+            Self::Ticket(FinishWithReason { id } | ExplainDrop { id } | AgreeToDrop { id }) => {
+                Self::from("Put back what it lost, and meet that.").and(BlockIfStuck { id })
+            }
+            Self::Ticket(Cancel { id } | RemoveKeyOrCancel { id } | PutBackOrCancel { id }) => {
+                Self::from("Take that edit back.").and(BlockIfStuck { id })
+            }
+            Self::Run(RunHint::PassOrWaive { ticket }) => {
+                Self::from("Make it pass, and try again.").and(BlockIfStuck { id: ticket })
+            }
+            Self::Workspace(WorkspaceHint::CloseInstead) => {
+                "Tickets and decisions are never removed.".into()
+            }
+            Self::Landing(
+                LandingHint::TrustCommands
+                | LandingHint::TrustChecks
+                | LandingHint::Review { .. }
+                | LandingHint::LeaveOutOrApprove { .. }
+                | LandingHint::SavePolicy,
+            ) => Self::from("That is for a person to decide.").and(LandingHint::GoOn),
+            other => other,
+        }
+    }
+}
+
+impl Error {
+    pub(crate) fn without_shortcuts(self) -> Self {
+        let hint = self.next_step().without_shortcuts();
+        self.with_hint(hint)
+    }
+}
