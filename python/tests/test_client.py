@@ -95,7 +95,8 @@ def test_updates_replace_fields_and_keep_the_rules(client):
     client.claim(ticket.id)
     criteria = [{"text": "Stays", "done": True}, {"text": "New", "done": False}]
     updates = {"title": "Renamed", "tags": ["kept", "New Tag"], "blocked_by": ["1"], "priority": Priority.LOW}
-    ticket = client.update_ticket(ticket.id, {**updates, "owner": "team", "acceptance_criteria": criteria})
+    with pytest.warns(runnrr.exceptions.RunnrrWarning, match="lost the criterion 'Goes'"):
+        ticket = client.update_ticket(ticket.id, {**updates, "owner": "team", "acceptance_criteria": criteria})
     assert (ticket.title, ticket.tags, ticket.blocked_by) == ("Renamed", ["kept", "new-tag"], ["TICKET-001"])
     assert (ticket.priority, ticket.acceptance_criteria) == (Priority.LOW, criteria)
     assert client.describe_ticket("2")["dropped"] == ["Goes"]
