@@ -86,6 +86,6 @@ pub(super) fn create(
         &draft,
         journal::about(op::CREATE, id, "created", new.title()),
     )?;
-    session.advise(&new);
+    session.advise(&draft);
     Ok(new.into())
 }

@@ -55,7 +55,7 @@ impl Operation for Revise {
                 &draft,
                 journal::with_reason(message, self.reason.as_deref()),
             )?;
-            session.advise(&edited);
+            session.advise(&draft);
             Ok(Revised { id, changed })
         })
     }

@@ -75,7 +75,7 @@ pub(super) fn update(
         let changed = session
             .commit(&draft, message)
             .map_err(reopen_first(&updated))?;
-        session.advise(&updated);
+        session.advise(&draft);
         Ok(Updated::new(updated, changed))
     })
 }

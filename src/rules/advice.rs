@@ -4,11 +4,11 @@ use crate::error::{Error, TicketHint};
 use crate::format::section::CRITERIA;
 use crate::format::{Extra, Status, Ticket};
 
-pub fn about(ticket: &Ticket) -> Vec<Error> {
+pub fn about(before: Option<&Ticket>, ticket: &Ticket) -> Vec<Error> {
     let mut advice = Vec::new();
     advice.extend(uncounted_criteria(ticket));
     advice.extend(almost_executable(ticket));
-    advice.extend(unexplained_drop(ticket));
+    advice.extend(unexplained_drop(before, ticket));
     advice.extend(
         Extra::problems(&ticket.doc)
             .into_iter()
@@ -50,11 +50,13 @@ fn almost_executable(ticket: &Ticket) -> Option<Error> {
     ))
 }
 
-fn unexplained_drop(ticket: &Ticket) -> Option<Error> {
+/// Only the change that drops it asks.
+fn unexplained_drop(before: Option<&Ticket>, ticket: &Ticket) -> Option<Error> {
     if ticket.status == Status::Done {
         return None;
     }
-    let lost = ticket.unexplained_drops().next()?;
+    let is_new = |text: &&String| before.is_none_or(|before| !before.dropped.contains(text));
+    let lost = ticket.unexplained_drops().find(is_new)?;
     let message = format!(
         "{} lost the criterion '{lost}', and finishing it will need a reason.",
         ticket.id

@@ -100,11 +100,7 @@ impl Session<'_> {
             }
         };
 
-        for (_, change) in draft.changes() {
-            if let Some(entity) = &change.after {
-                self.advise(entity);
-            }
-        }
+        self.advise(&draft);
         for edit in edits {
             self.accept(&edit);
             if has_changed {
@@ -124,12 +120,15 @@ impl Session<'_> {
     }
 
     /// Warns of what is allowed but was hardly meant.
-    pub fn advise(&self, written: &Entity) {
-        let Some(ticket) = written.ticket() else {
-            return;
-        };
-        for warning in rules::advice::about(ticket) {
-            self.warn(warning);
+    pub fn advise(&self, draft: &Draft) {
+        for (_, change) in draft.changes() {
+            let Some(after) = change.after.as_ref().and_then(Entity::ticket) else {
+                continue;
+            };
+            let before = change.before.as_ref().and_then(Entity::ticket);
+            for warning in rules::advice::about(before, after) {
+                self.warn(warning);
+            }
         }
     }
 }
