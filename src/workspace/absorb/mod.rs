@@ -100,7 +100,7 @@ impl Session<'_> {
             }
         };
 
-        self.advise(&draft);
+        self.advise(draft);
         for edit in edits {
             self.accept(&edit);
             if has_changed {
