@@ -3,27 +3,17 @@
 //! `cargo bench --bench landing`
 
 mod shell;
+mod timing;
 
 use std::fmt::Write;
-use std::time::Instant;
 
 use shell::{OURS, Place};
+use timing::{median, milliseconds};
 
 const FILES: usize = 20_000;
 const BATCH: usize = 16;
 const ROUNDS: usize = 5;
 const TARGET: f64 = 3.0;
-
-fn milliseconds(work: impl FnOnce() -> String) -> f64 {
-    let started = Instant::now();
-    work();
-    started.elapsed().as_secs_f64() * 1000.0
-}
-
-fn median(mut times: Vec<f64>) -> f64 {
-    times.sort_by(f64::total_cmp);
-    times[times.len() / 2]
-}
 
 struct Repositories {
     ours: Place,

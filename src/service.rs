@@ -92,6 +92,11 @@ impl Runner for Service<'_> {
         self.in_engine(|env| landing::try_each(env, commands))
     }
 
+    fn waiting_runs(&self) -> Result<usize> {
+        let env = Environment::of(self.workspace)?;
+        Ok(people::inbox(&env).len())
+    }
+
     fn trust(&self, command: &str) -> Result<()> {
         self.in_engine(|env| people::trust_command(env, command, None))
             .map(drop)

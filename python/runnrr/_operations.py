@@ -78,6 +78,10 @@ class Operations:
         """Show who has what, and what needs attention."""
         return self._call("status", {})
 
+    def waiting(self) -> Answer:
+        """List what waits for a person, apart from runs."""
+        return self._call("waiting", {})
+
     def board(self, *, limit: int | None = None, epic: str | None = None, tag: str | None = None, owner: str | None = None, priority: str | None = None, due: datetime.date | str | None = None) -> Answer:
         """Show the tickets in columns, by status."""
         return self._call("board", {"limit": limit, "epic": epic, "tag": tag, "owner": owner, "priority": priority, "due": due})
@@ -146,13 +150,17 @@ class Operations:
         """Revert your last edit or transition, as a new commit."""
         return self._call("undo", {})
 
-    def protect(self, *, into: str | None = None, method: str | None = None, via: str | None = None, review: str | None = None, checks: Sequence[str] | None = None, setup: Sequence[str] | None = None, protected: Sequence[str] | None = None, tests: Sequence[str] | None = None, off: bool | None = None) -> Answer:
+    def protect(self, *, into: str | None = None, method: str | None = None, via: str | None = None, review: str | None = None, checks: Sequence[str] | None = None, setup: Sequence[str] | None = None, protected: Sequence[str] | None = None, tests: Sequence[str] | None = None, people: Sequence[str] | None = None, off: bool | None = None) -> Answer:
         """Set the policy under which `done` submits and `land` finishes. With no argument, show it or propose one."""
-        return self._call("protect", {"into": into, "method": method, "via": via, "review": review, "checks": checks, "setup": setup, "protected": protected, "tests": tests, "off": off})
+        return self._call("protect", {"into": into, "method": method, "via": via, "review": review, "checks": checks, "setup": setup, "protected": protected, "tests": tests, "people": people, "off": off})
 
     def review(self, *, id: str | None = None, approve: bool | None = None, changes: str | None = None, seen: str | None = None) -> Answer:
         """List what waits for review, show one ticket with its change, approve it, or ask for changes."""
         return self._call("review", {"id": id, "approve": approve, "changes": changes, "seen": seen})
+
+    def decide(self, request: str, approve: bool, *, reason: str | None = None) -> Answer:
+        """Do what an agent has asked for, or deny it. Only a person may."""
+        return self._call("decide", {"request": request, "approve": approve, "reason": reason})
 
     def code_diff(self, id: str) -> Answer:
         """Show a ticket's change to the code, at any stage."""
@@ -222,13 +230,13 @@ class Operations:
         """Show the values that gave way in a merge, or with an id and a choice settle them."""
         return self._call("resolve", {"id": id, "choice": choice, "field": field})
 
-    def sync(self, *, remote: str | None = None, repair: bool | None = None, adopt: bool | None = None) -> Answer:
+    def sync(self, *, remote: str | None = None, repair: bool | None = None, sign: bool | None = None, adopt: bool | None = None) -> Answer:
         """Fetch, merge and push the workspace."""
-        return self._call("sync", {"remote": remote, "repair": repair, "adopt": adopt})
+        return self._call("sync", {"remote": remote, "repair": repair, "sign": sign, "adopt": adopt})
 
-    def verify(self, *, range: str | None = None, resume: bool | None = None, repair: bool | None = None) -> Answer:
+    def verify(self, *, range: str | None = None, resume: bool | None = None, repair: bool | None = None, sign: bool | None = None) -> Answer:
         """Replay the branch's history through the rules."""
-        return self._call("verify", {"range": range, "resume": resume, "repair": repair})
+        return self._call("verify", {"range": range, "resume": resume, "repair": repair, "sign": sign})
 
     def import_(self, source: str, path: str, *, text: str | None = None, dry_run: bool | None = None) -> Answer:
         """Bring in another tool's project as one commit. Running it twice is safe."""

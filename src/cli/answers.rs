@@ -13,7 +13,6 @@ use crate::run::engine::trust::Trusted;
 use crate::run::people::{RunReport, RunSummary};
 use crate::run::workers::health::WorkerStatus;
 use crate::run::{Finished, ListedTask, QueueReport};
-use crate::workspace::index::TicketSummary;
 use crate::workspace::{Began, Digest};
 
 #[derive(Serialize, JsonSchema)]
@@ -89,6 +88,7 @@ pub enum Ran {
     Finished(Finished),
     Preview { would_run: Vec<ListedTask> },
     Queue(Box<QueueReport>),
+    Request(Box<ops::DecidedRequest>),
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -113,11 +113,13 @@ pub enum Runs<'a> {
 
 #[derive(Serialize, JsonSchema)]
 pub struct Inbox<'a> {
-    /// Of both.
+    /// Of the runs, reviews and requests.
     pub count: usize,
+    /// Of all that it lists.
+    pub total: usize,
     pub runs: &'a [RunSummary],
-    /// The tickets that wait for review.
-    pub reviews: &'a [TicketSummary],
+    #[serde(flatten)]
+    pub waiting: &'a ops::Waiting,
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -86,13 +86,32 @@ pub struct Protect {
     /// The test files; repeatable
     #[arg(long, value_name = "GLOB")]
     tests: Option<Vec<String>>,
+    /// A public SSH key. With any, a person's decision counts only if one of them signed it; repeatable
+    #[arg(long, value_name = "KEY_FILE", value_parser = key_file, value_hint = clap::ValueHint::FilePath)]
+    person: Option<Vec<String>>,
     /// End the policy
     #[arg(long)]
     off: bool,
 }
 
+/// What the file holds. An empty name stays empty, to empty the list.
+fn key_file(path: &str) -> std::io::Result<String> {
+    if path.is_empty() {
+        return Ok(String::new());
+    }
+    std::fs::read_to_string(path)
+}
+
 fn remark(hint: LandingHint) -> Option<String> {
     Some(wording::hint(&hint.into(), Reader::Shell))
+}
+
+/// A file may list several, as `authorized_keys` does.
+fn keys_in(file: &str) -> impl Iterator<Item = String> {
+    let lines = file.trim_start_matches('\u{feff}').lines();
+    lines
+        .filter(|line| !line.starts_with('#'))
+        .map(str::to_owned)
 }
 
 fn protection_text(protection: &Protection) -> String {
@@ -118,9 +137,15 @@ impl Protect {
             setup: self.setup,
             protected: self.protected,
             tests: self.tests,
+            people: self
+                .person
+                .map(|files| files.iter().flat_map(|file| keys_in(file)).collect()),
             off: self.off,
         })?;
         let remark = match protection.policy.as_ref().or(protection.proposal.as_ref()) {
+            Some(policy) if policy.has_people() && !service.workspace().has_signing_key() => Some(
+                "To decide anything here, name your key with `git config runnrr.signingKey FILE`.",
+            ),
             Some(policy) if policy.checks.is_empty() => {
                 Some("It has no check. Name the project's tests with --check COMMAND.")
             }
@@ -135,7 +160,7 @@ impl Protect {
     }
 }
 
-fn reviewed(out: &Output, reviewed: &Reviewed) -> Result<Reply> {
+fn reviewed(service: &Service, out: &Output, reviewed: &Reviewed) -> Result<Reply> {
     let (text, next) = match reviewed {
         Reviewed::Listed {
             tickets, landable, ..
@@ -182,7 +207,11 @@ fn reviewed(out: &Output, reviewed: &Reviewed) -> Result<Reply> {
             (line("", ticket_id, format!(" {event}: {title}")), next)
         }
     };
-    Ok(out.reply(reviewed, || text)?.remark(next))
+    let reply = out.reply(reviewed, || text)?;
+    if service.workspace().is_agent_under_policy() {
+        return Ok(reply);
+    }
+    Ok(reply.remark(next))
 }
 
 impl Command {
@@ -199,6 +228,7 @@ impl Command {
                 changes,
                 seen,
             } => reviewed(
+                service,
                 out,
                 &service.call(ops::Review {
                     id,

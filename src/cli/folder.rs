@@ -10,7 +10,7 @@ use super::input::text;
 use super::output::{Output, Reply};
 use super::reading::shortened;
 use super::style::{diff, line, plain};
-use crate::error::{Code, Error, Result};
+use crate::error::{AtPath, Code, Error, Result};
 use crate::git::Store;
 use crate::ops;
 use crate::service::Service;
@@ -89,11 +89,21 @@ impl Command {
                 )))
             }
             Self::Save { reason } => {
+                let was_shown = confirm_edits(service, out)?;
                 let saved = service.call(ops::Save { reason })?;
-                out.reply(&saved, || match saved.recorded.as_slice() {
+                let mut text = String::new();
+                for edit in saved
+                    .edits
+                    .iter()
+                    .filter(|edit| !was_shown.contains(&edit.diff))
+                {
+                    text += &diff(&edit.diff);
+                }
+                text += &match saved.recorded.as_slice() {
                     [] => "Nothing to record.\n".to_owned(),
                     recorded => line("Recorded ", recorded.join(", "), ""),
-                })
+                };
+                out.reply(&saved, || text)
             }
             Self::Restore { id } => {
                 let restored = service.call(ops::Restore { id })?;
@@ -115,6 +125,44 @@ impl Command {
             }
         }
     }
+}
+
+/// Under a policy a person's `save` makes every edit in the folder theirs, an agent's too. So at a
+/// terminal they see the edits first. It gives the diffs that were shown.
+fn confirm_edits(service: &Service, out: &Output) -> Result<Vec<String>> {
+    let workspace = service.workspace();
+    let is_attended = std::io::stdin().is_terminal() && !out.is_json && !workspace.is_agent();
+    if !is_attended || !workspace.has_policy() {
+        return Ok(Vec::new());
+    }
+    let diffs = Vec::from_iter(
+        service
+            .call(ops::Diff::default())?
+            .edits
+            .into_iter()
+            .map(|edit| edit.diff),
+    );
+    if diffs.is_empty() {
+        return Ok(diffs);
+    }
+
+    let text = String::from_iter(diffs.iter().map(|text| diff(text)));
+    out.show(
+        Reply::text(text + "Record these as yours? [y/N] "),
+        Vec::new(),
+    )?;
+    let mut answer = String::new();
+    std::io::stdin()
+        .read_line(&mut answer)
+        .at(Path::new("stdin"))?;
+    if !["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) {
+        return Err(Error::new(
+            Code::Cancelled,
+            "Nothing was recorded.",
+            "`git runnrr restore ID` takes an edit back.",
+        ));
+    }
+    Ok(diffs)
 }
 
 /// Without a terminal, only an editor that was asked for by name is run: git's default would wait

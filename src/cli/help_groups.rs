@@ -48,7 +48,7 @@ const GROUPS: &[(&str, &[&str])] = &[
         ],
     ),
     (
-        "Answer a run that waits",
+        "Settle what waits for you",
         &["inbox", "answer", "approve", "deny", "trust", "reconcile"],
     ),
     (

@@ -2,6 +2,7 @@
 
 use super::style::{BAD, DIM, GOOD, ID, NOTE, PLAIN, cell, indented, paint, plain, section, table};
 use crate::error::{Code, Hint, LandingHint};
+use crate::format::signature::fingerprint;
 use crate::format::{LandingRoute, Policy, ReviewWhen};
 use crate::ops::{Landing, ReturnedTicket, WaitingTicket};
 use crate::wording::{self, Reader};
@@ -111,6 +112,14 @@ pub fn policy(policy: &Policy) -> String {
                 cell(PLAIN, item),
             ]);
         }
+    }
+    for (place, key) in policy.people.iter().enumerate() {
+        let name = key.splitn(3, ' ').nth(2).unwrap_or_default();
+        let shown = format!("{} {name}", fingerprint(key).unwrap_or_default());
+        rows.push([
+            cell(DIM, if place == 0 { "People" } else { "" }),
+            cell(PLAIN, shown.trim_end()),
+        ]);
     }
     table(rows)
 }

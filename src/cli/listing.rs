@@ -126,7 +126,8 @@ pub fn epics(reports: &[EpicReport<EpicSummary>]) -> String {
     }))
 }
 
-pub fn status(overview: &Overview) -> String {
+/// An agent under a policy is not told how to override another's claim.
+pub fn status(overview: &Overview, may_override: bool) -> String {
     let at = |stage| {
         Vec::from_iter(
             overview
@@ -140,6 +141,12 @@ pub fn status(overview: &Overview) -> String {
         .proposed_adrs
         .iter()
         .map(|adr| [cell(ID, adr.id), cell(PLAIN, &adr.title)]);
+    let requests = overview.requests.iter().map(|request| {
+        [
+            cell(ID, &request.id),
+            cell(PLAIN, format!("{} asks to {}", request.by, request.asks_to)),
+        ]
+    });
     let unrecorded = overview.unrecorded.iter().map(|cause| [cell(PLAIN, cause)]);
     let clashes = overview
         .clashes
@@ -147,7 +154,7 @@ pub fn status(overview: &Overview) -> String {
         .map(|clash| [cell(ID, &clash.id), cell(PLAIN, &clash.field)]);
     [
         status_head(overview),
-        section("In hand", &in_hand(overview)),
+        section("In hand", &in_hand(overview, may_override)),
         section(
             "Waiting for review (`git runnrr review`)",
             &describing::flagged(&at(Stage::Review)),
@@ -160,6 +167,7 @@ pub fn status(overview: &Overview) -> String {
             "Returned",
             &table(at(Stage::Returned).iter().map(ticket_row)),
         ),
+        section("Requests (`git runnrr inbox`)", &table(requests)),
         section("Proposed decisions", &table(proposed)),
         section(
             "Edits that are not recorded (`git runnrr diff`)",
@@ -192,7 +200,7 @@ fn status_head(overview: &Overview) -> String {
         Some(id) => format!("{}, and {id} is next", overview.ready),
         None => "none".to_owned(),
     };
-    table([
+    let mut rows = vec![
         [
             cell(DIM, "Branch"),
             cell(PLAIN, format!("{}{remote}", overview.branch)),
@@ -200,10 +208,15 @@ fn status_head(overview: &Overview) -> String {
         [cell(DIM, "You are"), cell(PLAIN, &overview.agent)],
         [cell(DIM, "Tickets"), cell(PLAIN, counts.join(", "))],
         [cell(DIM, "Ready"), cell(PLAIN, ready)],
-    ])
+    ];
+    if overview.waiting > 0 {
+        let waiting = format!("{} for a person (`git runnrr inbox`)", overview.waiting);
+        rows.push([cell(DIM, "Waiting"), cell(PLAIN, waiting)]);
+    }
+    table(rows)
 }
 
-fn in_hand(overview: &Overview) -> String {
+fn in_hand(overview: &Overview, may_override: bool) -> String {
     let in_hand = overview
         .active
         .iter()
@@ -231,7 +244,9 @@ fn in_hand(overview: &Overview) -> String {
             cell(PLAIN, &ticket.title),
         ]
     }));
-    if let Some(idle) = overview.active.iter().find(|active| active.idle) {
+    if let Some(idle) = overview.active.iter().find(|active| active.idle)
+        && may_override
+    {
         text += &format!(
             "`git runnrr release {} --reason idle` frees an idle claim.\n",
             idle.ticket.id

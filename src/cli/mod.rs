@@ -15,6 +15,7 @@ mod folder;
 mod guarding;
 mod help_groups;
 mod helping;
+mod inbox;
 mod input;
 mod landing_text;
 mod listing;
@@ -43,7 +44,7 @@ use clap::error::ErrorKind;
 use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::output::{Output, Reply};
-use crate::error::{AtPath, Code, Result};
+use crate::error::{AtPath, Code, Error, Result};
 use crate::ops::Door;
 use crate::run::engine::Environment;
 use crate::service::Service;
@@ -58,7 +59,7 @@ const OVERVIEW: &str = "The five that matter:
                                 record a decision
 
 An id may be short: 42, ticket-42. Long text may be `-`, to read it from stdin.
-Exit codes: 0 success; 1 refused, failed or not found; 2 wrong usage; 3 a run waits for a person.";
+Exit codes: 0 success; 1 refused, failed or not found; 2 wrong usage; 3 it waits for a person.";
 
 /// Git for agent workspaces: tickets, epics and decisions as commits on a branch
 #[derive(Parser)]
@@ -231,7 +232,11 @@ pub fn main() -> ExitCode {
                 Runner::Supervising(command) => command.run(&env, &output),
             };
             warnings = env.take_warnings();
-            outcome
+            if !env.is_agent_under_policy()? {
+                return outcome;
+            }
+            warnings = warnings.drain(..).map(Error::without_shortcuts).collect();
+            outcome.map_err(Error::without_shortcuts)
         }
         Some(Command::InRepository(command)) => {
             let workspace = open()?;

@@ -182,6 +182,10 @@ impl Command {
                 budget,
                 hook: Some(name),
             } => {
+                // A worker has its own task, and must not be handed another.
+                if service.workspace().is_in_run() {
+                    return Ok(Reply::data(String::new()));
+                }
                 let text = match service.call(ops::Exec {
                     id,
                     budget: Some(budget.min(HOOK_BUDGET)),
@@ -279,7 +283,9 @@ impl Command {
             }
             Self::Status => {
                 let overview = service.call(ops::ShowStatus {})?;
-                out.reply(&overview, || listing::status(&overview))
+                out.reply(&overview, || {
+                    listing::status(&overview, !service.workspace().is_agent_under_policy())
+                })
             }
             Self::History { id, limit } => {
                 let history = service.call(ops::History { id, limit })?;

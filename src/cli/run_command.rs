@@ -254,6 +254,8 @@ impl Run {
             }
         }
 
+        options.note_who_chose(env)?;
+
         let selection = self.filters.selection()?;
         let is_preview = self.dry_run || self.print_prompt;
         let queue = Queue {

@@ -22,6 +22,9 @@ pub enum Command {
         /// Add a commit that restores any rule that was broken
         #[arg(long)]
         repair: bool,
+        /// The same, but sign the decisions that lack a signature instead of taking them back
+        #[arg(long)]
+        sign: bool,
         /// Take a rewritten or unrelated remote history, and replay unpublished changes on it
         #[arg(long)]
         adopt: bool,
@@ -43,7 +46,7 @@ pub enum Command {
     /// Replay the branch's history through the rules
     Verify {
         /// Commits, as for git log [default: the whole branch]
-        #[arg(conflicts_with_all = ["resume", "repair"])]
+        #[arg(conflicts_with_all = ["resume", "repair", "sign"])]
         range: Option<String>,
         /// Only what has not passed before in this repository
         #[arg(long)]
@@ -51,6 +54,9 @@ pub enum Command {
         /// Add a commit that restores any rule that was broken
         #[arg(long)]
         repair: bool,
+        /// The same, but sign the decisions that lack a signature instead of taking them back
+        #[arg(long)]
+        sign: bool,
     },
 }
 
@@ -60,14 +66,16 @@ impl Command {
             Self::Sync {
                 remote,
                 repair,
+                sign,
                 adopt,
             } => {
                 let synced = service.call(ops::Sync {
                     remote,
                     repair,
+                    sign,
                     adopt,
                 })?;
-                out.reply(&synced, || summary(&synced))
+                out.reply(&synced, || summary(&synced, sign))
             }
             Self::Resolve {
                 id,
@@ -105,17 +113,19 @@ impl Command {
                 range,
                 resume,
                 repair,
+                sign,
             } => {
                 let verified = service.call(ops::Verify {
                     range,
                     resume,
                     repair,
+                    sign,
                 })?;
                 out.reply(&verified, || {
                     format!(
                         "Verified {}.\n{}",
                         counted(verified.commits, "commit"),
-                        repairs(&verified.repaired)
+                        repairs(&verified.repaired, sign)
                     )
                 })
             }
@@ -132,7 +142,7 @@ fn gave_way(clash: &StoredClash) -> String {
     heading + &indented(&plain(&clash.other))
 }
 
-fn repairs(repaired: &[Violation]) -> String {
+fn repairs(repaired: &[Violation], signs: bool) -> String {
     let lines = repaired.iter().map(|violation| {
         plain(format!(
             "{} {}\n",
@@ -140,10 +150,17 @@ fn repairs(repaired: &[Violation]) -> String {
             violation.error
         ))
     });
-    section("Repaired", &lines.collect::<String>())
+    section(
+        if signs {
+            "Signed or repaired"
+        } else {
+            "Repaired"
+        },
+        &lines.collect::<String>(),
+    )
 }
 
-fn summary(synced: &Synced) -> String {
+fn summary(synced: &Synced, signs: bool) -> String {
     let backup = synced
         .backup
         .iter()
@@ -180,7 +197,7 @@ fn summary(synced: &Synced) -> String {
                 .map(|clash| line("", &clash.id, format!(": {}", clash.field)))
                 .collect::<String>(),
         ),
-        repairs(&synced.repaired),
+        repairs(&synced.repaired, signs),
     ]
     .concat()
 }

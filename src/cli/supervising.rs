@@ -4,15 +4,17 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Subcommand};
 
-use super::answers::{Document, Inbox, Runs, Trust, Workers};
-use super::describing;
+use super::answers::{Document, Runs, Trust, Workers};
+use super::inbox;
 use super::input::{entry, word as parsed};
 use super::output::{Output, Reply};
 use super::reading::shortened;
-use super::run_text::{finished, needs, report_text, run_row, step_text};
+use super::run_text::{finished, report_text, run_row, step_text};
+use crate::format::Request;
+use crate::ops;
 
 use super::style::{BAD, DIM, GOOD, indented, line, paint, plain, table};
-use crate::error::{Code, Error, LandingHint, Result, RunHint};
+use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::text::counted;
 use crate::run::engine::trust::Trusted;
 use crate::run::engine::{Environment, trust};
@@ -41,7 +43,7 @@ pub enum Command {
         #[arg(long, short = 'n', default_value_t = 20)]
         limit: usize,
     },
-    /// Show the reviews, questions, approvals and killed runs that wait for a person
+    /// Show all that waits for a person: reviews, requests, proposed ADRs, clashes and runs
     Inbox,
     /// Answer a run's question, and let it go on
     Answer {
@@ -53,9 +55,9 @@ pub enum Command {
         #[arg(long, value_name = "VERSION")]
         seen: Option<String>,
     },
-    /// Allow the step that a run waits with, and let it go on
+    /// Do what an agent has asked for, or allow the step that a run waits with
     Approve {
-        /// As the inbox shows it, such as RUN-7.1
+        /// As the inbox shows it, such as REQ-3fa9c2d1 or RUN-7.1
         request: String,
         /// This time only; otherwise the same command in the same folder is trusted from now on
         #[arg(long)]
@@ -64,9 +66,9 @@ pub enum Command {
         #[arg(long, value_name = "VERSION")]
         seen: Option<String>,
     },
-    /// Refuse the step that a run waits with
+    /// Refuse an agent's request, or the step that a run waits with
     Deny {
-        /// As the inbox shows it, such as RUN-7.1
+        /// As the inbox shows it, such as REQ-3fa9c2d1 or RUN-7.1
         request: String,
         #[arg(value_parser = entry, allow_hyphen_values = true)]
         reason: Option<String>,
@@ -179,35 +181,6 @@ fn list_runs(
     }
     let reply = out.reply(answer, || table(runs.iter().map(run_row)))?;
     Ok(reply.remark(shortened(runs.len(), total, "No runs.")))
-}
-
-fn inbox(env: &Environment, out: &Output) -> Result<Reply> {
-    let runs = people::inbox(env);
-    let reviews = people::reviews(env)?;
-    let mut entries: Vec<_> = runs
-        .iter()
-        .map(|run| table([run_row(run)]) + &indented(&needs(run)))
-        .collect();
-    for ticket in &reviews {
-        let hint = wording::hint(
-            &LandingHint::Review {
-                id: ticket.id.into(),
-            }
-            .into(),
-            Reader::Shell,
-        );
-        let details = describing::flags(&ticket.flags) + &paint(DIM, hint);
-        entries.push(table([describing::ticket_row(ticket)]) + &indented(&details));
-    }
-
-    let count = entries.len();
-    let answer = Inbox {
-        count,
-        runs: &runs,
-        reviews: &reviews,
-    };
-    let reply = out.reply(answer, || entries.join("\n"))?;
-    Ok(reply.remark(shortened(count, count, "Nothing is waiting.")))
 }
 
 /// That a run fails on its denial is what was asked for.
@@ -325,7 +298,31 @@ impl Command {
                 };
                 return list_runs(env, out, limit, pruned);
             }
-            Self::Inbox => return inbox(env, out),
+            Self::Inbox => return inbox::show(env, out),
+            Self::Approve { request, .. } if Request::is_id(&request) => {
+                return inbox::decide(
+                    env,
+                    out,
+                    ops::Decide {
+                        request,
+                        approve: true,
+                        reason: None,
+                    },
+                );
+            }
+            Self::Deny {
+                request, reason, ..
+            } if Request::is_id(&request) => {
+                return inbox::decide(
+                    env,
+                    out,
+                    ops::Decide {
+                        request,
+                        approve: false,
+                        reason,
+                    },
+                );
+            }
             Self::Trust {
                 command,
                 folder,

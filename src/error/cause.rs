@@ -67,6 +67,7 @@ pub enum Code {
     Uncommitted,
     NotLanded,
     TargetBroken,
+    Unsigned,
 }
 
 impl Code {

@@ -55,7 +55,18 @@ pub enum LandingHint {
     WaitForLanding,
     LandAll,
     GoOn,
-    SavePolicy,
+    SaveDecision {
+        key: String,
+    },
+    SetSigningKey,
+    SignInstead,
+    EndPolicy,
+    AcceptOrDeprecate {
+        id: String,
+    },
+    ApproveOrDeny {
+        request: String,
+    },
     SubmitFromBranch {
         id: String,
         branch: String,

@@ -1,5 +1,8 @@
 //! Under a policy, no hint offers an agent a way round a rule.
 
+use serde::Deserialize;
+use serde_json::{Value, json};
+
 use super::cause::Error;
 use super::hint::Hint;
 use super::landing_hint::LandingHint;
@@ -33,15 +36,44 @@ impl Hint {
                 | LandingHint::TrustChecks
                 | LandingHint::Review { .. }
                 | LandingHint::LeaveOutOrApprove { .. }
-                | LandingHint::SavePolicy,
+                | LandingHint::AcceptOrDeprecate { .. }
+                | LandingHint::ApproveOrDeny { .. },
             ) => Self::from("That is for a person to decide.").and(LandingHint::GoOn),
+            Self::Landing(LandingHint::SaveDecision { .. }) => {
+                "That is for a person to decide.".into()
+            }
+            Self::Landing(LandingHint::SignInstead | LandingHint::EndPolicy) => "".into(),
+            Self::Ticket(DeprecateOrReplace { id }) => AmendOrReplace { id }.into(),
+            Self::Ticket(BreakCycle { .. } | LeaveOutOrUnlink { .. }) => TakeOtherWork.into(),
+            Self::Workspace(WorkspaceHint::SaveOrRestore { key }) => {
+                WorkspaceHint::Restore { key }.into()
+            }
             other => other,
         }
     }
 }
 
+/// The errors that an error holds, such as why each ticket of a landing waits.
+fn clear_nested(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(clear_nested),
+        Value::Object(fields) => {
+            for (key, value) in fields {
+                match Hint::deserialize(&*value) {
+                    Ok(hint) if key == Error::NEXT_STEP_KEY => {
+                        *value = json!(hint.without_shortcuts())
+                    }
+                    _ => clear_nested(value),
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
 impl Error {
-    pub(crate) fn without_shortcuts(self) -> Self {
+    pub(crate) fn without_shortcuts(mut self) -> Self {
+        self.details.values_mut().for_each(clear_nested);
         let hint = self.next_step().without_shortcuts();
         self.with_hint(hint)
     }

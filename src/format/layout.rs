@@ -11,6 +11,9 @@ pub const CONVENTIONS: &str = "context/conventions.md";
 pub const WORKFLOWS: &str = "workflows";
 pub const PROMPTS: &str = "prompts";
 pub const CLASHES: &str = "clashes";
+/// These two are the tool's own. With a dot, they never reach the folder.
+pub const REQUESTS: &str = ".requests";
+pub const SIGNATURES: &str = ".signatures";
 pub const DONE: &str = "tickets/done";
 
 /// What a file is, wherever it stands: an entity keeps its key when it moves between folders.
@@ -142,6 +145,11 @@ pub fn is_document(path: &str) -> bool {
         is_under(path, folder) && path.to_ascii_lowercase().ends_with(extension)
     };
     is_safe(path) && (has(CONTEXT, ".md") || has(PROMPTS, ".md") || has(WORKFLOWS, ".xmd"))
+}
+
+/// Whether, under a policy, a change of this file can be a person's decision.
+pub fn is_governed(path: &str) -> bool {
+    path == SETTINGS || is_under(path, PROMPTS)
 }
 
 /// Whether a new file at this path belongs on the branch. Anything else in the folder is left

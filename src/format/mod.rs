@@ -26,6 +26,7 @@ macro_rules! stored_as_text {
 }
 
 mod adr;
+mod decision;
 mod entity;
 mod epic;
 mod field;
@@ -36,9 +37,11 @@ mod id;
 pub mod layout;
 pub mod markdown;
 mod policy;
+mod request;
 mod required;
 mod sections;
 mod settings;
+pub mod signature;
 mod submission;
 mod ticket;
 mod time;
@@ -46,6 +49,7 @@ mod vocabulary;
 pub mod xmd;
 
 pub use adr::{Adr, globs};
+pub use decision::{Act, Decision};
 pub use entity::Entity;
 pub use epic::{Epic, Progress};
 pub use field::{Field, Filtering, Merging, ValueType};
@@ -54,6 +58,7 @@ pub use fields::{Fields, canonical, tag, tags};
 pub use id::{Id, Kind, ShortId};
 pub use layout::Key;
 pub use policy::{LandingPolicy, Policy, is_branch_name};
+pub use request::Request;
 pub use required::{optional_reason, required};
 pub use sections::{OtherSection, body_of};
 pub use settings::Settings;

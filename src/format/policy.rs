@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::markdown::Front;
+use super::signature::fingerprint;
 use super::{LandingMethod, LandingRoute, ReviewWhen, globs};
 use crate::error::{Error, Result};
 
@@ -19,6 +20,11 @@ pub struct Policy {
     pub protected: Vec<String>,
     /// Globs of the test files.
     pub tests: Vec<String>,
+    /// Public SSH keys. If there are any, a person's decision counts only if one of them signed it.
+    pub people: Vec<String>,
+    /// The random name by which a signature says which workspace it is for.
+    #[serde(skip)]
+    pub workspace: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -37,7 +43,15 @@ pub struct LandingPolicy {
 impl Policy {
     /// The first format that can hold one.
     pub const FORMAT: u64 = 2;
-    pub const KEYS: [&str; 5] = ["land", "setup", "checks", "protected", "tests"];
+    pub const KEYS: [&str; 7] = [
+        "land",
+        "setup",
+        "checks",
+        "protected",
+        "tests",
+        "people",
+        "workspace",
+    ];
 
     /// One that asks for nothing.
     pub fn landing_into(branch: &str) -> Self {
@@ -52,7 +66,20 @@ impl Policy {
             checks: Vec::new(),
             protected: Vec::new(),
             tests: Vec::new(),
+            people: Vec::new(),
+            workspace: String::new(),
         }
+    }
+
+    pub fn has_people(&self) -> bool {
+        !self.people.is_empty()
+    }
+
+    pub fn fingerprints(&self) -> Vec<String> {
+        self.people
+            .iter()
+            .filter_map(|key| fingerprint(key))
+            .collect()
     }
 
     /// There is one if the settings have the key `land`.
@@ -78,8 +105,21 @@ impl Policy {
             ));
         }
 
+        let people = list(front, "people")?;
+        if people.iter().any(|key| fingerprint(key).is_none()) {
+            let problem = "expected public SSH keys, such as `ssh-ed25519 AAAA… lead`";
+            return Err(unreadable(front, "people", problem));
+        }
+        let workspace = front.scalar("workspace").unwrap_or_default();
+        if !people.is_empty() && workspace.is_empty() {
+            let problem = "it needs `workspace` beside it, with a name that no other workspace has";
+            return Err(unreadable(front, "people", problem));
+        }
+
         Ok(Some(Self {
             land,
+            people,
+            workspace,
             setup: list(front, "setup")?,
             checks: list(front, "checks")?,
             protected: patterns(front, "protected")?,
@@ -102,6 +142,11 @@ impl Policy {
             ("checks", listed(&self.checks)),
             ("protected", listed(&self.protected)),
             ("tests", listed(&self.tests)),
+            ("people", listed(&self.people)),
+            (
+                "workspace",
+                self.has_people().then(|| json!(self.workspace)),
+            ),
         ]
     }
 }

@@ -1,6 +1,6 @@
 //! `runnrr.yml`: the format version and the team's shared settings.
 
-use super::{Policy, Span, layout};
+use super::{Policy, Span, digest, layout};
 use crate::error::{Code, Error, Result};
 use crate::format::markdown::{self, Front};
 
@@ -15,6 +15,9 @@ pub struct Settings {
     /// How long a claim may go without a write before `status` points it out.
     pub idle_after: Span,
     pub policy: Option<Policy>,
+    /// Of the format and the policy's keys as they are written, so that a later release, which
+    /// knows more keys, gives the same.
+    pub policy_digest: String,
 }
 
 impl Default for Settings {
@@ -24,6 +27,7 @@ impl Default for Settings {
             lease: None,
             idle_after: Span::hours(4),
             policy: None,
+            policy_digest: String::new(),
         }
     }
 }
@@ -76,12 +80,22 @@ impl Settings {
         } else {
             None
         };
+        let mut written = vec![format.to_string()];
+        for key in Policy::KEYS {
+            written.extend(front.get(key).map(|value| format!("{key}: {value}")));
+        }
         Ok(Self {
             format,
             policy,
+            policy_digest: digest(written),
             lease: span("lease")?,
             idle_after,
         })
+    }
+
+    /// The policy, if it has `people`.
+    pub fn signed_policy(&self) -> Option<&Policy> {
+        self.policy.as_ref().filter(|policy| policy.has_people())
     }
 
     pub fn ensure_writable(&self) -> Result<()> {

@@ -164,6 +164,19 @@ impl Snapshot<'_> {
         Ok(found)
     }
 
+    /// The same, below one folder.
+    pub fn differences_under(self, other: Self, folder: &str) -> Result<Vec<Difference>> {
+        let mut found = Vec::new();
+        compare(
+            self.store,
+            folder,
+            self.folder(folder)?,
+            other.folder(folder)?,
+            &mut found,
+        )?;
+        Ok(found)
+    }
+
     /// With these paths set to blobs, or removed.
     pub fn edited(self, edits: &BTreeMap<String, Option<ObjectId>>) -> Result<Self> {
         let edits: Vec<_> = edits

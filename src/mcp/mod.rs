@@ -63,8 +63,8 @@ impl Server {
     }
 }
 
-fn describe(tool: &Tool) -> rmcp::model::Tool {
-    let description = (tool.describe)();
+fn describe(tool: &Tool, has_policy: bool) -> rmcp::model::Tool {
+    let description = tool.description(has_policy);
     let hints = ToolAnnotations::new().read_only(!tool.writes);
     // Whatever a write to the workspace replaces stays in the branch's history. A worker or a
     // command may do anything.
@@ -137,8 +137,16 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: Context,
     ) -> Reply<ListToolsResult> {
+        // Outside a repository the tools are still listed, and each call says what is wrong.
+        let has_policy = self
+            .call(|service| Ok(service.workspace().has_policy()))
+            .await?
+            == Ok(true);
         Ok(ListToolsResult::with_all_items(
-            self.tools.iter().map(|tool| describe(tool)).collect(),
+            self.tools
+                .iter()
+                .map(|tool| describe(tool, has_policy))
+                .collect(),
         ))
     }
 

@@ -183,6 +183,7 @@ pub struct Check(writing::Check);
 
 impl Call for Check {
     const NAME: &str = writing::Check::NAME;
+    const UNDER_POLICY: Option<(&str, &[&str])> = writing::Check::UNDER_POLICY;
     const WRITES: bool = true;
     type Answer = Standing;
 
@@ -198,6 +199,7 @@ pub struct Done(writing::Done);
 
 impl Call for Done {
     const NAME: &str = writing::Done::NAME;
+    const UNDER_POLICY: Option<(&str, &[&str])> = writing::Done::UNDER_POLICY;
     const WRITES: bool = true;
     const OFFERS: Option<&[&str]> = writing::Done::OFFERS;
     type Answer = Standing;

@@ -52,6 +52,8 @@ pub trait Runner {
     fn land(&self, request: &Land) -> Result<Landing>;
     /// Runs each on the working tree, and tells of each how it failed, if it did.
     fn try_each(&self, commands: &[String]) -> Result<Vec<Option<String>>>;
+    /// How many runs wait for a person.
+    fn waiting_runs(&self) -> Result<usize>;
     /// Lets a shell command run unasked in this repository.
     fn trust(&self, command: &str) -> Result<()>;
 }
@@ -96,15 +98,19 @@ impl<'a> Caller<'a> {
         }
     }
 
-    pub(super) fn is_person(&self) -> bool {
-        !self.workspace.is_in_run() && matches!(self.door, Door::Program | Door::Page)
-    }
-
-    /// A worker has a shell, and would otherwise be one command from approving its own work.
-    pub(super) fn ensure_person(&self, action: &str) -> Result<()> {
-        if !self.is_person() {
+    /// Even where there is no policy, some things are not for a worker or a model.
+    pub(super) fn ensure_outside_run(&self, action: &str) -> Result<()> {
+        if self.workspace.is_in_run() || !matches!(self.door, Door::Program | Door::Page) {
             let message =
                 format!("Only a person {action}, and this call comes from a run or a model.");
+            return Err(Error::new(Code::Denied, message, LandingHint::GoOn));
+        }
+        Ok(())
+    }
+
+    pub(super) fn ensure_no_agent(&self, action: &str) -> Result<()> {
+        if self.workspace.is_agent() {
+            let message = format!("Only a person {action}, and this call comes from an agent.");
             return Err(Error::new(Code::Denied, message, LandingHint::GoOn));
         }
         Ok(())

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use crate::error::{Code, Error, Result, TicketHint};
 use crate::format::markdown::{Checkbox, LogEntry};
-use crate::format::{AdrStatus, Entity, Key, Resolution, Status, Ticket, section};
+use crate::format::{AdrStatus, Entity, Key, Resolution, Status, Ticket, layout, section};
 use crate::git::{Commit, File};
 use crate::ops::operation::{Access, Caller, Operation};
 use crate::rules::bookkeeping::Claiming;
@@ -40,7 +40,9 @@ impl Operation for Undo {
             let store = session.store;
             let target = last_change(session)?;
             let parent = store.snapshot_at(target.parents.first().copied())?;
-            let changes = catalog::changes(parent, store.snapshot(target.tree))?;
+            let mut changes = catalog::changes(parent, store.snapshot(target.tree))?;
+            // A signature stays, so that it cannot be used again.
+            changes.retain(|key, _| !layout::is_under(&key.to_string(), layout::SIGNATURES));
             for key in changes.keys() {
                 session.settle(key)?;
             }

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
+use super::decisions::{asks_for, has_ticked, on_criterion};
 use crate::format::markdown::Checkbox;
+use crate::format::{Act, Decision, Id};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Author {
@@ -11,15 +13,27 @@ pub enum Author {
     Agent(String),
     /// A run, which ticks what a verifier has agreed to.
     Run(String),
-    /// Of a hand edit that no person saved.
+    /// Of a hand edit that no person saved, and with `people` of any commit.
     Unknown,
 }
 
 /// The criteria before and after one commit.
 pub struct Revision {
     pub author: Author,
+    /// What a person signed in it.
+    pub signed: Vec<Decision>,
     pub before: Vec<Checkbox>,
     pub after: Vec<Checkbox>,
+}
+
+impl Revision {
+    fn maker_of(&self, act: Act, id: Id, criterion: &str) -> &Author {
+        if self.signed.contains(&on_criterion(act, id, criterion)) {
+            &Author::Person
+        } else {
+            &self.author
+        }
+    }
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -45,42 +59,49 @@ impl Author {
     }
 }
 
-fn find<'a>(criteria: &'a [Checkbox], text: &str) -> Option<&'a Checkbox> {
-    criteria.iter().find(|criterion| criterion.text == text)
-}
-
-fn asks_for(criteria: &[Checkbox], text: &str) -> bool {
-    criteria
-        .iter()
-        .any(|it| it.text == text && it.waived.is_none())
-}
-
-/// `revisions` are oldest first, and `now` is what they led to.
-pub fn findings(revisions: &[Revision], now: &[Checkbox]) -> Findings {
+/// `revisions` are oldest first, and `now` is what they led to. What none of them accounts for, as
+/// after a merge that was made by hand, is nobody's doing, and so no person's.
+pub fn findings(id: Id, revisions: &[Revision], now: &[Checkbox]) -> Findings {
     // A criterion stays its first writer's, so putting it back does not make it an agent's own.
     let mut writers: Vec<(&str, &Author)> = Vec::new();
     let mut takers = HashMap::new();
     let mut tickers = HashMap::new();
-    for Revision {
-        author,
-        before,
-        after,
-    } in revisions
-    {
+    for revision in revisions {
+        let Revision {
+            author,
+            before,
+            after,
+            ..
+        } = revision;
         for old in before {
             if writers.iter().all(|(text, _)| *text != old.text) {
                 writers.push((&old.text, &Author::Person));
             }
             if old.waived.is_none() && !asks_for(after, &old.text) {
-                takers.insert(old.text.as_str(), author);
+                takers.insert(
+                    old.text.as_str(),
+                    revision.maker_of(Act::Excuse, id, &old.text),
+                );
+            }
+            if old.done && !has_ticked(after, &old.text) {
+                tickers.remove(old.text.as_str());
             }
         }
         for new in after {
-            if writers.iter().all(|(text, _)| *text != new.text) {
+            let is_first = writers.iter().all(|(text, _)| *text != new.text);
+            if is_first {
                 writers.push((&new.text, author));
             }
-            if new.done && !find(before, &new.text).is_some_and(|old| old.done) {
-                tickers.insert(new.text.as_str(), author);
+            if new.waived.is_some() && is_first {
+                takers.insert(new.text.as_str(), &Author::Person);
+            } else if new.waived.is_none() && !asks_for(before, &new.text) {
+                takers.remove(new.text.as_str());
+            }
+            if new.done && !has_ticked(before, &new.text) {
+                tickers.insert(
+                    new.text.as_str(),
+                    revision.maker_of(Act::Attest, id, &new.text),
+                );
             }
         }
     }
@@ -88,22 +109,25 @@ pub fn findings(revisions: &[Revision], now: &[Checkbox]) -> Findings {
     let mut findings = Findings::default();
     for (text, writer) in writers {
         let is_asked = asks_for(now, text);
-        let is_changed = !is_asked
-            && takers
-                .get(text)
-                .is_some_and(|taker| !taker.may_change_what_was_written_by(writer));
+        let taker = takers.get(text).copied().unwrap_or(&Author::Unknown);
+        let is_changed = !is_asked && !taker.may_change_what_was_written_by(writer);
+        // With `people` no writer is known, and the ticket's first criteria stand for the person's.
+        let is_original = revisions
+            .first()
+            .is_some_and(|first| asks_for(&first.after, text));
+        let is_persons = *writer == Author::Person || (*writer == Author::Unknown && is_original);
         if is_changed {
             findings.changed.push(text.to_owned());
         }
-        if is_changed || (is_asked && *writer == Author::Person) {
+        if is_changed || (is_asked && is_persons) {
             findings.as_written.push(text.to_owned());
         }
     }
-    for criterion in now
-        .iter()
-        .filter(|it| it.done && it.command.is_none() && it.waived.is_none())
-    {
-        if let Some(Author::Agent(_) | Author::Unknown) = tickers.get(criterion.text.as_str()) {
+    for criterion in now {
+        let is_ticked_prose =
+            criterion.done && criterion.command.is_none() && criterion.waived.is_none();
+        let ticker = tickers.get(criterion.text.as_str());
+        if is_ticked_prose && !matches!(ticker, Some(Author::Person | Author::Run(_))) {
             findings.self_attested.push(criterion.text.clone());
         }
     }

@@ -15,6 +15,8 @@ pub struct Change {
 pub struct Intent {
     pub has_reason: bool,
     pub is_import: bool,
+    /// Whether it replays what another history held.
+    pub is_adoption: bool,
     pub is_undo: bool,
     /// Whether it comes from running a criterion's command.
     pub is_proof: bool,

@@ -7,14 +7,25 @@ use crate::format::Ticket;
 
 pub(super) fn judge(before: Option<&Ticket>, after: &Ticket, intent: Intent) -> Option<Error> {
     let id = after.id;
-    let hint = || LandingHint::Submit { id: id.into() };
     if after.is_finished() && !before.is_some_and(Ticket::is_finished) && !intent.is_landing {
         let message =
             format!("Under this workspace's policy, {id} is done only once its work has landed.");
-        let error = Error::new(Code::InvalidTransition, message, hint());
+        let error = Error::new(
+            Code::InvalidTransition,
+            message,
+            LandingHint::Submit { id: id.into() },
+        );
         return Some(error.on_line(after.doc.key_line("status")));
     }
+    forged_record(before, after, intent)
+}
 
+pub(super) fn forged_record(
+    before: Option<&Ticket>,
+    after: &Ticket,
+    intent: Intent,
+) -> Option<Error> {
+    let id = after.id;
     let old = before.map(|before| &before.delivery);
     let new = &after.delivery;
     let is_new_submission =
@@ -29,5 +40,12 @@ pub(super) fn judge(before: Option<&Ticket>, after: &Ticket, intent: Intent) -> 
         return None;
     };
     let message = format!("The `{key}` of {id} cannot be written by hand, or brought back.");
-    Some(Error::new(Code::InvalidTransition, message, hint()).on_line(after.doc.key_line(key)))
+    Some(
+        Error::new(
+            Code::InvalidTransition,
+            message,
+            LandingHint::Submit { id: id.into() },
+        )
+        .on_line(after.doc.key_line(key)),
+    )
 }

@@ -7,6 +7,7 @@ pub mod bookkeeping;
 mod change;
 pub mod claim;
 mod criteria;
+pub mod decisions;
 mod delivery;
 mod dependencies;
 mod differences;
@@ -14,6 +15,7 @@ pub mod drops;
 mod judge;
 pub mod merge;
 pub mod readiness;
+pub mod signatures;
 #[cfg(test)]
 mod tests;
 mod ticket;

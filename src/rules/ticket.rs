@@ -32,6 +32,9 @@ pub(super) fn judge(
         if after.resolution.is_none() {
             broken.extend(criteria::incomplete(after));
         }
+        if version.requires_landing() && !intent.is_adoption {
+            broken.extend(delivery::forged_record(None, after, intent));
+        }
         return Ok(broken);
     }
 

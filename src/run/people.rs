@@ -7,15 +7,13 @@ use serde_json::Value;
 use super::job::{Job, advance};
 use super::program::Finished;
 use crate::error::{Code, Error, Result, RunHint};
-use crate::format::{Id, Span, Stage, Time};
+use crate::format::{Id, Span, Time};
 use crate::ops;
 pub use crate::run::engine::Reconciliation;
 use crate::run::engine::trust::{self, Grant};
 use crate::run::engine::{
     Decision, Environment, LockedRun, Request, RunStatus, RunStore, SavedRequest, Step, StoredRun,
 };
-use crate::workspace::Statuses;
-use crate::workspace::index::TicketSummary;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct RunSummary {
@@ -130,18 +128,13 @@ pub fn inbox(env: &Environment) -> Vec<RunSummary> {
         .collect()
 }
 
-/// The tickets that wait for review. There are none where there is no workspace.
-pub fn reviews(env: &Environment) -> Result<Vec<TicketSummary>> {
-    let waiting = ops::List {
-        status: Statuses::Open,
-        stage: Some(Stage::Review),
-        ..ops::List::default()
-    };
-    match env.call(waiting) {
+/// What waits besides. Outside a repository nothing does.
+pub fn waiting(env: &Environment) -> Result<ops::Waiting> {
+    match env.call(ops::ListWaiting {}) {
         Err(error) if matches!(error.code, Code::NoRepository | Code::NoWorkspace) => {
-            Ok(Vec::new())
+            Ok(ops::Waiting::default())
         }
-        listed => Ok(listed?.tickets.summaries),
+        waiting => waiting,
     }
 }
 

@@ -20,6 +20,8 @@ pub trait Call: DeserializeOwned + JsonSchema {
     /// Every argument costs tokens in each conversation, so a tool that takes an operation's input
     /// offers only these parts of it, and a ticket's extra fields.
     const OFFERS: Option<&[&str]> = None;
+    /// Under a policy, its description says this instead, and leaves out these arguments and values.
+    const UNDER_POLICY: Option<(&str, &[&str])> = None;
     type Answer: Serialize + JsonSchema;
 
     fn run(self, caller: &Caller) -> Result<Self::Answer>;
@@ -30,7 +32,8 @@ type JsonObject = serde_json::Map<String, Value>;
 pub struct Tool {
     pub name: &'static str,
     pub writes: bool,
-    pub describe: fn() -> Description,
+    describe: fn() -> Description,
+    under_policy: Option<(&'static str, &'static [&'static str])>,
     pub output: fn() -> JsonObject,
     pub call: fn(&Caller, JsonObject) -> Result<Value>,
 }
@@ -46,8 +49,30 @@ pub const fn tool<T: Call>() -> Tool {
         name: T::NAME,
         writes: T::WRITES,
         describe: describe::<T>,
+        under_policy: T::UNDER_POLICY,
         output: output::<T>,
         call: answer::<T>,
+    }
+}
+
+impl Tool {
+    /// Under a policy it offers no way round a rule. What is not offered is still understood.
+    pub fn description(&self, has_policy: bool) -> Description {
+        let mut description = (self.describe)();
+        let Some((about, hidden)) = self.under_policy.filter(|_| has_policy) else {
+            return description;
+        };
+        description.about = about.to_owned();
+        if let Some(Value::Object(properties)) = description.input.get_mut("properties") {
+            properties.retain(|name, _| !hidden.contains(&name.as_str()));
+            for words in properties
+                .values_mut()
+                .filter_map(|it| it.get_mut("enum")?.as_array_mut())
+            {
+                words.retain(|word| hidden.iter().all(|hidden| word != hidden));
+            }
+        }
+        description
     }
 }
 

@@ -63,6 +63,10 @@ pub struct Check {
 impl Call for Check {
     const NAME: &str = "check";
     const WRITES: bool = true;
+    const UNDER_POLICY: Option<(&str, &[&str])> = Some((
+        "Tick acceptance criteria that you have seen met, by their numbers from 1.",
+        &["waive"],
+    ));
     type Answer = Standing;
 
     fn run(self, caller: &Caller) -> Result<Standing> {
@@ -118,6 +122,10 @@ pub struct Done(ops::Done);
 impl Call for Done {
     const NAME: &str = "done";
     const WRITES: bool = true;
+    const UNDER_POLICY: Option<(&str, &[&str])> = Some((
+        "Submit a ticket whose work is committed. Refused while a criterion is open.",
+        &["reason"],
+    ));
     const OFFERS: Option<&[&str]> = Some(&["id", "reason"]);
     type Answer = Standing;
 
@@ -150,6 +158,10 @@ pub struct Adr {
 impl Call for Adr {
     const NAME: &str = "adr";
     const WRITES: bool = true;
+    const UNDER_POLICY: Option<(&str, &[&str])> = Some((
+        "Propose a decision (title, context, decision), for a person to decide on.",
+        &["accept", "id"],
+    ));
     type Answer = Standing;
 
     fn run(self, caller: &Caller) -> Result<Standing> {
@@ -296,6 +308,10 @@ pub struct Move {
 impl Call for Move {
     const NAME: &str = "move";
     const WRITES: bool = true;
+    const UNDER_POLICY: Option<(&str, &[&str])> = Some((
+        "Move a ticket. in-progress claims it and todo gives it up. If you are stuck, move it to blocked with the reason.",
+        &["cancelled"],
+    ));
     type Answer = Standing;
 
     fn run(self, caller: &Caller) -> Result<Standing> {

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::error::Result;
+use crate::format;
 use crate::format::{Assignments, Id, Priority, Status, field_table};
 use crate::ops::{self, Choice};
 use crate::run::engine::Environment;
@@ -349,6 +350,22 @@ impl Request {
                     &answer,
                     seen.as_deref(),
                 )?)));
+            }
+            Action::Approve { request, .. } if format::Request::is_id(&request) => {
+                let decided = service.call(ops::Decide {
+                    request,
+                    approve: true,
+                    reason: None,
+                })?;
+                return Ok(about(decided.request.about));
+            }
+            Action::Deny { request } if format::Request::is_id(&request) => {
+                let decided = service.call(ops::Decide {
+                    request,
+                    approve: false,
+                    reason,
+                })?;
+                return Ok(about(decided.request.about));
             }
             Action::Approve { request, once } => {
                 return Ok(going_on(Some(people::approve(

@@ -7,7 +7,7 @@ use super::prose::{phrase, prose};
 use crate::error::{Code, Error, Result};
 use crate::format::markdown::{Body, Checkbox, Section};
 use crate::format::section::{CRITERIA, ERRATA, LOG, TASKS};
-use crate::format::{AdrStatus, Id, Kind};
+use crate::format::{Id, Kind};
 use crate::insight::changes::ChangeKind;
 use crate::ops::{self, Described, registry};
 use crate::run::engine::Environment;
@@ -127,12 +127,9 @@ fn standing_value(workspace: &Workspace, clash: &StoredClash) -> String {
 
 fn inbox(service: &Service) -> Result<Value> {
     let workspace = service.workspace();
-    let proposed = service.call(ops::ListAdrs {
-        status: Some(AdrStatus::Proposed.to_string()),
-        ..Default::default()
-    })?;
+    let on_branch = service.call(ops::ListWaiting {})?;
     let mut clashes = Vec::new();
-    for clash in service.call(ops::Resolve::default())?.all() {
+    for clash in &on_branch.clashes {
         clashes.push(json!({"clash": clash, "standing": standing_value(workspace, clash)}));
     }
 
@@ -145,9 +142,10 @@ fn inbox(service: &Service) -> Result<Value> {
         });
     }
     let warnings = workspace.take_warnings();
-    Ok(
-        json!({"runs": waiting, "recent": recent, "clashes": clashes, "proposed": proposed.adrs, "warnings": warnings}),
-    )
+    Ok(json!({
+        "runs": waiting, "recent": recent, "clashes": clashes, "proposed": on_branch.proposed_adrs,
+        "reviews": on_branch.reviews, "requests": on_branch.requests, "warnings": warnings,
+    }))
 }
 
 /// As JSON. `query` is what `search` seeks.

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use super::catalog::Catalog;
 use super::draft::Draft;
 use super::journal;
 use super::session::{Mode, Session};
-use crate::error::{Error, Result};
-use crate::format::{Entity, Id, Ticket, Time};
-use crate::git::{self, Message, ObjectId};
+use crate::error::{Code, Error, LandingHint, Result};
+use crate::format::{Decision, Entity, Id, Settings, Ticket, Time, layout};
+use crate::git::{self, Message, ObjectId, Snapshot};
 use crate::rules::bookkeeping::{Claiming, Writer};
 use crate::rules::drops::Dropping;
 use crate::rules::{self, Change, Intent, Version};
@@ -25,7 +26,7 @@ impl<'a> Session<'a> {
             claiming: Claiming::OnEntry,
             version: Version::of(&settings),
             dropping: Dropping {
-                is_in_run: self.workspace.is_in_run,
+                is_in_run: self.workspace.is_in_run(),
                 ..Dropping::default()
             },
         }
@@ -89,16 +90,24 @@ impl<'a> Session<'a> {
     /// Judges an operation's draft and publishes it. `false` means that it changed nothing.
     pub fn commit(&mut self, draft: &Draft, message: Message) -> Result<bool> {
         self.ensure_allowed(draft, &message)?;
+        let settings = self.settings();
+        let decisions = self.decisions_in(draft, &settings)?;
+        if let Some(first) = decisions.first()
+            && !self.may_decide(&settings)
+        {
+            let requests = self.requests_for(draft, &decisions, message.get(journal::REASON))?;
+            return Err(self.ask(requests, first)?);
+        }
         if self.workspace.is_dry_run() {
-            self.settings().ensure_writable()?;
+            settings.ensure_writable()?;
             return Ok(draft.changes().next().is_some());
         }
 
-        let Some(commit) = self.write_commit(draft, message)? else {
+        let Some(commit) = self.write_commit(draft, decisions, message)? else {
             return Ok(false);
         };
         for (_, change) in draft.changes() {
-            if let Some(claimed) = newly_claimed(change, &draft.writer.agent) {
+            if let Some(claimed) = newly_claimed(change, &self.workspace.agent) {
                 self.note_claim(claimed)?;
             }
         }
@@ -112,26 +121,73 @@ impl<'a> Session<'a> {
         Ok(true)
     }
 
+    /// `decisions` are the draft's, and the caller may make them.
     pub(super) fn write_commit(
-        &self,
+        &mut self,
         draft: &Draft,
+        mut decisions: Vec<Decision>,
         mut message: Message,
     ) -> Result<Option<ObjectId>> {
-        let tree = draft.snapshot()?.tree;
-        if tree == self.catalog.snapshot.tree {
+        let mut tree = draft.snapshot()?;
+        if tree.tree == self.catalog.snapshot.tree {
             return Ok(None);
         }
         let settings = self.settings();
         settings.ensure_writable()?;
+        let is_guarded = self.ensure_fit_to_build_on(draft, tree, &settings)?;
+
         if settings.policy.is_some() {
             self.name_the_author(&mut message);
+        }
+        if !decisions.is_empty() {
+            let settled = self.requests_settled_by(&decisions)?;
+            tree = tree.edited(&settled.into_iter().map(|path| (path, None)).collect())?;
+        }
+        if settings.signed_policy().is_some() {
+            if self.is_persons(&message) {
+                decisions.extend(self.criteria_to_sign(draft, &settings));
+            }
+            tree = self.with_signature(tree, decisions, &settings)?;
         }
         if draft.changes().count() <= NAMED_IDS {
             for (id, _) in draft.changes() {
                 message.add(journal::ID, id);
             }
         }
-        self.sign_off(tree, self.tip.as_slice(), message).map(Some)
+
+        let commit = self.sign_off(tree.tree, self.tip.as_slice(), message)?;
+        if is_guarded {
+            // It has been judged here, so the next write need not.
+            self.store.flush(&[commit])?;
+            self.mark_verified(commit)?;
+        }
+        Ok(Some(commit))
+    }
+
+    /// With `people`, before or after the draft, the history so far must be sound. It gives whether
+    /// that is so.
+    fn ensure_fit_to_build_on(
+        &self,
+        draft: &Draft,
+        tree: Snapshot,
+        settings: &Settings,
+    ) -> Result<bool> {
+        let mut is_guarded = self.is_guarded(settings);
+        if draft.files().any(|(path, _)| path == layout::SETTINGS) {
+            let after = Catalog::new(tree).settings()?;
+            if after.format < settings.format {
+                return Err(Error::new(
+                    Code::InvalidOption,
+                    "`format` cannot go down.",
+                    LandingHint::EndPolicy,
+                ));
+            }
+            is_guarded |= after.signed_policy().is_some();
+        }
+        if is_guarded {
+            self.ensure_verified()?;
+        }
+        Ok(is_guarded)
     }
 
     /// Makes a commit that says who made it, and on which code.

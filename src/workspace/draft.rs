@@ -154,6 +154,13 @@ impl<'a> Draft<'a> {
         self.files.insert(path.to_owned(), content);
     }
 
+    /// The files that are no entities, and the old paths of entities. `None` removes.
+    pub fn files(&self) -> impl Iterator<Item = (&str, Option<&[u8]>)> {
+        self.files
+            .iter()
+            .map(|(path, content)| (path.as_str(), content.as_deref()))
+    }
+
     /// The entities that differ from the base.
     pub fn changes(&self) -> impl Iterator<Item = (Id, &Change)> {
         self.changes

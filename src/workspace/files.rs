@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Workspace;
 use super::folder::{Copy, Edit, Scope};
 use super::lookup::no_such_file;
-use super::session::Session;
+use super::session::{Saver, Session};
 use crate::error::{AtPath, Result};
 use crate::format::{Id, Key, Kind, layout};
 use crate::git::File;
@@ -49,6 +49,23 @@ impl Session<'_> {
         folder.inspect(suspects)
     }
 
+    /// Takes an edit out of the folder, and gives where its files are kept. The end of the session
+    /// writes the branch's version.
+    pub fn set_aside(&mut self, edit: Edit) -> Result<Vec<String>> {
+        let mut kept = Vec::new();
+        if let Some(folder) = &mut self.folder {
+            for copy in &edit.copies {
+                kept.push(folder.set_aside(&copy.path)?.display().to_string());
+            }
+            self.held.remove(&edit.key);
+            folder.accept(&Edit {
+                copies: Vec::new(),
+                ..edit
+            });
+        }
+        Ok(kept)
+    }
+
     fn open_for_editing(&mut self, name: &str) -> Result<Opened> {
         let key = self.key(name)?;
         self.absorb([(key.clone(), Vec::new())].into(), None)?;
@@ -85,6 +102,15 @@ impl Session<'_> {
 }
 
 impl Workspace {
+    /// What the caller is, when they ask for hand edits to be recorded.
+    pub fn saver(&self) -> Saver {
+        if self.is_agent() {
+            Saver::Agent
+        } else {
+            Saver::Person
+        }
+    }
+
     /// Lets `editor` change the file, with no lock held, and records the result. `false` means that
     /// it changed nothing.
     pub fn edit(
@@ -98,7 +124,7 @@ impl Workspace {
                 self.store.make_room_for(place).at(place)?;
                 editor(place)?;
                 self.write(|session| {
-                    session.is_persons_save = !self.is_agent();
+                    session.saver = self.saver();
                     session.settle(&opened.key)?;
                     session.has_recorded(&opened.key)
                 })?
@@ -130,6 +156,7 @@ impl Workspace {
             blob: self.store.hash(&bytes)?,
         };
         let outcome = self.write(|session| {
+            session.saver = self.saver();
             let copy = Copy {
                 path: opened.path.clone(),
                 content: Ok((bytes.clone(), typed.clone())),

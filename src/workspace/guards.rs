@@ -2,11 +2,12 @@
 
 use super::Workspace;
 use super::session::{Mode, in_folder};
+use super::verifying::local_arrivals;
 use crate::error::{Code, Error, Result, WorkspaceHint};
 use crate::format::{Id, Key, Kind, Status, Ticket};
 use crate::git::{Message, ObjectId};
 use crate::rules::{self, World};
-use crate::workspace::audit;
+use crate::workspace::audit::{self, Arrivals};
 use crate::workspace::folder::{self, Scope};
 use crate::workspace::sync::Remote;
 
@@ -146,7 +147,11 @@ impl Workspace {
                 .any(|name| *name == self.store.branch_ref() || Some(name) == published.as_ref())
         };
         for update in updates.iter().filter(is_workspace) {
-            self.judge_update(update, WorkspaceHint::RepairAndPush)?;
+            self.judge_update(
+                update,
+                &local_arrivals(&self.store)?,
+                WorkspaceHint::RepairAndPush,
+            )?;
         }
         Ok(())
     }
@@ -171,12 +176,23 @@ impl Workspace {
                     hint,
                 ));
             }
-            self.judge_update(update, WorkspaceHint::SyncAndRepair)?;
+            // A rewritten history has landings of long ago, on a target that may have been rewritten too.
+            let arrivals = Arrivals {
+                tip: update.new.filter(|_| grows),
+                known: Vec::from_iter(update.old),
+                is_on_server: true,
+            };
+            self.judge_update(update, &arrivals, WorkspaceHint::SyncAndRepair)?;
         }
         Ok(())
     }
 
-    fn judge_update(&self, update: &RefUpdate, hint: WorkspaceHint) -> Result<()> {
+    fn judge_update(
+        &self,
+        update: &RefUpdate,
+        arrivals: &Arrivals,
+        hint: WorkspaceHint,
+    ) -> Result<()> {
         let Some(new) = update.new else { return Ok(()) };
         if !super::session::is_workspace(self.store.snapshot_at(Some(new))?)?
             && update.old.is_none()
@@ -190,6 +206,6 @@ impl Workspace {
         let commits = self
             .store
             .commits_in(known.into_iter().chain([new.to_string()]))?;
-        audit::ensure_none(&audit::unrepaired(&self.store, &commits)?, hint)
+        audit::ensure_none(&audit::unrepaired(&self.store, &commits, arrivals)?, hint)
     }
 }

@@ -27,8 +27,8 @@ pub struct Workspace {
     pub(super) agent: String,
     /// Whether to sync after each write, and before each claim.
     syncs: bool,
-    /// Whether a run, or a process that one started, is acting.
-    pub(super) is_in_run: bool,
+    /// The run that is acting, or that started this process.
+    pub(super) run: Option<String>,
     /// Whether the caller has named itself, or is known to be a model.
     is_agent: Cell<bool>,
     /// Whether a write is only judged.
@@ -72,7 +72,7 @@ impl Workspace {
             agent: agent_name(agent, &store),
             syncs: syncs.or(store.flag("runnrr.autoSync")).unwrap_or(false),
             store,
-            is_in_run: std::env::var_os(RUN_VARIABLE).is_some(),
+            run: std::env::var_os(RUN_VARIABLE).map(|run| run.to_string_lossy().into_owned()),
             is_agent: Cell::new(agent.is_some_and(|name| !name.trim().is_empty())),
             is_dry_run: Cell::new(false),
             code: None,
@@ -91,9 +91,9 @@ impl Workspace {
         outcome
     }
 
-    pub fn in_run(self) -> Self {
+    pub fn in_run(self, run: &str) -> Self {
         Self {
-            is_in_run: true,
+            run: Some(run.to_owned()),
             ..self
         }
     }
@@ -112,11 +112,11 @@ impl Workspace {
     /// That stops shortcuts. It does not stop an agent that clears its environment.
     pub fn is_agent(&self) -> bool {
         let is_set = |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-        self.is_in_run || self.is_agent.get() || AGENT_VARIABLES.iter().any(is_set)
+        self.is_in_run() || self.is_agent.get() || AGENT_VARIABLES.iter().any(is_set)
     }
 
     pub fn is_in_run(&self) -> bool {
-        self.is_in_run
+        self.run.is_some()
     }
 
     pub fn is_dry_run(&self) -> bool {

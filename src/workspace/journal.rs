@@ -10,6 +10,7 @@ use crate::rules::Intent;
 pub const OP: &str = "Runnrr-Op";
 pub const ID: &str = "Runnrr-Id";
 pub const AGENT: &str = "Runnrr-Agent";
+pub const RUN: &str = "Runnrr-Run";
 pub const CODE: &str = "Runnrr-Code";
 pub const REASON: &str = "Runnrr-Reason";
 pub const REASON_FROM: &str = "Runnrr-Reason-From";
@@ -23,6 +24,9 @@ pub const RENAMES: &str = "Runnrr-Renames";
 
 /// The trailers by which a commit of the code names its ticket.
 pub const CODE_TRAILERS: [&str; 2] = ["Ticket", "Closes"];
+
+/// The trailer by which a commit of the target says which submitted commit it brought.
+pub const LANDS: &str = "Runnrr-Lands";
 
 /// The operations that other code reads back.
 pub mod op {
@@ -85,6 +89,7 @@ pub fn intent(message: &Message) -> Intent {
     Intent {
         has_reason: message.get(REASON).is_some(),
         is_import: op == Some(op::IMPORT),
+        is_adoption: op == Some(op::ADOPT),
         is_undo: op == Some(op::UNDO),
         // A clash holds what another clone's run recorded.
         is_proof: matches!(op, Some(op::PROVE | op::RESOLVE)),
@@ -104,4 +109,9 @@ pub fn tickets_named(message: &Message) -> BTreeSet<Id> {
         .filter_map(Id::parse)
         .filter(|id| id.kind == Kind::Ticket)
         .collect()
+}
+
+/// Whether a commit of the code says that it lands this ticket's submitted commit.
+pub fn lands(message: &Message, id: Id, submitted: &str) -> bool {
+    message.all(LANDS).any(|hex| hex == submitted) && tickets_named(message).contains(&id)
 }

@@ -25,6 +25,8 @@ pub struct BodyEdit<'a> {
     pub about: &'a str,
     /// A log entry, unless the log has it already.
     pub entry: Option<&'a str>,
+    /// Whether its ticks are only an agent's word, and no verifier's.
+    pub is_agents_word: bool,
 }
 
 impl Session<'_> {
@@ -78,7 +80,12 @@ impl Workspace {
         said: BodyEdit,
         edit: impl Fn(&mut Document) -> Result<()>,
     ) -> Result<Ticket> {
-        self.write(|session| session.record_run(id, op::RUN, said, None, Status::InProgress, &edit))
+        let op = if said.is_agents_word {
+            "check"
+        } else {
+            op::RUN
+        };
+        self.write(|session| session.record_run(id, op, said, None, Status::InProgress, &edit))
     }
 
     /// Gives the evidence to each criterion that has this command. One that is waived takes it only
@@ -93,7 +100,7 @@ impl Workspace {
         let said = BodyEdit {
             event: &format!("exit {}", evidence.exit),
             about: command,
-            entry: None,
+            ..BodyEdit::default()
         };
         let edit = |doc: &mut Document| {
             for (index, criterion) in doc.body().criteria(CRITERIA).into_iter().enumerate() {
@@ -121,7 +128,7 @@ impl Workspace {
         let said = BodyEdit {
             event: "lease renewed",
             about: "a run is at work",
-            entry: None,
+            ..BodyEdit::default()
         };
         self.write(|session| {
             session.record_run(id, op::RENEW, said, None, Status::InProgress, |_| Ok(()))

@@ -7,9 +7,11 @@ use super::Workspace;
 use super::catalog::Catalog;
 use super::folder::{Folder, Scope, Suspects};
 use super::index::Index;
+use super::signing;
 use super::sync::Remote;
 use crate::error::{Code, Error, Result, WorkspaceHint};
-use crate::format::{Key, Kind, Policy, Settings, layout};
+use crate::format::signature::{Signed, Statement};
+use crate::format::{Key, Kind, Policy, Request, Settings, layout};
 use crate::git::{Lock, ObjectId, Snapshot, Store};
 
 pub struct Session<'a> {
@@ -31,10 +33,22 @@ pub struct Session<'a> {
     pub mode: Mode,
     /// The commit made under [`Mode::Proposing`].
     pub proposal: Option<ObjectId>,
-    /// Whether a person has asked for the hand edits to be recorded.
-    pub is_persons_save: bool,
+    pub saver: Saver,
+    /// What an agent's `save` found in the held edits that only a person may decide.
+    pub asked: Vec<Request>,
+    /// What has to be signed before the session is begun again, and what was.
+    pub(super) to_sign: Option<Statement>,
+    pub(super) signature: Option<Signed>,
     lost_race: bool,
     pub(super) has_committed: bool,
+}
+
+/// Who has asked for the hand edits to be recorded.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Saver {
+    Nobody,
+    Agent,
+    Person,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -52,12 +66,19 @@ pub enum Mode {
 
 impl Workspace {
     /// Runs `decide` under the lock, and again from the start if git itself moved the branch
-    /// meanwhile.
+    /// meanwhile or it needed a signature.
     pub fn session<T>(&self, mut decide: impl FnMut(&mut Session) -> Result<T>) -> Result<T> {
         let mut may_rebuild = true;
+        let mut signature = None;
         loop {
             let mut session = Session::begin(self)?;
+            session.signature = signature.clone();
             let outcome = decide(&mut session);
+            if let Some(statement) = session.to_sign.take() {
+                drop(session);
+                signature = Some(signing::sign(&self.store, &statement)?);
+                continue;
+            }
             match &outcome {
                 Err(_) if session.has_committed => {}
                 Err(_) if session.lost_race => continue,
@@ -75,9 +96,11 @@ impl Workspace {
 
     /// A session that is followed by a sync, if that is asked for.
     pub fn write<T>(&self, decide: impl FnMut(&mut Session) -> Result<T>) -> Result<T> {
-        let outcome = self.session(decide)?;
-        self.sync_if_asked();
-        Ok(outcome)
+        let outcome = self.session(decide);
+        if outcome.as_ref().err().is_none_or(has_asked) {
+            self.sync_if_asked();
+        }
+        outcome
     }
 
     pub fn rebuild_index(&self) -> Result<()> {
@@ -86,6 +109,11 @@ impl Workspace {
             session.survey(Scope::Open)
         })
     }
+}
+
+/// Whether a refusal has left a request on the branch, which other clones should see.
+pub(super) fn has_asked(refusal: &Error) -> bool {
+    refusal.code == Code::ApprovalRequired
 }
 
 pub(super) fn is_workspace(top: Snapshot) -> Result<bool> {
@@ -124,7 +152,10 @@ impl<'a> Session<'a> {
             mode: Mode::Normal,
             proposal: None,
             lost_race: false,
-            is_persons_save: false,
+            saver: Saver::Nobody,
+            asked: Vec::new(),
+            to_sign: None,
+            signature: None,
             has_committed: false,
         };
 
@@ -212,6 +243,8 @@ impl<'a> Session<'a> {
             return;
         }
 
+        // What is edited from here on, nobody has been shown.
+        self.saver = Saver::Nobody;
         // The command's own outcome stands, and the next one will try again.
         if let Err(error) = self.refresh() {
             self.warn(Error {
@@ -348,8 +381,8 @@ impl<'a> Session<'a> {
         self.follow(commit)
     }
 
-    pub fn has_lost_race(&self) -> bool {
-        self.lost_race
+    pub fn must_begin_again(&self) -> bool {
+        self.lost_race || self.to_sign.is_some()
     }
 }
 

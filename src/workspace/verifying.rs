@@ -7,20 +7,24 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Workspace;
+use super::catalog::Catalog;
 use super::session::{Mode, Session};
-use crate::error::{Code, Error, Result, WorkspaceHint};
-use crate::git::ObjectId;
-use crate::workspace::audit::{self, Violation};
+use crate::error::{AtPath, Code, Error, Result, WorkspaceHint};
+use crate::format::Settings;
+use crate::git::{ObjectId, Store};
+use crate::workspace::audit::{self, Arrivals, Remedy, Violation};
 use crate::workspace::sync::Remote;
 
 /// Holds the newest commit whose whole history has passed.
 const MARK: &str = "verified";
+/// It is there if that commit has `people`, so that a commit which removes them is still judged.
+const HAS_PEOPLE: &str = "verified-with-people";
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct VerifyOptions<'a> {
     pub range: Option<&'a str>,
     pub resume: bool,
-    pub repair: bool,
+    pub remedy: Remedy,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -29,15 +33,36 @@ pub struct Verified {
     pub repaired: Vec<Violation>,
 }
 
+fn mark(store: &Store) -> Option<ObjectId> {
+    let hex = fs::read_to_string(store.shared_file(MARK)).ok()?;
+    hex.parse().ok().filter(|mark| store.has(*mark))
+}
+
+/// The commits of the branch that were made here, and have not passed before.
+pub(super) fn local_arrivals(store: &Store) -> Result<Arrivals> {
+    let mut known = Vec::from_iter(mark(store));
+    // A remote that is wrongly set is reported by whatever needs it.
+    if let Ok(Some(remote)) = Remote::usual(store) {
+        known.extend(remote.former_tips()?);
+    }
+    Ok(Arrivals {
+        tip: store.tip()?,
+        known,
+        is_on_server: false,
+    })
+}
+
+fn commits_with_blobs(store: &Store, range: &[String]) -> Result<Vec<ObjectId>> {
+    if let Ok(Some(remote)) = Remote::usual(store) {
+        remote.backfill(range);
+    }
+    store.commits_in(range)
+}
+
 impl Session<'_> {
     /// The revisions that select the history of `tips` that has not passed before.
     pub fn unverified(&self, tips: &[ObjectId]) -> Vec<String> {
-        let mark = fs::read_to_string(self.store.shared_file(MARK))
-            .ok()
-            .and_then(|hex| hex.parse().ok());
-        let known = mark
-            .filter(|mark| self.store.has(*mark))
-            .map(|mark| format!("^{mark}"));
+        let known = mark(self.store).map(|mark| format!("^{mark}"));
         tips.iter().map(ToString::to_string).chain(known).collect()
     }
 
@@ -46,29 +71,72 @@ impl Session<'_> {
         if self.tip != Some(commit) {
             self.advance(commit)?;
         }
-        self.mark_verified(commit);
+        self.mark_verified(commit)
+    }
+
+    pub(super) fn mark_verified(&self, commit: ObjectId) -> Result<()> {
+        let path = self.store.shared_file(MARK);
+        // Without the mark, the next check only takes longer.
+        if self.lock().is_err() || fs::write(&path, commit.to_string()).is_err() {
+            return Ok(());
+        }
+        self.store.share(&path);
+
+        let settings = Catalog::new(self.store.snapshot_at(Some(commit))?).settings();
+        let note = self.store.shared_file(HAS_PEOPLE);
+        match (
+            settings.is_ok_and(|it| it.signed_policy().is_some()),
+            note.exists(),
+        ) {
+            (true, false) => fs::write(&note, "").at(&note),
+            (false, true) => fs::remove_file(&note).at(&note),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn is_guarded(&self, settings: &Settings) -> bool {
+        settings.signed_policy().is_some() || self.store.shared_file(HAS_PEOPLE).exists()
+    }
+
+    pub(super) fn ensure_verified(&self) -> Result<()> {
+        let Some(tip) = self.tip.filter(|tip| mark(self.store) != Some(*tip)) else {
+            return Ok(());
+        };
+        let commits = commits_with_blobs(self.store, &self.unverified(&[tip]))?;
+        let violations = audit::unrepaired(self.store, &commits, &local_arrivals(self.store)?)?;
+        audit::ensure_none(&violations, WorkspaceHint::VerifyAndRepair)?;
+        self.mark_verified(tip)
+    }
+
+    /// With `people`, nothing is built on a commit that breaks a rule.
+    pub fn ensure_sound(&self) -> Result<()> {
+        if self.is_guarded(&self.settings()) {
+            self.ensure_verified()?;
+        }
         Ok(())
     }
 
-    fn mark_verified(&self, commit: ObjectId) {
-        let path = self.store.shared_file(MARK);
-        // Without the mark, the next check only takes longer.
-        if fs::write(&path, commit.to_string()).is_ok() {
-            self.store.share(&path);
+    /// The same, in a clone that may never have seen the `people` that a forged commit removed.
+    pub fn ensure_sound_to_land(&self) -> Result<()> {
+        if self.has_had_people()? {
+            self.ensure_verified()?;
         }
+        Ok(())
     }
 
     /// A commit on top of `tip` that repairs the violations, or `tip` itself if there are none.
-    pub fn repaired(&self, tip: ObjectId, violations: &[Violation]) -> Result<ObjectId> {
+    pub fn repaired(
+        &mut self,
+        tip: ObjectId,
+        violations: &[Violation],
+        remedy: Remedy,
+    ) -> Result<ObjectId> {
         if violations.is_empty() {
             return Ok(tip);
         }
-        let (tree, message) = audit::repair(
-            self.store.snapshot_at(Some(tip))?,
-            violations,
-            &self.writer(),
-        )?;
-        let commit = self.sign_off(tree.tree, &[tip], message)?;
+        let repair = audit::repair(self.store, tip, violations, remedy, &self.writer())?;
+        let tree = self.with_signature(repair.tree, repair.to_sign, &repair.settings)?;
+        let commit = self.sign_off(tree.tree, &[tip], repair.message)?;
         self.store.flush(&[commit])?;
         Ok(commit)
     }
@@ -92,15 +160,11 @@ impl Workspace {
                 ))
             })?,
         };
-        Remote::usual(&self.store)
-            .ok()
-            .flatten()
-            .inspect(|remote| remote.backfill(&range));
         let bad_range = |error: Error| Error {
             code: Code::InvalidOption,
             ..error.with_hint("Give a range such as origin/runnrr..runnrr.")
         };
-        let commits = self.store.commits_in(&range).map_err(bad_range)?;
+        let commits = commits_with_blobs(&self.store, &range).map_err(bad_range)?;
         let is_cut = commits
             .iter()
             .any(|commit| self.store.is_shallow_edge(*commit));
@@ -110,19 +174,20 @@ impl Workspace {
             self.warn(Error::notice(message, "`git fetch --unshallow` gets them."));
         }
         // A long history takes a while, so no lock is held meanwhile.
-        let violations = audit::unrepaired(&self.store, &commits)?;
-        if !options.repair {
+        let violations = audit::unrepaired(&self.store, &commits, &local_arrivals(&self.store)?)?;
+        if options.remedy == Remedy::Refuse {
             audit::ensure_none(&violations, WorkspaceHint::VerifyAndRepair)?;
         }
         if !violations.is_empty() {
             self.write(|session| {
-                session.advance(session.repaired(session.existing_tip()?, &violations)?)
+                let repaired =
+                    session.repaired(session.existing_tip()?, &violations, options.remedy)?;
+                session.advance(repaired)
             })?;
         } else if let Some(tip) = tip {
             self.session(|session| {
                 passively(session);
-                session.mark_verified(tip);
-                Ok(())
+                session.mark_verified(tip)
             })?;
         }
         Ok(Verified {

@@ -246,6 +246,15 @@ pub fn assert_has(text: &str, parts: &[&str]) {
     }
 }
 
+/// The shell block of docs/sharing.md that starts with this comment.
+pub fn documented_steps(comment: &str) -> &'static str {
+    let manual = include_str!("../../docs/sharing.md");
+    manual[manual.find(comment).unwrap()..]
+        .split("```")
+        .next()
+        .unwrap()
+}
+
 pub fn fixture(name: &str) -> String {
     format!("{}/fixtures/{name}", env!("CARGO_MANIFEST_DIR"))
 }

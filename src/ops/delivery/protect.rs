@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::proposal::propose;
 use crate::error::{Code, Error, LandingHint, Result};
 use crate::format::markdown::{self, Front, text};
+use crate::format::signature::fingerprint;
 use crate::format::{
     LandingMethod, LandingRoute, Policy, ReviewWhen, Settings, Status, globs, is_branch_name,
     layout,
@@ -30,6 +31,8 @@ pub struct Protect {
     pub setup: Option<Vec<String>>,
     pub protected: Option<Vec<String>>,
     pub tests: Option<Vec<String>>,
+    /// Public SSH keys. With any, a person's decision counts only if one of them signed it
+    pub people: Option<Vec<String>>,
     /// End the policy
     #[serde(default)]
     pub off: bool,
@@ -69,10 +72,13 @@ impl Operation for Protect {
         }
 
         let runner = caller.required_runner("protect")?;
-        caller.ensure_person("changes the policy")?;
         workspace.establish(false)?;
         let protection = workspace.write(|session| {
             session.look(Scope::Open)?;
+            // Under a policy, an agent's change of it becomes a request.
+            if session.policy()?.is_none() {
+                caller.ensure_outside_run("sets a policy")?;
+            }
             let policy = if self.off {
                 None
             } else {
@@ -112,7 +118,11 @@ impl Protect {
         land.via = self.via.unwrap_or(land.via);
         land.review = self.review.unwrap_or(land.review);
 
+        if !policy.has_people() {
+            policy.workspace = format!("w{:032x}", fastrand::u128(..));
+        }
         let lists = [
+            (&mut policy.people, &self.people),
             (&mut policy.checks, &self.checks),
             (&mut policy.setup, &self.setup),
             (&mut policy.protected, &self.protected),
@@ -124,6 +134,17 @@ impl Protect {
             }
         }
 
+        if policy.people.iter().any(|key| fingerprint(key).is_none()) {
+            let hint = "Give a public key, such as the file id_ed25519.pub holds.";
+            return Err(Error::new(
+                Code::InvalidOption,
+                "That is no public SSH key.",
+                hint,
+            ));
+        }
+        if !policy.has_people() {
+            policy.workspace.clear();
+        }
         globs(&policy.protected)?;
         globs(&policy.tests)?;
         ensure_fit_target(session.store, &policy)?;
@@ -173,6 +194,7 @@ fn usual_target(store: &Store) -> Result<String> {
 
 fn show(session: &mut Session) -> Result<Protection> {
     session.look(Scope::Open)?;
+    session.ensure_sound()?;
     if let Some(policy) = session.policy()? {
         return Ok(Protection {
             policy: Some(policy),
@@ -224,7 +246,7 @@ fn store(session: &mut Session, policy: Option<&Policy>) -> Result<bool> {
 }
 
 /// Those tickets stay in progress, for `done` to finish.
-fn withdraw_submissions(session: &Session, draft: &mut Draft) -> Result<()> {
+pub(super) fn withdraw_submissions(session: &Session, draft: &mut Draft) -> Result<()> {
     for ticket in session.staged()? {
         if ticket.status == Status::InProgress && ticket.is_submitted() {
             draft.edit(ticket.id, |doc| doc.set_keys(&[("submission", None)]))?;

@@ -74,7 +74,10 @@ impl Operation for Review {
             }
         };
 
-        caller.ensure_person("decides a review")?;
+        // An agent's approval becomes a request, as any decision of a person's does.
+        if self.changes.is_some() {
+            caller.ensure_outside_run("asks for changes")?;
+        }
         let ticket = workspace.write(|session| {
             let ticket = session.ticket(name)?;
             session.ensure_seen(ticket.id, self.seen.as_deref())?;

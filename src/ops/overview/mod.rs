@@ -3,7 +3,9 @@
 mod board;
 mod graph;
 mod status;
+mod waiting;
 
 pub use board::{Board, Column, ShowBoard};
 pub use graph::ShowGraph;
 pub use status::{Overview, ShowStatus};
+pub use waiting::{ListWaiting, ShownRequest, Waiting};

@@ -5,13 +5,14 @@ use serde::{Deserialize, Serialize};
 
 use std::collections::BTreeMap;
 
+use super::waiting::{ShownRequest, Waiting};
 use crate::error::{Error, Result};
 use crate::format::{Id, Kind, Status, Time};
 use crate::ops::operation::{Access, Caller, Operation};
+use crate::workspace::Session;
 use crate::workspace::folder::Scope;
 use crate::workspace::index::{AdrSummary, Filter, TicketSummary};
 use crate::workspace::sync::{Remote, StoredClash};
-use crate::workspace::{Session, in_folder};
 
 /// Show who has what, and what needs attention.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -33,6 +34,10 @@ pub struct Overview {
     /// Hand edits that could not be recorded.
     pub unrecorded: Vec<Error>,
     pub clashes: Vec<StoredClash>,
+    /// The decisions that agents have asked for.
+    pub requests: Vec<ShownRequest>,
+    /// How many things the inbox holds.
+    pub waiting: usize,
     pub remote: Option<Distance>,
 }
 
@@ -59,6 +64,10 @@ impl Operation for ShowStatus {
     type Output = Overview;
 
     fn run(self, caller: &Caller) -> Result<Overview> {
+        let runs = match caller.runner() {
+            Some(runner) => runner.waiting_runs()?,
+            None => 0,
+        };
         caller.workspace.session(|session| {
             session.existing_tip()?;
             session.survey(Scope::All)?;
@@ -70,6 +79,7 @@ impl Operation for ShowStatus {
                 Status::ALL.iter().map(|status| (*status, 0)).collect();
             counts.extend(session.index()?.status_counts(None)?);
             let ready = session.ready(&Filter::default(), usize::MAX)?;
+            let waiting = Waiting::of(session)?;
             Ok(Overview {
                 branch: session.store.branch().to_owned(),
                 agent: caller.workspace.agent().to_owned(),
@@ -78,14 +88,12 @@ impl Operation for ShowStatus {
                 next: ready.first().map(|ready| ready.id),
                 active: active(session)?,
                 staged: session.staged()?,
-                proposed_adrs: session.proposed_adrs()?,
-                clashes: StoredClash::all(session.catalog.snapshot)?,
+                waiting: waiting.count() + runs,
+                proposed_adrs: waiting.proposed_adrs,
+                clashes: waiting.clashes,
+                requests: waiting.requests,
+                unrecorded: waiting.unrecorded,
                 remote: distance(session)?,
-                unrecorded: session
-                    .held
-                    .values()
-                    .filter_map(|causes| causes.first().cloned().map(in_folder))
-                    .collect(),
             })
         })
     }

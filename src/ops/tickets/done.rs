@@ -6,9 +6,10 @@ use serde::Deserialize;
 use super::moving::{Moved, Transition, Verb};
 use crate::error::{Error, Result, TicketHint};
 use crate::format::markdown::text::counted;
-use crate::format::{Id, Status};
+use crate::format::{Id, Status, Ticket};
 use crate::ops::operation::{Access, Caller, Door, Operation};
 use crate::rules;
+use crate::workspace::Session;
 
 /// Finish a ticket whose criteria are all ticked or waived. Executable ones are run.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -67,6 +68,7 @@ impl Done {
         let attempt = workspace.write(|session| {
             let ticket = before.insert(session.ticket(&self.id)?);
             if ticket.status != Status::Done && session.settings().policy.is_some() {
+                start_despite_blockers(session, ticket, transition.reason)?;
                 return transition.ensure_allowed(session, ticket).map(|()| None);
             }
             transition.commit(session, ticket).map(Some)
@@ -93,6 +95,25 @@ impl Done {
         let after = workspace.ticket(&before.id.to_string())?;
         Ok(Moved::new(before.status, after, transition.reason))
     }
+}
+
+/// Submitting would start it, and that decision is the caller's and not the run's.
+fn start_despite_blockers(
+    session: &mut Session,
+    ticket: &mut Ticket,
+    reason: Option<&str>,
+) -> Result<()> {
+    if reason.is_some()
+        && ticket.status == Status::Todo
+        && !session.waits(&ticket.blocked_by)?.is_empty()
+    {
+        let start = Transition {
+            reason,
+            ..Transition::new(Verb::Start)
+        };
+        *ticket = start.commit(session, ticket)?.ticket;
+    }
+    Ok(())
 }
 
 /// Once the ticket is done, the hook would give the next commit the next ticket's trailer.

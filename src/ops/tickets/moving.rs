@@ -68,6 +68,8 @@ pub struct Transition<'a> {
     pub seen: Option<&'a str>,
     /// Whether nobody is there to be asked for a reason.
     pub is_unattended: bool,
+    /// The agent that gets the claim, if that is not the caller.
+    pub claimant: Option<&'a str>,
 }
 
 impl<'a> Transition<'a> {
@@ -78,11 +80,12 @@ impl<'a> Transition<'a> {
             lease: None,
             seen: None,
             is_unattended: false,
+            claimant: None,
         }
     }
 
     /// Makes it, in a transaction of its own.
-    pub(super) fn make(self, workspace: &Workspace, name: &str) -> Result<Moved> {
+    pub fn make(self, workspace: &Workspace, name: &str) -> Result<Moved> {
         let decide = |session: &mut Session| {
             let ticket = session.ticket(name)?;
             self.commit(session, &ticket)
@@ -147,6 +150,9 @@ impl<'a> Transition<'a> {
         let entry = self
             .log_entry(ticket.status, reason)
             .map(|note| draft.entry(&note));
+        if let Some(claimant) = self.claimant {
+            draft.writer.agent = claimant.to_owned();
+        }
         draft.shift(ticket.id, Some(target), |doc| {
             match self.verb {
                 Verb::Cancel(_) => doc.set("resolution", Resolution::Cancelled)?,

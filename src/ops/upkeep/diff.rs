@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::format::layout;
+use crate::format::{Key, layout};
 use crate::ops::operation::{Access, Caller, Operation};
 use crate::workspace::folder::Edit;
 use crate::workspace::{Mode, Session};
@@ -46,16 +46,21 @@ impl Operation for Diff {
                 .map(|name| session.key_in_folder(name))
                 .transpose()?;
 
-            let mut edits = Vec::new();
-            for edit in session.edits(only.as_ref())? {
-                edits.extend(unrecorded(session, &edit)?);
-            }
+            let edits = all_unrecorded(session, only.as_ref())?;
             Ok(Edits {
                 count: edits.len(),
                 edits,
             })
         })
     }
+}
+
+pub(super) fn all_unrecorded(session: &mut Session, only: Option<&Key>) -> Result<Vec<Unrecorded>> {
+    let mut edits = Vec::new();
+    for edit in session.edits(only)? {
+        edits.extend(unrecorded(session, &edit)?);
+    }
+    Ok(edits)
 }
 
 fn unrecorded(session: &Session, edit: &Edit) -> Result<Vec<Unrecorded>> {

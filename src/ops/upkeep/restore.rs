@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::ops::operation::{Access, Caller, Operation};
-use crate::workspace::folder::Edit;
 use crate::workspace::{Mode, no_such_file};
 
 /// Take back an edit in .runnrr/ that is not recorded, keeping a copy.
@@ -37,17 +36,10 @@ impl Operation for Restore {
                 return Err(no_such_file(&key));
             }
 
-            let mut kept = Vec::new();
-            if let (Some(edit), Some(folder)) = (edits.into_iter().next(), &mut session.folder) {
-                for copy in &edit.copies {
-                    kept.push(folder.set_aside(&copy.path)?.display().to_string());
-                }
-                folder.accept(&Edit {
-                    copies: Vec::new(),
-                    ..edit
-                });
-            }
-            // The end of the session writes the branch's version.
+            let kept = match edits.into_iter().next() {
+                Some(edit) => session.set_aside(edit)?,
+                None => Vec::new(),
+            };
             session.examined.insert(key.clone());
             session.mode = Mode::Normal;
             Ok(Restored {

@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use crate::error::Result;
 use crate::ops::operation::{Access, Caller, Operation};
+use crate::workspace::audit::Remedy;
 use crate::workspace::{SyncOptions, Synced};
 
 /// Fetch, merge and push the workspace.
@@ -16,6 +17,9 @@ pub struct Sync {
     /// Add a commit that restores any rule that was broken
     #[serde(default)]
     pub repair: bool,
+    /// The same, but sign the decisions that lack a signature instead of taking them back
+    #[serde(default)]
+    pub sign: bool,
     /// Take a rewritten or unrelated remote history, and replay unpublished changes on it
     #[serde(default)]
     pub adopt: bool,
@@ -27,9 +31,12 @@ impl Operation for Sync {
     type Output = Synced;
 
     fn run(self, caller: &Caller) -> Result<Synced> {
+        if self.sign {
+            caller.ensure_no_agent("signs")?;
+        }
         caller.workspace.sync(SyncOptions {
             remote: self.remote.as_deref(),
-            repair: self.repair,
+            remedy: Remedy::chosen(self.repair, self.sign),
             adopt: self.adopt,
         })
     }

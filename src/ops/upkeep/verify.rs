@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use crate::error::Result;
 use crate::ops::operation::{Access, Caller, Operation};
+use crate::workspace::audit::Remedy;
 use crate::workspace::{Verified, VerifyOptions};
 
 /// Replay the branch's history through the rules.
@@ -19,6 +20,9 @@ pub struct Verify {
     /// Add a commit that restores any rule that was broken
     #[serde(default)]
     pub repair: bool,
+    /// The same, but sign the decisions that lack a signature instead of taking them back
+    #[serde(default)]
+    pub sign: bool,
 }
 
 impl Operation for Verify {
@@ -27,10 +31,13 @@ impl Operation for Verify {
     type Output = Verified;
 
     fn run(self, caller: &Caller) -> Result<Verified> {
+        if self.sign {
+            caller.ensure_no_agent("signs")?;
+        }
         caller.workspace.verify(VerifyOptions {
             range: self.range.as_deref(),
             resume: self.resume,
-            repair: self.repair,
+            remedy: Remedy::chosen(self.repair, self.sign),
         })
     }
 }

@@ -239,7 +239,7 @@ impl TaskRunner<'_> {
         let edit_note = BodyEdit {
             event: "skipped",
             about: self.task.text(),
-            entry: None,
+            ..BodyEdit::default()
         };
         self.runner
             .set_marks(self.run, edit_note, true, closed, notes)

@@ -58,7 +58,7 @@ impl TaskRunner<'_> {
         let edit_note = BodyEdit {
             event,
             about: self.task.text(),
-            entry: None,
+            ..BodyEdit::default()
         };
         self.runner.set_marks(
             self.run,

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::source::Checklist;
+use crate::error::Result;
 use crate::format::Span;
 use crate::run::engine::Environment;
 use crate::run::workers::WorkerFlags;
@@ -27,6 +28,17 @@ pub struct Options {
     pub lease: Option<Span>,
     /// Whether an agent named the files, so that their commands need approval like a ticket's.
     pub distrusts_files: bool,
+    /// Whether an agent chose the workers, so that under a policy their verdict is its own word.
+    pub has_agents_workers: bool,
+}
+
+impl Options {
+    /// An agent could name a verifier that agrees to anything, or trust one that a ticket names.
+    pub fn note_who_chose(&mut self, env: &Environment) -> Result<()> {
+        let has_chosen = env.trusts_all || !self.workers.is_empty();
+        self.has_agents_workers = has_chosen && env.is_agent_under_policy()?;
+        Ok(())
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -94,7 +94,7 @@ impl TaskRunner<'_> {
         let edit_note = BodyEdit {
             event: "next item",
             about: item,
-            entry: None,
+            ..BodyEdit::default()
         };
         self.runner.set_marks(
             self.run,

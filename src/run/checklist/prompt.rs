@@ -1,7 +1,6 @@
 //! What a worker is told about its task.
 
 use std::collections::BTreeMap;
-use std::collections::hash_map::Entry;
 
 use super::language::Task;
 use super::runner::ChecklistRunner;
@@ -9,8 +8,8 @@ use crate::error::Result;
 use crate::format::markdown::text;
 use crate::format::{Id, Returned, Ticket, layout};
 use crate::ops;
+use crate::run::engine::Environment;
 use crate::run::engine::substitution::in_text;
-use crate::run::engine::{Environment, locked};
 use crate::run::prompts::titled;
 
 /// How much of the document, and of its memory, a prompt carries. A worker may get the prompt as
@@ -65,11 +64,7 @@ impl ChecklistRunner<'_> {
             return Ok(context);
         }
 
-        let mut known = locked(&self.shared.reopenings);
-        let reopened = match known.entry(id) {
-            Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(why_reopened(env, id)?),
-        };
+        let reopened = why_reopened(env, id)?;
         Ok(format!("{reopened}{context}"))
     }
 

@@ -1,6 +1,6 @@
 //! Going through one checklist: choosing the next task, and ticking it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
@@ -16,7 +16,6 @@ use super::ticks::{TickChange, TrustedTicks};
 use crate::format::markdown::text;
 
 use crate::error::Result;
-use crate::format::Id;
 use crate::format::markdown::outline::Splice;
 use crate::run::engine::{self, Effect, Environment, Process, Run, locked};
 use crate::run::failure::failed_with;
@@ -42,8 +41,6 @@ pub struct SharedState<'a> {
     ticked: Mutex<Vec<String>>,
     /// The checklists of whose work a verifier has agreed to some.
     verified: Mutex<HashSet<Checklist>>,
-    /// What prompts say of each ticket's reopening. Finding that out reads its whole history.
-    pub reopenings: Mutex<HashMap<Id, String>>,
 }
 
 #[derive(Clone)]
@@ -100,7 +97,6 @@ impl<'a> SharedState<'a> {
             ticks: TrustedTicks::default(),
             ticked: Mutex::default(),
             verified: Mutex::default(),
-            reopenings: Mutex::default(),
         }
     }
 
@@ -189,6 +185,10 @@ impl<'a> ChecklistRunner<'a> {
             splices.extend(more(snapshot)?);
             Ok(splices)
         };
+        let edit_note = BodyEdit {
+            is_agents_word: self.shared.options.has_agents_workers,
+            ..edit_note
+        };
         run.note("mark", || self.checklist.edit(run.env, edit_note, edit))
     }
 
@@ -202,14 +202,15 @@ impl<'a> ChecklistRunner<'a> {
     }
 
     pub fn is_verified(&self) -> bool {
-        locked(&self.shared.verified).contains(&self.checklist)
+        !self.shared.options.has_agents_workers
+            && locked(&self.shared.verified).contains(&self.checklist)
     }
 
     pub fn reset(&self, run: &Run) -> Result<()> {
         let edit_note = BodyEdit {
             event: "unticked",
             about: "to be done again",
-            entry: None,
+            ..BodyEdit::default()
         };
         let ticked = |snapshot: &Snapshot| {
             Ok((0..snapshot.tasks.len())

@@ -144,7 +144,7 @@ impl Checklist {
                 let edit_note = BodyEdit {
                     event: "remembered",
                     about: title,
-                    entry: None,
+                    ..BodyEdit::default()
                 };
                 env.workspace(|workspace| workspace.edit_for_run(*id, edit_note, edit))
                     .map(drop)

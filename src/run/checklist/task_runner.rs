@@ -278,7 +278,7 @@ impl<'a> TaskRunner<'a> {
         let edit_note = BodyEdit {
             event,
             about: self.task.text(),
-            entry: None,
+            ..BodyEdit::default()
         };
         let edit = |snapshot: &Snapshot| Ok(edit(snapshot, snapshot.expect(&self.task.address)?));
         self.run.note("annotate", || {
@@ -299,6 +299,7 @@ impl<'a> TaskRunner<'a> {
             },
             about: self.task.text(),
             entry,
+            ..BodyEdit::default()
         };
         let own = |snapshot: &Snapshot| snapshot.expect(&self.task.address);
         self.runner.set_marks(

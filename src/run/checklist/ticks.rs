@@ -161,7 +161,7 @@ impl TrustedTicks {
         let edit_note = BodyEdit {
             event: "a worker's tick taken back",
             about: &texts.join("; "),
-            entry: None,
+            ..BodyEdit::default()
         };
         env.say(&format!("{}: {}", edit_note.event, edit_note.about));
         checklist.edit(env, edit_note, |now| {

@@ -38,8 +38,8 @@ pub struct Environment {
     /// Who hears of progress, and who gets results as they come.
     pub listener: Option<Listener>,
     pub printer: Option<Printer>,
-    /// Whether it is a run's own, and not that of the command which starts runs.
-    pub(super) is_in_run: bool,
+    /// The run whose own it is. The command that starts runs has none.
+    pub(super) run: Option<String>,
     settings: Arc<OnceLock<Result<Settings>>>,
     warnings: Arc<Mutex<Vec<Error>>>,
 }
@@ -84,7 +84,7 @@ impl Environment {
             is_attended: false,
             listener: None,
             printer: None,
-            is_in_run: false,
+            run: None,
             settings: Arc::default(),
             warnings: Arc::default(),
         }
@@ -108,10 +108,9 @@ impl Environment {
     pub fn open_workspace(&self) -> Result<Workspace> {
         let workspace = Workspace::open(&self.directory, Some(&self.agent), Some(self.syncs))?;
         workspace.set_is_agent(self.is_agent);
-        Ok(if self.is_in_run {
-            workspace.in_run()
-        } else {
-            workspace
+        Ok(match &self.run {
+            Some(run) => workspace.in_run(run),
+            None => workspace,
         })
     }
 
@@ -140,6 +139,11 @@ impl Environment {
 
     pub fn policy(&self) -> Result<Option<Policy>> {
         self.workspace(|workspace| workspace.session(|session| session.policy()))
+    }
+
+    /// Outside a repository, no caller is one.
+    pub fn is_agent_under_policy(&self) -> Result<bool> {
+        Ok(self.is_agent && self.open_workspace()?.is_agent_under_policy())
     }
 
     pub fn worktree(&self) -> Result<&Path> {

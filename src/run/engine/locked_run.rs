@@ -183,7 +183,7 @@ impl LockedRun {
         };
         env.agent = header.agent.clone();
         env.syncs = header.syncs;
-        env.is_in_run = true;
+        env.run = Some(self.header.id.clone());
         env
     }
 

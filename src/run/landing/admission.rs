@@ -9,7 +9,7 @@ use super::tester::ensure_trusted;
 use crate::error::{Code, Error, LandingHint, Result};
 use crate::format::{Id, Policy, Submission, criteria_digest, digest};
 use crate::git::ObjectId;
-use crate::workspace::{SyncOptions, pin};
+use crate::workspace::{SyncOptions, journal, pin};
 
 impl Lander<'_, '_> {
     /// Holds back a ticket whose commands may not run here, or which turns out to need a person.
@@ -94,7 +94,11 @@ impl Lander<'_, '_> {
         if self.plan.is_shared {
             workspace.warn_of_clashes(&workspace.sync(SyncOptions::default())?);
         }
-        if workspace.session(|session| session.policy())? != self.plan.policy {
+        let policy = workspace.session(|session| {
+            session.ensure_sound()?;
+            session.policy()
+        })?;
+        if policy != self.plan.policy {
             return Err(Error::new(
                 Code::EditConflict,
                 "The policy changed while the work was tested.",
@@ -148,18 +152,23 @@ impl Lander<'_, '_> {
             flags.extend(protected(policy, &store.changed_files(below, link.top)?)?);
         }
         // It may have been returned for a failure on this very tree.
-        let is_cleared =
-            submission.worker_agreed && tree == store.commit(candidate.work.commit)?.tree;
+        let is_cleared = submission.worker_agreed
+            && !policy.has_people()
+            && tree == store.commit(candidate.work.commit)?.tree;
         if !is_cleared {
             let failures = self.workspace.session(|session| session.failures(id))?;
             flags.extend(flaky(&failures, tree, commands));
         }
-        if flags.is_empty() || self.is_approved(candidate, submission)? {
+        // With `people`, work that reached the target in another way is finished on a person's word.
+        let is_unfounded = policy.has_people()
+            && !journal::lands(&store.commit(link.brings)?.message, id, &submission.commit);
+        if (flags.is_empty() && !is_unfounded) || self.is_approved(candidate, submission)? {
             return Ok(false);
         }
 
         let flagged = Submission {
             flags,
+            wants_review: submission.wants_review || is_unfounded,
             ..submission.clone()
         };
         self.ledger.reassess(id, &flagged)?;

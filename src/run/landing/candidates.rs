@@ -12,9 +12,6 @@ use crate::rules::World;
 use crate::workspace::folder::Scope;
 use crate::workspace::{DecisionCheck, Session, Work, journal, ticket_branch};
 
-/// The trailer by which a commit of the target says which submitted commit it brought.
-pub const LANDS: &str = "Runnrr-Lands";
-
 pub struct Candidate {
     pub ticket: Ticket,
     pub branch: String,
@@ -63,6 +60,7 @@ pub fn find(
     busy: &HashSet<Id>,
 ) -> Result<Found> {
     session.survey(Scope::Open)?;
+    session.ensure_sound_to_land()?;
     let mut finder = Finder {
         session,
         plan,

@@ -3,12 +3,12 @@
 
 use std::collections::BTreeSet;
 
-use super::candidates::{Candidate, LANDS, commits_between};
+use super::candidates::{Candidate, commits_between};
 use crate::error::Result;
 use crate::format::LandingMethod;
 use crate::format::markdown::text;
 use crate::git::{CodeCommit, MergedTree, ObjectId, Store};
-use crate::workspace::journal;
+use crate::workspace::journal::{self, LANDS};
 
 /// How many of the target's commits are tried, to find one that squashed the work by hand.
 const SQUASHES_TRIED: usize = 30;

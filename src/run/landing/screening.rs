@@ -22,21 +22,28 @@ pub fn screen(
     work: &Work,
     mut submission: Submission,
 ) -> Result<Screened> {
-    let failures = workspace.session(|session| session.failures(ticket.id))?;
-    let turned_down =
-        workspace.session(|session| session.trailers(ticket.id, journal::TURNED_DOWN))?;
-    let findings = workspace.session(|session| session.criteria_findings(ticket))?;
+    let (failures, turned_down, findings) = workspace.session(|session| {
+        Ok((
+            session.failures(ticket.id)?,
+            session.trailers(ticket.id, journal::TURNED_DOWN)?,
+            session.criteria_findings(ticket)?,
+        ))
+    })?;
+    // Nobody signs a worker's verdict, so with `people` an agent could have written it.
+    let heeds_workers = !policy.has_people();
     let mut subject = Subject {
         ticket,
         work,
         policy,
         failures: &failures,
         findings: &findings,
-        verified: submission.verified,
-        worker_agreed: submission.worker_agreed,
+        verified: heeds_workers && submission.verified,
+        worker_agreed: heeds_workers && submission.worker_agreed,
     };
     submission.flags = subject.flags(tester)?;
     submission.wants_review |= policy.land.review == ReviewWhen::Always;
+    // No landing will bear it out.
+    submission.wants_review |= policy.has_people() && work.is_on_target;
     submission.wants_review |= turned_down.contains(&submission.patch);
     if submission.worker_agreed || !reviewer::is_set(tester.run.env)? {
         return Ok(Screened {
@@ -48,7 +55,7 @@ pub fn screen(
     let mut returned = None;
     match reviewer::ask(tester, ticket, work, &submission.flags)? {
         Opinion::Agrees => {
-            subject.worker_agreed = true;
+            subject.worker_agreed = heeds_workers;
             submission.worker_agreed = true;
             submission.flags = subject.flags(tester)?;
         }

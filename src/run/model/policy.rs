@@ -88,13 +88,16 @@ pub(super) fn policy(env: &Environment, name: &str) -> Result<Option<Policy>> {
 
 /// The tools that are not denied.
 pub fn offered(env: &Environment) -> Result<Vec<(&'static str, Description)>> {
-    let own = OWN.iter().map(|(name, _, describe)| (*name, *describe));
-    let of_workspace = TOOLS.iter().map(|tool| (tool.name, tool.describe));
+    let has_policy = env.top.is_some() && env.open_workspace()?.has_policy();
+    let own = OWN.iter().map(|(name, _, describe)| (*name, describe()));
+    let of_workspace = TOOLS
+        .iter()
+        .map(|tool| (tool.name, tool.description(has_policy)));
 
     let mut offered = Vec::new();
-    for (name, describe) in own.chain(of_workspace) {
+    for (name, description) in own.chain(of_workspace) {
         if matches!(policy(env, name)?, Some(Policy::Allow | Policy::Ask)) {
-            offered.push((name, describe()));
+            offered.push((name, description));
         }
     }
     Ok(offered)

@@ -39,7 +39,7 @@ pub(super) fn restore(
     let edit_note = BodyEdit {
         event: "plan taken back",
         about: "it changed a tick",
-        entry: None,
+        ..BodyEdit::default()
     };
     checklist.edit(env, edit_note, |snapshot| {
         if checklist.ticket().is_none() {
@@ -134,7 +134,7 @@ pub(super) fn append(
             let edit_note = BodyEdit {
                 event: "planned",
                 about: lines,
-                entry: None,
+                ..BodyEdit::default()
             };
             env.workspace(|workspace| workspace.edit_for_run(*id, edit_note, edit))?;
             Ok(())

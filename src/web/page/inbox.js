@@ -1,4 +1,4 @@
-// What waits for a person: questions, approvals, interrupted runs, clashes and proposed decisions.
+// What waits for a person: reviews, requests, questions, approvals, interrupted runs, clashes and proposed decisions.
 import { load } from "./data.js";
 import { act, dialog, field } from "./dialogs.js";
 import { h } from "./dom.js";
@@ -8,8 +8,8 @@ import { isReadOnly } from "./route.js";
 
 export async function waitingCount() {
   if (isReadOnly()) return 0;
-  const { runs, clashes, proposed } = await load("inbox");
-  return runs.flatMap((run) => run.needs).length + clashes.length + proposed.length;
+  const { runs, reviews, requests, clashes, proposed } = await load("inbox");
+  return runs.flatMap((run) => run.needs).length + reviews.length + requests.length + clashes.length + proposed.length;
 }
 
 function questionView({ id: request, version: seen, prompt, choices, schema }) {
@@ -47,6 +47,24 @@ function needView(run, need, title) {
   return h("article.panel", { "data-key": request?.id ?? run.id }, head, body);
 }
 
+function requestView({ id: request, by, at, asks_to, title, reason, diff }) {
+  const body = field("Why not? You may leave this empty.", h("input", { name: "reason", autofocus: true }));
+  const deny = () => dialog({ title: `Deny ${request}`, body, verb: "Deny", accept: ({ reason }) => act({ action: "deny", request, reason: reason || null }) });
+  return h(
+    "article.panel",
+    { "data-key": request },
+    h("div.who", {}, chip("request", "accent"), " ", h("b", {}, request), ` · ${by} · `, when(at)),
+    h("p.cause", {}, withLinks(`Asks to ${asks_to}`), title && `: ${title}`),
+    reason && h("p", {}, visible(reason)),
+    diff && h("pre.details", {}, visible(diff)),
+    h("div.actions", {}, button("Approve", () => act({ action: "approve", request }), "primary"), button("Deny", deny)),
+  );
+}
+
+function reviewRow({ id, title, flags }) {
+  return h("li", { "data-key": id }, idLink(id), h("span.title", {}, title), flags.map((flag) => chip(flag.kind, "note")));
+}
+
 function clashView({ clash, standing }) {
   const side = (title, text, verb, take) => h("div", {}, h("h3", {}, title), h("pre.details", {}, text), button(verb, () => act({ action: "resolve", id: clash.id, path: clash.path, take })));
   const head = h("div.who", {}, chip("clash", "bad"), " ", idLink(clash.id), ` Two clones changed its ${clash.field}.`);
@@ -60,7 +78,7 @@ function runRow(run) {
 
 export async function inboxView() {
   if (isReadOnly()) return [empty("The inbox is only for the present.")];
-  const { runs, recent, clashes, proposed, warnings } = await load("inbox");
+  const { runs, recent, reviews, requests, clashes, proposed, warnings } = await load("inbox");
   const titles = await Promise.all(runs.map((run) => run.ticket && load(run.ticket).then((view) => view.entity.ticket.title, () => null)));
   const others = recent.filter((run) => run.needs.length === 0);
   const proposal = (adr) => h("li", { "data-key": adr.id }, idLink(adr.id), h("span.title", {}, adr.title), button("Accept", () => acceptAdr(adr.id)), deprecateButton("Reject", adr.id));
@@ -68,6 +86,8 @@ export async function inboxView() {
     h("header.heading", {}, h("h1", {}, "Inbox")),
     (await waitingCount()) === 0 && empty("Nothing is waiting for you."),
     runs.map((run, place) => run.needs.map((need) => needView(run, need, titles[place]))),
+    reviews.length > 0 && panel("Waiting for review", h("ul.rows", {}, reviews.map(reviewRow))),
+    requests.map(requestView),
     clashes.map(clashView),
     proposed.length > 0 && panel("Proposed decisions", h("ul.rows", {}, proposed.map(proposal))),
     warnings.length > 0 && panel("Files that need attention", warnings.map((warning) => [h("code", {}, warning.path), explained(warning)])),

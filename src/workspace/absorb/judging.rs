@@ -2,11 +2,11 @@
 
 use super::reading::Content;
 use crate::error::{Error, Result};
-use crate::format::{Entity, Key};
+use crate::format::{Decision, Entity, Key};
 use crate::rules::{self, Change, Intent, World};
 use crate::workspace::draft::Draft;
 use crate::workspace::folder::Edit;
-use crate::workspace::session::Session;
+use crate::workspace::session::{Saver, Session};
 
 impl<'a> Session<'a> {
     /// The draft of all the edits, and the objections to each.
@@ -63,6 +63,36 @@ impl<'a> Session<'a> {
             }
         }
         Ok((draft, objections))
+    }
+
+    /// Objects to each edit that holds a decision which cannot be recorded now.
+    pub(super) fn object_to_decisions(
+        &mut self,
+        draft: &Draft,
+        decisions: &[Decision],
+        edits: &[(Edit, Content)],
+        reason: Option<&str>,
+        objections: &mut [Vec<Error>],
+    ) -> Result<()> {
+        let settings = self.settings();
+        for decision in decisions {
+            let Some(objection) = self.objection_to_edit(decision, &settings) else {
+                return Ok(());
+            };
+            // An ADR is superseded by an edit of its own file, or of its successor's.
+            let edit_of = |name: &str| {
+                edits
+                    .iter()
+                    .position(|(edit, _)| edit.key.to_string() == name)
+            };
+            let place = edit_of(&decision.about).or(edit_of(&decision.change));
+            objections[place.unwrap_or_default()].push(objection);
+        }
+        if self.saver == Saver::Agent {
+            let requests = self.requests_for(draft, decisions, reason)?;
+            self.asked.extend(requests);
+        }
+        Ok(())
     }
 
     /// The draft of an edit that comes from no file, judged as one in the folder would be.

@@ -9,7 +9,7 @@ mod reading;
 use self::reading::Reading;
 use super::session::{Mode, Session};
 use crate::error::Result;
-use crate::format::Entity;
+use crate::format::{Decision, Entity};
 use crate::git::Message;
 use crate::rules;
 use crate::workspace::draft::Draft;
@@ -69,10 +69,14 @@ impl Session<'_> {
 
         // Holding one edit back can change the verdict on another.
         while !pending.is_empty() {
-            let (draft, objections) = self.try_together(&pending, reason)?;
+            let (draft, mut objections) = self.try_together(&pending, reason)?;
             if objections.iter().all(Vec::is_empty) {
-                let edits = pending.into_iter().map(|(edit, _)| edit).collect();
-                return self.publish(&draft, edits, reason);
+                let decisions = self.decisions_in(&draft, &self.settings())?;
+                self.object_to_decisions(&draft, &decisions, &pending, reason, &mut objections)?;
+                if objections.iter().all(Vec::is_empty) {
+                    let edits = pending.into_iter().map(|(edit, _)| edit).collect();
+                    return self.publish(&draft, decisions, edits, reason);
+                }
             }
 
             let judged = std::mem::take(&mut pending);
@@ -87,11 +91,17 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn publish(&mut self, draft: &Draft, edits: Vec<Edit>, reason: Option<&str>) -> Result<()> {
+    fn publish(
+        &mut self,
+        draft: &Draft,
+        decisions: Vec<Decision>,
+        edits: Vec<Edit>,
+        reason: Option<&str>,
+    ) -> Result<()> {
         let message = journal::with_reason(describe(draft, &edits), reason);
-        let has_changed = match self.commit_edits(draft, message) {
+        let has_changed = match self.commit_edits(draft, decisions, message) {
             Ok(has_changed) => has_changed,
-            Err(error) if self.has_lost_race() => return Err(error),
+            Err(error) if self.must_begin_again() => return Err(error),
             Err(error) => {
                 for edit in &edits {
                     self.hold(edit, vec![error.clone()]);
@@ -111,8 +121,13 @@ impl Session<'_> {
     }
 
     /// Returns whether there was anything to commit.
-    fn commit_edits(&mut self, draft: &Draft, message: Message) -> Result<bool> {
-        let Some(commit) = self.write_commit(draft, message)? else {
+    fn commit_edits(
+        &mut self,
+        draft: &Draft,
+        decisions: Vec<Decision>,
+        message: Message,
+    ) -> Result<bool> {
+        let Some(commit) = self.write_commit(draft, decisions, message)? else {
             return Ok(false);
         };
         self.advance(commit)?;

@@ -8,7 +8,7 @@ use crate::rules::{self, World};
 use crate::workspace::catalog::Catalog;
 use crate::workspace::folder::{Copy, Edit};
 use crate::workspace::journal::{self, op};
-use crate::workspace::session::{Mode, Session};
+use crate::workspace::session::{Mode, Saver, Session};
 
 /// What an edit asks the branch to hold.
 pub(super) enum Content {
@@ -95,11 +95,13 @@ impl Session<'_> {
                 "`format` is changed only by git-runnrr itself.",
             ));
         }
-        // Any command records hand edits, and cannot tell a worker's from its caller's.
-        if typed.policy != current.policy && !self.is_persons_save {
-            let message = "An edit of the policy is recorded only when a person saves it.";
-            return Err(Error::new(Code::Denied, message, LandingHint::SavePolicy)
-                .in_file(layout::SETTINGS));
+        // Once there is a policy, changing it is a decision like any other.
+        if current.policy.is_none() && typed.policy.is_some() && self.saver != Saver::Person {
+            let message = "A new policy is recorded only when a person saves it.";
+            let hint = LandingHint::SaveDecision {
+                key: layout::SETTINGS.to_owned(),
+            };
+            return Err(Error::new(Code::Denied, message, hint).in_file(layout::SETTINGS));
         }
         Ok(())
     }

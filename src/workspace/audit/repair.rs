@@ -2,44 +2,93 @@
 
 use std::collections::BTreeMap;
 
-use super::{Violation, taints_closing, versions_before};
+use super::damage::{Damage, taints_closing};
+use super::{Violation, unsigned};
 use crate::error::{Code, Result};
 use crate::format::markdown::{Document, LogEntry};
-use crate::format::{Adr, Entity, Id, Key, Settings, Status, Ticket, layout, section};
-use crate::git::{Message, Snapshot};
+use crate::format::{
+    Act, Adr, AdrStatus, Decision, Entity, Fields, Id, Key, Settings, Status, Ticket, layout,
+    section,
+};
+use crate::git::{Message, ObjectId, Snapshot, Store};
 use crate::rules::bookkeeping::{self, Writer};
-use crate::rules::{self, Version, World};
+use crate::rules::{self, Version, World, decisions};
 use crate::workspace::catalog::Catalog;
 use crate::workspace::draft::Draft;
 use crate::workspace::journal::{self, op};
 
-/// The repaired tree, and the message that cites the offenders. The violations come oldest first.
+/// What is done about commits that break a rule.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Remedy {
+    #[default]
+    Refuse,
+    Repair,
+    /// A person signs the decisions that lack a signature, and the rest is repaired.
+    Sign,
+}
+
+impl Remedy {
+    pub fn chosen(repair: bool, sign: bool) -> Self {
+        match (repair, sign) {
+            (_, true) => Self::Sign,
+            (true, false) => Self::Repair,
+            (false, false) => Self::Refuse,
+        }
+    }
+}
+
+pub struct Repair<'a> {
+    pub tree: Snapshot<'a>,
+    /// It cites the offenders.
+    pub message: Message,
+    /// What the commit has to sign, and the settings under which it does.
+    pub to_sign: Vec<Decision>,
+    pub settings: Settings,
+}
+
+/// The violations come oldest first.
 pub fn repair<'a>(
-    tree: Snapshot<'a>,
+    store: &'a Store,
+    tip: ObjectId,
     violations: &[Violation],
+    remedy: Remedy,
     writer: &Writer,
-) -> Result<(Snapshot<'a>, Message)> {
+) -> Result<Repair<'a>> {
+    let tree = store.snapshot_at(Some(tip))?;
+    let has_forged_files = violations.iter().any(Violation::is_forged_file);
+    let governing = if has_forged_files {
+        unsigned::governing(store, tip)?
+    } else {
+        tree
+    };
     let catalog = Catalog::new(tree);
     let everything = tree.files_under("")?;
     let mut draft = Draft::new(catalog.clone(), writer.clone());
     let mut by_key: BTreeMap<&Key, Vec<&Violation>> = BTreeMap::new();
+    let mut to_sign = Vec::new();
     for violation in violations {
-        by_key.entry(&violation.key).or_default().push(violation);
+        match Decision::attached_in(&violation.error) {
+            _ if violation.is_forged_file() => {}
+            Some(decision) if remedy == Remedy::Sign => to_sign.push(decision),
+            _ => by_key.entry(&violation.key).or_default().push(violation),
+        }
     }
 
     for (key, violations) in by_key {
         let Some(id) = key.id() else {
-            restore_settings(&catalog, violations[0], &mut draft)?;
+            restore_file(&catalog, violations[0], &mut draft)?;
             continue;
         };
-        let mut good = Vec::new();
+        let mut damage = Damage::default();
         for violation in &violations {
-            good.extend(versions_before(
-                tree.store,
-                &tree.store.commit(violation.commit)?,
-                id,
-            )?);
+            damage.add(
+                store,
+                &store.commit(violation.commit)?,
+                key,
+                violation.error.clone(),
+            )?;
         }
+        let good = damage.good;
 
         let mut copies = Vec::from_iter(catalog.find(id)?);
         for file in everything
@@ -52,6 +101,18 @@ pub fn repair<'a>(
         // A file that was never readable has nothing to go back to. History keeps its text.
         if let Some(current) = copies.first().or(good.last()) {
             draft.import(restored(id, current, &good, &copies, &violations, &draft)?)?;
+        }
+    }
+
+    let mut forged = Vec::new();
+    if has_forged_files {
+        forged = unsigned::in_files(governing, draft.snapshot()?)?;
+    }
+    for decision in forged {
+        if remedy == Remedy::Sign {
+            to_sign.push(decision);
+        } else {
+            draft.set_file(&decision.about, governing.read(&decision.about)?);
         }
     }
 
@@ -72,24 +133,72 @@ pub fn repair<'a>(
     for offender in &offenders {
         message.add(journal::REPAIRS, offender);
     }
-    Ok((draft.snapshot()?, message))
+    // Settings that cannot be read have no people, and this commit restores them.
+    let settings = Catalog::new(governing).settings().unwrap_or_default();
+    Ok(Repair {
+        tree: draft.snapshot()?,
+        message,
+        to_sign,
+        settings,
+    })
 }
 
-fn restore_settings(catalog: &Catalog, violation: &Violation, draft: &mut Draft) -> Result<()> {
+/// The settings, or a signature.
+fn restore_file(catalog: &Catalog, violation: &Violation, draft: &mut Draft) -> Result<()> {
     let store = catalog.snapshot.store;
-    let earlier = store
-        .snapshot_at(store.commit(violation.commit)?.parents.first().copied())?
-        .read(layout::SETTINGS)?;
-    let is_sound = |bytes: &Vec<u8>| Settings::parse(bytes).is_ok();
-    let sound = [catalog.snapshot.read(layout::SETTINGS)?, earlier]
-        .into_iter()
-        .flatten()
-        .find(is_sound);
-    draft.set_file(
-        layout::SETTINGS,
-        Some(sound.unwrap_or_else(|| Settings::NEW_FILE.into())),
-    );
+    let path = violation.key.to_string();
+    let mut versions = Vec::new();
+    for parent in store.commit(violation.commit)?.parents {
+        versions.extend(store.snapshot_at(Some(parent))?.read(&path)?);
+    }
+    versions.extend(catalog.snapshot.read(&path)?);
+
+    let restored = if path == layout::SETTINGS {
+        // The newest of those that can be read and have the highest format.
+        let format = |bytes: &Vec<u8>| Settings::parse(bytes).ok().map(|settings| settings.format);
+        let sound = versions.into_iter().filter(|bytes| format(bytes).is_some());
+        Some(
+            sound
+                .max_by_key(format)
+                .unwrap_or_else(|| Settings::NEW_FILE.into()),
+        )
+    } else {
+        versions.into_iter().next()
+    };
+    draft.set_file(&path, restored);
     Ok(())
+}
+
+/// Undoes a decision that nobody signed. It gives the status that a ticket then has.
+fn take_back(
+    decision: &Decision,
+    doc: &mut Document,
+    status: Option<Status>,
+    good: Option<&Entity>,
+) -> Result<Option<Status>> {
+    match decision.act {
+        Act::Approve => doc.set_keys(&[("approval", None)])?,
+        Act::Cancel | Act::Finish | Act::Start => {
+            doc.set_keys(&["resolution", "landed", "submission", "claim"].map(|key| (key, None)))?;
+            return Ok(Some(Status::Todo));
+        }
+        Act::Unblock => {
+            let mut blockers = Fields(doc).references("blocked_by")?;
+            blockers.push(decision.change.clone());
+            doc.set("blocked_by", blockers)?;
+        }
+        Act::Accept | Act::Supersede | Act::Deprecate | Act::Thaw => {
+            let good = good.and_then(Entity::adr);
+            let earlier = good.map_or(AdrStatus::Proposed, |adr| adr.status);
+            let successor = good.and_then(|adr| adr.superseded_by.clone());
+            doc.set_keys(&[
+                ("status", Some(earlier.into())),
+                ("superseded_by", successor.map(Into::into)),
+            ])?;
+        }
+        Act::ChangePolicy | Act::ChangePrompt | Act::Excuse | Act::Attest => {}
+    }
+    Ok(status)
 }
 
 fn restored(
@@ -107,6 +216,14 @@ fn restored(
         .find(|version| version.adr().is_some_and(Adr::is_frozen))
     {
         doc = refrozen(frozen, current)?;
+    }
+    for decision in violations
+        .iter()
+        .filter_map(|it| Decision::attached_in(&it.error))
+    {
+        if decisions::stands_in(&decision, &Entity::placed(id, status, doc.clone())?) {
+            status = take_back(&decision, &mut doc, status, good.first())?;
+        }
     }
 
     let log = if current.adr().is_some() {

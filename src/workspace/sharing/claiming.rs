@@ -5,7 +5,7 @@ use crate::error::{Code, Error, Result};
 use crate::format::Id;
 use crate::workspace::Workspace;
 use crate::workspace::folder::Scope;
-use crate::workspace::session::{Mode, Session};
+use crate::workspace::session::{Mode, Session, has_asked};
 
 /// What a claim's transaction gave.
 pub struct Claimed<T> {
@@ -42,7 +42,7 @@ impl Workspace {
         loop {
             exchange.take_in(Scope::Open)?;
             self.warn_of_clashes(&exchange.report);
-            let (id, outcome, proposal) = self.session(|session| {
+            let proposed = self.session(|session| {
                 session.mode = Mode::Proposing;
                 let (id, outcome) = decide(session)?;
                 exchange.guard.announce(Some(&id.to_string()))?;
@@ -51,7 +51,15 @@ impl Workspace {
                     None => session.existing_tip()?,
                 };
                 Ok((id, outcome, proposal))
-            })?;
+            });
+            let (id, outcome, proposal) = match proposed {
+                Err(refusal) if has_asked(&refusal) => {
+                    drop(exchange);
+                    self.sync_if_asked();
+                    return Err(refusal);
+                }
+                proposed => proposed?,
+            };
 
             let verdict = match exchange.offer(proposal) {
                 Err(cause) if cause.code == Code::Busy => return Err(cause),

@@ -10,7 +10,7 @@ use crate::error::{Code, Error, Result};
 use crate::format::Id;
 use crate::git::{Lock, ObjectId};
 use crate::workspace::Workspace;
-use crate::workspace::audit::Violation;
+use crate::workspace::audit::{Remedy, Violation};
 use crate::workspace::sync::{Remote, StoredClash};
 
 /// How many pushes other clones may win in a row. A time limit would give up sooner on a slow
@@ -20,7 +20,7 @@ const LOST_RACES: u32 = 500;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SyncOptions<'a> {
     pub remote: Option<&'a str>,
-    pub repair: bool,
+    pub remedy: Remedy,
     pub adopt: bool,
 }
 

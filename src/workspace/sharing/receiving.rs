@@ -1,20 +1,26 @@
 //! Bringing in a remote's commits: judging them, then merging or adopting its history.
 
 use super::exchange::Exchange;
-use crate::error::{Code, Error, Result, WorkspaceHint};
+use crate::error::{Code, Error, Hint, LandingHint, Result, WorkspaceHint};
+use crate::format::Decision;
 use crate::git::{Message, ObjectId};
 use crate::rules::merge::Twins;
-use crate::workspace::audit::{self, Violation};
+use crate::workspace::audit::{self, Remedy, Violation};
+use crate::workspace::catalog::Catalog;
 use crate::workspace::folder::Scope;
 use crate::workspace::journal::{self, op};
 use crate::workspace::session::Session;
 use crate::workspace::setup;
 use crate::workspace::sync::{self, Joined};
+use crate::workspace::verifying::local_arrivals;
 
 impl Exchange<'_> {
     /// Records hand edits and brings in the remote's commits. Returns the new tip.
     pub(super) fn take_in(&mut self, scope: Scope) -> Result<ObjectId> {
+        let repaired = self.report.repaired.len();
         self.workspace.session(|session| {
+            // The session may be begun again.
+            self.report.repaired.truncate(repaired);
             if let (None, Some(theirs)) = (session.tip, self.theirs) {
                 session.join(&self.remote, theirs)?;
             }
@@ -29,7 +35,7 @@ impl Exchange<'_> {
         let ours = session.existing_tip()?;
         let Some(theirs) = self.theirs else {
             let violations = self.audit(session, &[ours])?;
-            let repaired = session.repaired(ours, &violations)?;
+            let repaired = session.repaired(ours, &violations, self.options.remedy)?;
             return session.advance_verified(repaired);
         };
 
@@ -65,8 +71,8 @@ impl Exchange<'_> {
         }
 
         let (_, received) = self.remote.distance(ours, Some(theirs))?;
-        let our_side = session.repaired(ours, &on_ours)?;
-        let their_side = session.repaired(theirs, &on_theirs)?;
+        let our_side = session.repaired(ours, &on_ours, self.options.remedy)?;
+        let their_side = session.repaired(theirs, &on_theirs, self.options.remedy)?;
         self.join(session, our_side, their_side)?;
         self.report.received += received;
         self.remote.accept(session.lock()?, theirs)?;
@@ -97,8 +103,10 @@ impl Exchange<'_> {
 
         let range = session.unverified(tips);
         self.remote.backfill(&range);
-        let violations = audit::unrepaired(session.store, &session.store.commits_in(range)?)?;
-        if !self.options.repair {
+        let commits = session.store.commits_in(range)?;
+        let violations =
+            audit::unrepaired(session.store, &commits, &local_arrivals(session.store)?)?;
+        if self.options.remedy == Remedy::Refuse {
             audit::ensure_none(&violations, WorkspaceHint::SyncAndRepair)?;
         }
         self.report.repaired.extend(violations.iter().cloned());
@@ -169,7 +177,7 @@ impl Exchange<'_> {
         let store = session.store;
         let ours = session.existing_tip()?;
         let violations = self.audit(session, &[theirs])?;
-        let onto = session.repaired(theirs, &violations)?;
+        let onto = session.repaired(theirs, &violations, self.options.remedy)?;
 
         let shared = if base.is_some() {
             store.snapshot_at(base)?
@@ -208,9 +216,23 @@ impl Exchange<'_> {
         message: Message,
     ) -> Result<()> {
         // What we would refuse from others, we do not make ourselves.
-        let broken = audit::judge_uncommitted(joined.tree, parents, &message)?;
-        if let Some((_, error)) = broken.into_iter().next() {
-            let hint = WorkspaceHint::TakeBackAndSync;
+        let mut tree = joined.tree;
+        let mut broken = audit::judge_uncommitted(tree, parents, &message)?;
+        if self.options.remedy == Remedy::Sign {
+            let unsigned = broken
+                .iter()
+                .filter_map(|(_, error)| Decision::attached_in(error));
+            let settings = Catalog::new(tree).settings()?;
+            tree = session.with_signature(tree, unsigned.collect(), &settings)?;
+            broken = audit::judge_uncommitted(tree, parents, &message)?;
+        }
+        let others = Vec::from_iter(broken.iter().skip(1).map(|(_, error)| error.to_string()));
+        if let Some((_, mut error)) = broken.into_iter().next() {
+            let mut hint = Hint::from(WorkspaceHint::TakeBackAndSync);
+            if error.code == Code::Unsigned {
+                hint = hint.and(LandingHint::SignInstead);
+                error = error.with("why", others);
+            }
             return Err(Error {
                 message: format!("The merged workspace would break a rule. {}", error.message),
                 ..error.with_hint(hint)
@@ -218,8 +240,8 @@ impl Exchange<'_> {
         }
 
         let commit = match parents {
-            [only] if session.store.commit(*only)?.tree == joined.tree.tree => *only,
-            _ => session.sign_off(joined.tree.tree, parents, message)?,
+            [only] if session.store.commit(*only)?.tree == tree.tree => *only,
+            _ => session.sign_off(tree.tree, parents, message)?,
         };
         session.advance(commit)?;
         self.report.clashes.extend(joined.clashes);

@@ -9,7 +9,7 @@ use crate::format::{Entity, Id, Key, Settings, Status, layout, section};
 use crate::git::{File, ObjectId, Snapshot, Store};
 use crate::rules::bookkeeping::{self, Writer};
 use crate::rules::merge::{self, Clash, Field, Twins};
-use crate::rules::{self, World};
+use crate::rules::{self, Version, World, decisions};
 use crate::workspace::catalog::{self, Catalog, Versions};
 
 pub struct Joined<'a> {
@@ -140,14 +140,21 @@ impl Joined<'_> {
         writer: &Writer,
     ) -> Result<()> {
         let ours = self.text(mine.after.first())?;
-        let (merged, clashed) = merge::lines(
-            &self.text(mine.before.first())?,
-            &ours,
-            &self.text(Some(other))?,
-        );
+        let theirs = self.text(Some(other))?;
+        let (merged, clashed) = merge::lines(&self.text(mine.before.first())?, &ours, &theirs);
         // Two sound settings files can merge into one that names a key twice.
-        let is_unsound =
+        let is_unreadable =
             other.path == layout::SETTINGS && Settings::parse(merged.as_bytes()).is_err();
+        let differs_from = |side: &String| {
+            decisions::in_file(&other.path, Some(side.as_bytes()), Some(merged.as_bytes()))
+                .is_some()
+        };
+        // Two people's policies or prompts would merge into one that neither decided on.
+        let is_undecided = writer.version == Version::Protected
+            && layout::is_governed(&other.path)
+            && differs_from(&ours)
+            && differs_from(&theirs);
+        let is_unsound = is_unreadable || is_undecided;
         if clashed || is_unsound {
             self.keep(
                 key,
@@ -198,7 +205,7 @@ impl Joined<'_> {
             bookkeeping::later_than([&ours, &theirs], writer.now),
         )?;
         let mut result = Entity::placed(id, merged.status, doc.clone())?;
-        if rules::judge_merge(&[ours, theirs], Some(&result), rules::Version::NEWEST)
+        if rules::judge_merge(&[ours, theirs], Some(&result), Version::NEWEST)
             .iter()
             .any(|error| error.code == Code::IncompleteCriteria)
         {

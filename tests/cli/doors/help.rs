@@ -104,11 +104,11 @@ fn help_shows_the_commands_in_groups() {
       worker        Look after workers
       xmd           Run executable documents: a goal, memory, tasks and workflows in one .xmd file
 
-    Answer a run that waits:
-      inbox         Show the reviews, questions, approvals and killed runs that wait for a person
+    Settle what waits for you:
+      inbox         Show all that waits for a person: reviews, requests, proposed ADRs, clashes and runs
       answer        Answer a run's question, and let it go on
-      approve       Allow the step that a run waits with, and let it go on
-      deny          Refuse the step that a run waits with
+      approve       Do what an agent has asked for, or allow the step that a run waits with
+      deny          Refuse an agent's request, or the step that a run waits with
       trust         Let a shell command run unasked in this repository, or list those that may
       reconcile     Say what became of the step during which a run was killed, and let it go on
 
@@ -149,7 +149,7 @@ fn help_shows_the_commands_in_groups() {
                                     record a decision
 
     An id may be short: 42, ticket-42. Long text may be `-`, to read it from stdin.
-    Exit codes: 0 success; 1 refused, failed or not found; 2 wrong usage; 3 a run waits for a person.
+    Exit codes: 0 success; 1 refused, failed or not found; 2 wrong usage; 3 it waits for a person.
     ");
 
     let help = repo.run("help").ok();

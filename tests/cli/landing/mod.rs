@@ -5,12 +5,15 @@ mod crashes;
 mod decisions;
 mod flags;
 mod lands;
+mod lazy;
 mod protecting;
 mod queue;
 mod real_project;
 mod refusals;
+mod requests;
 mod reviewing;
 mod shortcuts;
+mod signing;
 mod simulation;
 mod submitting;
 
@@ -141,9 +144,33 @@ fn assert_always_green(repo: &Repo) {
     repo.run("verify").ok();
 }
 
+/// Someone who goes by a name, and is no agent.
+fn person(repo: &Repo, name: &str) -> Repo {
+    repo.with_env("GIT_CONFIG_PARAMETERS", &format!("'runnrr.agent={name}'"))
+}
+
+/// The same with a key, `~/NAME.key`, which only their own commands are told of.
+fn key_holder(repo: &Repo, name: &str) -> Repo {
+    repo.sh(&format!(
+        "[ -e ~/{name}.key ] || ssh-keygen -q -t ed25519 -N '' -C {name} -f ~/{name}.key"
+    ))
+    .ok();
+    let settings = format!("'runnrr.agent={name}' 'runnrr.signingKey=~/{name}.key'");
+    repo.with_env("GIT_CONFIG_PARAMETERS", &settings)
+}
+
+/// A shell function: `forge SCRIPT [OPTION…]` runs SCRIPT on the files of `$ONTO`, or else of the
+/// workspace's branch, and commits them there with plain git.
+const FORGE: &str = r#"forge() {
+    rm -rf ~/forged; git worktree prune; git worktree add -q --detach ~/forged ${ONTO:-runnrr} || exit 9
+    (cd ~/forged && eval "$1" && shift && git add -A && git commit -q --allow-empty --no-verify -m Forged "$@") || exit 9
+    git update-ref refs/heads/${ONTO:-runnrr} $(git -C ~/forged rev-parse HEAD)
+}
+"#;
+
 /// A project on a server, which lands by pushing, and a second clone. Both sync by themselves.
 fn two_clones() -> (Repo, Repo) {
-    let ann = project().agent("ann");
+    let ann = person(&project(), "ann");
     ann.sh(
         "git config --global runnrr.autoSync true && git init -q --bare ../server.git \
         && git -C ../server.git config core.logAllRefUpdates always \
@@ -157,7 +184,7 @@ fn two_clones() -> (Repo, Repo) {
 }
 
 fn joined(repo: &Repo, name: &str) -> Repo {
-    let clone = repo.beside(name).agent(name);
+    let clone = person(&repo.beside(name), name);
     clone
         .sh("git clone -q ../server.git . && git runnrr init && git runnrr trust 'sh check.sh'")
         .ok();

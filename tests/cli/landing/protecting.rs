@@ -50,7 +50,7 @@ fn an_option_that_is_left_out_keeps_its_value() {
     let checks = ["make test", "echo \"a: b\""];
     assert_eq!(
         repo.json("protect")["policy"],
-        json!({"land": land, "setup": [], "checks": checks, "protected": [], "tests": []})
+        json!({"land": land, "setup": [], "checks": checks, "protected": [], "tests": [], "people": []})
     );
     assert_eq!(column(&repo.json("trust")["trusted"], "text"), checks);
 }
@@ -145,13 +145,35 @@ fn the_sample_of_format_2_opens_whole() {
 }
 
 #[test]
+fn the_signatures_and_requests_in_the_sample_of_format_2_still_hold() {
+    let repo = Repo::plain();
+    repo.sh(&format!(
+        "git fast-import --quiet <'{}'",
+        fixture("format-2-people.history")
+    ))
+    .ok();
+    repo.sh("git runnrr init && git runnrr verify").ok();
+    assert_eq!(
+        column(&repo.json("inbox")["requests"], "asks_to"),
+        ["cancel TICKET-002", "change prompts/verify.md"]
+    );
+    assert_eq!(
+        repo.json("adr describe 1")["adr"]["checks"],
+        json!(["test -e README"])
+    );
+    assert_eq!(
+        repo.json("protect")["policy"]["people"]
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
+}
+
+#[test]
 fn only_a_persons_save_records_an_edit_of_the_policy() {
     let repo = protected("");
     repo.replace(".runnrr/runnrr.yml", "- check.sh", "- nothing");
-    assert_eq!(
-        repo.with_env("RUNNRR_RUN", "RUN-1").json("save")["cause"],
-        "DENIED"
-    );
     assert_has(
         &repo.run("list").stderr,
         &["recorded only when a person saves it"],

@@ -117,7 +117,7 @@ fn a_decision_is_refused_from_a_run_or_for_a_version_that_was_not_seen() {
     assert_eq!(
         repo.with_env("RUNNRR_RUN", "RUN-1")
             .json("review 1 --approve")["cause"],
-        "DENIED"
+        "APPROVAL_REQUIRED"
     );
     assert_eq!(standing(&repo, "1"), json!(["in-progress", "review"]));
 }

@@ -7,15 +7,7 @@ use super::{
     ticket,
 };
 use crate::sandbox::Repo;
-
-/// The shell block of the manual that starts with this comment.
-fn documented(comment: &str) -> &'static str {
-    let manual = include_str!("../../../docs/sharing.md");
-    manual[manual.find(comment).unwrap()..]
-        .split("```")
-        .next()
-        .unwrap()
-}
+use crate::sandbox::documented_steps;
 
 fn holds_secret(repo: &Repo) -> bool {
     let search = "git cat-file --batch-all-objects --batch | grep -a hunter2 || grep -ra hunter2 .";
@@ -41,7 +33,7 @@ fn the_manual_removes_a_secret_and_no_clone_brings_it_back() {
     assert!([&ann, &bob, &host].into_iter().all(holds_secret));
 
     host.git("config runnrr.allowRewrite true");
-    ann.sh(&format!("set -e\n{}", documented("# In one clone")))
+    ann.sh(&format!("set -e\n{}", documented_steps("# In one clone")))
         .ok();
     host.git("config --unset runnrr.allowRewrite");
 
@@ -55,7 +47,7 @@ fn the_manual_removes_a_secret_and_no_clone_brings_it_back() {
     assert_eq!(cause(&cat, "next --claim --sync"), "REMOTE_DIVERGED");
     for clone in [&bob, &cat, &ann] {
         clone
-            .sh(&format!("set -e\n{}", documented("# In every clone")))
+            .sh(&format!("set -e\n{}", documented_steps("# In every clone")))
             .ok();
         assert!(!holds_secret(clone), "{}", clone.dir.display());
     }

@@ -1,52 +1,94 @@
-//! Which version of the rules a commit is judged by.
+//! The settings that a commit is judged by.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::rc::Rc;
 
+use super::landings::{Arrivals, Landings};
 use crate::error::Result;
 use crate::format::{Settings, layout};
 use crate::git::{ObjectId, Snapshot, Store};
 use crate::rules::Version;
 
+/// For each commit whose policy or prompts nobody signed, the commit that has those in force.
+pub(super) type Overruled = HashMap<ObjectId, ObjectId>;
+
 /// A long history has few versions of its settings, so each is read once.
-pub(super) struct RuleVersions<'a> {
+pub(super) struct InForce<'a> {
     pub store: &'a Store,
-    by_settings: RefCell<HashMap<ObjectId, Option<Version>>>,
+    pub overruled: Overruled,
+    pub landings: Landings<'a>,
+    by_blob: RefCell<HashMap<ObjectId, Option<Rc<Settings>>>>,
 }
 
-impl<'a> RuleVersions<'a> {
-    pub fn new(store: &'a Store) -> Self {
+/// One parent of a commit.
+pub(super) struct Parent<'a> {
+    pub tree: Snapshot<'a>,
+    /// The tree whose policy and prompts are in force there. It is its own, unless those are forged.
+    pub governing: Snapshot<'a>,
+    /// `None` if they are missing or unreadable, which is a violation of its own.
+    pub settings: Option<Rc<Settings>>,
+}
+
+impl<'a> InForce<'a> {
+    pub fn new(store: &'a Store, overruled: Overruled, arrivals: Arrivals) -> Self {
         Self {
             store,
-            by_settings: RefCell::default(),
+            overruled,
+            landings: Landings::new(store, arrivals),
+            by_blob: RefCell::default(),
         }
+    }
+
+    /// With `None`, what comes before the first commit.
+    pub fn parent(&self, commit: Option<ObjectId>) -> Result<Parent<'a>> {
+        let tree = self.store.snapshot_at(commit)?;
+        let governing = match commit.and_then(|commit| self.overruled.get(&commit)) {
+            Some(earlier) => self.store.snapshot_at(Some(*earlier))?,
+            None => tree,
+        };
+        Ok(Parent {
+            tree,
+            governing,
+            settings: self.settings_in(governing)?,
+        })
+    }
+
+    /// There is always one, since a first commit is compared with nothing.
+    pub fn parents(&self, commits: &[ObjectId]) -> Result<Vec<Parent<'a>>> {
+        if commits.is_empty() {
+            return Ok(vec![self.parent(None)?]);
+        }
+        commits
+            .iter()
+            .map(|commit| self.parent(Some(*commit)))
+            .collect()
     }
 
     /// Its parents' highest `format`, so that no commit chooses its own rules. Only one whose
     /// parents name none does.
-    pub fn for_commit(&self, tree: Snapshot, parents: &[ObjectId]) -> Result<Version> {
-        let mut highest = None;
-        for parent in parents {
-            highest = highest.max(self.named_in(self.store.snapshot_at(Some(*parent))?)?);
-        }
-        match highest {
-            Some(version) => Ok(version),
-            None => Ok(self.named_in(tree)?.unwrap_or(Version::Format1)),
-        }
+    pub fn version(&self, tree: Snapshot, parents: &[Parent]) -> Result<Version> {
+        let named = parents
+            .iter()
+            .filter_map(|parent| parent.settings.as_deref());
+        Ok(match named.map(Version::of).max() {
+            Some(version) => version,
+            None => self
+                .settings_in(tree)?
+                .map_or(Version::Format1, |own| Version::of(&own)),
+        })
     }
 
-    /// `None` if the settings are missing or unreadable, which is a violation of its own.
-    fn named_in(&self, tree: Snapshot) -> Result<Option<Version>> {
-        let Some(file) = tree.file(layout::SETTINGS)? else {
+    fn settings_in(&self, tree: Snapshot) -> Result<Option<Rc<Settings>>> {
+        let Some(blob) = tree.blob(layout::SETTINGS)? else {
             return Ok(None);
         };
-        if let Some(known) = self.by_settings.borrow().get(&file.blob) {
-            return Ok(*known);
+        if let Some(known) = self.by_blob.borrow().get(&blob) {
+            return Ok(known.clone());
         }
-        let settings = Settings::parse(&self.store.read(file.blob)?);
-        let version = settings.ok().map(|settings| Version::of(&settings));
-        self.by_settings.borrow_mut().insert(file.blob, version);
-        Ok(version)
+        let settings = Settings::parse(&self.store.read(blob)?).ok().map(Rc::new);
+        self.by_blob.borrow_mut().insert(blob, settings.clone());
+        Ok(settings)
     }
 }
 
@@ -58,7 +100,7 @@ mod tests {
     use super::*;
     use crate::error::Code;
     use crate::git::Message;
-    use crate::workspace::audit::judge_commit;
+    use crate::workspace::audit::commit::judge_commit;
 
     /// A commit whose one ticket has an open box under a decorated heading, which only format 2
     /// counts.
@@ -113,7 +155,8 @@ mod tests {
                     .map(|format| commit(&store, &[], *format, "in-progress")),
             );
             let finishing = store.commit(commit(&store, &parents, own, "done")).unwrap();
-            let broken = judge_commit(&RuleVersions::new(&store), &finishing).unwrap();
+            let in_force = InForce::new(&store, Overruled::new(), Arrivals::default());
+            let broken = judge_commit(&in_force, &finishing).unwrap();
             let is_incomplete = broken
                 .iter()
                 .any(|(_, error)| error.code == Code::IncompleteCriteria);
