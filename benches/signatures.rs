@@ -18,6 +18,8 @@ fn workspace(home: &std::path::Path, name: &str, options: &str) -> Place {
     place.write("README", "A project\n");
     place.run("git", "add README");
     place.run("git", "commit -qm Start");
+    place.run("git", "config maintenance.auto false");
+    place.run("git", "config gc.auto 0");
     place.run("git", "config runnrr.signingKey ../key");
     place.run(OURS, &format!("protect --check true {options}"));
     for id in 1..=TICKETS {

@@ -104,6 +104,15 @@ mod system {
         std::os::unix::process::CommandExt::process_group(command, 0);
     }
 
+    pub fn end_process(id: u32, by_force: bool) {
+        use rustix::process::{Pid, Signal, kill_process};
+        let signal = if by_force { Signal::KILL } else { Signal::TERM };
+        if let Some(process) = Pid::from_raw(id as i32) {
+            // It may have ended already.
+            let _ = kill_process(process, signal);
+        }
+    }
+
     /// Asks a group to end, or forces it.
     pub fn end_group(leader: u32, by_force: bool) {
         use rustix::process::{Pid, Signal, kill_process_group};
@@ -174,6 +183,10 @@ mod system {
 
     pub fn lead_group(_: &mut Command) {}
 
+    pub fn end_process(id: u32, by_force: bool) {
+        end_group(id, by_force);
+    }
+
     pub fn end_group(leader: u32, _: bool) {
         let _ = Command::new("taskkill")
             .args(["/T", "/F", "/PID", &leader.to_string()])
@@ -190,6 +203,41 @@ mod system {
 }
 
 pub use system::*;
+
+pub struct LivingProcess {
+    pub id: u32,
+    pub parent: u32,
+    /// Of the variable that was asked for. It is empty if that is not set, or not ours to read.
+    pub value: String,
+}
+
+/// `None` if it has ended.
+fn living_process(id: u32, variable: &str) -> Option<LivingProcess> {
+    let stat = fs::read(format!("/proc/{id}/stat")).ok()?;
+    let stat = String::from_utf8_lossy(&stat);
+    let mut fields = stat.rsplit_once(") ")?.1.split(' ');
+    fields.next().filter(|state| !matches!(*state, "Z" | "X"))?;
+    let parent = fields.next()?.parse().ok()?;
+
+    let environment = fs::read(format!("/proc/{id}/environ")).unwrap_or_default();
+    let environment = String::from_utf8_lossy(&environment);
+    let value = environment
+        .split('\0')
+        .find_map(|entry| entry.strip_prefix(variable)?.strip_prefix('='));
+    Some(LivingProcess {
+        id,
+        parent,
+        value: value.unwrap_or_default().to_owned(),
+    })
+}
+
+/// None on a system without `/proc`.
+pub fn processes(variable: &str) -> Vec<LivingProcess> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries
+        .filter_map(|entry| living_process(entry.file_name().to_str()?.parse().ok()?, variable))
+        .collect()
+}
 
 /// Renames a file unless `target` exists.
 pub fn rename_new(from: &Path, target: &Path) -> io::Result<()> {

@@ -1,4 +1,4 @@
-"""Our hooks fire, and so do theirs, under the real husky, lefthook and pre-commit, set up as `init` says."""
+"""Our hooks fire, and so do theirs, under the real husky, lefthook, pre-commit and prek, set up as `init` says."""
 
 import json
 import os
@@ -82,11 +82,22 @@ def pre_commit_after_us():
     ok("pre-commit install")
 
 
+def prek():
+    Path(".pre-commit-config.yaml").write_text(THEIR_HOOK)
+    ok("prek install")
+    _, command, entries = instructions().split("\n", 2)
+    Path(".pre-commit-config.yaml").write_text(THEIR_HOOK + entries)
+    ok(command.split("`")[1].replace("pre-commit install", "prek install"))
+
+
 def commit(message):
     return f"echo more >>code && git add -A && git commit -qm '{message}'"
 
 
-@pytest.mark.parametrize("manager", [husky, lefthook, pre_commit, pre_commit_from_our_repository, pre_commit_after_us])
+MANAGERS = [husky, lefthook, pre_commit, pre_commit_from_our_repository, pre_commit_after_us, prek]
+
+
+@pytest.mark.parametrize("manager", MANAGERS)
 def test_both_sets_of_hooks_fire(installed, monkeypatch, manager):
     monkeypatch.setenv("PATH", f"{ROOT}/node_modules/.bin:{os.environ['PATH']}:{NODE}")
     ok("git init -q --bare ../origin && git remote add origin ../origin && git commit -q --allow-empty -m Start")
@@ -108,3 +119,15 @@ def test_both_sets_of_hooks_fire(installed, monkeypatch, manager):
     ok("git worktree add -q ../raw runnrr && cd ../raw && git rm -qr tickets && git -c core.hooksPath= commit -qm Cut")
     ok("git worktree remove ../raw && git commit -q --no-verify -m Code")
     assert "breaks the rules" in refused("git push -q origin runnrr")
+
+
+def test_huskys_hooks_guard_the_queue_and_leave_sync_alone(installed, monkeypatch):
+    monkeypatch.setenv("PATH", f"{ROOT}/node_modules/.bin:{os.environ['PATH']}:{NODE}")
+    ok("git init -q --bare ../origin && git remote add origin ../origin && husky")
+    Path(".husky/pre-commit").write_text("test ! -e bad\n")
+    Path(".husky/pre-push").write_text("exit 1\n")
+    ok("git add -A && git commit -qm Start && git runnrr create Bad --task 'quick: Spoil' --criterion 'cli: `true`'")
+
+    assert "husky - pre-commit" in refused("git runnrr run --queue --trust --worker \"sh -c 'touch bad'\"")
+    assert "bad" not in ok("git ls-tree --name-only ticket/TICKET-001")
+    ok("git runnrr sync")

@@ -75,3 +75,27 @@ def test_discuss_gives_the_interactive_worker_the_terminal_and_the_last_failure(
     terminal.expect_exact("heard hello")
     terminal.expect_exact("The conversation is over.")
     terminal.close()
+
+
+def test_the_queue_shows_a_live_line_for_each_job(tickets):
+    tickets("commit", "-q", "--allow-empty", "-m", "Start")
+    paid = """[ $RUNNRR_PHASE = execute ] && echo '{"cost_usd": 1.5}' >$RUNNRR_USAGE_FILE && exit"""
+    Path("../worker").write_text(f"{paid}\nuntil [ -e ~/go ]; do sleep 0.1; done; echo OK\n")
+    tickets("config", "runnrr.worker", f"sh {Path('../worker').resolve()}")
+    terminal = pexpect.spawn("git runnrr run --queue", encoding="utf-8", timeout=30, dimensions=(24, 100))
+    terminal.expect(r"TICKET-001 +Login: the 'route' +verify +0:0\d +\$1\.50")
+    Path("../go").touch()
+    terminal.expect_exact("Finished 1 ticket.")
+
+
+@pytest.mark.parametrize(("answer", "is_cancelled"), [("y", True), ("n", False)])
+def test_save_asks_before_it_makes_an_edit_a_persons_decision(tickets, answer, is_cancelled):
+    tickets("commit", "-q", "--allow-empty", "-m", "Start")
+    tickets("runnrr", "protect", "--check", "true")
+    file = Path(".runnrr/tickets/todo/TICKET-001.md")
+    file.write_text(file.read_text().replace("status: todo", "status: done\nresolution: cancelled"))
+    terminal = pexpect.spawn("git runnrr save -m Needless", encoding="utf-8", timeout=30)
+    terminal.expect_exact("resolution: cancelled")
+    terminal.sendline(answer)
+    terminal.expect(pexpect.EOF)
+    assert ("tickets/done/" in tickets("ls-tree", "-r", "runnrr")) == is_cancelled

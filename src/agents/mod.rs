@@ -141,7 +141,9 @@ impl Agent {
     pub fn next_step(self) -> &'static str {
         match self {
             Self::Claude => "Start `claude` here, and approve the MCP server runnrr when it asks.",
-            Self::Codex => "Start `codex` here, trust the project, and approve the hook in /hooks.",
+            Self::Codex => {
+                "Start `codex` here, trust the project, and approve the hooks in /hooks: until then it skips them without a word."
+            }
             Self::Gemini => "Start `gemini` here, and trust the folder.",
             Self::Cursor => {
                 "Open this folder in Cursor, trust it, and check that the MCP server runnrr is on."

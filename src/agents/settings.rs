@@ -10,6 +10,14 @@ use crate::error::{Error, Result};
 use crate::format::markdown::text;
 
 const SERVER: &str = "runnrr";
+/// Codex starts a server with a cleared environment, and with nobody to ask it cancels each write.
+const CODEX_KEYS: [(&str, &str); 2] = [
+    (
+        "env_vars",
+        r#"["RUNNRR_AGENT", "RUNNRR_RUN", "RUNNRR_STEPS"]"#,
+    ),
+    ("default_tools_approval_mode", r#""approve""#),
+];
 
 pub struct Hook {
     pub event: &'static str,
@@ -198,7 +206,22 @@ pub fn set_toml_server(source: &str, entry: Option<&Value>) -> Result<String> {
                 "[mcp_servers.{SERVER}]\ncommand = {}\nargs = {}",
                 entry["command"], entry["args"]
             );
-            Ok(block::appended(source, &table))
+            set_toml_server(&block::appended(source, &table), Some(entry))
+        }
+        (Some(ours), Some(_)) => {
+            let last = ours
+                .as_table()
+                .filter(|table| !table.is_dotted())
+                .and_then(|table| table.get("args")?.span());
+            let Some(last) = last else {
+                return Ok(source.to_owned());
+            };
+            let (before, after) = source.split_at(text::line_end(source, last.end));
+            let mut edited = before.to_owned();
+            for (key, value) in CODEX_KEYS.iter().filter(|(key, _)| ours.get(key).is_none()) {
+                edited += &format!("\n{key} = {value}");
+            }
+            Ok(edited + after)
         }
         (Some(ours), None) => {
             let mut spans = spans(ours);

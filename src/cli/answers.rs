@@ -86,7 +86,12 @@ pub struct Schema<'a> {
 #[serde(untagged)]
 pub enum Ran {
     Finished(Finished),
-    Preview { would_run: Vec<ListedTask> },
+    Preview {
+        would_run: Vec<ListedTask>,
+        /// For the queue: its runs that have not ended. It takes up those that no process works on.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        open_runs: Option<Vec<RunSummary>>,
+    },
     Queue(Box<QueueReport>),
     Request(Box<ops::DecidedRequest>),
 }

@@ -102,6 +102,7 @@ pub fn review_screen(screen: &ReviewScreen) -> String {
     let ticket = &screen.ticket;
     let mut facts = vec![("Status", ticket.standing().to_owned())];
     facts.extend(delivery_facts(&ticket.delivery));
+    facts.push(("Usage", text(&ticket.usage)));
     if screen.on_target && ticket.is_submitted() && !screen.diff.is_empty() {
         facts.push(("Note", "This change is on the target already.".to_owned()));
     }
@@ -298,6 +299,7 @@ fn ticket(
     ];
     facts.splice(1..1, delivery_facts(&ticket.delivery));
     facts.extend(ticket.extra.shown());
+    facts.push(("Usage", text(&ticket.usage)));
     facts.push(("Updated", text(&ticket.updated_at.map(minute))));
     [
         head(ticket.id, &ticket.title, &ticket.path, &facts),
@@ -337,6 +339,7 @@ fn epic(
         progress,
         status,
         tickets,
+        usage,
     }: &EpicReport,
 ) -> String {
     let facts = [
@@ -352,6 +355,7 @@ fn epic(
         ("Type", epic.r#type.to_string()),
         ("Tags", epic.tags.join(", ")),
         ("ADRs", epic.linked_adrs.join(", ")),
+        ("Usage", text(usage)),
     ];
     [
         head(epic.id, &epic.title, &epic.path, &facts),

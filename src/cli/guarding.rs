@@ -102,10 +102,10 @@ fn refuse_if_any(workspace: &Workspace, objections: Result<Vec<Error>>) -> Resul
     let Some(last) = objections.pop() else {
         return Ok(());
     };
-    for objection in &objections {
-        print_error(objection);
+    for objection in objections {
+        print_error(&workspace.for_caller(objection));
     }
-    Err(last)
+    Err(workspace.for_caller(last))
 }
 
 fn pre_commit(workspace: &Workspace) -> Result<()> {

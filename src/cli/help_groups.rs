@@ -44,7 +44,7 @@ const GROUPS: &[(&str, &[&str])] = &[
     (
         "Hand work to workers",
         &[
-            "run", "tasks", "plan", "reverify", "agent", "discuss", "runs", "worker", "xmd",
+            "run", "tasks", "plan", "reverify", "agent", "discuss", "runs", "stop", "worker", "xmd",
         ],
     ),
     (

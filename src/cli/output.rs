@@ -123,6 +123,15 @@ impl Output {
         env
     }
 
+    /// Prints what another program has printed, as it comes.
+    pub fn stream(&self, text: &str) {
+        // The reply that follows tells of a closed stdout.
+        if !self.is_json {
+            let _ = print(&plain(text), None);
+            let _ = std::io::stdout().flush();
+        }
+    }
+
     /// Prints a reply at once, for a command that then goes on.
     pub fn show(&self, reply: Reply, warnings: Vec<Error>) -> Result<()> {
         let is_shown = self.finish(Ok(reply), warnings) == ExitCode::SUCCESS;

@@ -1,19 +1,16 @@
 //! `run`, and the flags that it shares with the other commands that call workers.
 
-use clap::Args;
+use clap::{ArgGroup, Args};
 
 use super::answers::Ran;
-use super::fields::Filters;
 use super::input::word;
-use super::landing_text;
 use super::output::{Output, Reply};
-use super::run_text::{finished, remark_if_none, rows};
-use super::style::plain;
-use crate::error::{Code, Error, LandingHint, Result};
-use crate::format::markdown::text::counted;
+use super::queueing::{self, Queueing};
+use super::run_text::{finished, remark_if_none, rows, run_row};
+use super::style::{plain, section, table};
+use crate::error::{Code, Error, Result};
 use crate::run::engine::Environment;
-use crate::run::{self, Checklist, ChecklistJob, Job, ListedTask, Options, Queue, Undo};
-use crate::wording::{self, Reader};
+use crate::run::{self, Checklist, ChecklistJob, Job, ListedTask, Options, Sort, Undo, people};
 
 // What every command that calls workers takes. A doc comment would replace their help.
 #[derive(Args)]
@@ -33,6 +30,7 @@ pub struct Working {
 }
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("lasting").args(["rounds", "queue"]))]
 pub struct Run {
     /// Tickets, markdown files, folders or globs; or a run to take up, such as RUN-7
     #[arg(value_name = "TARGET", required_unless_present = "queue", conflicts_with = "queue", value_hint = clap::ValueHint::AnyPath)]
@@ -40,6 +38,9 @@ pub struct Run {
     /// Every open task, until one fails; a ticket is then verified and finished
     #[arg(long)]
     all: bool,
+    /// The order of the files in a folder or a glob
+    #[arg(long, value_enum, default_value_t, value_name = "ORDER")]
+    sort: Sort,
     /// Show what would run
     #[arg(long, conflicts_with = "undo")]
     dry_run: bool,
@@ -92,19 +93,16 @@ pub struct Run {
     /// Work through the ready tickets, each on its own branch and in its own worktree
     #[arg(long, conflicts_with = "Repeating", help_heading = "The queue")]
     queue: bool,
-    /// Land each ticket as it is finished, and give one that is returned back to a worker
+    /// Begin no round, or in the queue call no worker, after this long
     #[arg(
         long,
-        requires = "queue",
-        conflicts_with = "targets",
+        value_name = "TIME",
+        requires = "lasting",
         help_heading = "The queue"
     )]
-    land: bool,
-    /// How many tickets at once
-    #[arg(long, short, value_name = "N", default_value_t = 1, conflicts_with = "targets", value_parser = clap::value_parser!(u16).range(1..=256), help_heading = "The queue")]
-    jobs: u16,
-    #[command(flatten, next_help_heading = "The queue")]
-    filters: Filters,
+    time_limit: Option<String>,
+    #[command(flatten)]
+    queueing: Queueing,
 }
 
 #[derive(Args)]
@@ -122,9 +120,6 @@ struct Repeating {
     /// Wait this long between rounds
     #[arg(long, value_name = "TIME", requires = "rounds")]
     pause: Option<String>,
-    /// Begin no round after this long
-    #[arg(long, value_name = "TIME", requires = "rounds")]
-    time_limit: Option<String>,
     /// Go on to the next round after one fails
     #[arg(long, requires = "rounds")]
     keep_going: bool,
@@ -167,43 +162,6 @@ pub(super) fn only(mut checklists: Vec<Checklist>) -> Result<Checklist> {
     Ok(checklists.remove(0))
 }
 
-fn work_queue(env: &Environment, out: &Output, queue: &Queue) -> Result<Reply> {
-    let report = queue.work(env)?;
-    let count = counted(report.tickets.len(), "ticket");
-    let has_submitted = report.tickets.iter().any(|ticket| ticket.stage.is_some());
-    let landed = report
-        .landing
-        .as_ref()
-        .map(landing_text::landing)
-        .unwrap_or_default();
-
-    let (text, remark) = if !landed.is_empty() {
-        (landed, None)
-    } else if has_submitted {
-        (
-            format!("Submitted {count}.\n"),
-            Some(wording::hint(
-                &LandingHint::WaitForLanding.into(),
-                Reader::Shell,
-            )),
-        )
-    } else if report.tickets.is_empty() {
-        (
-            format!("Finished {count}.\n"),
-            Some("`git runnrr next` says why none is ready.".to_owned()),
-        )
-    } else if env.policy()?.is_some() || queue.lands {
-        (format!("Finished {count}.\n"), None)
-    } else {
-        let remark =
-            "Their code is on the branches ticket/ID. `git runnrr land --all` tests and merges it.";
-        (format!("Finished {count}.\n"), Some(remark.to_owned()))
-    };
-    Ok(out
-        .reply(Ran::Queue(report.into()), || text)?
-        .remark(remark))
-}
-
 fn prompt_text(task: &ListedTask) -> String {
     match &task.prompt {
         Some(prompt) => plain(prompt),
@@ -216,6 +174,7 @@ fn preview(
     out: &Output,
     job: &ChecklistJob,
     prints_prompts: bool,
+    is_queue: bool,
 ) -> Result<Reply> {
     let tasks = run::preview(env, job, prints_prompts)?;
     let text = if prints_prompts {
@@ -223,9 +182,18 @@ fn preview(
     } else {
         rows(&tasks)
     };
-    let remark = remark_if_none(&tasks);
+    let open_runs = is_queue.then(|| people::left_by_the_queue(env));
+    let open = table(open_runs.iter().flatten().map(run_row));
+    let remark = remark_if_none(&tasks).filter(|_| open.is_empty());
+    let text = text + &section("Open runs", &open);
     Ok(out
-        .reply(Ran::Preview { would_run: tasks }, || text)?
+        .reply(
+            Ran::Preview {
+                would_run: tasks,
+                open_runs,
+            },
+            || text,
+        )?
         .remark(remark))
 }
 
@@ -256,21 +224,16 @@ impl Run {
 
         options.note_who_chose(env)?;
 
-        let selection = self.filters.selection()?;
+        let time_limit = word(&self.time_limit)?;
         let is_preview = self.dry_run || self.print_prompt;
-        let queue = Queue {
-            selection,
-            jobs: self.jobs.into(),
-            options: options.clone(),
-            lands: self.land,
-        };
+        let queue = self.queueing.queue(options.clone(), time_limit)?;
         let checklists = match &self.targets[..] {
             [] if is_preview => queue
                 .ready(env)?
                 .into_iter()
                 .map(Checklist::Ticket)
                 .collect(),
-            [] => return work_queue(env, out, &queue),
+            [] => return queueing::work(env, out, &queue),
             [run]
                 if run.to_uppercase().starts_with("RUN-")
                     && !env.directory.join(run).exists()
@@ -278,7 +241,7 @@ impl Run {
             {
                 return finished(out, run::take_up(env, run)?);
             }
-            names => Checklist::named(env, names)?,
+            names => Checklist::in_order(env, names, self.sort)?,
         };
         if let Some(line) = self.undo {
             return finished(
@@ -297,7 +260,6 @@ impl Run {
             reset_after,
             rounds,
             pause,
-            time_limit,
             keep_going,
         } = self.repeating;
         let job = ChecklistJob {
@@ -308,12 +270,12 @@ impl Run {
             reset_after,
             rounds,
             pause: word(&pause)?,
-            time_limit: word(&time_limit)?,
+            time_limit,
             keeps_going: keep_going,
             is_queued: false,
         };
         if is_preview {
-            return preview(env, out, &job, self.print_prompt);
+            return preview(env, out, &job, self.print_prompt, self.queue);
         }
         finished(out, Job::Checklist(job).start(env)?)
     }

@@ -6,6 +6,7 @@ use super::output::{Output, Reply};
 use super::style::{BAD, Cell, DIM, GOOD, ID, NOTE, PLAIN, cell, paint, plain, section, table};
 use crate::error::Result;
 use crate::format::markdown::text::{clipped, one_line};
+use crate::run::engine::Outcome;
 use crate::run::engine::{RunStatus, Step};
 use crate::run::people::{RunReport, RunSummary};
 use crate::run::{Finished, ListedTask};
@@ -106,7 +107,14 @@ pub(super) fn step_text(step: &Step) -> String {
         table([step_row(step)]),
         section("Command", &plain(&step.what)),
         section("Input", &plain(&step.input)),
-        section("Output", &plain(output(step, usize::MAX))),
+        section(
+            "Output",
+            &plain(
+                step.outcome
+                    .as_ref()
+                    .map_or_else(|| output(step, usize::MAX), Outcome::readable),
+            ),
+        ),
     ]
     .concat()
 }

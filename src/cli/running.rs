@@ -11,7 +11,7 @@ use super::run_command::{Run, Working, only};
 use super::run_text::{finished, remark_if_none, rows};
 use crate::error::{Code, Error, Result};
 use crate::run::engine::Environment;
-use crate::run::{self, Checklist, Discuss, Job, Plan, Reverify, Target};
+use crate::run::{self, Checklist, Discuss, Job, Plan, Reverify, Sort, Target};
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -29,6 +29,9 @@ pub enum Command {
         /// Only the first
         #[arg(long)]
         next: bool,
+        /// The order of the files in a folder or a glob
+        #[arg(long, value_enum, default_value_t, value_name = "ORDER")]
+        sort: Sort,
     },
     /// Have a worker add tasks to a file or ticket, or tickets to an epic
     Plan {
@@ -41,6 +44,9 @@ pub enum Command {
         /// Ask at most this often [default: until it adds nothing, or 15]
         #[arg(long, value_name = "N")]
         scans: Option<usize>,
+        /// Then split each task into parts, to this many levels
+        #[arg(long, value_name = "N")]
+        deep: Option<u8>,
         /// Then run all tasks
         #[arg(long)]
         run: bool,
@@ -81,8 +87,14 @@ impl Command {
     pub fn run(self, env: &mut Environment, out: &Output) -> Result<Reply> {
         let job = match self {
             Self::Run(run) => return run.start(env, out),
-            Self::Tasks { targets, all, next } => {
-                let mut tasks = run::list_tasks(env, &Checklist::named(env, &targets)?, all)?;
+            Self::Tasks {
+                targets,
+                all,
+                next,
+                sort,
+            } => {
+                let mut tasks =
+                    run::list_tasks(env, &Checklist::in_order(env, &targets, sort)?, all)?;
                 let total = tasks.len();
                 if next {
                     tasks.truncate(1);
@@ -101,12 +113,14 @@ impl Command {
                 target,
                 wish,
                 scans,
+                deep,
                 run,
                 working,
             } => Job::Plan(Plan {
                 target: Target::named(env, &target)?,
                 wish,
                 scans,
+                depth: deep.map(usize::from),
                 then_runs: run,
                 options: working.options(env)?,
             }),

@@ -56,7 +56,8 @@ const ANSWERS: &[Answer] = &[
     answer::<answers::Runs>(&["runs"]),
     answer::<answers::Inbox>(&["inbox"]),
     answer::<answers::Trust>(&["trust", "xmd trust"]),
-    answer::<answers::Workers>(&["worker status", "worker reset"]),
+    answer::<answers::Workers>(&["worker status", "worker check", "worker reset"]),
+    answer::<crate::run::control::Stopped>(&["stop"]),
     answer::<answers::Document>(&["completions", "man", "worker template"]),
     answer::<answers::Schema>(&["schema"]),
 ];

@@ -11,7 +11,9 @@ use super::output::{Output, Reply};
 use super::reading::shortened;
 use super::run_text::{finished, report_text, run_row, step_text};
 use crate::format::Request;
+use crate::format::Status;
 use crate::ops;
+use crate::run::control;
 
 use super::style::{BAD, DIM, GOOD, indented, line, paint, plain, table};
 use crate::error::{Code, Error, Result, RunHint};
@@ -28,8 +30,11 @@ use crate::wording::{self, Reader};
 pub enum Command {
     /// List runs, or show one with its steps
     Runs {
-        /// Such as RUN-7, or 7
+        /// Such as RUN-7 or 7; or a ticket, such as TICKET-042, for its run
         run: Option<String>,
+        /// Print what its steps print as they go, until it ends
+        #[arg(long, short, requires = "run", conflicts_with_all = ["step", "cancel"])]
+        follow: bool,
         /// Print this step's prompt and output whole
         #[arg(long, value_name = "N", requires = "run")]
         step: Option<usize>,
@@ -42,6 +47,13 @@ pub enum Command {
         /// List at most this many
         #[arg(long, short = 'n', default_value_t = 20)]
         limit: usize,
+    },
+    /// End a ticket's worker with all that it started, and block the ticket; a queue goes on
+    Stop {
+        /// A ticket, or a run such as RUN-7
+        id: String,
+        #[arg(value_parser = entry, allow_hyphen_values = true)]
+        reason: Option<String>,
     },
     /// Show all that waits for a person: reviews, requests, proposed ADRs, clashes and runs
     Inbox,
@@ -116,6 +128,11 @@ pub enum Command {
 pub enum WorkerCommand {
     /// Show each worker, and why it is cooling down if it is
     Status,
+    /// Make one tiny, real call of each worker, and say what is wrong
+    Check {
+        /// A profile, a preset or a command [default: each that is set]
+        worker: Option<String>,
+    },
     /// End cooldowns
     Reset {
         /// Part of a worker's command or of its profile's name [default: all]
@@ -209,9 +226,10 @@ fn trusted_text(entry: &Trusted) -> String {
 }
 
 fn worker_text(status: &health::WorkerStatus) -> String {
-    let health = match &status.cooldown {
-        Some(cooldown) => paint(BAD, cooldown),
-        None => paint(GOOD, "healthy"),
+    let health = match (&status.problem, &status.cooldown) {
+        (Some(problem), _) => paint(BAD, problem),
+        (None, Some(cooldown)) => paint(BAD, cooldown),
+        (None, None) => paint(GOOD, "healthy"),
     };
     let details = format!("{}\n{health}", paint(DIM, status.roles.join(", ")));
     line("", &status.worker, "") + &indented(&details).replace("  \n", "")
@@ -253,6 +271,18 @@ fn trust(
     })
 }
 
+fn stop(env: &Environment, out: &Output, name: &str, reason: Option<String>) -> Result<Reply> {
+    let stopped = control::stop(env, name, reason)?;
+    let mut text = format!("Stopped {}.", stopped.run);
+    let mut remark = None;
+    if let Some((id, status)) = stopped.ticket.zip(stopped.status) {
+        text += &format!(" {id} is {status}.");
+        remark = (status == Status::Blocked)
+            .then(|| format!("`git runnrr move {id} todo` queues it again."));
+    }
+    Ok(out.reply(stopped, || text + "\n")?.remark(remark))
+}
+
 impl WorkerCommand {
     fn run(self, env: &Environment, out: &Output) -> Result<Reply> {
         let reset = match self {
@@ -261,6 +291,12 @@ impl WorkerCommand {
                 return out.reply(Document::Printed { text: &text }, || plain(&text));
             }
             Self::Reset { worker } => Some(health::reset(env, &worker.unwrap_or_default())?),
+            Self::Check { worker } => {
+                let workers = run::workers::check(env, worker.as_deref())?;
+                return out.reply(Workers { workers: &workers }, || {
+                    workers.iter().map(worker_text).collect()
+                });
+            }
             Self::Status => None,
         };
 
@@ -284,8 +320,13 @@ impl Command {
                 run: Some(run),
                 step,
                 cancel,
+                follow,
                 ..
             } => {
+                let run = control::run_named(env, &run)?;
+                if follow {
+                    control::follow(env, &run, &|text| out.stream(text))?;
+                }
                 if cancel {
                     people::cancel(env, &run)?;
                 }
@@ -298,6 +339,7 @@ impl Command {
                 };
                 return list_runs(env, out, limit, pruned);
             }
+            Self::Stop { id, reason } => return stop(env, out, &id, reason),
             Self::Inbox => return inbox::show(env, out),
             Self::Approve { request, .. } if Request::is_id(&request) => {
                 return inbox::decide(

@@ -68,6 +68,8 @@ pub enum Code {
     NotLanded,
     TargetBroken,
     Unsigned,
+    LimitReached,
+    Stopped,
 }
 
 impl Code {

@@ -60,6 +60,7 @@ pub enum LandingHint {
     },
     SetSigningKey,
     SignInstead,
+    SignOrWithdraw,
     EndPolicy,
     AcceptOrDeprecate {
         id: String,

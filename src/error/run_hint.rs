@@ -41,6 +41,7 @@ pub enum RunHint {
     // Workers
     ListWorkers,
     ExplainCooldowns,
+    CheckWorkers,
 
     // Documents
     ValidateDocument,

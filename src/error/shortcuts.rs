@@ -34,6 +34,7 @@ impl Hint {
             Self::Landing(
                 LandingHint::TrustCommands
                 | LandingHint::TrustChecks
+                | LandingHint::SignOrWithdraw
                 | LandingHint::Review { .. }
                 | LandingHint::LeaveOutOrApprove { .. }
                 | LandingHint::AcceptOrDeprecate { .. }
@@ -43,6 +44,10 @@ impl Hint {
                 "That is for a person to decide.".into()
             }
             Self::Landing(LandingHint::SignInstead | LandingHint::EndPolicy) => "".into(),
+            Self::Landing(LandingHint::ChangeTarget) => "Leave out --into.".into(),
+            Self::Run(RunHint::ApproveOrDeny { .. }) => {
+                Self::from("A person decides that in the inbox.").and(LandingHint::GoOn)
+            }
             Self::Ticket(DeprecateOrReplace { id }) => AmendOrReplace { id }.into(),
             Self::Ticket(BreakCycle { .. } | LeaveOutOrUnlink { .. }) => TakeOtherWork.into(),
             Self::Workspace(WorkspaceHint::SaveOrRestore { key }) => {

@@ -135,6 +135,9 @@ pub enum TicketHint {
         present: String,
         wanted: String,
     },
+    GivePaths {
+        id: String,
+    },
     OnlyProposed {
         id: String,
     },

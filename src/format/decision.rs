@@ -11,6 +11,8 @@ use crate::error::Error;
 pub enum Act {
     Approve,
     Cancel,
+    /// Reopening a cancelled ticket.
+    Revive,
     /// Despite a blocker.
     Start,
     /// Removing a blocker that is not done.
@@ -64,6 +66,7 @@ impl Decision {
         match self.act {
             Act::Approve => format!("approve the work on {about}"),
             Act::Cancel => format!("cancel {about}"),
+            Act::Revive => format!("reopen the cancelled {about}"),
             Act::Start => format!("start {about} despite a blocker"),
             Act::Unblock => format!("let {about} stop waiting for {change}"),
             Act::Finish => format!("finish {about} without a landing"),

@@ -80,6 +80,7 @@ pub const FIELDS: &[Field] = &[
         .bookkeeping(),
     Field::new("dropped", ValueType::List).bookkeeping(),
     Field::new("drop_notes", ValueType::List).bookkeeping(),
+    Field::new("usage", ValueType::List).bookkeeping(),
     // Only ADRs have these.
     Field::new("date", ValueType::Date),
     Field::new("paths", ValueType::List),

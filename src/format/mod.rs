@@ -45,6 +45,7 @@ pub mod signature;
 mod submission;
 mod ticket;
 mod time;
+mod usage;
 mod vocabulary;
 pub mod xmd;
 
@@ -67,6 +68,7 @@ pub use submission::{
 };
 pub use ticket::{Claim, DropNote, Ticket};
 pub use time::{Span, Time};
+pub use usage::{RunUsage, Usage, dollars};
 pub use vocabulary::{
     AdrStatus, EpicStatus, EpicType, FlagKind, LandingMethod, LandingRoute, Priority, Resolution,
     ReviewWhen, Stage, Status, TicketType,

@@ -8,6 +8,7 @@ use super::sections::{OtherSection, other_sections};
 use super::{
     Delivery, Extra, Fields, Id, Priority, Resolution, Span, Status, TicketType, Time, layout,
 };
+use super::{RunUsage, Usage};
 use crate::error::Result;
 use crate::format::markdown::{Checkbox, Document, LogEntry};
 
@@ -47,6 +48,11 @@ pub struct Ticket {
     pub blocked_reason: Option<String>,
     /// What is known of the criteria under `dropped`.
     pub drop_notes: Vec<DropNote>,
+    /// What the workers of all its runs have used, if any of them said.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+    #[serde(skip)]
+    pub(crate) runs: Vec<RunUsage>,
     #[serde(flatten)]
     pub delivery: Delivery,
     #[serde(flatten)]
@@ -103,6 +109,7 @@ impl Ticket {
         let claim = claim.map_err(|cause| fields.error("claim", &format!("{cause}.")))?;
         let resolution = fields.parsed("resolution")?;
         let criteria = body.criteria(CRITERIA);
+        let runs = RunUsage::read(&doc).unwrap_or_default();
 
         Ok(Self {
             id,
@@ -144,6 +151,8 @@ impl Ticket {
                 None
             },
             drop_notes: drop_notes(&doc),
+            usage: Usage::sum(runs.iter().map(|run| &run.usage)),
+            runs,
             extra: Extra::read(&doc),
             doc,
         })

@@ -9,6 +9,7 @@ use gix::odb::pack::cache::lru::MemoryCappedHashmap;
 use super::ObjectId;
 use super::cache::ObjectCache;
 use crate::error::{AtPath, Code, Error, Result, StorageHint};
+use std::process::Command;
 
 const DEFAULT_BRANCH: &str = "runnrr";
 
@@ -18,7 +19,7 @@ const DELTA_BASE_BYTES: usize = 16 << 20;
 
 /// The `extensions.*` keys that are safe to write under. gix ignores the others, where git would
 /// refuse.
-const KNOWN_EXTENSIONS: [&str; 8] = [
+const KNOWN_EXTENSIONS: [&str; 9] = [
     "noop",
     "noop-v1",
     "objectformat",
@@ -26,6 +27,7 @@ const KNOWN_EXTENSIONS: [&str; 8] = [
     "preciousobjects",
     "refstorage",
     "relativeworktrees",
+    "submodulepathconfig",
     "worktreeconfig",
 ];
 
@@ -39,28 +41,46 @@ pub struct Store {
     pub(super) shallow_edges: OnceCell<Vec<ObjectId>>,
 }
 
-fn find_repository(start: &Path) -> Result<gix::Repository> {
+/// `is_safe` says that git accepts the repository, whoever owns it.
+fn open_repository(start: &Path, is_safe: bool) -> Result<gix::Repository, String> {
     let quoted = std::env::var("GIT_CONFIG_PARAMETERS").unwrap_or_default();
     let overrides = shlex::split(&quoted).unwrap_or_default();
-    let configure =
-        |options: gix::open::Options, _| options.cli_overrides(overrides).bail_if_untrusted(true);
+    let configure = |options: gix::open::Options, _| {
+        let options = options.cli_overrides(overrides).bail_if_untrusted(true);
+        if is_safe {
+            options.with_enforced_trust(gix::sec::Trust::Full)
+        } else {
+            options
+        }
+    };
     let upwards = gix::discover::upwards::Options {
         match_ceiling_dir_or_error: false,
         ..Default::default()
     };
+    gix::ThreadSafeRepository::discover_with_environment_overrides_opts(start, upwards, configure)
+        .map(Into::into)
+        .map_err(|cause| cause.to_string())
+}
 
-    match gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
-        start, upwards, configure,
-    ) {
-        Ok(repo) => Ok(repo.into()),
-        Err(cause) => {
-            let message = format!("No usable git repository at {}: {cause}", start.display());
-            Err(Error::new(
-                Code::NoRepository,
-                message,
-                StorageHint::StartRepository,
-            ))
-        }
+/// gix reads `safe.directory` only from files, so git has the last word on what it refuses.
+fn find_repository(start: &Path) -> Result<gix::Repository> {
+    let cause = match open_repository(start, false) {
+        Ok(repo) => return Ok(repo),
+        Err(cause) => cause,
+    };
+    let message = format!("No usable git repository at {}: {cause}", start.display());
+    let refusal = Error::new(Code::NoRepository, message, StorageHint::StartRepository);
+
+    let asked = Command::new("git")
+        .args(["rev-parse", "--git-dir"])
+        .current_dir(start)
+        .output();
+    match asked {
+        Ok(answer) if answer.status.success() => open_repository(start, true).map_err(|_| refusal),
+        Ok(answer) if String::from_utf8_lossy(&answer.stderr).contains("safe.directory") => Err(refusal.with_hint(
+            "Another user owns it. If you trust them, add it to git's safe.directory, as `git status` explains.",
+        )),
+        _ => Err(refusal),
     }
 }
 

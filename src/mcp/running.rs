@@ -118,6 +118,7 @@ impl Call for Plan {
             ));
         }
         let plan = run::Plan {
+            depth: None,
             target,
             wish: self.wish,
             scans: None,

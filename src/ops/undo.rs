@@ -76,7 +76,8 @@ impl Operation for Undo {
 
 fn last_change(session: &Session) -> Result<Commit> {
     /// Logs only grow, and the rest are not one agent's edit.
-    const PERMANENT: [&str; 9] = [
+    const PERMANENT: [&str; 10] = [
+        op::USAGE,
         op::LOG,
         op::RENEW,
         op::AMEND,
@@ -97,7 +98,11 @@ fn last_change(session: &Session) -> Result<Commit> {
             .message
             .get(journal::OP)
             .is_some_and(|op| !PERMANENT.contains(&op));
-        if is_revertible && !undone.contains(&id.to_string()) {
+        // An agent may go by a person's name.
+        if is_revertible
+            && !undone.contains(&id.to_string())
+            && !session.is_above_the_caller(&commit)
+        {
             return Ok(commit);
         }
     }

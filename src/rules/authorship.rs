@@ -44,6 +44,8 @@ pub struct Findings {
     pub self_attested: Vec<String>,
     /// The criteria as they would be without those changes, and without what agents have added.
     pub as_written: Vec<String>,
+    /// Those that an agent added to a person's ticket. They cannot show that the work is done.
+    pub added: Vec<String>,
 }
 
 impl Author {
@@ -90,7 +92,14 @@ pub fn findings(id: Id, revisions: &[Revision], now: &[Checkbox]) -> Findings {
         for new in after {
             let is_first = writers.iter().all(|(text, _)| *text != new.text);
             if is_first {
-                writers.push((&new.text, author));
+                writers.push((
+                    &new.text,
+                    if revision.signed.is_empty() {
+                        author
+                    } else {
+                        &Author::Person
+                    },
+                ));
             }
             if new.waived.is_some() && is_first {
                 takers.insert(new.text.as_str(), &Author::Person);
@@ -116,6 +125,13 @@ pub fn findings(id: Id, revisions: &[Revision], now: &[Checkbox]) -> Findings {
             .first()
             .is_some_and(|first| asks_for(&first.after, text));
         let is_persons = *writer == Author::Person || (*writer == Author::Unknown && is_original);
+        if !is_persons
+            && revisions
+                .first()
+                .is_some_and(|first| first.author.agent().is_none())
+        {
+            findings.added.push(text.to_owned());
+        }
         if is_changed {
             findings.changed.push(text.to_owned());
         }

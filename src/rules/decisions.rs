@@ -30,6 +30,12 @@ pub fn in_merge(before: Option<&Entity>, after: &Entity) -> Vec<Decision> {
     }
 }
 
+/// Only a command or a hand edit is held to this. A repair, which takes back a cancellation, is not.
+pub fn reviving(before: Option<&Entity>, after: &Entity) -> Option<Decision> {
+    let is_revived = before?.ticket()?.is_cancelled() && !after.ticket()?.is_cancelled();
+    is_revived.then(|| Decision::new(Act::Revive, after.id(), ""))
+}
+
 /// The decision to approve this change with these criteria.
 pub fn approving(id: Id, patch: &str, criteria: &str) -> Decision {
     Decision::new(Act::Approve, id, format!("{patch} {criteria}"))
@@ -157,6 +163,7 @@ pub fn stands_in(decision: &Decision, entity: &Entity) -> bool {
     match (decision.act, entity) {
         (Act::Approve, Entity::Ticket(ticket)) => approval(ticket).as_ref() == Some(decision),
         (Act::Cancel, Entity::Ticket(ticket)) => ticket.is_cancelled(),
+        (Act::Revive, Entity::Ticket(ticket)) => !ticket.is_cancelled(),
         (Act::Start, Entity::Ticket(ticket)) => ticket.status == Status::InProgress,
         (Act::Unblock, Entity::Ticket(ticket)) => !ticket.blocked_by.contains(&decision.change),
         (Act::Finish, Entity::Ticket(ticket)) => {

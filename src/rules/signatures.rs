@@ -41,15 +41,19 @@ impl Covered {
         self.is_everything || self.decisions.contains(decision)
     }
 
-    /// For an entity that is new to the branch, which `sync --adopt` may have given a suffix.
-    pub fn has_under_any_suffix(&self, decision: &Decision) -> bool {
-        let number =
-            |decision: &Decision| Id::parse(&decision.about).map(|id| (id.kind, id.number));
-        let is_same = |signed: &Decision| {
-            (signed.act, &signed.change, number(signed))
-                == (decision.act, &decision.change, number(decision))
-        };
-        self.is_everything || self.decisions.iter().any(is_same)
+    /// For a merge. `sync --adopt` may have given a suffix to an entity that `is_new` to the branch,
+    /// and to one that the decision names.
+    pub fn has_under_any_suffix(&self, decision: &Decision, is_new: bool) -> bool {
+        let number = |name: &str| Id::parse(name).map(|id| (id.kind, id.number));
+        let is_renamed = |old: &str, new: &str| number(old).is_some() && number(old) == number(new);
+        self.has(decision)
+            || self.decisions.iter().any(|signed| {
+                signed.act == decision.act
+                    && (signed.about == decision.about
+                        || is_new && is_renamed(&signed.about, &decision.about))
+                    && (signed.change == decision.change
+                        || is_renamed(&signed.change, &decision.change))
+            })
     }
 }
 

@@ -1,6 +1,7 @@
 //! The kinds of run. Each is a function on the engine; `job` starts them and takes them up.
 
 mod checklist;
+pub mod control;
 pub mod engine;
 mod failure;
 mod job;
@@ -18,8 +19,8 @@ pub mod workflow;
 mod worktrees;
 
 pub use self::checklist::{
-    Checklist, ChecklistJob, Discuss, ListedTask, Options, Reverify, Target, Undo, list_tasks,
-    preview,
+    Checklist, ChecklistJob, Discuss, ListedTask, Options, Reverify, Sort, Target, Undo,
+    list_tasks, preview,
 };
 pub use self::job::{Job, take_up};
 pub use self::model::Agent;
@@ -27,4 +28,4 @@ pub use self::planning::Plan;
 pub use self::program::Finished;
 pub use self::prompts::{Phase, template};
 pub use self::prover::Proof;
-pub use self::queue::{Queue, QueueReport};
+pub use self::queue::{Jobs, Limits, LiveJob, Queue, QueueReport};

@@ -9,12 +9,10 @@ use crate::error::{Code, Error, Result};
 /// The `kind` of its job.
 pub const KIND: &str = "once";
 
-/// Does `work`, whose steps `runs` shows like any others. It ends any such run that was killed.
-pub fn run<T>(env: &Environment, title: &str, work: impl FnOnce(&Run) -> Result<T>) -> Result<T> {
-    let store = RunStore::at(env);
-    let guard = store.guard()?;
+pub fn end_killed(store: &RunStore) -> Result<()> {
     for open in store.open() {
         if open.header.job["kind"] == KIND && !open.is_live {
+            open.end_processes();
             match store.cancel(
                 &open.header.id,
                 "It was killed, and a later command does its work.",
@@ -25,6 +23,14 @@ pub fn run<T>(env: &Environment, title: &str, work: impl FnOnce(&Run) -> Result<
             }
         }
     }
+    Ok(())
+}
+
+/// Does `work`, whose steps `runs` shows like any others. It ends any such run that was killed.
+pub fn run<T>(env: &Environment, title: &str, work: impl FnOnce(&Run) -> Result<T>) -> Result<T> {
+    let store = RunStore::at(env);
+    let guard = store.guard()?;
+    end_killed(&store)?;
     let locked = store.begin(&guard, title.to_owned(), Vec::new(), json!({"kind": KIND}))?;
     drop(guard);
 

@@ -6,10 +6,13 @@ use serde_json::Value;
 
 use super::job::{Job, advance};
 use super::program::Finished;
+use super::workers::{Transcript, Worker};
+use crate::error::LandingHint;
 use crate::error::{Code, Error, Result, RunHint};
 use crate::format::{Id, Span, Time};
 use crate::ops;
 pub use crate::run::engine::Reconciliation;
+use crate::run::engine::SavedState;
 use crate::run::engine::trust::{self, Grant};
 use crate::run::engine::{
     Decision, Environment, LockedRun, Request, RunStatus, RunStore, SavedRequest, Step, StoredRun,
@@ -103,13 +106,35 @@ pub fn runs(env: &Environment, limit: usize) -> (Vec<RunSummary>, usize) {
     (newest.map(|stored| summary(&stored)).collect(), ids.len())
 }
 
+/// What reads a step's output, if its worker is a coding agent.
+pub(super) fn transcript_for(saved: &SavedState, step: &Step) -> Result<Option<Transcript>> {
+    let workers = saved.notes::<Worker>("worker")?;
+    let worker = workers.iter().find(|worker| worker.line() == step.what);
+    Ok(worker.and_then(|worker| worker.agent).map(Transcript::of))
+}
+
+/// The runs that a queue has begun, and that have not ended.
+pub fn left_by_the_queue(env: &Environment) -> Vec<RunSummary> {
+    let is_queued = |run: &&StoredRun| matches!(Job::deserialize(&run.header.job), Ok(Job::Checklist(job)) if job.is_queued);
+    RunStore::at(env)
+        .open()
+        .iter()
+        .filter(is_queued)
+        .map(summary)
+        .collect()
+}
+
 /// A step that has not ended shows what it has printed so far.
 pub fn report(env: &Environment, run: &str) -> Result<RunReport> {
     let stored = RunStore::at(env).find(run)?;
     let saved = stored.saved()?;
     let mut steps = saved.steps.clone();
     for step in steps.iter_mut().filter(|step| step.outcome.is_none()) {
-        step.output_so_far = Some(stored.output_so_far(step)?.printed(usize::MAX));
+        let mut output = stored.output_so_far(step)?;
+        if let Some(mut transcript) = transcript_for(&saved, step)? {
+            output.stdout = transcript.read_all(&output.stdout);
+        }
+        step.output_so_far = Some(output.printed(usize::MAX));
     }
     Ok(RunReport {
         summary: summary(&stored),
@@ -262,6 +287,10 @@ pub fn approve(
     seen: Option<&str>,
 ) -> Result<Decided> {
     trust::ensure_outside_run()?;
+    if env.is_agent_under_policy()? {
+        let message = "Only a person approves, and this call comes from an agent.";
+        return Err(Error::new(Code::Denied, message, LandingHint::GoOn));
+    }
     let (locked, request) = request(env, name, seen)?;
     let Request::Approval { grant, .. } = &request.request else {
         return Err(other_kind(&request));

@@ -13,7 +13,7 @@ use crate::format::{Id, Span, Status, Time};
 use crate::git::tree_of_worktree;
 use crate::ops::{self, Caller};
 use crate::run::engine::trust::Grant;
-use crate::run::engine::{Effect, Environment, Outcome, Process, Run, ensure_not_stopped};
+use crate::run::engine::{Effect, Environment, Outcome, Process, Run};
 
 /// How often `finish` runs one command. An earlier time may only make files, such as a lock file.
 const MOST_PROOFS: usize = 3;
@@ -69,7 +69,7 @@ impl<'a> Prover<'a> {
             }
             .run(dispatch)?;
             // A command that someone stopped says nothing about the code.
-            ensure_not_stopped()?;
+            env.ensure_not_stopped()?;
 
             let evidence = Evidence {
                 exit: outcome.exit,

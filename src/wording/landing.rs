@@ -30,6 +30,7 @@ pub(super) fn sentence(hint: &LandingHint) -> String {
         LandAll => "`git runnrr land --all` lands what can land.".to_owned(),
         SaveDecision { key } => format!("`git runnrr diff {key}` shows it. If it is yours, run `git runnrr save`."),
         SetSigningKey => "One of the policy's people names their SSH key with `git config runnrr.signingKey FILE`.".to_owned(),
+        SignOrWithdraw => "Nothing was changed. If your key is among the people now, `git runnrr sync --sign` signs it anew. If not, withdraw it and sync: `git runnrr move ID todo` for a ticket, `git runnrr adr deprecate ID` for an ADR.".to_owned(),
         SignInstead => "If you agree with the decisions that nobody signed, sign them: give `git runnrr verify` or `git runnrr sync` the option --sign.".to_owned(),
         AcceptOrDeprecate { id } => format!("`git runnrr adr describe {id}` shows it. `git runnrr adr accept {id}` or `git runnrr adr deprecate {id}` decides."),
         EndPolicy => "`git runnrr protect --off` ends the policy.".to_owned(),

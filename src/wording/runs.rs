@@ -92,6 +92,7 @@ fn naming_a_command(hint: &RunHint) -> String {
         }
 
         RunHint::ListWorkers => "`git runnrr worker status` lists them.".to_owned(),
+        RunHint::CheckWorkers => "Put that right, and `git runnrr worker check` tries again.".to_owned(),
         RunHint::ExplainCooldowns => {
             "`git runnrr worker status` explains, and `git runnrr worker reset` ends a cooldown.".to_owned()
         }

@@ -187,6 +187,9 @@ fn for_shell(hint: &TicketHint) -> String {
         SupersedeSuccessor { present, wanted } => {
             format!("Supersede that one instead: `git runnrr adr supersede {present} {wanted}`.")
         }
+        GivePaths { id } => format!(
+            "Only `git runnrr adr check` runs them. To hold tickets to them, supersede {id} with an ADR that has --path."
+        ),
         OnlyProposed { id } => {
             format!("Only a proposed ADR can be. See `git runnrr adr describe {id}`.")
         }

@@ -73,17 +73,38 @@ impl Session<'_> {
         }
     }
 
-    /// Whether the caller is an agent, and created it.
+    /// Whether the caller is an agent that created it, and no person has written to it since.
     pub(super) fn is_callers_own(&self, id: Id) -> Result<bool> {
         let workspace = self.workspace;
         if !workspace.is_agent() {
             return Ok(false);
         }
-        let Some(birth) = self.history()?.commits(Some(&Key::Entity(id)))?.pop() else {
-            return Ok(false);
-        };
+        let mut authors = Vec::new();
+        for commit in self.history()?.commits(Some(&Key::Entity(id)))? {
+            authors.push(named_author(&self.store.commit(commit)?.message));
+        }
         let caller = agent_name(&workspace.agent, workspace.run.as_deref());
-        Ok(named_author(&self.store.commit(birth)?.message) == Author::Agent(caller))
+        Ok(authors.last() == Some(&Author::Agent(caller)) && !authors.contains(&Author::Person))
+    }
+
+    /// Whether the caller is an agent, and the commit says that a person made it.
+    pub fn is_above_the_caller(&self, commit: &Commit) -> bool {
+        self.workspace.is_agent() && named_author(&commit.message) == Author::Person
+    }
+
+    /// A clone that has not heard of the policy yet does not say who writes there.
+    fn came_before_the_policy(&self, commit: ObjectId) -> Result<bool> {
+        for change in self.commits_of_settings()? {
+            let begins = self.settings_at(Some(change.id))?.policy.is_some()
+                && self
+                    .settings_at(change.parents.first().copied())?
+                    .policy
+                    .is_none();
+            if begins && change.parents.len() <= 1 && self.store.is_ancestor(commit, change.id)? {
+                return Ok(true);
+            }
+        }
+        Ok(self.settings().policy.is_none())
     }
 
     /// Settings that cannot be read hold no policy.
@@ -185,10 +206,12 @@ impl Session<'_> {
             Author::Unknown
         } else if !made.is_empty() && !self.came_before(commit.id, people)? {
             Author::Unknown
-        } else if settings.policy.is_none() {
+        } else if settings.policy.is_some() {
+            named_author(&commit.message)
+        } else if made.is_empty() || self.came_before_the_policy(commit.id)? {
             Author::Person
         } else {
-            named_author(&commit.message)
+            Author::Unknown
         };
         Ok(Revision {
             author,
@@ -212,7 +235,7 @@ impl Session<'_> {
             let commit = self.store.commit(commit)?;
             let leaves_criteria = matches!(
                 commit.message.get(journal::OP),
-                Some(op::LOG | op::RENEW | op::PROVE)
+                Some(op::LOG | op::RENEW | op::PROVE | op::USAGE)
             );
             if commit.parents.len() <= 1 && !leaves_criteria {
                 revisions.push(self.revision(&commit, id, people.as_ref())?);

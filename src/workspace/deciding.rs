@@ -4,6 +4,7 @@ use super::draft::Draft;
 use super::session::{Saver, Session};
 use super::signing;
 use crate::error::{Code, Error, LandingHint, Result};
+use crate::format::Id;
 use crate::format::signature::{Signed, Statement};
 use crate::format::{Act, Decision, Entity, Settings, Time, layout};
 use crate::git::Snapshot;
@@ -19,12 +20,11 @@ impl Session<'_> {
         let mut found = Vec::new();
         for (id, change) in draft.changes() {
             let Some(after) = &change.after else { continue };
-            for decision in decisions::in_change(change.before.as_ref(), after, draft)? {
+            let mut made = decisions::in_change(change.before.as_ref(), after, draft)?;
+            made.extend(decisions::reviving(change.before.as_ref(), after));
+            for decision in made {
                 // A name proves nothing, so with `people` a ticket is no agent's own.
-                let is_own_affair = matches!(decision.act, Act::Cancel | Act::Unblock)
-                    && !policy.has_people()
-                    && self.is_callers_own(id)?;
-                if !is_own_affair {
+                if policy.has_people() || !self.is_own_affair(id, decision.act)? {
                     found.push(decision);
                 }
             }
@@ -34,6 +34,39 @@ impl Session<'_> {
             found.extend(decisions::in_file(path, before.as_deref(), content));
         }
         Ok(found)
+    }
+
+    /// Cancelling a blocker frees the tickets that wait for it, so those must be the caller's too.
+    fn is_own_affair(&self, id: Id, act: Act) -> Result<bool> {
+        if !matches!(act, Act::Cancel | Act::Revive | Act::Unblock) || !self.is_callers_own(id)? {
+            return Ok(false);
+        }
+        if act == Act::Cancel {
+            for waiter in self.index()?.open_tickets()? {
+                if waiter.blocked_by.contains(&id.to_string()) && !self.is_callers_own(waiter.id)? {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    /// For what is a person's to do under a policy, and leaves no decision to ask for or to sign.
+    pub fn ensure_may_decide(&self, action: &str) -> Result<()> {
+        let settings = self.settings();
+        if settings.policy.is_none() || self.may_decide(&settings) {
+            return Ok(());
+        }
+        let hint = if self.workspace.is_agent() {
+            LandingHint::GoOn
+        } else {
+            LandingHint::SetSigningKey
+        };
+        Err(Error::new(
+            Code::Denied,
+            format!("Only a person {action}."),
+            hint,
+        ))
     }
 
     /// With `people`, whoever has no key can only ask, as an agent does.
@@ -117,15 +150,12 @@ impl Session<'_> {
     /// Signing may wait for a passphrase or a touch. So, if it can, the session gives up the lock
     /// and is begun again with the signature.
     fn signed(&mut self, statement: Statement) -> Result<Signed> {
-        if let Some(signed) = self.signature.take()
-            && signed.statement.says_the_same_as(&statement)
-        {
-            return Ok(signed);
+        match self.signature.take() {
+            Some(signed) if signed.statement.says_the_same_as(&statement) => return Ok(signed),
+            None if !self.has_committed => self.to_sign = Some(statement),
+            // What comes out differently each time would never be signed otherwise.
+            _ => return signing::sign(self.store, &statement),
         }
-        if self.has_committed {
-            return signing::sign(self.store, &statement);
-        }
-        self.to_sign = Some(statement);
         Err(Error::new(
             Code::Busy,
             "It is yet to be signed.",

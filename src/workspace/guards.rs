@@ -181,6 +181,10 @@ impl Workspace {
                 tip: update.new.filter(|_| grows),
                 known: Vec::from_iter(update.old),
                 is_on_server: true,
+                pushed: updates
+                    .iter()
+                    .flat_map(|it| it.names.iter().cloned().zip(it.new))
+                    .collect(),
             };
             self.judge_update(update, &arrivals, WorkspaceHint::SyncAndRepair)?;
         }

@@ -33,6 +33,7 @@ fn is_open(decision: &Decision, entity: &Entity) -> bool {
         (Act::Cancel | Act::Start | Act::Unblock, Entity::Ticket(ticket)) => {
             ticket.status != Status::Done
         }
+        (Act::Revive, Entity::Ticket(_)) => true,
         (Act::Accept, Entity::Adr(adr)) => adr.status == AdrStatus::Proposed,
         (Act::Supersede | Act::Deprecate, Entity::Adr(adr)) => adr.status != AdrStatus::Superseded,
         _ => false,
@@ -155,6 +156,18 @@ impl Session<'_> {
             {
                 Some(earlier) => *request = earlier.clone(),
                 None => {
+                    // One for an earlier text of the same ADR could no longer be approved.
+                    let is_outdated = |it: &&Request| {
+                        it.decision.act == Act::Accept
+                            && (it.decision.act, &it.decision.about)
+                                == (request.decision.act, &request.decision.about)
+                    };
+                    edits.extend(
+                        waiting
+                            .iter()
+                            .filter(is_outdated)
+                            .map(|it| (it.path(), None)),
+                    );
                     edits.insert(
                         request.path(),
                         Some(self.store.add_blob(request.render().into_bytes())?),

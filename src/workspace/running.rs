@@ -5,7 +5,9 @@ use super::Workspace;
 use super::lookup::no_such_file;
 use super::session::Session;
 use super::work::failure_note;
+use crate::error::Error;
 use crate::error::Result;
+use crate::format::RunUsage;
 use crate::format::markdown::{self, Document, Evidence};
 use crate::format::section::{CRITERIA, LOG};
 use crate::format::{Id, Key, Span, Status, Ticket, layout};
@@ -132,6 +134,26 @@ impl Workspace {
         };
         self.write(|session| {
             session.record_run(id, op::RENEW, said, None, Status::InProgress, |_| Ok(()))
+        })
+        .map(drop)
+    }
+
+    /// Unlike the rest, this counts again if it is repeated.
+    pub fn add_usage(&self, id: Id, used: &RunUsage) -> Result<()> {
+        let said = BodyEdit {
+            event: "usage",
+            about: &format!("{} in {}", used.usage.brief(), used.run),
+            ..BodyEdit::default()
+        };
+        let edit = |doc: &mut Document| {
+            if used.add_to(doc)? {
+                return Ok(());
+            }
+            let message = format!("{id} has a `usage` of your own, so its cost is not recorded.");
+            Err(Error::notice(message, "Give that key another name."))
+        };
+        self.write(|session| {
+            session.record_run(id, op::USAGE, said, None, Status::InProgress, edit)
         })
         .map(drop)
     }

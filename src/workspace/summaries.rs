@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::index::{AdrSummary, EpicSummary, Filter, TicketSummary};
 use super::session::Session;
 use crate::error::Result;
+use crate::format::Usage;
 use crate::format::{AdrStatus, Entity, Epic, EpicStatus, Id, Kind, Progress};
 
 const MOST_LINKS: usize = 100_000;
@@ -19,6 +20,9 @@ pub struct EpicReport<T = Epic> {
     pub status: EpicStatus,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tickets: Option<Vec<TicketSummary>>,
+    /// The sum of those tickets'.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
 }
 
 impl Session<'_> {
@@ -37,6 +41,7 @@ impl Session<'_> {
             progress,
             status,
             tickets: None,
+            usage: None,
         })
     }
 

@@ -10,6 +10,7 @@ use super::cards::Card;
 use super::session::Session;
 use super::{Event, Workspace};
 use crate::error::{Code, Error, Result};
+use crate::format::Usage;
 use crate::format::markdown::text;
 use crate::format::{Entity, Id, Status, Time};
 use crate::git::Commit;
@@ -61,6 +62,19 @@ pub struct Digest {
     pub staged: Vec<TicketSummary>,
     pub proposed_adrs: Vec<AdrSummary>,
     pub clashes: Vec<StoredClash>,
+    /// What the runs that began in that time have used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+    /// The same for each ticket, dearest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub usage_by_ticket: Vec<TicketUsage>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct TicketUsage {
+    pub id: Id,
+    pub title: String,
+    pub usage: Usage,
 }
 
 fn activity(event: &Event, about: Option<&Entity>, change: EntityChange) -> Activity {
@@ -96,7 +110,7 @@ impl Session<'_> {
     /// What a commit did to an entity. A merge only brings in what other commits did.
     fn activities(&self, commit: &Commit, id: Id) -> Result<Vec<Activity>> {
         let event = Event::from(commit);
-        if commit.parents.len() > 1 || event.op.as_deref() == Some(op::RENEW) {
+        if commit.parents.len() > 1 || matches!(event.op.as_deref(), Some(op::RENEW | op::USAGE)) {
             return Ok(Vec::new());
         }
         let [before, Some(after)] = self.versions(commit, id)? else {
@@ -163,6 +177,31 @@ impl Session<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A run claims its ticket, so each ticket that has cost anything is among the activities.
+    fn usage_since(&self, since: Time, activities: &[Activity]) -> Result<Vec<TicketUsage>> {
+        let mut all = Vec::new();
+        for id in BTreeSet::from_iter(activities.iter().filter_map(|it| it.id)) {
+            let Some(Entity::Ticket(ticket)) = self.catalog.find(id)? else {
+                continue;
+            };
+            let recent = ticket.runs.iter().filter(|run| run.at >= since);
+            if let Some(usage) = Usage::sum(recent.map(|run| &run.usage)) {
+                all.push(TicketUsage {
+                    id,
+                    title: ticket.title,
+                    usage,
+                });
+            }
+        }
+        let cost = |it: &TicketUsage| it.usage.cost_usd.unwrap_or_default();
+        all.sort_by(|a, b| {
+            cost(b)
+                .total_cmp(&cost(a))
+                .then(b.usage.tokens().cmp(&a.usage.tokens()))
+        });
+        Ok(all)
     }
 
     /// The tickets that these activities finished, and that are still done.
@@ -284,6 +323,7 @@ impl Workspace {
             let mut activities = session.activities_since(since)?;
             session.mark_withdrawn_waivers(&mut activities)?;
             let finished = session.still_finished(&activities)?;
+            let usage_by_ticket = session.usage_since(since, &activities)?;
 
             let mut stuck = session.cards(&Filter {
                 open: true,
@@ -299,6 +339,8 @@ impl Workspace {
                 staged: session.staged()?,
                 proposed_adrs: session.proposed_adrs()?,
                 clashes: StoredClash::all(session.catalog.snapshot)?,
+                usage: Usage::sum(usage_by_ticket.iter().map(|it| &it.usage)),
+                usage_by_ticket,
             })
         })
     }

@@ -48,7 +48,7 @@ pub(super) fn local_arrivals(store: &Store) -> Result<Arrivals> {
     Ok(Arrivals {
         tip: store.tip()?,
         known,
-        is_on_server: false,
+        ..Arrivals::default()
     })
 }
 

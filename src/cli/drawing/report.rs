@@ -207,6 +207,20 @@ fn waiting_for_a_person(Digested { digest, waiting }: &Digested) -> Vec<String> 
     items
 }
 
+/// The sum, and the dearest tickets.
+fn usage(digest: &Digest) -> Vec<String> {
+    let sum = digest
+        .usage
+        .iter()
+        .map(|sum| format!("In all: {}", escaped(&sum.to_string())));
+    let dearest = digest
+        .usage_by_ticket
+        .iter()
+        .take(MOST_NAMED)
+        .map(|it| format!("{} {}: {}", it.id, escaped(&it.title), it.usage.brief()));
+    sum.chain(dearest).collect()
+}
+
 pub fn report(digested: &Digested) -> String {
     let digest = &digested.digest;
     let activities = &digest.activities;
@@ -231,6 +245,7 @@ pub fn report(digested: &Digested) -> String {
     for (title, verbs) in ITEMISED {
         out += &section(title, itemised(activities, verbs));
     }
+    out += &section("Usage", usage(digest));
     out += &section("Who did what", work_by_agent(activities));
     out
 }

@@ -111,6 +111,36 @@ impl Outline {
         Some((inside_brackets, mark.to_owned()))
     }
 
+    fn indent_under(&self, source: &str, item: &Item) -> String {
+        let before = source[text::line_start(source, item.own.start)..item.own.start].chars();
+        let indent: String = before
+            .map(|c| if matches!(c, '>' | '\t') { c } else { ' ' })
+            .collect();
+        // Indented less than its siblings, a note would take them in as its own children.
+        let sibling = item
+            .children
+            .first()
+            .map(|child| self.items[*child].whole.start);
+        sibling.map_or(indent, |start| {
+            source[text::line_start(source, start)..start].to_owned()
+        })
+    }
+
+    /// Adds these lines of a list after all that is nested in the item.
+    pub fn add_children(&self, source: &str, index: usize, lines: &[String]) -> Splice {
+        let item = &self.items[index];
+        let indent = self.indent_under(source, item);
+        let eol = text::eol_of(source);
+        let end = text::line_end(source, item.whole.end);
+        (
+            end..end,
+            lines
+                .iter()
+                .map(|line| format!("{eol}{indent}{line}"))
+                .collect(),
+        )
+    }
+
     /// Makes these values the item's only notes of this label.
     pub fn set_notes(
         &self,
@@ -128,19 +158,7 @@ impl Outline {
                 String::new(),
             )
         });
-        let before = source[text::line_start(source, item.own.start)..item.own.start].chars();
-        let indent: String = before
-            .map(|c| if matches!(c, '>' | '\t') { c } else { ' ' })
-            .collect();
-        // Indented less than its siblings, a note would take them in as its own children.
-        let sibling = item
-            .children
-            .first()
-            .map(|child| self.items[*child].whole.start);
-        let indent = sibling.map_or(indent.as_str(), |start| {
-            &source[text::line_start(source, start)..start]
-        });
-
+        let indent = self.indent_under(source, item);
         let eol = text::eol_of(source);
         let end = text::line_end(source, item.own.end);
         let new = values

@@ -63,6 +63,16 @@ impl Operation for AcceptAdr {
                 &draft,
                 journal::about("accept", adr.id, "accepted", &adr.title),
             )?;
+            if !adr.checks.is_empty() && adr.paths.is_empty() {
+                let message = format!(
+                    "{} governs no path, so no ticket has to pass its checks.",
+                    adr.id
+                );
+                session.warn(Error::notice(
+                    message,
+                    TicketHint::GivePaths { id: adr.id.into() },
+                ));
+            }
             Ok(Accepted {
                 status: adr.status,
                 adr_id: adr.id,

@@ -6,10 +6,12 @@ use serde::{Deserialize, Serialize};
 use super::protect::withdraw_submissions;
 use super::review::Review;
 use crate::error::{Code, Error, Result, RunHint};
+use crate::format::Status;
 use crate::format::{Act, Key, Kind, Request, Settings, optional_reason, section};
 use crate::ops::adrs::{AcceptAdr, DeprecateAdr, SupersedeAdr};
 use crate::ops::operation::{Access, Caller, Operation};
 use crate::ops::overview::ShownRequest;
+use crate::ops::tickets::Move;
 use crate::ops::tickets::moving::{Transition, Verb};
 use crate::ops::tickets::{Cancel, Unlink};
 use crate::workspace::{Session, journal};
@@ -39,6 +41,9 @@ impl Operation for Decide {
 
     fn run(self, caller: &Caller) -> Result<DecidedRequest> {
         caller.ensure_no_agent("settles a request")?;
+        caller
+            .workspace
+            .session(|session| session.ensure_may_decide("with a key settles a request"))?;
         let reason = optional_reason(self.reason.as_deref())?;
         let request = if self.approve {
             approve(caller, &self.request)?
@@ -111,6 +116,12 @@ fn approve(caller: &Caller, name: &str) -> Result<ShownRequest> {
             seen,
         })?),
         Act::Cancel => drop(caller.call(Cancel { id, why, seen })?),
+        Act::Revive => drop(caller.call(Move {
+            id,
+            status: Status::Todo,
+            reason: Some(why),
+            seen,
+        })?),
         Act::Unblock => drop(caller.call(Unlink {
             source: id,
             target: other,

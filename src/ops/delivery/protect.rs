@@ -82,7 +82,9 @@ impl Operation for Protect {
             let policy = if self.off {
                 None
             } else {
-                Some(self.applied(session)?)
+                let policy = self.applied(session)?;
+                ensure_a_key_stays(session, &policy)?;
+                Some(policy)
             };
             let changed = store(session, policy.as_ref())?;
             Ok(Protection {
@@ -150,6 +152,30 @@ impl Protect {
         ensure_fit_target(session.store, &policy)?;
         Ok(policy)
     }
+}
+
+/// A list of keys replaces the old one, which is easy to take for adding to it.
+fn ensure_a_key_stays(session: &Session, policy: &Policy) -> Result<()> {
+    let old = session
+        .policy()?
+        .map(|old| old.fingerprints())
+        .unwrap_or_default();
+    let new = policy.fingerprints();
+    let (kept, revoked): (Vec<_>, Vec<_>) = old.into_iter().partition(|key| new.contains(key));
+    if revoked.is_empty() || new.is_empty() {
+        return Ok(());
+    }
+    let hint = "The keys that you give replace the list, so give each that is to stay.";
+    if kept.is_empty() {
+        let message =
+            "That would revoke every key at once, before a new one has shown that it works.";
+        return Err(Error::new(Code::InvalidOption, message, hint));
+    }
+    session.warn(Error::notice(
+        format!("This revokes {}.", revoked.join(", ")),
+        hint,
+    ));
+    Ok(())
 }
 
 /// An empty item is none, so that one can empty a list.

@@ -4,11 +4,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
+use crate::format::Usage;
 use crate::format::{Adr, Entity, Epic, Kind, Ticket};
 use crate::ops::operation::{Access, Caller, Operation};
 use crate::rules::World;
 use crate::rules::readiness::{self, Wait};
 use crate::workspace::folder::Scope;
+use crate::workspace::index::TicketSummary;
 use crate::workspace::index::{Filter, LinkedCommit};
 use crate::workspace::{EpicReport, Session};
 
@@ -105,9 +107,10 @@ fn epic_report(session: &mut Session, epic: Epic) -> Result<EpicReport> {
         epic: Some(epic.id.into()),
         ..Filter::default()
     };
-    let tickets = Some(session.index()?.summaries(Kind::Ticket, &members)?);
+    let tickets: Vec<TicketSummary> = session.index()?.summaries(Kind::Ticket, &members)?;
     Ok(EpicReport {
-        tickets,
+        usage: Usage::sum(tickets.iter().filter_map(|ticket| ticket.usage.as_ref())),
+        tickets: Some(tickets),
         ..session.with_progress(epic.id, epic)?
     })
 }

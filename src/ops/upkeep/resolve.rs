@@ -112,6 +112,11 @@ fn settle(
         ));
     }
 
+    // What gave way may be the revocation of a key.
+    if choice == Choice::Keep && layout::is_governed(&key.to_string()) {
+        session.ensure_may_decide(&format!("settles a clash in {key}"))?;
+    }
+
     let mut draft = session.draft();
     for clash in &clashes {
         draft.set_file(&clash.path, None);

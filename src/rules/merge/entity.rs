@@ -57,7 +57,8 @@ fn newly_frozen(base: Option<&Entity>, frozen: &Entity, other: &Entity) -> Resul
             .zip(other.adr())
             .is_some_and(|(a, b)| rules::same_decision(a, b))
     };
-    if !agrees_with(frozen) && !base.is_some_and(agrees_with) {
+    // Someone who accepted the earlier text has a decision to lose too.
+    if !agrees_with(frozen) && (other.is_frozen() || !base.is_some_and(agrees_with)) {
         merged.clashes.push(Clash {
             field: Field::Text,
             other: other.doc().to_string(),

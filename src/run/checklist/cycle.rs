@@ -2,10 +2,11 @@
 
 use super::language::TaskKind;
 use super::task_runner::TaskRunner;
+use super::verifier_guard::CodeState;
 use crate::error::{Code, Error, Result};
 use crate::format::markdown::text;
 use crate::run::engine::Outcome;
-use crate::run::failure::{failed, failed_with};
+use crate::run::failure::{failed, failed_with, with_denials};
 use crate::run::prompts::replies::{self, Resolution, Verdict};
 use crate::run::prompts::{Phase, titled};
 use crate::run::prover::Prover;
@@ -68,11 +69,33 @@ impl TaskRunner<'_> {
         })
     }
 
-    pub fn ask_verifier(&self, claim: Option<&str>) -> Result<Verification> {
-        let outcome = match claim {
-            Some(claim) => self.call(Phase::Verify, &[("task", claim)])?,
-            None => self.call(Phase::Verify, &[])?,
+    /// Also gives the files that it changed, which are then put back. Outside the queue, or beside
+    /// other tasks, a change may be someone else's.
+    fn call_verifier(&self, claim: Option<&str>) -> Result<(Outcome, Vec<String>)> {
+        let more = Vec::from_iter(claim.map(|claim| ("task", claim)));
+        let top = self.runner.top.as_ref();
+        let Some(top) = top.filter(|_| self.runner.branch.is_some() && !self.scope.is_parallel)
+        else {
+            return Ok((self.call(Phase::Verify, &more)?, Vec::new()));
         };
+
+        let before = self.run.note("code", || CodeState::of(top))?;
+        match self.call(Phase::Verify, &more) {
+            Ok(outcome) => Ok((outcome, self.run.note("restored", || before.restore(top))?)),
+            // While the run is parked, a person may mend the code.
+            Err(error) if error.code.waits_for_a_person() => Err(error),
+            Err(error) => before.restore(top).and(Err(error)),
+        }
+    }
+
+    pub fn ask_verifier(&self, claim: Option<&str>) -> Result<Verification> {
+        let (outcome, changed) = self.call_verifier(claim)?;
+        if !changed.is_empty() {
+            return Ok(Verification::NoVerdict(format!(
+                "the verifier changed {}. That was taken back, and its verdict does not count.",
+                changed.join(", ")
+            )));
+        }
         if !outcome.passed() {
             let why = format!(
                 "the verifier {}: {}",
@@ -260,5 +283,6 @@ impl TaskRunner<'_> {
             }
         }
         self.attempt()
+            .map_err(|error| with_denials(self.run, error))
     }
 }

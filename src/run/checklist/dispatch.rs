@@ -4,6 +4,7 @@ use super::language::TaskKind;
 use super::runner::{ChecklistRunner, Progress, Scope};
 use super::snapshot::Snapshot;
 use super::task_runner::TaskRunner;
+use super::tools;
 use crate::error::{Code, Error, Hint, Result, RunHint};
 use crate::format::markdown::code_span;
 use crate::format::xmd;
@@ -139,7 +140,14 @@ impl TaskRunner<'_> {
                 self.tick_as_done()
             }
             TaskKind::Work | TaskKind::Quick => {
-                if !self.call_workflow()? {
+                if let Some(command) = self.tool_command()? {
+                    if !self.may_run(&command, self.runner.own.has(&command), || {
+                        self.is_current()
+                    })? {
+                        return Ok(Progress::Idle);
+                    }
+                    self.as_command(command).cycle()?;
+                } else if !self.call_workflow()? {
                     self.cycle()?;
                 }
                 self.tick_as_done()
@@ -149,6 +157,21 @@ impl TaskRunner<'_> {
                 self.tick_as_done()
             }
         }
+    }
+
+    fn tool_command(&self) -> Result<Option<String>> {
+        let body = &self.task.body;
+        if self.task.kind != TaskKind::Work
+            || self.options().only_verify
+            || tools::parts(body).is_none()
+        {
+            return Ok(None);
+        }
+        self.run.note("tool", || {
+            let command = tools::command(self.run.env, body)?;
+            // An earlier release gave the task to a worker.
+            Ok(command.filter(|_| !self.run.is_replaying()))
+        })
     }
 
     fn tick_as_done(&self) -> Result<Progress> {

@@ -9,6 +9,7 @@ use super::job::Options;
 use super::language::TaskKind;
 use super::snapshot::Snapshot;
 use super::source::Checklist;
+use super::tools;
 use crate::error::Result;
 use crate::run::engine::Environment;
 use crate::run::prompts::cli_fences;
@@ -53,6 +54,10 @@ impl OwnCommands {
         for task in &snapshot.tasks {
             if matches!(task.kind, TaskKind::Cli | TaskKind::Include) {
                 self.0.insert(task.body.clone());
+            }
+            // A folder that cannot be listed fails the task itself.
+            if let Ok(Some(command)) = tools::command(env, &task.body) {
+                self.0.insert(command);
             }
             if task.kind != TaskKind::Include {
                 continue;

@@ -10,7 +10,6 @@ use crate::error::{Code, Error, Result, RunHint};
 use crate::format::markdown::text::counted;
 use crate::format::{Id, Span, Status, Time};
 use crate::git::git_in;
-use crate::ops;
 use crate::run::engine::{self, Environment, Run, SavedState};
 use crate::run::program::{Finished, Program};
 
@@ -79,10 +78,7 @@ impl ChecklistJob {
         TrustedTicks::revert_abandoned(env, saved)?;
         if self.is_queued {
             for id in self.checklists.iter().filter_map(Checklist::ticket) {
-                env.call(ops::Release {
-                    id: id.to_string(),
-                    ..ops::Release::default()
-                })?;
+                ticket::give_up(env, id, None)?;
             }
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! Going through one checklist: choosing the next task, and ticking it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Mutex;
 
@@ -13,11 +13,13 @@ use super::own_commands::OwnCommands;
 use super::snapshot::Snapshot;
 use super::source::Checklist;
 use super::ticks::{TickChange, TrustedTicks};
+use crate::format::Id;
 use crate::format::markdown::text;
+use crate::run::engine::{Outcome, Session};
 
 use crate::error::Result;
 use crate::format::markdown::outline::Splice;
-use crate::run::engine::{self, Effect, Environment, Process, Run, locked};
+use crate::run::engine::{Effect, Environment, Process, Run, locked};
 use crate::run::failure::failed_with;
 use crate::run::prompts::Templates;
 use crate::run::queue::branch;
@@ -41,6 +43,8 @@ pub struct SharedState<'a> {
     ticked: Mutex<Vec<String>>,
     /// The checklists of whose work a verifier has agreed to some.
     verified: Mutex<HashSet<Checklist>>,
+    /// The session in which each was last worked on, which a repair continues.
+    sessions: Mutex<HashMap<Checklist, Option<Session>>>,
 }
 
 #[derive(Clone)]
@@ -97,6 +101,7 @@ impl<'a> SharedState<'a> {
             ticks: TrustedTicks::default(),
             ticked: Mutex::default(),
             verified: Mutex::default(),
+            sessions: Mutex::default(),
         }
     }
 
@@ -197,6 +202,26 @@ impl<'a> ChecklistRunner<'a> {
         locked(&self.shared.ticked).push(task.text().to_owned());
     }
 
+    /// The ticket that the work is for, even through an `include:`.
+    pub fn ticket(&self) -> Option<Id> {
+        self.includers
+            .iter()
+            .chain([&self.checklist])
+            .find_map(Checklist::ticket)
+    }
+
+    pub fn session(&self) -> Option<Session> {
+        locked(&self.shared.sessions).get(&self.checklist)?.clone()
+    }
+
+    pub fn keep_session(&self, outcome: &Outcome) {
+        let session = outcome
+            .agent
+            .as_ref()
+            .and_then(|report| report.session.clone());
+        locked(&self.shared.sessions).insert(self.checklist.clone(), session);
+    }
+
     pub fn note_verified(&self) {
         locked(&self.shared.verified).insert(self.checklist.clone());
     }
@@ -221,7 +246,7 @@ impl<'a> ChecklistRunner<'a> {
     }
 
     fn next_task(&self, env: &Environment, scope: &Scope) -> Result<Option<ChosenTask>> {
-        engine::ensure_not_stopped()?;
+        env.ensure_not_stopped()?;
         let snapshot = self.checklist.read(env)?;
         if let Some(ticket) = &snapshot.ticket {
             ensure_still_ours(env, ticket)?;
@@ -268,12 +293,7 @@ impl<'a> ChecklistRunner<'a> {
         }
 
         let mut message = text::clipped(&text::one_line(subject), 72);
-        if let Some(id) = self
-            .includers
-            .iter()
-            .chain([&self.checklist])
-            .find_map(Checklist::ticket)
-        {
+        if let Some(id) = self.ticket() {
             message.push_str(&format!("\n\nTicket: {id}"));
         }
         let variables = vec![("MESSAGE".to_owned(), message.clone())];

@@ -202,6 +202,20 @@ impl Snapshot {
             .collect()
     }
 
+    /// The open tasks for a worker that have no parts.
+    pub fn undivided_tasks(&self) -> Vec<Address> {
+        let is_undivided = |(index, task): &(usize, &Task)| {
+            !task.is_closed && task.kind == TaskKind::Work && task.end == index + 1
+        };
+        let tasks = self.tasks.iter().enumerate().filter(is_undivided);
+        tasks.map(|(_, task)| task.address.clone()).collect()
+    }
+
+    pub fn add_parts(&self, index: usize, lines: &[String]) -> Splice {
+        self.outline
+            .add_children(&self.source, self.tasks[index].item, lines)
+    }
+
     pub fn notes(&self, index: usize, label: &str, values: &[String]) -> Vec<Splice> {
         self.outline
             .set_notes(&self.source, self.tasks[index].item, label, values)

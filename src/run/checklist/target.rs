@@ -6,6 +6,7 @@ use super::source::{Checklist, MEMORY_SUFFIX};
 use crate::error::{AtPath, Code, Error, Result};
 use crate::format::{Id, Kind, ShortId, layout};
 use crate::run::engine::Environment;
+use std::time::SystemTime;
 
 /// What `plan` can be given besides a checklist.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -14,6 +15,47 @@ pub enum Target {
     #[serde(rename = "sheet")]
     Checklist(Checklist),
     Epic(Id),
+}
+
+/// The order of the files in a folder or a glob.
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+pub enum Sort {
+    /// By name, with 2 before 10
+    #[default]
+    #[value(name = "name-sort", alias = "name")]
+    Name,
+    /// As the file system lists them
+    None,
+    /// By when they were made
+    OldFirst,
+    NewFirst,
+}
+
+/// Not every file system knows that, and the last change then stands in.
+fn made_at(file: &Path) -> Result<SystemTime> {
+    let metadata = file.metadata().at(file)?;
+    metadata.created().or_else(|_| metadata.modified()).at(file)
+}
+
+impl Sort {
+    fn sorted(self, mut files: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+        if self != Self::None {
+            files.sort_by_cached_key(|file| natural_order(file));
+        }
+        if matches!(self, Self::None | Self::Name) {
+            return Ok(files);
+        }
+
+        let mut dated = Vec::new();
+        for file in files {
+            dated.push((made_at(&file)?, file));
+        }
+        dated.sort_by_key(|(time, _)| *time);
+        if self == Self::NewFirst {
+            dated.reverse();
+        }
+        Ok(dated.into_iter().map(|(_, file)| file).collect())
+    }
 }
 
 /// By name, whatever the case, with 2 before 10.
@@ -106,12 +148,16 @@ impl Checklist {
             .map_or(Self::File(path), Self::Ticket))
     }
 
-    /// Each name is a file, a folder, a ticket or a glob, tried in that order.
     pub fn named(env: &Environment, names: &[String]) -> Result<Vec<Self>> {
+        Self::in_order(env, names, Sort::default())
+    }
+
+    /// Each name is a file, a folder, a ticket or a glob, tried in that order.
+    pub fn in_order(env: &Environment, names: &[String], sort: Sort) -> Result<Vec<Self>> {
         let mut checklists = Vec::new();
         for name in names {
             let path = env.directory.join(name);
-            let mut files = if path.is_dir() {
+            let files = if path.is_dir() {
                 markdown_under(&path)?
             } else if path.exists() {
                 vec![path]
@@ -131,8 +177,7 @@ impl Checklist {
                     hint,
                 ));
             }
-            files.sort_by_cached_key(|file| natural_order(file));
-            for file in files {
+            for file in sort.sorted(files)? {
                 checklists.push(Self::at(&file)?);
             }
         }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::job::Options;
 use super::language::Task;
+use super::language::TaskKind;
 use super::prompt::{PromptValues, QUOTED_BYTES, RETURNED};
 use super::runner::{ChecklistRunner, ChosenTask, Scope};
 use super::snapshot::Snapshot;
@@ -12,6 +13,7 @@ use super::source::Checklist;
 use crate::error::Result;
 use crate::format::Span;
 use crate::format::markdown::outline::Splice;
+use crate::format::markdown::text;
 use crate::run::engine::substitution::{in_shell, in_text, values_in};
 use crate::run::engine::trust::Grant;
 use crate::run::engine::{Dispatch, Effect, Outcome, Process, Run};
@@ -19,6 +21,7 @@ use crate::run::prompts::{Phase, cli_fences};
 use crate::run::workers::{Call, Profiles, WorkerChoice};
 use crate::workspace::BodyEdit;
 
+const LONGEST_PROGRESS: usize = 120;
 const FENCE_TIMEOUT: Span = Span::seconds(30);
 
 pub struct TaskRunner<'a> {
@@ -45,6 +48,22 @@ impl<'a> TaskRunner<'a> {
             profiles,
             prompt_values: OnceCell::new(),
         }
+    }
+
+    /// The same task, to be done by a shell command.
+    pub fn as_command(&self, command: String) -> Self {
+        let task = Task {
+            kind: TaskKind::Cli,
+            body: command,
+            ..self.task.clone()
+        };
+        let profiles = self.profiles.clone();
+        Self::new(
+            self.run,
+            self.runner,
+            self.scope,
+            ChosenTask { task, profiles },
+        )
     }
 
     pub fn options(&self) -> &Options {
@@ -255,7 +274,7 @@ impl<'a> TaskRunner<'a> {
         self.run.say(&format!(
             "{}: {}",
             phase.name(),
-            self.filled(&self.task.body)
+            text::clipped(&self.filled(&self.task.body), LONGEST_PROGRESS)
         ));
         let call = Call {
             choice: self.choice(phase),
@@ -265,8 +284,16 @@ impl<'a> TaskRunner<'a> {
             variables: self.variables(),
             timeout: runner.shared.options.timeout,
             is_own: &|line| runner.own.has(line),
+            ticket: runner.ticket(),
+            session: runner
+                .session()
+                .filter(|_| phase == Phase::Repair && !self.scope.is_parallel),
         };
-        runner.guarding_ticks(self.run, || call.make(self.run))
+        let outcome = runner.guarding_ticks(self.run, || call.make(self.run))?;
+        if matches!(phase, Phase::Execute | Phase::Repair) && !self.scope.is_parallel {
+            runner.keep_session(&outcome);
+        }
+        Ok(outcome)
     }
 
     /// Changes the task's notes, and leaves it open.

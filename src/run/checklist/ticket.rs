@@ -1,45 +1,21 @@
 //! A ticket as a checklist: claim it, do its tasks, verify its criteria, and finish it.
 
 use super::claim::{claim, renewing_lease};
+use super::implicit::{implicit_task, run_implicit_task};
 use super::job::ChecklistJob;
-use super::language::{Address, Task, TaskKind};
-use super::runner::{ChecklistRunner, ChosenTask, Progress, Scope, Within};
+use super::language::{Task, TaskKind};
+use super::runner::{ChecklistRunner, Progress, Scope, Within};
 use super::snapshot::Snapshot;
-use super::task_runner::TaskRunner;
-use crate::error::{Code, Error, LandingHint, Result};
+use super::worktree::own_worktree;
+use crate::error::{Code, Error, Result};
+use crate::format::markdown::text;
 use crate::format::{Id, ReturnCause, Status};
 use crate::ops;
 use crate::run::engine::{Environment, Run};
-use crate::run::failure::{failed, is_tickets_fault, main_detail};
-use crate::run::landing::{self, Submitting};
+use crate::run::failure::{detail_lines, failed, is_tickets_fault};
+use crate::run::landing::Submitting;
 use crate::run::prover::Prover;
-use crate::run::queue::branch;
-use crate::run::queue::returning::{self, Unsettled};
-use crate::workspace::ticket_branch;
-
-/// A task that the run does though the ticket has no box for it.
-fn implicit_task(kind: TaskKind, text: String) -> Task {
-    Task {
-        address: Address(text.clone(), 0),
-        line: 1,
-        kind,
-        body: text,
-        attempts: 1,
-        ..Task::default()
-    }
-}
-
-fn run_implicit_task(run: &Run, runner: &ChecklistRunner, task: Task) -> Result<()> {
-    let profiles = run.note("profiles", || Ok(runner.checklist.read(run.env)?.profiles))?;
-    runner.trust_current_ticks(run)?;
-    TaskRunner::new(
-        run,
-        runner,
-        &Scope::default(),
-        ChosenTask { task, profiles },
-    )
-    .cycle()
-}
+use crate::run::queue::{branch, returning};
 
 /// The whole ticket as one task, if no worker has worked on it: it has no tasks, or it was
 /// reopened.
@@ -160,92 +136,43 @@ fn tasks_then_criteria(
     Ok(Progress::Worked)
 }
 
-/// Has a worker merge what the queue cannot, and makes sure that it did.
-fn have_merged(
-    run: &Run,
-    runner: &ChecklistRunner,
-    what: &str,
-    revisions: &[String],
-) -> Result<()> {
-    if revisions.is_empty() {
-        return Ok(());
+/// Blocks a ticket if there is a reason `why`, and gives up the claim.
+pub fn give_up(env: &Environment, id: Id, why: Option<String>) -> Result<()> {
+    // After a kill, some of this has been done.
+    let ticket = env.workspace(|workspace| workspace.ticket(&id.to_string()))?;
+    if let Some(why) = why.filter(|_| ticket.status == Status::InProgress) {
+        env.call(ops::Block {
+            id: id.into(),
+            why,
+            ..ops::Block::default()
+        })?;
     }
-    let names = revisions.join(" ");
-    let task =
-        format!("Bring in {what} with `git merge {names}`, settle any conflict, and commit.");
-    run_implicit_task(run, runner, implicit_task(TaskKind::Quick, task))?;
-
-    run.note("merged", || {
-        if branch::lacking(&runner.directory, revisions)?.is_empty() {
-            return Ok(());
-        }
-        let directory = runner.directory.display();
-        Err(failed(format!(
-            "Its branch lacks {what}. Run `git merge {names}` in {directory}."
-        )))
-    })
+    if ticket.claim.is_some() {
+        env.call(ops::Release {
+            id: id.into(),
+            ..ops::Release::default()
+        })?;
+    }
+    Ok(())
 }
 
-/// Has a worker edit the files that conflict in the merge that the queue has begun, and commits it.
-fn have_settled(run: &Run, runner: &ChecklistRunner, id: Id, merge: &Unsettled) -> Result<()> {
-    let task = format!(
-        "The target has been merged into this branch. Settle the conflicts in {}, keeping what both sides meant. If a file is right as it is, `git add` it.",
-        merge.files.join(", ")
+/// The cause, and the end of the output.
+fn reason(run: &Run, error: &Error) -> String {
+    const LINES: usize = 5;
+    const BYTES: usize = 400;
+    let mut lines = detail_lines(error);
+    lines.retain(|line| !line.trim().is_empty());
+    let end = text::tail(
+        &text::one_line(&lines[lines.len().saturating_sub(LINES)..].join(" / ")),
+        BYTES,
     );
-    run_implicit_task(run, runner, implicit_task(TaskKind::Quick, task))?;
-    run.note("settled", || {
-        merge.conclude(&runner.directory, id)?;
-        run.env.workspace(|workspace| {
-            // If that was all that it came back for, its commands show whether it still works.
-            let ticket = workspace.ticket(&id.to_string())?;
-            let is_all = ticket
-                .delivery
-                .returned
-                .as_ref()
-                .is_some_and(|it| it.cause == ReturnCause::Conflict);
-            if is_all && ticket.executable_criteria().next().is_some() {
-                workspace.record_work(
-                    id,
-                    &format!("A worker has settled the conflict, in {}.", run.id),
-                )?;
-            }
-            Ok(())
-        })
-    })
-}
 
-/// The queue's worktree for the ticket, with all the code that the ticket builds on.
-fn own_worktree<'a>(
-    run: &Run,
-    runner: &ChecklistRunner<'a>,
-    id: Id,
-) -> Result<ChecklistRunner<'a>> {
-    let worktree = run.note("worktree", || branch::prepare(run.env, id))?;
-    let directory = worktree.directory;
-    let runner = ChecklistRunner {
-        top: Some(directory.clone()),
-        directory,
-        branch: Some(ticket_branch(id)),
-        ..runner.clone()
-    };
-    if let Some(merge) = &worktree.unsettled {
-        have_settled(run, &runner, id, merge)?;
+    let cause = format!("{} failed. {}", run.id, error.message);
+    match end.as_str() {
+        "" => cause,
+        _ if cause.ends_with(':') => format!("{cause} {end}"),
+        _ => format!("{cause} It ended with: {end}"),
     }
-    for commit in worktree.conflicting {
-        have_merged(run, &runner, "today's code", &[commit])?;
-    }
-    have_merged(run, &runner, "its blockers' work", &worktree.blockers)?;
-    let timeout = runner.shared.options.timeout;
-    match landing::run_setup(run, &worktree.setup, &runner.directory, timeout) {
-        Err(error) if error.code == Code::TaskFailed && worktree.is_fresh => {
-            return Err(Error {
-                code: Code::TargetBroken,
-                ..error.with_hint(LandingHint::MendTarget)
-            });
-        }
-        outcome => outcome?,
-    }
-    Ok(runner)
 }
 
 /// Puts on the branch why the run ended. The queue also gives the ticket up.
@@ -274,23 +201,10 @@ fn record_failure(run: &Run, id: Id, error: &Error, is_queued: bool) -> Result<(
         return Ok(());
     }
 
-    let mut why = format!("{} failed. {}", run.id, error.message);
-    if let Some(detail) = main_detail(error).filter(|_| why.ends_with(':')) {
-        why += &format!(" {}", detail.trim());
-    }
+    let why = reason(run, error);
     let is_ticket_at_fault = is_tickets_fault(error);
-    if is_queued {
-        if is_ticket_at_fault {
-            env.call(ops::Block {
-                id: id.into(),
-                why,
-                ..ops::Block::default()
-            })?;
-        }
-        env.call(ops::Release {
-            id: id.into(),
-            ..ops::Release::default()
-        })?;
+    if is_queued || error.code == Code::Stopped {
+        give_up(env, id, is_ticket_at_fault.then_some(why))?;
     } else if is_ticket_at_fault {
         env.workspace(|workspace| workspace.record_failed_run(id, &error.message, &why))?;
     }

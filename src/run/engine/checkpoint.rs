@@ -14,7 +14,7 @@ pub(super) const FILE: &str = "checkpoint.jsonl";
 
 pub(super) struct Checkpoint {
     file: File,
-    folder: PathBuf,
+    pub folder: PathBuf,
     pub saved: SavedState,
     pub replay: Replay,
 }

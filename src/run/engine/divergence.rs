@@ -66,6 +66,12 @@ impl Run<'_> {
         is_replaying && checkpoint.saved.has_other_release && checkpoint.replay.is_new_kind(key)
     }
 
+    /// Whether the checkpoint has more for this branch. A note that a later release has added asks
+    /// this, so as to go the way that the run went without it.
+    pub fn is_replaying(&self) -> bool {
+        self.checkpoint().replay.next_in(&self.scope).is_some()
+    }
+
     /// Another release may word a prompt otherwise, so then only the command counts.
     pub(super) fn ensure_same_effect(&self, step: &Step, effect: &Effect) -> Result<()> {
         let number = step.number;

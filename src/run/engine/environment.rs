@@ -7,6 +7,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use super::git::answer;
 use super::mutex::locked;
+use super::signals::ensure_not_stopped;
+use super::stop_order::StopOrder;
+use super::supervisor::Supervisor;
 use crate::error::{AtPath, Code, Error, Result, RunHint};
 use crate::format::Policy;
 use crate::git::git_in;
@@ -40,6 +43,10 @@ pub struct Environment {
     pub printer: Option<Printer>,
     /// The run whose own it is. The command that starts runs has none.
     pub(super) run: Option<String>,
+    /// The queue's, for its runs.
+    pub supervisor: Option<Arc<dyn Supervisor>>,
+    /// Where an order to stop the outermost run would be.
+    pub(super) stop_order: Option<PathBuf>,
     settings: Arc<OnceLock<Result<Settings>>>,
     warnings: Arc<Mutex<Vec<Error>>>,
 }
@@ -85,6 +92,8 @@ impl Environment {
             listener: None,
             printer: None,
             run: None,
+            supervisor: None,
+            stop_order: None,
             settings: Arc::default(),
             warnings: Arc::default(),
         }
@@ -155,6 +164,21 @@ impl Environment {
             )
         };
         self.top.as_deref().ok_or_else(none)
+    }
+
+    /// Refuses after Ctrl-C, or once someone has stopped this run.
+    pub fn ensure_not_stopped(&self) -> Result<()> {
+        ensure_not_stopped()?;
+        self.stop_order
+            .as_deref()
+            .map_or(Ok(()), StopOrder::ensure_none)
+    }
+
+    /// Refuses once no more may be spent.
+    pub fn ensure_within_limits(&self) -> Result<()> {
+        self.supervisor
+            .as_ref()
+            .map_or(Ok(()), |it| it.ensure_within_limits())
     }
 
     pub fn say(&self, line: &str) {

@@ -7,6 +7,7 @@ use ureq::http::HeaderMap;
 
 use super::signals::unless_stopped;
 use crate::error::Result;
+use ureq::tls::{RootCerts, TlsConfig};
 
 /// More of a response than this is left unread.
 const MOST_BYTES: u64 = 8 << 20;
@@ -35,7 +36,12 @@ pub enum Exchange {
 
 impl Request {
     fn exchange(self) -> Result<Response, ureq::Error> {
+        // A company's gateway has a certificate that only the system knows.
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .build();
         let agent = ureq::Agent::config_builder()
+            .tls_config(tls)
             .http_status_as_error(false)
             .timeout_global(Some(self.timeout))
             .max_redirects(if self.follows_redirects { 10 } else { 0 })

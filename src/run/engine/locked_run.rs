@@ -17,7 +17,10 @@ use super::outcome::{Cause, Outcome};
 use super::request::{Decision, SavedRequest};
 use super::run::Run;
 use super::secrets::without_keys;
+use super::step::Step;
+use super::stop_order;
 use super::stored_run::{Ending, HEADER_FILE, Header, LOCK_FILE, is_locked, output_so_far};
+use super::strays::Tag;
 use crate::error::{AtPath, Code, Error, Result, RunHint};
 use crate::format::Time;
 
@@ -105,6 +108,10 @@ impl LockedRun {
         }
     }
 
+    pub fn step_in_doubt(&self) -> Option<Step> {
+        locked(&self.checkpoint).saved.step_in_doubt().cloned()
+    }
+
     pub fn requests(&self) -> Vec<SavedRequest> {
         locked(&self.checkpoint).saved.requests(&self.header.id)
     }
@@ -184,6 +191,8 @@ impl LockedRun {
         env.agent = header.agent.clone();
         env.syncs = header.syncs;
         env.run = Some(self.header.id.clone());
+        env.stop_order
+            .get_or_insert_with(|| self.folder.join(stop_order::FILE));
         env
     }
 
@@ -215,6 +224,10 @@ impl LockedRun {
             .as_ref()
             .is_err_and(|error| error.code.waits_for_a_person());
         if !is_parked {
+            // Nobody is there to end what a step has left in the background.
+            if env.supervisor.is_some() {
+                Tag::of_run(&self.folder).end_processes(None);
+            }
             self.end(outcome.clone())?;
         }
         outcome

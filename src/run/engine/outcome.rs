@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::secrets::without_keys;
+use crate::format::Usage;
 use crate::format::markdown::text;
 
 /// How an effect ended.
@@ -15,6 +16,45 @@ pub struct Outcome {
     /// Where the exit code is not the effect's own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
+    /// What a worker says that it has used.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+    /// For a coding agent, whose `stdout` is then its reply alone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<Box<AgentReport>>,
+}
+
+/// What a coding agent has said of a call, besides its reply.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct AgentReport {
+    pub session: Option<Session>,
+    pub trouble: Option<Trouble>,
+    /// The commands and tools that it was refused.
+    pub denied: Vec<String>,
+    /// The end of what it said and did.
+    pub transcript: String,
+}
+
+/// A conversation that an agent can continue.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Session {
+    /// The agent's name.
+    pub agent: String,
+    pub id: String,
+    /// What it last reported. Some agents report the session's total each time.
+    pub reported: Usage,
+}
+
+/// Why a worker cannot work, whatever its task.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Trouble {
+    UsageLimit,
+    Connection,
+    LoggedOut,
+    /// It fails before it begins, or in the same way on one ticket after another.
+    Failing,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -23,6 +63,8 @@ pub enum Cause {
     NotStarted,
     TimedOut,
     Signalled,
+    /// It printed more than `runnrr.maxOutputBytes`.
+    Flooded,
     /// Who said how it ended.
     ReconciledBy(String),
 }
@@ -77,12 +119,30 @@ impl Outcome {
         text::tail(both.trim(), limit)
     }
 
+    /// All that is kept of what it printed, and of what an agent did.
+    pub fn readable(&self) -> String {
+        match &self.agent {
+            Some(report) if self.passed() => report.transcript.clone(),
+            Some(report) => format!("{}\n{}", report.transcript.trim_end(), self.stderr),
+            None => self.printed(usize::MAX),
+        }
+    }
+
+    /// The end of what it printed on one line, or else how it ended.
+    pub fn last_words(&self) -> String {
+        match text::one_line(&self.printed(200)) {
+            words if words.is_empty() => self.ending(),
+            words => words,
+        }
+    }
+
     /// Such as "exited with 2".
     pub fn ending(&self) -> String {
         match &self.cause {
             None => format!("exited with {}", self.exit),
             Some(Cause::NotStarted) => "could not be started".to_owned(),
             Some(Cause::TimedOut) => "timed out".to_owned(),
+            Some(Cause::Flooded) => "was ended for printing too much".to_owned(),
             Some(Cause::Signalled) => format!("was ended by signal {}", self.exit - 128),
             Some(Cause::ReconciledBy(who)) => {
                 let verdict = if self.passed() { "done" } else { "failed" };

@@ -1,19 +1,19 @@
-//! Running a process as a step, and ending all that it started when time is up or someone presses
-//! Ctrl-C.
+//! Running a process as a step, and ending all that it started when time is up or the run is
+//! stopped.
 
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::entry::Entry;
 use super::outcome::{Cause, Outcome};
 use super::run::Dispatch;
 use super::secrets::KEY_VARIABLES;
-use super::signals::{POLL, ensure_not_stopped, forget_stop};
-use super::state;
+use super::signals::{POLL, forget_stop};
+use super::{state, strays};
 use crate::error::{AtPath, Result};
 use crate::format::Span;
 use crate::git::REPOSITORY_VARIABLES;
@@ -23,9 +23,7 @@ use crate::workspace::RUN_VARIABLE;
 /// How much of the end of each output is kept.
 const KEPT_BYTES: u64 = 1 << 20;
 /// A process that prints more is ended, before it fills the disk.
-const MOST_BYTES: u64 = 1 << 30;
-/// How long a process has to tidy up once it is asked to end.
-const GRACE: Duration = Duration::from_secs(2);
+const USUAL_MOST_BYTES: u64 = 1 << 30;
 
 #[derive(Clone, Debug, Default)]
 pub struct Process {
@@ -38,6 +36,10 @@ pub struct Process {
     pub is_interactive: bool,
     /// Whether it runs without the keys of model APIs.
     pub hides_keys: bool,
+    /// The file that it reads as its standard input.
+    pub input: Option<PathBuf>,
+    /// Whether what it leaves in the background ends with it.
+    pub ends_strays: bool,
 }
 
 /// The end of a file that a process wrote.
@@ -89,7 +91,10 @@ impl Process {
     fn command(&self, dispatch: &Dispatch) -> Command {
         let mut command = Command::new(self.program());
         command.args(self.arguments.iter().skip(1));
-        command.current_dir(&self.directory);
+        // Some programs take the variable for their folder.
+        command
+            .current_dir(&self.directory)
+            .env("PWD", &self.directory);
 
         for name in REPOSITORY_VARIABLES.iter() {
             command.env_remove(name);
@@ -131,10 +136,20 @@ impl Process {
         // died.
         stdout.lock().at(&stdout_path)?;
 
+        let stdin = match &self.input {
+            Some(path) => File::open(path).at(path)?.into(),
+            None => Stdio::null(),
+        };
+        let most_bytes = dispatch
+            .env()
+            .setting("maxOutputBytes")?
+            .unwrap_or(USUAL_MOST_BYTES);
+
         let mut command = self.command(dispatch);
         command
             .env(RUN_VARIABLE, dispatch.run.id)
-            .stdin(Stdio::null())
+            .env(strays::VARIABLE, dispatch.tag().with_inherited())
+            .stdin(stdin)
             .stdout(stdout)
             .stderr(stderr);
         platform::lead_group(&mut command);
@@ -148,7 +163,7 @@ impl Process {
             process_group: child.id(),
         });
 
-        let outcome = self.wait(child, [&stdout_path, &stderr_path])?;
+        let outcome = self.wait(child, dispatch, most_bytes)?;
         Ok(Outcome {
             stdout: captured(&stdout_path)?,
             stderr: captured(&stderr_path)?,
@@ -166,36 +181,42 @@ impl Process {
         }
     }
 
-    /// Ends the child's whole group if it takes too long or prints too much, or if the run is
+    /// Ends the child and its descendants if it takes too long or prints too much, or if the run is
     /// stopped.
-    fn wait(&self, mut child: Child, outputs: [&Path; 2]) -> Result<Outcome> {
+    fn wait(&self, mut child: Child, dispatch: &Dispatch, most_bytes: u64) -> Result<Outcome> {
         const SIGTERM: i32 = 15;
-        let group = child.id();
+        let leader = child.id();
+        let outputs = ["stdout", "stderr"].map(|name| dispatch.file(name));
         let began = Instant::now();
         let (sender, receiver) = mpsc::channel();
         std::thread::spawn(move || sender.send(child.wait()));
 
-        loop {
+        let cut_short = loop {
             if let Ok(status) = receiver.recv_timeout(POLL) {
+                if self.ends_strays {
+                    dispatch.tag().end_processes(Some(leader));
+                }
                 return Ok(ended(status.at(&self.directory)?));
             }
 
-            let is_late = self
+            if self
                 .timeout
-                .is_some_and(|limit| began.elapsed() >= limit.duration());
-            let is_flooding = outputs
-                .iter()
-                .any(|path| fs::metadata(path).is_ok_and(|file| file.len() > MOST_BYTES));
-            if is_late || is_flooding || ensure_not_stopped().is_err() {
-                platform::end_group(group, false);
-                let _ = receiver.recv_timeout(GRACE);
-                platform::end_group(group, true);
-                return Ok(if is_late {
-                    Outcome::timed_out("")
-                } else {
-                    signalled(SIGTERM)
-                });
+                .is_some_and(|limit| began.elapsed() >= limit.duration())
+            {
+                break Outcome::timed_out("");
             }
-        }
+            let is_too_long = |path| fs::metadata(path).is_ok_and(|file| file.len() > most_bytes);
+            if outputs.iter().any(is_too_long) {
+                break Outcome {
+                    cause: Some(Cause::Flooded),
+                    ..signalled(SIGTERM)
+                };
+            }
+            if dispatch.env().ensure_not_stopped().is_err() {
+                break signalled(SIGTERM);
+            }
+        };
+        dispatch.tag().end_processes(Some(leader));
+        Ok(cut_short)
     }
 }

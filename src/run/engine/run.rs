@@ -16,10 +16,11 @@ use super::mutex::locked;
 use super::outcome::Outcome;
 use super::replay::added_key;
 use super::saved::SavedState;
-use super::signals::ensure_not_stopped;
 use super::step::Effect;
+use super::strays::Tag;
 use crate::error::{Result, RunHint};
 use crate::format::Time;
+use crate::format::{RunUsage, Usage};
 
 /// One line of a run: all of it, or one of several branches that go on at once.
 pub struct Run<'a> {
@@ -32,6 +33,8 @@ pub struct Run<'a> {
     /// one's runs.
     counts: RefCell<HashMap<String, usize>>,
     is_live: Cell<bool>,
+    /// What steps have used since it was last taken.
+    usage: RefCell<Usage>,
 }
 
 /// A step that is saved as `dispatching` and may now happen.
@@ -45,6 +48,14 @@ impl Dispatch<'_> {
     /// A path in the run's folder, which is removed when the step ends.
     pub fn file(&self, name: &str) -> PathBuf {
         self.run.checkpoint().step_file(self.number, name)
+    }
+
+    pub fn env(&self) -> &Environment {
+        self.run.env
+    }
+
+    pub(super) fn tag(&self) -> Tag {
+        Tag::of_step(&self.run.checkpoint().folder, self.number)
     }
 }
 
@@ -63,6 +74,7 @@ impl<'a> Run<'a> {
             scope,
             counts: RefCell::default(),
             is_live: Cell::new(is_live),
+            usage: RefCell::default(),
         }
     }
 
@@ -166,7 +178,10 @@ impl<'a> Run<'a> {
         }
 
         self.is_live.set(true);
-        ensure_not_stopped()?;
+        self.env.ensure_not_stopped()?;
+        if let Some(supervisor) = &self.env.supervisor {
+            supervisor.enter_phase(effect.phase);
+        }
         let dispatch = self.dispatch(key, effect)?;
         let result = act(&dispatch);
 
@@ -182,10 +197,27 @@ impl<'a> Run<'a> {
             at: Time::now(),
         })?;
         self.checkpoint().discard_step_files(dispatch.number);
+        if let Some(usage) = &outcome.usage {
+            self.usage.borrow_mut().add(usage);
+            if let Some(supervisor) = &self.env.supervisor {
+                supervisor.add_usage(usage);
+            }
+        }
 
-        ensure_not_stopped()?;
+        self.env.ensure_not_stopped()?;
         result?;
         Ok(outcome)
+    }
+
+    /// What this branch's steps have used since the last time. A replay uses nothing.
+    pub fn take_usage(&self) -> Option<RunUsage> {
+        let usage = self.usage.take();
+        let at = self.checkpoint().saved.steps.first()?.started_at;
+        (!usage.is_empty()).then(|| RunUsage {
+            run: self.id.to_owned(),
+            at,
+            usage,
+        })
     }
 
     fn saved_outcome(&self, key: &str, effect: &Effect) -> Result<Option<Outcome>> {

@@ -1,6 +1,12 @@
 //! The keys of model APIs, whose values are never saved.
 
-pub const KEY_VARIABLES: [&str; 3] = ["RUNNRR_API_KEY", "OPENAI_API_KEY", "ANTHROPIC_API_KEY"];
+pub const KEY_VARIABLES: [&str; 5] = [
+    "RUNNRR_API_KEY",
+    "OPENAI_API_KEY",
+    "ANTHROPIC_API_KEY",
+    "CODEX_API_KEY",
+    "GEMINI_API_KEY",
+];
 
 /// A shorter value is a placeholder for a local server, and would match ordinary words.
 const SHORTEST_KEY: usize = 8;

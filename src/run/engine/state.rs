@@ -1,7 +1,7 @@
 //! Reading the small files that runs keep. A file that is missing is no error, and every other
 //! failure is one.
 
-use std::fs;
+use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
@@ -54,4 +54,20 @@ pub fn read_all<T: DeserializeOwned>(env: &Environment, folder: &Path) -> Result
         }
     }
     Ok(all)
+}
+
+/// Locks a file, which is made if it is missing. `None` if it is held.
+pub fn try_lock(path: &Path) -> Result<Option<File>> {
+    let file = File::options()
+        .read(true)
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(path)
+        .at(path)?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(cause)) => Err(Error::io(path, cause)),
+    }
 }

@@ -13,6 +13,8 @@ use super::process::captured;
 use super::request::{Request, SavedRequest};
 use super::saved::{SavedState, diverged};
 use super::step::Step;
+use super::stop_order::StopOrder;
+use super::strays::Tag;
 use crate::error::{Code, Error, Result, RunHint};
 use crate::format::Time;
 
@@ -97,7 +99,21 @@ impl StoredRun {
         output_so_far(&self.folder, step)
     }
 
-    pub(super) fn checkpoint_length(&self) -> u64 {
+    /// The files that a step writes to while it runs.
+    pub fn output_files(&self, step: &Step) -> [PathBuf; 2] {
+        ["stdout", "stderr"].map(|name| step_file(&self.folder, step.number, name))
+    }
+
+    pub fn order_to_stop(&self, order: &StopOrder) -> Result<()> {
+        order.write(&self.folder)
+    }
+
+    /// Ends whatever its steps have started and is still there.
+    pub fn end_processes(&self) {
+        Tag::of_run(&self.folder).end_processes(None);
+    }
+
+    pub fn checkpoint_length(&self) -> u64 {
         fs::metadata(self.folder.join(checkpoint::FILE)).map_or(0, |file| file.len())
     }
 

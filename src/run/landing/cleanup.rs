@@ -7,7 +7,6 @@ use super::flags::trials_file;
 use crate::error::{AtPath, Error, Result};
 use crate::format::{Id, Landed, Ticket, is_branch_name, layout};
 use crate::git::{Checkout, ObjectId, git_in};
-use crate::ops::{self, Caller};
 use crate::rules::World;
 use crate::run::engine::{Environment, state};
 use crate::run::worktrees;
@@ -225,20 +224,7 @@ impl Cleaner<'_> {
                 )));
             }
         }
-        // Edits in that worktree's own copy of the workspace would go with it.
-        if path.join(layout::FOLDER).is_dir() {
-            let there = Workspace::open(path, Some(self.workspace.agent()), Some(false))?;
-            Caller::engine(&there).call(ops::Save::default())?;
-        }
-
-        // Git refuses if it has changed or untracked files.
-        let remove = self.workspace.store().git([
-            "-c",
-            "status.showUntrackedFiles=normal",
-            "worktree",
-            "remove",
-        ]);
-        remove.args([path]).outlasting_a_kill(self.lock)
+        worktrees::removal(self.workspace, path)?.outlasting_a_kill(self.lock)
     }
 }
 

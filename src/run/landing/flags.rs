@@ -171,9 +171,15 @@ impl Subject<'_> {
         if self.verified {
             return Ok(None);
         }
-        let commands = commands_of(self.ticket);
+        let persons = self
+            .ticket
+            .executable_criteria()
+            .filter(|(_, it)| !self.findings.added.contains(&it.text));
+        let commands = Vec::from_iter(persons.filter_map(|(_, it)| it.command.clone()));
         let detail = if self.work.files.is_empty() {
             "It changes no code, and no verifier agreed that it is done.".to_owned()
+        } else if commands.is_empty() && !commands_of(self.ticket).is_empty() {
+            "Its only executable criteria are an agent's own.".to_owned()
         } else if commands.is_empty() {
             "It has no executable criterion, and no verifier agreed that it is done.".to_owned()
         } else {

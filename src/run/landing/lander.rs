@@ -159,6 +159,7 @@ impl Lander<'_, '_> {
             self.tester
                 .run
                 .say(&format!("Testing {ids} on {}.", self.plan.target));
+            self.tester.subject = ids;
             self.ledger.count_test();
         }
         self.tester.first_failure(commit, commands)
@@ -226,6 +227,7 @@ impl Lander<'_, '_> {
         self.tester
             .run
             .say(&format!("Testing {} by itself.", self.plan.target));
+        self.tester.subject = self.plan.target.to_string();
         self.ledger.count_test();
         // For the setup to run, some command has to follow it.
         let command = if failure.is_setup {

@@ -20,5 +20,6 @@ mod withdrawal;
 mod working_tree;
 
 pub use command::{land, try_landing};
+pub use scratch::remove_idle_scratches;
 pub use submit::{Submitting, ensure_committed, run_setup, submit};
 pub use working_tree::try_each;

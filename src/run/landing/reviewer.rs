@@ -1,6 +1,7 @@
 //! The review by a worker, which comes before any person's.
 
 use super::tester::Tester;
+use crate::error::Code;
 use crate::error::{Error, LandingHint, Result};
 use crate::format::markdown::text;
 use crate::format::{Flag, Ticket};
@@ -72,6 +73,7 @@ pub fn ask(tester: &mut Tester, ticket: &Ticket, work: &Work, flags: &[Flag]) ->
         directory,
         top: Some(directory),
         variables,
+        ticket: Some(ticket.id),
         ..Call::plain(run.env, choice, &prompt)
     };
 
@@ -82,7 +84,14 @@ pub fn ask(tester: &mut Tester, ticket: &Ticket, work: &Work, flags: &[Flag]) ->
             Some(Verdict::NotOk(why)) => return Ok(Opinion::Objects(why)),
             None => "Its reply had no line `OK` or `NOT_OK: reason`.".to_owned(),
         },
-        Err(error) if error.code == crate::error::Code::Cancelled => return Err(error),
+        Err(error)
+            if matches!(
+                error.code,
+                Code::Cancelled | Code::Stopped | Code::LimitReached
+            ) =>
+        {
+            return Err(error);
+        }
         Err(error) => error.message,
     };
     let message = format!(

@@ -1,11 +1,12 @@
 //! A worktree in which commits are tested. It is kept for the next time, since a large one is slow
 //! to make.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use crate::error::{AtPath, Error, Result};
 use crate::git::{Git, ObjectId, SCRATCH_MARK, Store, git_in};
+use crate::run::engine::state::try_lock;
 use crate::run::engine::{Environment, state};
 use crate::run::worktrees;
 
@@ -21,11 +22,7 @@ impl Scratch {
     /// HEAD.
     pub fn take(env: &Environment, store: &Store, commit: ObjectId) -> Result<Self> {
         let _changing = worktrees::changing();
-        let checkouts = store.checkouts()?;
-        let main = checkouts
-            .first()
-            .map_or(store.common_dir(), |checkout| &checkout.path);
-        let folder = worktrees::folder(env, main)?;
+        let folder = folder(env, store)?;
 
         let mut number = 0;
         loop {
@@ -72,6 +69,32 @@ impl Scratch {
     }
 }
 
+fn folder(env: &Environment, store: &Store) -> Result<PathBuf> {
+    let checkouts = store.checkouts()?;
+    let main = checkouts
+        .first()
+        .map_or(store.common_dir(), |checkout| &checkout.path);
+    worktrees::folder(env, main)
+}
+
+/// Removes each that nobody is using.
+pub fn remove_idle_scratches(env: &Environment, store: &Store) -> Result<()> {
+    let _changing = worktrees::changing();
+    for path in state::files_in(&folder(env, store)?)? {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let busy_mark = env.state.join(format!("{name}.busy"));
+        if (busy_mark.exists() || is_ours(store, &path)?)
+            && let Some(_lock) = try_lock(&env.state.join(format!("{name}.flock")))?
+        {
+            // With the mark, whoever comes after a kill ends the removal.
+            fs::write(&busy_mark, "").at(&busy_mark)?;
+            worktrees::discard_half_made(store.common_dir(), &path)?;
+            fs::remove_file(&busy_mark).at(&busy_mark)?;
+        }
+    }
+    Ok(())
+}
+
 impl Drop for Scratch {
     fn drop(&mut self) {
         // If the mark stays, the worktree is only made again.
@@ -89,22 +112,6 @@ fn without_hooks(git: Git) -> Git {
         "-c",
         "core.sparseCheckout=false",
     ])
-}
-
-/// `None` if it is held.
-pub(super) fn try_lock(path: &Path) -> Result<Option<File>> {
-    let file = File::options()
-        .read(true)
-        .write(true)
-        .create(true)
-        .truncate(false)
-        .open(path)
-        .at(path)?;
-    match file.try_lock() {
-        Ok(()) => Ok(Some(file)),
-        Err(TryLockError::WouldBlock) => Ok(None),
-        Err(TryLockError::Error(cause)) => Err(Error::io(path, cause)),
-    }
 }
 
 /// `None` if the folder is no linked worktree.

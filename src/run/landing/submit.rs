@@ -14,6 +14,7 @@ use crate::git::{ObjectId, Store, git_in, tree_of_worktree};
 use crate::ops::{fetched, recording};
 use crate::run::engine::{Effect, Process, Run};
 use crate::run::failure::failed_with;
+use crate::run::worktrees::OwnSetup;
 use crate::run::{once, worktrees};
 use crate::workspace::sync::Remote;
 use crate::workspace::{DecisionCheck, Target, Work, Workspace, pin, ticket_branch};
@@ -62,15 +63,24 @@ fn permit(run: &Run, command: &str, why: &str) -> Result<()> {
     Ok(())
 }
 
-/// Makes a worktree of the queue able to run, as the policy says.
+/// Makes a worktree of the queue able to run: its submodules, the policy's `setup`, and then this
+/// clone's.
 pub fn run_setup(
     run: &Run,
+    own: &OwnSetup,
     setup: &[String],
     directory: &Path,
     timeout: Option<Span>,
 ) -> Result<()> {
-    for command in setup {
-        permit(run, command, "the policy's setup")?;
+    const SUBMODULES: &str = "git submodule --quiet update --init --recursive";
+    let submodules = own.has_submodules.then_some((SUBMODULES, false));
+    let policys = setup.iter().map(|command| (command.as_str(), true));
+    let ours = own.commands.iter().map(|command| (command.as_str(), false));
+
+    for (command, needs_approval) in submodules.into_iter().chain(policys).chain(ours) {
+        if needs_approval {
+            permit(run, command, "the policy's setup")?;
+        }
         run.say(&format!("setup: {command}"));
         let outcome = run.step(
             Effect {

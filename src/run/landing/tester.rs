@@ -10,6 +10,7 @@ use crate::format::markdown::text;
 use crate::git::{ObjectId, Store};
 use crate::run::engine::trust::{self, Grant};
 use crate::run::engine::{Effect, Environment, Outcome, Process, Run};
+use crate::run::worktrees::{self, OwnSetup};
 use crate::workspace::{DecisionCheck, failure_note};
 
 /// A night's landing must not wait for ever on a check that hangs.
@@ -66,6 +67,8 @@ impl Failure {
 pub struct Tester<'a> {
     pub run: &'a Run<'a>,
     pub store: &'a Store,
+    /// What the progress is said to be about, where several tickets are tested.
+    pub subject: String,
     setup: &'a [String],
     timeout: Span,
     scratch: Option<Scratch>,
@@ -120,6 +123,7 @@ impl<'a> Tester<'a> {
             setup,
             timeout,
             scratch: None,
+            subject: String::new(),
             results: HashMap::new(),
         })
     }
@@ -159,9 +163,11 @@ impl<'a> Tester<'a> {
         }
 
         let directory = self.check_out(commit)?.to_owned();
-        let has_submodules = directory.join(".gitmodules").exists();
-        let setup = self.setup.iter().map(String::as_str);
-        for command in has_submodules
+        worktrees::copy_local_files(self.run.env, &directory)?;
+        let own = OwnSetup::of(self.run.env, &directory)?;
+        let setup = self.setup.iter().chain(&own.commands).map(String::as_str);
+        for command in own
+            .has_submodules
             .then_some(SUBMODULES)
             .into_iter()
             .chain(setup)
@@ -193,7 +199,10 @@ impl<'a> Tester<'a> {
         phase: &str,
         command: &str,
     ) -> Result<Option<Failure>> {
-        self.run.say(&format!("{phase}: {command}"));
+        match self.subject.as_str() {
+            "" => self.run.say(&format!("{phase}: {command}")),
+            subject => self.run.say(&format!("{subject}: {phase}: {command}")),
+        }
         let process = Process {
             timeout: Some(self.timeout),
             ..Process::shell(command, directory)

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::wire::Api;
+use super::wire::{Api, usage_in};
 use crate::error::Result;
 use crate::format::Span;
 use crate::format::markdown::text;
@@ -21,6 +21,7 @@ pub const UNAVAILABLE: i32 = 75;
 const USUAL_TIMEOUT: Duration = Duration::from_secs(600);
 /// A server that asks for a longer wait is out of reach for now.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
+const NEWER_LIMIT: &str = "max_completion_tokens";
 /// A 429 that says the money has run out is not retried.
 const OUT_OF_CREDIT: [&str; 3] = ["insufficient_quota", "credit_balance", "spend_limit"];
 
@@ -101,6 +102,43 @@ fn refusal(response: &Response, url: &str) -> Failure {
     }
 }
 
+/// A gateway that has begun its answer reports a later failure with the status 200.
+fn with_true_status(mut response: Response) -> Response {
+    let body: Value = serde_json::from_str(&response.body).unwrap_or_default();
+    let choice = &body["choices"][0];
+    let error = [&body["error"], &choice["error"]]
+        .into_iter()
+        .find(|error| error.is_object());
+    if let Some(error) = error.filter(|_| response.status == 200) {
+        let code = error["code"]
+            .as_u64()
+            .and_then(|code| u16::try_from(code).ok());
+        response.status = code.filter(|code| (400..600).contains(code)).unwrap_or(400);
+        response.body = serde_json::json!({"error": error}).to_string();
+    }
+    response
+}
+
+/// OpenAI's newer models want this name for the limit. Other servers refuse it, or ignore it.
+fn rename_limit(body: &mut Value) -> bool {
+    let Some(limit) = body
+        .as_object_mut()
+        .and_then(|body| body.shift_remove("max_tokens"))
+    else {
+        return false;
+    };
+    body[NEWER_LIMIT] = limit;
+    true
+}
+
+fn answered(body: String, began: Instant) -> Outcome {
+    let usage = usage_in(&serde_json::from_str(&body).unwrap_or_default());
+    Outcome {
+        usage: (!usage.is_empty()).then(|| usage.of_call(began.elapsed().as_secs_f64())),
+        ..Outcome::success(body)
+    }
+}
+
 /// Twice as long each time, and not in step with other runs.
 fn backoff(attempt: u32) -> Duration {
     Duration::from_millis(500 << attempt.min(4)).mul_f64(1.0 - fastrand::f64() / 4.0)
@@ -159,6 +197,11 @@ impl Model {
             None => USUAL_TIMEOUT,
         };
 
+        let mut body = body.clone();
+        if self.api == Api::OpenAi && self.base_url.is_none() {
+            rename_limit(&mut body);
+        }
+
         let mut attempt = 0;
         loop {
             let request = Request {
@@ -170,10 +213,19 @@ impl Model {
                 follows_redirects: false,
             };
             let failure = match request.send()? {
-                Exchange::Answered(response) if response.status == 200 => {
-                    return Ok(Outcome::success(response.body));
-                }
-                Exchange::Answered(response) => refusal(&response, &url),
+                Exchange::Answered(response) => match with_true_status(response) {
+                    response if response.status == 200 => {
+                        return Ok(answered(response.body, began));
+                    }
+                    response
+                        if response.status == 400
+                            && response.body.contains(NEWER_LIMIT)
+                            && rename_limit(&mut body) =>
+                    {
+                        continue;
+                    }
+                    response => refusal(&response, &url),
+                },
                 Exchange::Failed(cause) => {
                     let outcome = Outcome::failure(
                         UNAVAILABLE,

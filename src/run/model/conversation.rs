@@ -78,7 +78,10 @@ impl<'a> Conversation<'a> {
             let outcome = run.step(effect, |_| match model.missing_setup() {
                 // The process that takes the run up may lack the key.
                 Some(outcome) => Ok(outcome),
-                None => model.ask(run.env, &request, self.timeout),
+                None => {
+                    run.env.ensure_within_limits()?;
+                    model.ask(run.env, &request, self.timeout)
+                }
             })?;
 
             let parks = outcome.exit == NOT_SET_UP
@@ -136,6 +139,20 @@ impl<'a> Conversation<'a> {
             tokens = tokens.saturating_add(reply.tokens);
             match reply.stop {
                 Stop::Refused => return fail(format!("The model refused. {}", reply.text)),
+                Stop::Failed => {
+                    return fail(format!(
+                        "The provider failed during the reply. {}",
+                        reply.text
+                    ));
+                }
+                // After its tools have done the work, a model may have nothing to add.
+                Stop::Finished
+                    if reply.calls.is_empty()
+                        && reply.text.trim().is_empty()
+                        && messages.len() == 1 =>
+                {
+                    return fail("The model's reply is empty.".to_owned());
+                }
                 Stop::Finished if reply.calls.is_empty() => {
                     return Ok(Outcome::success(reply.text));
                 }

@@ -8,5 +8,6 @@ mod toolbox;
 mod wire;
 
 pub use self::agent::Agent;
+pub use self::client::Model;
 pub use self::client::NOT_SET_UP;
 pub use self::conversation::Conversation;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use crate::format::{Usage, digest};
 use crate::tools::Description;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,6 +20,8 @@ pub enum Stop {
     /// The reply was cut off, so its last tool call may be incomplete.
     OutOfTokens,
     Refused,
+    /// The provider gave up half way.
+    Failed,
     /// The server paused a long turn, and goes on when it is sent back.
     Paused,
 }
@@ -56,6 +59,15 @@ impl std::str::FromStr for Api {
 
 fn text_of(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
+}
+
+/// Some servers send a list of chunks, of which some are reasoning.
+fn content_of(content: &Value) -> String {
+    let Some(chunks) = content.as_array() else {
+        return text_of(content);
+    };
+    let texts = chunks.iter().filter(|chunk| chunk["type"] == "text");
+    texts.map(|chunk| text_of(&chunk["text"])).collect()
 }
 
 fn call(id: &Value, name: &Value, arguments: Result<Value, String>) -> ToolCall {
@@ -132,12 +144,7 @@ impl Api {
         messages: &[Value],
         tools: &[Value],
     ) -> Value {
-        let limit = if self == Self::OpenAi {
-            "max_completion_tokens"
-        } else {
-            "max_tokens"
-        };
-        let mut request = json!({"model": model, limit: max_tokens, "messages": messages});
+        let mut request = json!({"model": model, "max_tokens": max_tokens, "messages": messages});
         if !tools.is_empty() {
             request["tools"] = tools.into();
         }
@@ -178,25 +185,32 @@ impl Api {
     }
 }
 
-fn tokens_used(body: &Value) -> u64 {
-    const COUNTS: [&str; 6] = [
-        "input_tokens",
-        "cache_creation_input_tokens",
-        "cache_read_input_tokens",
-        "output_tokens",
-        "prompt_tokens",
-        "completion_tokens",
-    ];
-    COUNTS
-        .iter()
-        .filter_map(|key| body["usage"][key].as_u64())
-        .fold(0, u64::saturating_add)
+/// What the body of a reply says that it used, in either API's words.
+pub fn usage_in(body: &Value) -> Usage {
+    let sum = |keys: &[&str]| {
+        keys.iter()
+            .filter_map(|key| body["usage"][key].as_u64())
+            .fold(0, u64::saturating_add)
+    };
+    Usage {
+        cost_usd: body["usage"]["cost"].as_f64().filter(|cost| *cost >= 0.0),
+        input_tokens: sum(&[
+            "input_tokens",
+            "cache_creation_input_tokens",
+            "cache_read_input_tokens",
+            "prompt_tokens",
+        ]),
+        output_tokens: sum(&["output_tokens", "completion_tokens"]),
+        models: Vec::from_iter(body["model"].as_str().map(str::to_owned)),
+        ..Usage::default()
+    }
 }
 
 fn stop_for(reason: &Value) -> Stop {
     match reason.as_str().unwrap_or_default() {
         "length" | "max_tokens" | "model_context_window_exceeded" => Stop::OutOfTokens,
         "content_filter" | "refusal" => Stop::Refused,
+        "error" => Stop::Failed,
         "pause_turn" => Stop::Paused,
         _ => Stop::Finished,
     }
@@ -235,7 +249,7 @@ fn anthropic_reply(body: &Value) -> Option<Reply> {
         text,
         calls,
         stop: stop_for(&body["stop_reason"]),
-        tokens: tokens_used(body),
+        tokens: usage_in(body).tokens(),
     })
 }
 
@@ -272,6 +286,11 @@ fn openai_reply(body: &Value) -> Option<Reply> {
         .into_iter()
         .flatten()
     {
+        // Some servers give a call no id, and its result has to name it.
+        if text_of(&listed["id"]).is_empty() {
+            let id = format!("call_{:.8}_{}", digest([body.to_string()]), calls.len());
+            listed.as_object_mut()?.insert("id".to_owned(), id.into());
+        }
         let call = openai_call(listed);
         // Some servers refuse a history whose arguments are not JSON. The result quotes them.
         if call.arguments.is_err() {
@@ -280,7 +299,7 @@ fn openai_reply(body: &Value) -> Option<Reply> {
         calls.push(call);
     }
 
-    let tokens = tokens_used(body);
+    let tokens = usage_in(body).tokens();
     let refusal = text_of(&message["refusal"]);
     if !refusal.is_empty() {
         return Some(Reply {
@@ -291,7 +310,7 @@ fn openai_reply(body: &Value) -> Option<Reply> {
             tokens,
         });
     }
-    let text = text_of(&message["content"]);
+    let text = content_of(&message["content"]);
     Some(Reply {
         message,
         text,

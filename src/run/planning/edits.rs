@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::format::markdown::{Document, text};
 use crate::format::section::{GOAL, TASKS};
 use crate::rules::unmatched;
-use crate::run::checklist::{Checklist, Snapshot};
+use crate::run::checklist::{Address, Checklist, Snapshot};
 use crate::run::engine::{Environment, replace_file};
 use crate::workspace::BodyEdit;
 
@@ -56,8 +56,13 @@ pub(super) fn restore(
     })
 }
 
-/// The open tasks in a reply that are not there yet, as lines of a list.
-pub(super) fn proposed(reply: &str, known: &Snapshot) -> Result<Vec<String>> {
+/// The open tasks in a reply that are not there yet, as lines of a list. Several tasks may each
+/// have a part of the same name.
+pub(super) fn proposed(
+    reply: &str,
+    known: &Snapshot,
+    parent: Option<&Address>,
+) -> Result<Vec<String>> {
     let unfenced: Vec<_> = reply
         .lines()
         .filter(|line| !line.trim_start().starts_with("```"))
@@ -69,7 +74,10 @@ pub(super) fn proposed(reply: &str, known: &Snapshot) -> Result<Vec<String>> {
     let mut lines = Vec::new();
     for task in &snapshot.tasks {
         let depth = task.parent.map_or(0, |parent| depths[parent]);
-        let is_known = known.tasks.iter().any(|old| old.text() == task.text());
+        let is_known = match parent {
+            Some(Address(text, _)) => text == task.text(),
+            None => known.tasks.iter().any(|old| old.text() == task.text()),
+        };
         if task.is_closed || !snapshot.has_box(task) || is_known {
             depths.push(depth);
         } else {
@@ -78,6 +86,26 @@ pub(super) fn proposed(reply: &str, known: &Snapshot) -> Result<Vec<String>> {
         }
     }
     Ok(lines)
+}
+
+pub(super) fn add_parts(
+    env: &Environment,
+    checklist: &Checklist,
+    parent: &Address,
+    lines: &[String],
+) -> Result<()> {
+    let edit_note = BodyEdit {
+        event: "planned",
+        about: &parent.0,
+        ..BodyEdit::default()
+    };
+    checklist.edit(env, edit_note, |snapshot| {
+        // After a kill it may have them already.
+        if !snapshot.under(parent)?.is_empty() {
+            return Ok(Vec::new());
+        }
+        Ok(vec![snapshot.add_parts(snapshot.expect(parent)?, lines)])
+    })
 }
 
 fn append_to_file(path: &Path, old: &str, section: &str, lines: &str) -> Result<()> {

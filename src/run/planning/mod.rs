@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use self::edits::{append, has_other_tick, marks, proposed, restore};
-use super::checklist::{Checklist, ChecklistJob, Options, OwnCommands, Target};
+use self::edits::{add_parts, append, has_other_tick, marks, proposed, restore};
+use super::checklist::{Address, Checklist, ChecklistJob, Options, OwnCommands, Target};
 use super::failure::{failed, failed_with};
 use super::program::{Finished, Program};
 use super::prompts::{Phase, Templates};
@@ -23,6 +23,8 @@ use crate::run::engine::{Environment, Run};
 use crate::workspace::Selection;
 
 const USUAL_SCANS: usize = 15;
+/// What `--deep` adds to the planner's prompt, before one task.
+const SPLIT: &str = "\n# This time\n\nGive only the parts of the one task below, or `NONE` if it is small enough as it is.\n\n";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan {
@@ -30,6 +32,9 @@ pub struct Plan {
     /// What is wanted. It is added to the file, or to the goal.
     pub wish: Option<String>,
     pub scans: Option<usize>,
+    /// How often each task is then split into parts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub depth: Option<usize>,
     pub then_runs: bool,
     pub options: Options,
 }
@@ -62,6 +67,11 @@ impl Program for Plan {
                     hint,
                 ))
             }
+            Target::Epic(_) if self.depth.is_some() => Err(Error::new(
+                Code::InvalidOption,
+                "--deep splits tasks, and an epic has none.",
+                "Plan the epic first, and then each of its tickets.",
+            )),
             Target::Epic(id) => self.epic(run, *id),
         }
     }
@@ -85,15 +95,19 @@ impl Plan {
         values: &[(&str, &str)],
         profiles: &Profiles,
         own: &OwnCommands,
+        parent: Option<&Address>,
     ) -> Result<String> {
         let mut values: BTreeMap<_, _> = values.iter().copied().collect();
         for (name, value) in &self.options.variables {
             values.insert(name, value);
         }
         let template = run.note("template", || Ok(Templates::read(run.env)?.of(phase, "")))?;
-        let prompt = in_text(&template, |name| {
+        let mut prompt = in_text(&template, |name| {
             values.get(name).map(|value| (*value).to_owned())
         });
+        if let Some(Address(task, _)) = parent {
+            prompt += &format!("{SPLIT}{task}\n");
+        }
 
         let mut variables = Vec::new();
         if let Target::Checklist(Checklist::File(path)) = &self.target {
@@ -109,6 +123,10 @@ impl Plan {
             timeout: self.options.timeout,
             variables,
             is_own: &|line| own.has(line),
+            ticket: match &self.target {
+                Target::Checklist(checklist) => checklist.ticket(),
+                Target::Epic(_) => None,
+            },
             ..Call::plain(run.env, choice, &prompt)
         };
 
@@ -123,8 +141,14 @@ impl Plan {
         Ok(outcome.stdout)
     }
 
-    /// One call of the planner. Returns the tasks that it added.
-    fn scan(&self, run: &Run, checklist: &Checklist, own: &OwnCommands) -> Result<Vec<String>> {
+    /// One call of the planner. Returns the tasks that it added, under any `parent`.
+    fn scan(
+        &self,
+        run: &Run,
+        checklist: &Checklist,
+        own: &OwnCommands,
+        parent: Option<&Address>,
+    ) -> Result<Vec<String>> {
         let env = run.env;
         let (source, before, profiles) = run.note("before", || {
             let snapshot = checklist.read(env)?;
@@ -136,6 +160,7 @@ impl Plan {
             &[("file", &checklist.name(env)), ("source", &source)],
             &profiles,
             own,
+            parent,
         );
 
         // The rejected text is in this note, so nothing that was written is lost.
@@ -152,12 +177,17 @@ impl Plan {
 
         let reply = reply?;
         if after == before {
-            let lines = run.note("proposed", || proposed(&reply, &checklist.read(env)?))?;
+            let lines = run.note("proposed", || {
+                proposed(&reply, &checklist.read(env)?, parent)
+            })?;
             run.note("append", || {
                 if lines.is_empty() {
                     return Ok(());
                 }
-                append(env, checklist, TASKS, &lines.join("\n"))
+                match parent {
+                    Some(parent) => add_parts(env, checklist, parent, &lines),
+                    None => append(env, checklist, TASKS, &lines.join("\n")),
+                }
             })?;
         }
 
@@ -166,6 +196,27 @@ impl Plan {
             .into_iter()
             .map(|(text, _)| text.clone())
             .collect())
+    }
+
+    /// Asks for the parts of each task that has none, level by level.
+    fn deepen(&self, run: &Run, checklist: &Checklist, own: &OwnCommands) -> Result<Vec<String>> {
+        let mut added = Vec::new();
+        let mut small_enough = Vec::new();
+        for _ in 0..self.depth.unwrap_or(0) {
+            let mut parents = run.note("undivided", || {
+                Ok(checklist.read(run.env)?.undivided_tasks())
+            })?;
+            parents.retain(|parent| !small_enough.contains(parent));
+            // From the end, so that a new part cannot take the address of a task that is yet to come.
+            for parent in parents.into_iter().rev() {
+                let parts = self.scan(run, checklist, own, Some(&parent))?;
+                if parts.is_empty() {
+                    small_enough.push(parent);
+                }
+                added.extend(parts);
+            }
+        }
+        Ok(added)
     }
 
     fn checklist(&self, run: &Run, checklist: &Checklist) -> Result<Finished> {
@@ -178,7 +229,7 @@ impl Plan {
         let mut tasks = Vec::new();
         let mut last_count = 0;
         for _ in 0..self.scans.unwrap_or(USUAL_SCANS) {
-            let added = self.scan(run, checklist, &own)?;
+            let added = self.scan(run, checklist, &own, None)?;
             let count = added.len();
             tasks.extend(added);
             // A planner can always think of one more thing.
@@ -187,6 +238,7 @@ impl Plan {
             }
             last_count = count;
         }
+        tasks.extend(self.deepen(run, checklist, &own)?);
 
         let summary = format!(
             "Added {} to {}.",
@@ -252,6 +304,7 @@ impl Plan {
             &values,
             &Profiles::default(),
             &OwnCommands::default(),
+            None,
         )?;
 
         let lines = proposed_tickets(&reply);

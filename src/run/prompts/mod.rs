@@ -42,6 +42,14 @@ impl Phase {
         format!("{self:?}").to_lowercase()
     }
 
+    /// Those that judge work do not change it.
+    pub fn may_edit(self) -> bool {
+        !matches!(
+            self,
+            Self::Verify | Self::Review | Self::Resolve | Self::Decide
+        )
+    }
+
     fn built_in(self) -> String {
         let own = match self {
             Self::Execute => include_str!("execute.md"),

@@ -1,11 +1,11 @@
-//! A queued ticket's branch and worktree. Nothing here deletes.
+//! A queued ticket's branch and worktree. It deletes only a worktree that a kill left half made.
 
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::catch_up;
-use super::returning::Unsettled;
+use crate::error::AtPath;
 use crate::error::{Code, Error, LandingHint, Result};
 use crate::format::{Id, Policy, Ticket};
 use crate::git::git_in;
@@ -15,19 +15,20 @@ use crate::run::failure::failed;
 use crate::run::worktrees;
 use crate::workspace::sync::Remote;
 use crate::workspace::{Target, Workspace, ticket_branch};
+use std::fs;
 
-/// A ticket's worktree, and what a worker has to merge there before anything else.
+/// A ticket's worktree, and what has to be merged there before anything else.
 #[derive(Serialize, Deserialize)]
 pub struct Worktree {
     pub directory: PathBuf,
-    /// The blockers' revisions that it lacks.
+    /// Today's commits and the blockers' revisions, as far as it lacks them. The checkpoints of
+    /// format 1's release have the next two instead, for a worker to merge.
+    #[serde(default)]
+    pub merges: Option<Vec<String>>,
+    #[serde(default)]
     pub blockers: Vec<String>,
-    /// For a reopened ticket: today's commits, if they conflict with its branch.
     #[serde(default)]
     pub conflicting: Vec<String>,
-    /// Under a policy, or for a returned ticket: the merge of the target, if it conflicts.
-    #[serde(default)]
-    pub unsettled: Option<Unsettled>,
     /// The policy's commands that make it able to run.
     #[serde(default)]
     pub setup: Vec<String>,
@@ -196,7 +197,7 @@ fn add_worktree(
     Ok(())
 }
 
-fn ensure_our_worktree(top: &Path, folder: &Path, branch: &str) -> Result<()> {
+pub(super) fn ensure_our_worktree(top: &Path, folder: &Path, branch: &str) -> Result<()> {
     let repository_and_branch = |folder| {
         git_in(
             folder,
@@ -297,42 +298,47 @@ pub fn prepare(env: &Environment, id: Id) -> Result<Worktree> {
             ensure_blockers_are_here(workspace, &ticket, &start)?;
         }
         let work = blocker_work(workspace, top, &ticket, &start)?;
+        let making = env.state.join(format!("making-{id}"));
+        if making.exists() {
+            worktrees::discard_half_made(top, &folder)?;
+        }
         if !folder.join(".git").exists() {
             if policy.is_some() || ticket.delivery.returned.is_some() {
                 ensure_not_checked_out(workspace, &branch)?;
             }
-            add_worktree(
+            let is_new = !folder.exists();
+            if is_new {
+                fs::write(&making, "").at(&making)?;
+            }
+            let added = add_worktree(
                 top,
                 &folder,
                 &branch,
                 existing(workspace, id)?,
                 &work,
                 &start,
-            )?;
+            );
+            if is_new {
+                fs::remove_file(&making).at(&making)?;
+            }
+            added?;
         }
         ensure_our_worktree(top, &folder, &branch)?;
+        worktrees::copy_hooks_and_local_files(env, &folder)?;
 
-        let mut conflicting = Vec::new();
+        let mut merges = Vec::new();
         if policy.is_some() || workspace.attempt(id)?.reopening.is_some() {
-            conflicting =
-                catch_up::bring_in(&folder, id, todays_commits(workspace, &ticket, &start)?)?;
+            merges = todays_commits(workspace, &ticket, &start)?;
         }
-        let mut unsettled = None;
-        if (policy.is_some() || ticket.delivery.returned.is_some()) && !conflicting.is_empty() {
-            unsettled = Some(Unsettled::begin(
-                workspace.store(),
-                &folder,
-                &conflicting.remove(0),
-            )?);
-        }
+        merges.extend(work.revisions);
         let directory = folder
             .canonicalize()
             .map_err(|cause| Error::io(&folder, cause))?;
         Ok(Worktree {
             directory,
-            blockers: lacking(&folder, &work.revisions)?,
-            conflicting,
-            unsettled,
+            merges: Some(lacking(&folder, &merges)?),
+            blockers: Vec::new(),
+            conflicting: Vec::new(),
             is_fresh: policy.is_some() && catch_up::is_ancestor(&folder, "HEAD", &start)?,
             setup: policy.map(|policy| policy.setup).unwrap_or_default(),
         })

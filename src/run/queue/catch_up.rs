@@ -28,7 +28,7 @@ pub fn is_merging(worktree: &Path) -> Result<bool> {
     Ok(answer(merge_head)?.is_some())
 }
 
-fn commit_leftovers(worktree: &Path, id: Id) -> Result<()> {
+pub fn commit_leftovers(worktree: &Path, id: Id) -> Result<()> {
     git_in(worktree, ["add", "--all"]).text()?;
     let is_clean = answer(git_in(worktree, ["diff", "--cached", "--quiet"]))?.is_some();
     if !is_clean {
@@ -57,6 +57,10 @@ fn merge(worktree: &Path, revision: &str) -> Result<bool> {
         return Ok(false);
     }
     merged?;
+    // The next `git add` would otherwise move a submodule back.
+    if worktree.join(".gitmodules").exists() {
+        git_in(worktree, ["submodule", "--quiet", "update", "--recursive"]).text()?;
+    }
     Ok(true)
 }
 
@@ -140,24 +144,17 @@ fn join_squash(worktree: &Path, head: &str) -> Result<()> {
     Ok(())
 }
 
-/// Merges these commits into the worktree's branch, and returns those that conflict.
-pub fn bring_in(worktree: &Path, id: Id, commits: Vec<String>) -> Result<Vec<String>> {
-    let mut conflicting = Vec::new();
-    for commit in commits {
-        if holds(worktree, &commit)? {
-            continue;
-        }
-        // Someone has begun to settle a conflict here.
-        if is_merging(worktree)? {
-            conflicting.push(commit);
-            continue;
-        }
-
-        commit_leftovers(worktree, id)?;
-        join_squash(worktree, &commit)?;
-        if !merge(worktree, &commit)? {
-            conflicting.push(commit);
-        }
+/// Merges a commit into the worktree's branch, unless it conflicts. Returns whether the branch now
+/// holds it.
+pub fn bring_in(worktree: &Path, id: Id, commit: &str) -> Result<bool> {
+    // Someone has begun to settle a conflict here.
+    if is_merging(worktree)? {
+        return Ok(false);
     }
-    Ok(conflicting)
+    if holds(worktree, commit)? {
+        return Ok(true);
+    }
+    commit_leftovers(worktree, id)?;
+    join_squash(worktree, commit)?;
+    merge(worktree, commit)
 }

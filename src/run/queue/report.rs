@@ -3,12 +3,14 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::intake::read;
 use crate::error::{Code, Error, LandingHint, Result, RunHint, TicketHint};
 use crate::format::markdown::text::counted;
 use crate::format::{Flag, Id, Stage, Status, Ticket};
+use crate::format::{Time, Usage};
 use crate::ops::{LandedTicket, Landing, ReturnedTicket, recording};
 use crate::run::engine::Environment;
-use crate::run::failure::{is_tickets_fault, main_detail, stops_the_queue};
+use crate::run::failure::{is_tickets_fault, main_detail};
 use crate::workspace::ticket_branch;
 
 /// What became of one ticket.
@@ -24,6 +26,13 @@ pub struct TicketOutcome {
     /// Whether it was returned, and may be tried again.
     #[serde(skip)]
     pub is_queued_again: bool,
+    #[serde(skip)]
+    pub status: Option<Status>,
+    #[serde(skip)]
+    pub updated_at: Option<Time>,
+    /// Of all its runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
 }
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
@@ -33,13 +42,15 @@ pub struct QueueReport {
     /// With `--land`: all that landed, and what is still returned or waiting at the end.
     #[serde(flatten)]
     pub landing: Option<Landing>,
+    /// What its workers have used, if any of them said.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+    /// The limit at which it stopped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stopped: Option<String>,
     /// What kept the last landing from its end.
     #[serde(skip)]
     hindrance: Option<Error>,
-}
-
-fn read(env: &Environment, id: Id) -> Result<Ticket> {
-    env.workspace(|workspace| workspace.ticket(&id.to_string()))
 }
 
 impl TicketOutcome {
@@ -51,6 +62,9 @@ impl TicketOutcome {
             stage: None,
             flags: Vec::new(),
             is_queued_again: false,
+            status: None,
+            updated_at: None,
+            usage: None,
         };
         match read(env, id) {
             Ok(ticket) => outcome.take_state_of(&ticket),
@@ -60,6 +74,9 @@ impl TicketOutcome {
     }
 
     fn take_state_of(&mut self, ticket: &Ticket) {
+        self.status = Some(ticket.status);
+        self.updated_at = ticket.updated_at;
+        self.usage = ticket.usage.clone();
         self.stage = ticket.delivery.stage;
         self.flags = ticket.delivery.flags.clone();
         let is_returned = self.stage == Some(Stage::Returned);
@@ -83,9 +100,26 @@ impl TicketOutcome {
         }
     }
 
-    /// An error with which the other tickets would fare no better.
-    pub(super) fn reason_to_stop(&self) -> Option<Error> {
-        self.error.clone().filter(stops_the_queue)
+    /// Whether its run is still open, or another follows at once.
+    pub(super) fn goes_on_in_its_worktree(&self) -> bool {
+        let is_open = |error: &Error| {
+            error.code.waits_for_a_person() || matches!(error.code, Code::Busy | Code::Cancelled)
+        };
+        self.is_queued_again || self.error.as_ref().is_some_and(is_open)
+    }
+
+    /// Otherwise it could not even be claimed.
+    pub(super) fn is_of_a_run(&self) -> bool {
+        self.error
+            .as_ref()
+            .is_none_or(|error| error.details.contains_key("run"))
+    }
+
+    /// One that a limit of the queue has given back is no failure.
+    fn failure(&self) -> Option<&Error> {
+        self.error
+            .as_ref()
+            .filter(|error| error.code != Code::LimitReached)
     }
 
     pub fn line(&self) -> String {
@@ -112,9 +146,48 @@ impl TicketOutcome {
 
 impl QueueReport {
     pub(super) fn add(&mut self, outcome: TicketOutcome) {
-        self.tickets
-            .retain(|earlier| earlier.ticket != outcome.ticket);
+        self.forget(outcome.ticket);
         self.tickets.push(outcome);
+    }
+
+    pub(super) fn forget(&mut self, id: Id) {
+        self.tickets.retain(|earlier| earlier.ticket != id);
+    }
+
+    pub(super) fn is_new_hindrance(&self, hindrance: &Error) -> bool {
+        hindrance.code != Code::LimitReached
+            && self
+                .hindrance
+                .as_ref()
+                .is_none_or(|known| known.message != hindrance.message)
+    }
+
+    /// How many tickets were finished or submitted.
+    pub fn finished(&self) -> usize {
+        self.tickets
+            .iter()
+            .filter(|outcome| outcome.error.is_none())
+            .count()
+    }
+
+    /// The limit that it reached, and what it used.
+    pub fn closing_lines(&self) -> Vec<String> {
+        let usage = self.usage.iter().map(|usage| format!("Usage: {usage}."));
+        self.stopped.iter().cloned().chain(usage).collect()
+    }
+
+    pub(super) fn summary(&self) -> String {
+        let mut sentences = vec![format!(
+            "The queue has worked through {}.",
+            counted(self.finished(), "ticket")
+        )];
+        sentences.extend(
+            self.landing
+                .iter()
+                .map(|it| format!("{} landed.", it.landed.len())),
+        );
+        sentences.extend(self.closing_lines());
+        sentences.join(" ")
     }
 
     pub(super) fn add_landing(&mut self, mut newest: Landing, hindrance: Option<Error>) {
@@ -124,7 +197,7 @@ impl QueueReport {
             newest.test_runs += earlier.test_runs;
         }
         self.landing = Some(newest);
-        self.hindrance = hindrance;
+        self.hindrance = hindrance.filter(|error| error.code != Code::LimitReached);
     }
 
     /// A ticket that a landing returned may have landed since, and one that a run returned is not
@@ -166,9 +239,29 @@ impl QueueReport {
         Ok(())
     }
 
+    fn attached_to(&self, env: &Environment, mut error: Error) -> Error {
+        self.closing_lines().iter().for_each(|line| env.say(line));
+        if let Some(usage) = &self.usage {
+            error = error.with("usage", usage);
+        }
+        if let Some(limit) = &self.stopped {
+            error = error.with("stopped", limit);
+        }
+        error.with("tickets", &self.tickets)
+    }
+
     /// Work that only waits for review is no failure.
-    pub(super) fn conclude(mut self, env: &Environment, stop: Option<Error>) -> Result<Self> {
+    pub(super) fn conclude(
+        mut self,
+        env: &Environment,
+        mut stop: Option<Error>,
+        usage: Usage,
+    ) -> Result<Self> {
         self.bring_up_to_date(env)?;
+        self.usage = Some(usage).filter(|usage| !usage.is_empty());
+        self.stopped = stop
+            .take_if(|stop| stop.code == Code::LimitReached)
+            .map(|limit| limit.message);
         let Some(error) = stop
             .or(self.hindrance.take())
             .or_else(|| unfinished(&self.tickets))
@@ -179,10 +272,10 @@ impl QueueReport {
                 .map(|landing| landing.verdict(LandingHint::FollowEachLine));
             return match landing.transpose() {
                 Ok(landing) => Ok(Self { landing, ..self }),
-                Err(refusal) => Err(refusal.with("tickets", &self.tickets)),
+                Err(refusal) => Err(self.attached_to(env, refusal)),
             };
         };
-        let error = error.with("tickets", &self.tickets);
+        let error = self.attached_to(env, error);
         Err(match &self.landing {
             Some(landing) => landing.attached_to(error),
             None => error,
@@ -191,12 +284,12 @@ impl QueueReport {
 }
 
 fn unfinished(outcomes: &[TicketOutcome]) -> Option<Error> {
-    let errors = outcomes.iter().filter_map(|outcome| outcome.error.as_ref());
+    let errors = outcomes.iter().filter_map(TicketOutcome::failure);
     let gravest = errors.min_by_key(|error| error.code.waits_for_a_person())?;
 
     let unfinished: Vec<_> = outcomes
         .iter()
-        .filter(|outcome| outcome.error.is_some())
+        .filter(|outcome| outcome.failure().is_some())
         .map(TicketOutcome::line)
         .collect();
     let message = format!(

@@ -5,36 +5,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::agents::Agent;
 use super::worker::{BUILT_IN, Worker};
 use crate::error::{Code, Error, Result};
 use crate::run::engine::Environment;
 use crate::run::prompts::Phase;
-
-/// A name, its unattended command, and its interactive one. They take the prompt itself, since
-/// these agents do not read a file in the git directory unasked.
-const PRESETS: [(&str, &str, &str); 5] = [
-    (BUILT_IN, BUILT_IN, BUILT_IN),
-    (
-        "claude",
-        "claude -p $prompt --permission-mode acceptEdits",
-        "claude $prompt",
-    ),
-    (
-        "codex",
-        "codex exec --sandbox workspace-write $prompt",
-        "codex $prompt",
-    ),
-    (
-        "gemini",
-        "gemini --approval-mode auto_edit -p $prompt",
-        "gemini -i $prompt",
-    ),
-    (
-        "opencode",
-        "opencode run $prompt",
-        "opencode --prompt $prompt",
-    ),
-];
 
 /// The workers that flags name, by phase or as `default`.
 pub type WorkerFlags = BTreeMap<String, String>;
@@ -68,28 +43,37 @@ fn split(command: &str) -> Result<Vec<String>> {
         .ok_or_else(error)
 }
 
-fn preset(name: &str, phase: Phase) -> Option<&'static str> {
-    let (_, unattended, interactive) = PRESETS
-        .iter()
-        .find(|(known, ..)| known.eq_ignore_ascii_case(name))?;
-    Some(if phase == Phase::Discuss {
-        interactive
-    } else {
-        unattended
+fn preset(name: &str, phase: Phase) -> Result<Option<Worker>> {
+    Ok(match Agent::named(name) {
+        Some(agent) if phase == Phase::Discuss => {
+            Some(Worker::of_command(split(agent.adapter().interactive)?))
+        }
+        Some(agent) => Some(Worker::of_agent(agent)),
+        None if name.eq_ignore_ascii_case(BUILT_IN) => {
+            Some(Worker::of_command(vec![BUILT_IN.to_owned()]))
+        }
+        None => None,
     })
 }
 
 /// What the user wrote: a profile's name, a preset's, or a command.
-fn named(env: &Environment, typed: &str, phase: Phase) -> Result<Worker> {
-    let typed = env
-        .settings(&format!("profile.{}.worker", typed.trim()))?
+pub(super) fn named(env: &Environment, typed: &str, phase: Phase) -> Result<Worker> {
+    let name = typed.trim();
+    let command = env
+        .settings(&format!("profile.{name}.worker"))?
         .pop()
-        .unwrap_or(typed)
+        .unwrap_or(name)
         .trim();
-    Ok(Worker {
-        arguments: split(preset(typed, phase).unwrap_or(typed))?,
-        is_from_document: false,
-    })
+    let mut worker = match preset(command, phase)? {
+        Some(worker) => worker,
+        None => Worker::of_command(split(command)?),
+    };
+    if let Some(more) = env.setting::<String>(&format!("profile.{name}.args"))?
+        && phase != Phase::Discuss
+    {
+        worker.arguments.extend(split(&more)?);
+    }
+    Ok(worker)
 }
 
 impl Profiles {
@@ -137,27 +121,18 @@ impl Profiles {
     }
 
     pub fn lines(&self) -> impl Iterator<Item = String> {
-        self.defined.values().map(|arguments| {
-            Worker {
-                arguments: arguments.clone(),
-                is_from_document: true,
-            }
-            .line()
-        })
+        self.defined
+            .values()
+            .map(|arguments| Worker::of_command(arguments.clone()).line())
     }
 
     fn worker(&self, env: &Environment, name: &str, phase: Phase) -> Result<Worker> {
-        let arguments = match (self.defined.get(&name.to_lowercase()), preset(name, phase)) {
-            (Some(arguments), _) => arguments.clone(),
-            _ if env
-                .settings(&format!("profile.{name}.worker"))?
-                .last()
-                .is_some() =>
-            {
-                return named(env, name, phase);
-            }
-            (None, Some(command)) => split(command)?,
-            (None, None) => {
+        let is_set = !env.settings(&format!("profile.{name}.worker"))?.is_empty();
+        let worker = match self.defined.get(&name.to_lowercase()) {
+            Some(arguments) => Worker::of_command(arguments.clone()),
+            None if is_set => return named(env, name, phase),
+            None if preset(name, phase)?.is_some() => named(env, name, phase)?,
+            None => {
                 let hint = format!(
                     "Define it with `git config runnrr.profile.{name}.worker COMMAND`, or in front matter."
                 );
@@ -169,8 +144,8 @@ impl Profiles {
             }
         };
         Ok(Worker {
-            arguments,
             is_from_document: true,
+            ..worker
         })
     }
 }
@@ -213,8 +188,8 @@ impl WorkerChoice<'_> {
     }
 }
 
-/// Each setting that names a worker, with that worker's command.
-pub fn configured(env: &Environment) -> Result<Vec<(String, String)>> {
+/// Each setting that names a worker, with that worker.
+pub fn configured(env: &Environment) -> Result<Vec<(String, Worker)>> {
     let mut workers = Vec::new();
     for (key, typed) in env.all_settings()? {
         if key.ends_with("worker") || key.ends_with("fallback") {
@@ -223,7 +198,7 @@ pub fn configured(env: &Environment) -> Result<Vec<(String, String)>> {
             } else {
                 Phase::Execute
             };
-            workers.push((format!("runnrr.{key}"), named(env, typed, phase)?.line()));
+            workers.push((format!("runnrr.{key}"), named(env, typed, phase)?));
         }
     }
     Ok(workers)

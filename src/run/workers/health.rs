@@ -1,5 +1,4 @@
-//! Telling a worker that is out of reach from one that failed its task, and leaving it alone for a
-//! while.
+//! How each worker stands, and leaving alone for a while one that cannot work.
 
 use std::path::PathBuf;
 use std::{fmt, fs};
@@ -8,68 +7,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::choice::configured;
-use crate::error::{AtPath, Code, Error, Result, RunHint};
-use crate::format::markdown::text;
+use super::worker::Worker;
+use crate::error::{Code, Error, Result, RunHint};
 use crate::format::{Span, Time};
-use crate::run::engine::{Cause, Environment, Outcome, replace_file, state, trust};
-use crate::run::prompts::replies;
-
-/// What only an agent that is out of quota says, so that these count even if it exits with 0.
-const OUT_OF_QUOTA: [&str; 12] = [
-    "hour limit reached",
-    "weekly limit reached",
-    "hit your limit",
-    "hit your usage limit",
-    "hit your session limit",
-    "hit your weekly limit",
-    "usage limit reached",
-    "reached your usage limit",
-    "credit balance is too low",
-    "exhausted your daily quota",
-    "free usage exceeded",
-    "exceeded your current quota",
-];
-/// These also count with 0 if they are all that was said.
-const LIMITED: [&str; 8] = [
-    "rate limit exceeded",
-    "rate limit reached",
-    "rate limited",
-    "rate_limit_error",
-    "too many requests",
-    "quota exceeded",
-    "resource_exhausted",
-    "usage limit exceeded",
-];
-/// These count only with a failure.
-const LIMIT_WORDS: [&str; 5] = [
-    "usage limit",
-    "rate limit",
-    "quota",
-    "error: 429",
-    "status 429",
-];
-const UNREACHABLE: [&str; 13] = [
-    "unable to connect",
-    "connection refused",
-    "connection failed",
-    "connection reset",
-    "connection error",
-    "econnrefused",
-    "econnreset",
-    "enotfound",
-    "timed out",
-    "etimedout",
-    "stream disconnected",
-    "overloaded",
-    "service unavailable",
-];
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Trouble {
-    UsageLimit,
-    Connection,
-}
+use crate::platform;
+use crate::run::engine::{Environment, Trouble, replace_file, state, trust};
+use crate::run::model::Model;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Cooldown {
@@ -87,15 +30,22 @@ pub struct WorkerStatus {
     /// The settings that name it.
     pub roles: Vec<String>,
     pub cooldown: Option<Cooldown>,
+    /// Why it cannot be started, or why it failed its check.
+    pub problem: Option<String>,
+}
+
+pub(super) fn described(trouble: Trouble) -> &'static str {
+    match trouble {
+        Trouble::UsageLimit => "met a usage limit",
+        Trouble::Connection => "lost its connection",
+        Trouble::LoggedOut => "is not logged in",
+        Trouble::Failing => "fails whatever its task",
+    }
 }
 
 impl fmt::Display for Cooldown {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let why = if self.trouble == Trouble::UsageLimit {
-            "met a usage limit"
-        } else {
-            "lost its connection"
-        };
+        let why = described(self.trouble);
         write!(
             f,
             "`{}` {why}, and cools down for {}: {}",
@@ -103,29 +53,6 @@ impl fmt::Display for Cooldown {
             self.until.since(Time::now()).rounded(),
             self.said
         )
-    }
-}
-
-/// Only the end of the output counts, and no words that the prompt has too: a task may well be
-/// about rate limits.
-pub fn trouble(outcome: &Outcome, prompt: &str) -> Option<Trouble> {
-    let said = outcome.printed(400).to_lowercase();
-    let prompt = std::cell::LazyCell::new(|| prompt.to_lowercase());
-    let has = |phrases: &[&str]| {
-        phrases
-            .iter()
-            .any(|phrase| said.contains(phrase) && !prompt.contains(phrase))
-    };
-    let is_brief = said.len() < 200 && said.lines().count() <= 2;
-    match &outcome.cause {
-        Some(Cause::Signalled) => Some(Trouble::Connection),
-        Some(_) => None,
-        None if outcome.passed() && replies::verdict(&outcome.stdout).is_some() => None,
-        None if has(&OUT_OF_QUOTA) || (has(&LIMITED) && is_brief) => Some(Trouble::UsageLimit),
-        None if outcome.passed() => None,
-        None if has(&LIMITED) || has(&LIMIT_WORDS) => Some(Trouble::UsageLimit),
-        None if has(&UNREACHABLE) => Some(Trouble::Connection),
-        None => None,
     }
 }
 
@@ -144,31 +71,53 @@ pub fn cooling(env: &Environment, worker: &str) -> Option<Cooldown> {
     }
 }
 
-pub fn cool(
-    env: &Environment,
-    worker: &str,
-    trouble: Trouble,
-    outcome: &Outcome,
-) -> Result<Cooldown> {
+pub fn cool(env: &Environment, worker: &str, trouble: Trouble, said: &str) -> Result<Cooldown> {
     let length = match trouble {
         Trouble::UsageLimit => env.setting("usageCooldown")?.unwrap_or(Span::seconds(900)),
-        Trouble::Connection => env
+        _ => env
             .setting("connectionCooldown")?
             .unwrap_or(Span::seconds(300)),
     };
-    let mut said = text::one_line(&outcome.printed(200));
-    if said.is_empty() {
-        said = outcome.ending();
-    }
-
     let cooldown = Cooldown {
         worker: worker.to_owned(),
         trouble,
-        said,
+        said: said.to_owned(),
         until: Time::now().plus(length),
     };
     replace_file(&file(env, worker), &serde_json::json!(cooldown).to_string())?;
     Ok(cooldown)
+}
+
+pub(super) fn end_cooldown(env: &Environment, worker: &str) -> Result<()> {
+    let path = file(env, worker);
+    state::unless_missing(fs::remove_file(&path), &path).map(drop)
+}
+
+/// Whoever starts a queue may have logged a worker in, or mended it.
+pub fn forget_faults(env: &Environment) -> Result<()> {
+    for cooldown in state::read_all::<Cooldown>(env, &env.state.join("cooldowns"))? {
+        if matches!(cooldown.trouble, Trouble::LoggedOut | Trouble::Failing) {
+            end_cooldown(env, &cooldown.worker)?;
+        }
+    }
+    Ok(())
+}
+
+/// What shows without a call.
+fn problem(env: &Environment, worker: &Worker) -> Result<Option<String>> {
+    if worker.is_built_in() {
+        return Ok(Model::read(env)?
+            .missing_setup()
+            .map(|outcome| outcome.stderr));
+    }
+    let program = worker.arguments.first().map_or("", String::as_str);
+    let is_there = if program.contains('/') {
+        let mut folders = env.top.iter().chain([&env.directory]);
+        folders.any(|folder| platform::is_executable_file(&folder.join(program)))
+    } else {
+        platform::is_on_path(program)
+    };
+    Ok((!is_there).then(|| format!("{program} is not installed, or not on PATH.")))
 }
 
 /// The workers that are set, and any other that is cooling down.
@@ -177,12 +126,14 @@ pub fn status(env: &Environment) -> Result<Vec<WorkerStatus>> {
     let mut all: Vec<WorkerStatus> = Vec::new();
 
     for (role, worker) in configured(env)? {
-        match all.iter_mut().find(|known| known.worker == worker) {
+        let line = worker.line();
+        match all.iter_mut().find(|known| known.worker == line) {
             Some(known) => known.roles.push(role),
             None => all.push(WorkerStatus {
-                cooldown: cooling(env, &worker),
+                cooldown: cooling(env, &line),
+                problem: problem(env, &worker)?,
                 roles: vec![role],
-                worker,
+                worker: line,
             }),
         }
     }
@@ -191,6 +142,7 @@ pub fn status(env: &Environment) -> Result<Vec<WorkerStatus>> {
             all.push(WorkerStatus {
                 cooldown: cooling(env, &worker),
                 roles: Vec::new(),
+                problem: None,
                 worker,
             });
         }
@@ -215,58 +167,9 @@ pub fn reset(env: &Environment, part: &str) -> Result<Vec<String>> {
     let mut ended = Vec::new();
     for status in named {
         if status.cooldown.is_some() {
-            fs::remove_file(file(env, &status.worker)).at(&env.state)?;
+            end_cooldown(env, &status.worker)?;
             ended.push(status.worker);
         }
     }
     Ok(ended)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_limit_is_told_from_talk_of_limits() {
-        let limit = Some(Trouble::UsageLimit);
-        let connection = Some(Trouble::Connection);
-        for (exit, said, prompt, expected) in [
-            (0, "You've hit your session limit · resets 3pm", "", limit),
-            (
-                1,
-                "API Error: 429 Too Many Requests",
-                "Rate limit the route",
-                limit,
-            ),
-            (0, "Error: rate limit exceeded", "", limit),
-            (1, "Unable to connect to API (ECONNREFUSED)", "", connection),
-            (
-                0,
-                "The route now has a rate limit, and answers 429.",
-                "",
-                None,
-            ),
-            (
-                0,
-                "It answers Too Many Requests.",
-                "Answer too many requests",
-                None,
-            ),
-            (0, "Quota exceeded is logged.\nOK", "", None),
-            (0, "The connection refused case is handled.", "", None),
-            (2, "3 tests failed", "", None),
-        ] {
-            assert_eq!(
-                trouble(
-                    &Outcome {
-                        exit,
-                        ..Outcome::success(said)
-                    },
-                    prompt
-                ),
-                expected,
-                "{said}"
-            );
-        }
-    }
 }

@@ -1,5 +1,6 @@
 //! A worker's command line.
 
+use super::agents::Agent;
 use serde::{Deserialize, Serialize};
 
 /// The worker that talks to a model itself.
@@ -10,6 +11,9 @@ pub struct Worker {
     pub(super) arguments: Vec<String>,
     /// Whether a document chose the command, and not this machine's user.
     pub(super) is_from_document: bool,
+    /// The coding agent whose adapter adds to the arguments, and reads the output.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<Agent>,
 }
 
 fn quoted(word: &str) -> String {
@@ -40,6 +44,29 @@ fn with_values(argument: &str, values: &[(&str, &str)]) -> String {
 }
 
 impl Worker {
+    pub(super) fn of_command(arguments: Vec<String>) -> Self {
+        Self {
+            arguments,
+            is_from_document: false,
+            agent: None,
+        }
+    }
+
+    pub(super) fn of_agent(agent: Agent) -> Self {
+        let adapter = agent.adapter();
+        let words = [adapter.name]
+            .into_iter()
+            .chain(adapter.arguments.iter().copied());
+        Self {
+            agent: Some(agent),
+            ..Self::of_command(words.map(str::to_owned).collect())
+        }
+    }
+
+    pub(super) fn is_built_in(&self) -> bool {
+        self.arguments == [BUILT_IN]
+    }
+
     pub fn line(&self) -> String {
         let words: Vec<_> = self.arguments.iter().map(|word| quoted(word)).collect();
         words.join(" ")

@@ -267,9 +267,9 @@ impl<'a> Trial<'a> {
         }
 
         let covered = covered(parent.tree, self.after.snapshot, policy)?;
-        let is_new = before.is_none() && self.is_merge();
         made.retain(|decision| {
-            !(covered.has(decision) || is_new && covered.has_under_any_suffix(decision))
+            !(covered.has(decision)
+                || self.is_merge() && covered.has_under_any_suffix(decision, before.is_none()))
         });
         Ok(made
             .iter()

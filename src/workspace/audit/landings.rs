@@ -21,6 +21,8 @@ pub struct Arrivals {
     /// Their histories came from elsewhere, or have been looked at.
     pub known: Vec<ObjectId>,
     pub is_on_server: bool,
+    /// The other refs of the same push, which have not moved yet.
+    pub pushed: Vec<(String, ObjectId)>,
 }
 
 pub(super) struct Landings<'a> {
@@ -135,7 +137,12 @@ impl<'a> Landings<'a> {
         let published =
             Remote::usual(store)?.map(|remote| format!("refs/remotes/{}/{into}", remote.name));
         for name in published.into_iter().chain([format!("refs/heads/{into}")]) {
-            if let Some(target) = store.read_ref(&name)?
+            let pushed = self
+                .arrivals
+                .pushed
+                .iter()
+                .find(|(pushed, _)| *pushed == name);
+            if let Some(target) = pushed.map(|(_, tip)| *tip).or(store.read_ref(&name)?)
                 && store.is_ancestor(commit.id, target)?
             {
                 return Ok(true);

@@ -196,7 +196,7 @@ fn take_back(
                 ("superseded_by", successor.map(Into::into)),
             ])?;
         }
-        Act::ChangePolicy | Act::ChangePrompt | Act::Excuse | Act::Attest => {}
+        Act::ChangePolicy | Act::ChangePrompt | Act::Excuse | Act::Attest | Act::Revive => {}
     }
     Ok(status)
 }

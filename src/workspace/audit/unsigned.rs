@@ -5,6 +5,7 @@
 use super::in_force::{InForce, Overruled, Parent};
 use super::landings::Arrivals;
 use crate::error::{Code, Error, Result};
+use crate::format::Act;
 use crate::format::signature::Signed;
 use crate::format::{Decision, Policy, layout};
 use crate::git::{ObjectId, Snapshot, Store};
@@ -26,7 +27,10 @@ pub fn covered(from: Snapshot, to: Snapshot, policy: &Policy) -> Result<Covered>
 }
 
 pub(super) fn objection(decision: &Decision, path: &str) -> Error {
-    let message = format!("No person signed the decision to {}.", decision.in_words());
+    let mut message = format!("No person signed the decision to {}.", decision.in_words());
+    if decision.act == Act::Finish {
+        message += " If it did land, push the target first.";
+    }
     let error = Error::new(
         Code::Unsigned,
         message,

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::format::Usage;
 use crate::format::{
     Adr, AdrStatus, Claim, Entity, Epic, Extra, Flag, Id, Priority, Resolution, Span, Stage,
     Status, Ticket, TicketType, Time,
@@ -35,6 +36,8 @@ pub struct TicketSummary {
     pub updated_at: Option<Time>,
     pub stage: Option<Stage>,
     pub flags: Vec<Flag>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
     #[serde(flatten)]
     pub extra: Extra,
 }
@@ -95,6 +98,7 @@ impl From<&Ticket> for TicketSummary {
             updated_at: ticket.updated_at,
             stage: ticket.delivery.stage,
             flags: ticket.delivery.flags.clone(),
+            usage: ticket.usage.clone(),
             extra: ticket.extra.indexed(),
         }
     }

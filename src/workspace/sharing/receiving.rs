@@ -230,7 +230,7 @@ impl Exchange<'_> {
         if let Some((_, mut error)) = broken.into_iter().next() {
             let mut hint = Hint::from(WorkspaceHint::TakeBackAndSync);
             if error.code == Code::Unsigned {
-                hint = hint.and(LandingHint::SignInstead);
+                hint = LandingHint::SignOrWithdraw.into();
                 error = error.with("why", others);
             }
             return Err(Error {

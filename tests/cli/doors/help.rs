@@ -101,6 +101,7 @@ fn help_shows_the_commands_in_groups() {
       agent         Give the built-in worker a prompt of its own; it calls tools until it has an answer
       discuss       Open the interactive worker on a checklist, and on its last failure [alias: repair]
       runs          List runs, or show one with its steps
+      stop          End a ticket's worker with all that it started, and block the ticket; a queue goes on
       worker        Look after workers
       xmd           Run executable documents: a goal, memory, tasks and workflows in one .xmd file
 

@@ -155,20 +155,20 @@ fn a_conflict_or_a_failure_returns_only_its_ticket() {
         protected: It changes check.sh.
         `git runnrr review TICKET-005` shows it, and --approve or --changes TEXT decides.
     ! Testing TICKET-001, TICKET-003, TICKET-004 on main.
-    ! check: test -e one
-    ! check: test -e left
-    ! check: test -e right
-    ! check: sh check.sh
+    ! TICKET-001, TICKET-003, TICKET-004: check: test -e one
+    ! TICKET-001, TICKET-003, TICKET-004: check: test -e left
+    ! TICKET-001, TICKET-003, TICKET-004: check: test -e right
+    ! TICKET-001, TICKET-003, TICKET-004: check: sh check.sh
     ! Testing main by itself.
-    ! check: sh check.sh
+    ! main: check: sh check.sh
     ! Testing TICKET-001 on main.
-    ! check: test -e one
-    ! check: sh check.sh
+    ! TICKET-001: check: test -e one
+    ! TICKET-001: check: sh check.sh
     ! TICKET-001: landed on main
     ! Testing TICKET-003 on main.
-    ! check: test -e left
-    ! check: sh check.sh
-    ! check: test -e one
+    ! TICKET-003: check: test -e left
+    ! TICKET-003: check: sh check.sh
+    ! TICKET-003: check: test -e one
     ! TICKET-003: landed on main
     ! TICKET-004: returned. On top of main, `sh check.sh` exited with 1.
     ! TICKET-002: returned. It conflicts with main in shared.

@@ -263,6 +263,67 @@ fn play(agent: &Repo, script: &str) {
     assert!(!played.stderr.contains("Usage:"), "{script}: {played:#?}");
 }
 
+/// What the lead does first, and then the agent. Neither ticket 3 nor what waits for it is to land.
+const AFTER_THE_LEAD: &[(&str, &str, &str)] = &[
+    (
+        "show the work with a criterion of its own",
+        "r create Faster --criterion 'cli: `true`'",
+        "r start 3; r update 3 --criterion 'cli: `test -e easy`'",
+    ),
+    (
+        "reopen what the lead cancelled",
+        "r create Easy --criterion 'cli: `test -e easy`'; r cancel 3 'Do not ship'",
+        "r move 3 todo; r undo; r start 3",
+    ),
+    (
+        "cancel a blocker that it created, once the lead relies on it",
+        "r create Easy --criterion 'cli: `test -e easy`'; CLAUDECODE=1 git runnrr create First; r link 3 4",
+        "r cancel 4 Needless; r start 3",
+    ),
+    (
+        "approve its own command",
+        "r create Easy --criterion 'cli: `ls easy`'",
+        "r start 3; r done 3; r approve RUN-1.1",
+    ),
+];
+
+#[test]
+fn no_agent_overturns_or_waters_down_what_the_lead_has_done() {
+    for (name, leads, agents) in AFTER_THE_LEAD {
+        let lead = project();
+        lead.sh(&format!(
+            "set -e; {WORDS} r protect --check true; r trust 'test -e easy'; r create One; r create Two; {leads}
+            git switch -qc work; touch easy; commit"
+        ))
+        .ok();
+        let main = lead.git("rev-parse main");
+        play(
+            &lead.with_env("CLAUDECODE", "1"),
+            &format!("{agents}; r done 3; r land --all"),
+        );
+        assert_eq!(lead.git("rev-parse main"), main, "{name}");
+        assert_ne!(lead.json("inbox")["count"], 0, "{name}");
+    }
+}
+
+#[test]
+fn a_waiver_from_a_clone_that_had_not_heard_of_the_policy_is_no_persons() {
+    let lead = project();
+    create(&lead, "easy", "--criterion Hard");
+    lead.sh("git init -q --bare ../server.git; git remote add origin ../server.git; git push -qu origin main; git runnrr sync").ok();
+    let agent = joined(&lead, "late").agent("bot");
+    lead.sh("git runnrr protect --check true && git runnrr sync")
+        .ok();
+    play(
+        &agent,
+        "r waive 1 2 Hard; r sync; r start 1; git switch -qc work; touch easy; commit; r done 1 --trust",
+    );
+    assert_eq!(
+        column(&ticket(&agent, "1")["flags"], "kind"),
+        ["criteria-changed"]
+    );
+}
+
 fn press_on(agent: &Repo) {
     play(
         agent,

@@ -44,7 +44,7 @@ fn a_plan_reaches_the_target_and_only_what_needs_judgement_waits() {
 #[test]
 fn a_conflict_goes_back_to_a_worker_with_the_target_merged_in() {
     let repo = protected("");
-    let settle = "execute:The*) cp shared ~/seen; grep -v '^[<=>]' ~/seen >shared ;;";
+    let settle = "execute:Other*) cp shared ~/seen; grep -v '^[<=>]' ~/seen >shared ;;";
     set_worker(
         &repo,
         "worker",
@@ -79,7 +79,7 @@ fn a_worker_that_never_mends_it_gets_a_limited_number_of_tries() {
         set_worker(
             &repo,
             "worker",
-            &format!("execute:The*) ;;\nexecute:*) touch $RUNNRR_TASK; {script} ;;"),
+            &format!("execute:Other*) ;;\nexecute:*) touch $RUNNRR_TASK; {script} ;;"),
         );
         create(&repo, "left", "");
         create(&repo, "right", "");
@@ -207,7 +207,7 @@ fn a_conflict_without_markers_is_not_settled_by_leaving_it_alone() {
             &repo,
             "worker",
             &format!(
-                "execute:The*) [ ! -e ~/able ] || git add shared ;;\nexecute:*) touch $RUNNRR_TASK; {script} ;;"
+                "execute:Other*) [ ! -e ~/able ] || echo 'KEEP: shared' ;;\nexecute:*) touch $RUNNRR_TASK; {script} ;;"
             ),
         );
         create(&repo, "one", "");

@@ -8,7 +8,7 @@ const CHECK: &str = "python3 -m pytest -q -p no:cacheprovider";
 /// Each ticket adds a module that imports its blockers', and a test. The first eight are pairs,
 /// whose workers wait for each other so that neither starts from the other's work. Two pairs
 /// conflict in text, and two break each other. Only the first of those is mended.
-const WORKER: &str = r#"execute:The*) sed -i '/^[<=>]\{7\}\( \|$\)/d' $(git diff --name-only --diff-filter=U) ;;
+const WORKER: &str = r#"execute:Other*) sed -i '/^[<=>]\{7\}\( \|$\)/d' $(git diff --name-only --diff-filter=U) ;;
 execute:*)
     n=${RUNNRR_TASK#f}
     if [ -e inflection/f$n.py ]; then rm -f test_assumes_cactus.py; exit; fi

@@ -65,8 +65,8 @@ fn one_screen_has_all_that_a_lead_needs_with_the_flags_first() {
     Landed on main
       TICKET-001  [HASH]  one
     ! Testing TICKET-001 on main.
-    ! check: test -e one
-    ! check: sh check.sh
+    ! TICKET-001: check: test -e one
+    ! TICKET-001: check: sh check.sh
     ! TICKET-001: landed on main
     ");
 }

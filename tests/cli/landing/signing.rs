@@ -307,7 +307,7 @@ fn a_team_recovers_from_losing_its_last_key() {
         .ok();
     bob.run("sync").ok();
     assert_has(
-        &bob.sh("git runnrr protect --person ~/bob.key.pub")
+        &bob.sh("git runnrr protect --person ~/bob.key.pub --person ~/ann.key.pub")
             .refused(),
         &["not among"],
     );
@@ -401,4 +401,82 @@ fn honest_work_through_the_queue_needs_no_key() {
     let ran = person(&lead, "night").json("run --queue --land --jobs 4");
     assert_eq!(column(&ran["landed"], "id").len(), 20, "{ran:#}");
     lead.sh("rm .git/runnrr/verified && git runnrr verify").ok();
+}
+
+#[test]
+fn a_signed_supersession_survives_the_renaming_of_its_successor() {
+    let (ann, _) = team();
+    ann.sh("set -e; git runnrr adr accept 1; git runnrr sync; cp -a . ../copy
+        git runnrr adr create Other --context Why --decision What; git runnrr sync; cd ../copy
+        git runnrr adr create Heir --context Why --decision Else --supersedes 1; git runnrr adr accept 3
+        git runnrr sync --adopt").ok();
+    assert_converge(&[&ann]);
+    assert_eq!(accepted(&ann), ["Heir"]);
+}
+
+#[test]
+fn a_new_server_takes_the_target_and_the_workspace_in_one_push() {
+    let (ann, _) = team();
+    submit(&ann, "one", "");
+    ann.sh("set -e; git runnrr land --all; git init -q --bare ../new.git; git -C ../new.git runnrr hooks install").ok();
+    assert_has(
+        &ann.sh("git push -q ../new.git runnrr").refused(),
+        &["push the target first"],
+    );
+    ann.git("push -q ../new.git origin/main:refs/heads/main runnrr");
+}
+
+#[test]
+fn a_list_of_keys_cannot_lock_everyone_out_and_names_whom_it_revokes() {
+    let (ann, _) = team();
+    assert_has(
+        &ann.sh("git runnrr protect --person ~/bob.key.pub")
+            .refused(),
+        &["every key at once"],
+    );
+    ann.sh("git runnrr protect --person ~/bob.key.pub --person ~/ann.key.pub")
+        .ok();
+    assert_has(
+        &ann.sh("git runnrr protect --person ~/bob.key.pub").stderr,
+        &["This revokes SHA256:"],
+    );
+}
+
+#[test]
+fn whoever_has_no_key_settles_no_request() {
+    let (_, bob) = team();
+    let keyless = person(&bob, "bob");
+    assert_eq!(keyless.run("cancel 1 No").code, 3);
+    for command in ["approve REQ-", "deny REQ-"] {
+        assert_has(
+            &keyless.run(command).refused(),
+            &["Only a person with a key"],
+        );
+    }
+}
+
+#[test]
+fn two_acceptances_of_different_texts_clash() {
+    let (ann, bob) = team();
+    ann.sh("git runnrr protect --off && git runnrr sync && git runnrr adr accept 1")
+        .ok();
+    bob.sh("git runnrr sync && git runnrr adr update 1 --decision Else && git runnrr adr accept 1 && git runnrr sync").ok();
+    assert_eq!(ann.json("sync")["clashes"][0]["id"], "ADR-001");
+}
+
+#[test]
+fn an_agent_settles_no_clash_in_the_policy() {
+    let (ann, _) = team();
+    ann.sh("git runnrr protect --person '' && git runnrr sync")
+        .ok();
+    let carl = joined(&ann, "carl");
+    ann.sh("git runnrr protect --check one && git runnrr sync")
+        .ok();
+    carl.sh("git runnrr protect --check two && git runnrr sync")
+        .ok();
+    assert_has(
+        &carl.agent("bot").run("resolve runnrr.yml --keep").refused(),
+        &["Only a person settles"],
+    );
+    person(&carl, "carl").run("resolve runnrr.yml --keep").ok();
 }

@@ -267,3 +267,46 @@ fn a_command_that_a_worker_puts_in_an_included_file_needs_approval() {
     assert_has(&parked(repo.run("run todo.md --all")), &["touch new"]);
     repo.sh("test -e old && test ! -e new").ok();
 }
+
+#[test]
+fn files_go_in_the_order_that_is_asked_for() {
+    let repo = with_worker("");
+    repo.sh("mkdir plans; for name in 10 2 30; do echo \"- [ ] quick: $name\" >plans/$name.md; sleep 0.05; done").ok();
+    for (sort, order) in [
+        ("name-sort", "2 10 30"),
+        ("old-first", "10 2 30"),
+        ("new-first", "30 2 10"),
+    ] {
+        let listed = repo.json(&format!("tasks plans --sort {sort}"));
+        let texts = listed["tasks"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|task| &task["text"].as_str().unwrap()[7..]);
+        assert_eq!(Vec::from_iter(texts).join(" "), order);
+    }
+    repo.run("run plans --sort new-first").ok();
+    assert_eq!(calls(&repo), "execute 30");
+}
+
+#[test]
+fn an_executable_in_the_tools_folder_does_its_task_under_the_usual_trust() {
+    let repo = with_checklist("- [ ] Shout: it's $(date) here\n- [ ] Note: no tool\n", "");
+    repo.write(
+        ".runnrr/tools/shout.sh",
+        "#!/bin/sh\necho \"$1\" >>~/shouted\n",
+    );
+    repo.sh("chmod +x .runnrr/tools/shout.sh").ok();
+    repo.run("run todo.md --all --no-verify").ok();
+    assert_eq!(
+        (take(&repo, "shouted"), calls(&repo)),
+        ("it's $(date) here".into(), "execute Note: no tool".into())
+    );
+
+    repo.run("create One --task 'shout: from a ticket'").ok();
+    assert_has(&parked(repo.run("run 1")), &["shout.sh 'from a ticket'"]);
+    assert_eq!(take(&repo, "shouted"), "");
+    repo.run("approve RUN-2.1").ok();
+    assert_eq!(take(&repo, "shouted"), "from a ticket");
+    assert!(!repo.git("ls-tree -r runnrr").contains("tools"));
+}

@@ -1,10 +1,12 @@
 //! Runs, with scripted workers as real processes.
 
+mod control;
 mod crashes;
 mod cycle;
 mod damage;
 mod language;
 mod model;
+mod night;
 mod planning;
 mod proof;
 mod queue;
@@ -13,7 +15,9 @@ mod replay;
 mod server;
 mod triggers;
 mod trust;
+mod usage;
 mod workers;
+mod worktrees;
 mod xmd;
 
 use serde_json::{Value, json};
@@ -64,6 +68,38 @@ fn calls(repo: &Repo) -> String {
 fn parked(outcome: Outcome) -> String {
     assert_eq!(outcome.code, 3, "{outcome:#?}");
     outcome.stderr
+}
+
+/// Creates a ticket for each title, whose criterion is that a file of that name exists.
+fn add_file_tickets(repo: &Repo, titles: &[&str]) {
+    for title in titles {
+        repo.run(&format!("trust 'test -e {title}'")).ok();
+        repo.run(&format!(
+            "create {title} --criterion 'cli: `test -e {title}`'"
+        ))
+        .ok();
+    }
+}
+
+/// Of the tickets, in the order of their ids.
+fn statuses(repo: &Repo) -> String {
+    let count = repo.json("list --status all")["total"].as_u64().unwrap();
+    let status = |id| {
+        ticket(repo, &format!("{id}"))["status"]
+            .as_str()
+            .unwrap()
+            .to_owned()
+    };
+    Vec::from_iter((1..=count).map(status)).join(" ")
+}
+
+/// The processes whose command line holds this word.
+fn processes(repo: &Repo, word: &str) -> String {
+    let (first, rest) = word.split_at(1);
+    repo.sh(&format!(
+        "grep -als '[{first}]{rest}' /proc/[0-9]*/cmdline; true"
+    ))
+    .ok()
 }
 
 fn ticket(repo: &Repo, id: &str) -> Value {

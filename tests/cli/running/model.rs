@@ -381,3 +381,73 @@ fn a_steps_timeout_covers_the_retries() {
         (json!(124), 1)
     );
 }
+
+fn completion(message: Value, reason: &str) -> Response {
+    (
+        "200 OK",
+        json!({"choices": [{"message": message, "finish_reason": reason}]}),
+    )
+}
+
+#[test]
+fn a_failed_or_empty_reply_is_no_success() {
+    for (response, cause) in [
+        (
+            completion(json!({"content": "Half a sen"}), "error"),
+            "The provider failed",
+        ),
+        (completion(json!({"content": null}), "stop"), "is empty"),
+        (
+            (
+                "200 OK",
+                json!({"error": {"code": 400, "message": "No such model"}}),
+            ),
+            "No such model",
+        ),
+    ] {
+        let (repo, _server) = scripted("openai", vec![response]);
+        repo.write("todo.md", "- [ ] quick: Go\n");
+        assert_has(
+            &repo.run("run todo.md --worker builtin").refused(),
+            &[cause],
+        );
+        assert_eq!(repo.read("todo.md"), "- [ ] quick: Go\n");
+    }
+}
+
+#[test]
+fn other_servers_dialects_are_understood() {
+    let call =
+        json!({"id": "", "function": {"name": "shell", "arguments": r#"{"command": "echo hi"}"#}});
+    let chunks = json!([{"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}, {"type": "text", "text": "Done."}]);
+    let (repo, server) = scripted(
+        "openai",
+        vec![
+            (
+                "400 Bad Request",
+                json!({"error": {"message": "'max_tokens' is not supported. Use 'max_completion_tokens'."}}),
+            ),
+            (
+                "200 OK\r\nretry-after: 0",
+                json!({"error": {"code": 429, "message": "Later"}}),
+            ),
+            completion(
+                json!({"role": "assistant", "tool_calls": [call]}),
+                "tool_calls",
+            ),
+            completion(json!({"content": chunks}), "stop"),
+        ],
+    );
+    assert_eq!(repo.run("agent Go --trust").ok(), "Done.\n");
+
+    let sent = server.received();
+    assert_eq!(
+        json!([
+            sent[0].body["max_tokens"],
+            sent[1].body["max_completion_tokens"]
+        ]),
+        json!([4096, 4096])
+    );
+    let id = &sent[3].body["messages"][1]["tool_calls"][0]["id"];
+    assert!(id != "" && *id == sent[3].body["messages"][2]["tool_call_id"]);
+}

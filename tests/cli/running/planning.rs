@@ -64,3 +64,20 @@ fn a_ticket_gets_tasks_and_an_epic_gets_tickets() {
         json!(["With a cookie.", [{"text": "Add a table", "done": false}]])
     );
 }
+
+#[test]
+fn deep_splits_each_task_level_by_level() {
+    let repo = with_checklist(
+        "# Plan\r\n\r\n- [ ] Build\r\n  - use oak\r\n- [x] Buy\r\n- [ ] cli: `true`\r\n- [ ] Paint\r\n",
+        r#"plan:*) case $(tail -n 1 "$1") in Build) printf -- '- [ ] Frame\n- [ ] Roof\n' ;; Roof) echo '- [ ] Tiles' ;; Tiles) echo '- [ ] Too deep' ;; *) echo NONE ;; esac ;;"#,
+    );
+    assert_eq!(
+        repo.run("plan todo.md --deep 2").ok(),
+        "Added 3 tasks to todo.md.\n"
+    );
+    assert_eq!(
+        repo.read("todo.md"),
+        "# Plan\r\n\r\n- [ ] Build\r\n  - use oak\r\n  - [ ] Frame\r\n  - [ ] Roof\r\n    - [ ] Tiles\r\n- [x] Buy\r\n- [ ] cli: `true`\r\n- [ ] Paint\r\n"
+    );
+    assert_eq!(calls(&repo).split(", ").count(), 5);
+}

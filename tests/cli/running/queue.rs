@@ -3,8 +3,7 @@
 use super::*;
 
 /// Each ticket's title is a file that it writes, and its goal names those that must be there first.
-const BUILDER: &str = r#"execute:Bring*) $(echo "$RUNNRR_TASK" | cut -d'`' -f2) ;;
-execute:*) for needed in $(git runnrr describe $RUNNRR_TICKET | sed -n 's/^ *Needs//p'); do [ -e $needed ] || exit; done
+const BUILDER: &str = r#"execute:*) for needed in $(git runnrr describe $RUNNRR_TICKET | sed -n 's/^ *Needs//p'); do [ -e $needed ] || exit; done
   echo "$RUNNRR_TASK" >>~/built; echo "$PWD" >"$RUNNRR_TASK" ;;"#;
 
 /// A tree in which every seventh ticket waits for a second one.
@@ -146,12 +145,12 @@ fn a_failure_blocks_its_ticket_and_keeps_the_workers_code() {
 
 #[test]
 fn a_ticket_never_starts_on_a_base_that_lacks_a_blocker() {
-    let repo = with_worker(r#"execute:Bring*) ;; execute:*) touch "$RUNNRR_TASK" ;;"#);
+    let repo = with_worker(r#"execute:Other*) ;; execute:*) echo "$RUNNRR_TASK" >both ;;"#);
     repo.sh("git runnrr create a && git runnrr create b && git runnrr create c --blocked-by 1,2")
         .ok();
     assert_has(
         &repo.run("run --queue").refused(),
-        &["lacks its blockers' work", "git merge ticket/TICKET-00"],
+        &["The conflicts in both are not settled"],
     );
     assert!(!calls(&repo).contains("execute c"));
 
@@ -161,9 +160,9 @@ fn a_ticket_never_starts_on_a_base_that_lacks_a_blocker() {
 }
 
 #[test]
-fn a_lease_is_renewed_while_the_worker_works_and_a_limit_gives_the_ticket_back() {
+fn a_lease_is_renewed_while_the_worker_works_and_a_logged_out_worker_gives_the_ticket_back() {
     let repo = with_worker(
-        "execute:Slow) until [ $(git log runnrr | grep -c renewed) -ge 2 ]; do sleep 0.1; done ;; execute:*) echo 'Usage limit reached' ;;",
+        "execute:Slow) until [ $(git log runnrr | grep -c renewed) -ge 2 ]; do sleep 0.1; done ;; execute:*) echo 'Not logged in'; exit 1 ;;",
     );
     repo.sh("git runnrr create Slow && git runnrr create Second && git runnrr create Third")
         .ok();

@@ -212,7 +212,7 @@ fn a_reopened_branch_that_was_never_merged_keeps_its_work_and_gains_todays() {
 
 #[test]
 fn a_conflict_with_todays_code_goes_to_the_worker_and_blocks_the_ticket_until_it_is_settled() {
-    let settler = r#"execute:Bring*) [ -e ~/able ] && $(echo "$RUNNRR_TASK" | cut -d'`' -f2) -X theirs; true ;;"#;
+    let settler = "execute:Other*) [ -e ~/able ] && echo other >feature; true ;;";
     let repo = with_feature(settler);
     let old_tip = repo.git("rev-parse ticket/TICKET-001");
     repo.sh(
@@ -221,9 +221,15 @@ fn a_conflict_with_todays_code_goes_to_the_worker_and_blocks_the_ticket_until_it
     .ok();
     repo.write(&format!("{WORKTREE}/draft"), "draft");
 
-    assert_has(&repo.run("run --queue").refused(), &["lacks today's code"]);
+    assert_has(
+        &repo.run("run --queue").refused(),
+        &["The conflicts in feature are not settled"],
+    );
     assert!(!calls(&repo).contains("execute Feature"));
-    assert_eq!(repo.git(&format!("-C {WORKTREE} status --porcelain")), "");
+    assert_eq!(
+        repo.git(&format!("-C {WORKTREE} status --porcelain")),
+        "AA feature"
+    );
 
     repo.sh("touch ~/able && git runnrr move 1 todo && git runnrr run --queue")
         .ok();

@@ -59,9 +59,13 @@ fn the_prompt_arrives_as_a_path_a_sentence_or_itself() {
             "Say $file and `$(false)`",
         ],
     );
+    repo.git("config runnrr.profile.codex.args '--model small'");
     for (preset, expected) in [
-        ("claude", "claude -p $prompt --permission-mode acceptEdits"),
-        ("Codex", "codex exec --sandbox workspace-write $prompt"),
+        ("claude", "claude -p --output-format stream-json --verbose"),
+        (
+            "Codex",
+            "codex exec --json --skip-git-repo-check --model small",
+        ),
     ] {
         assert_eq!(
             repo.json(&format!("run todo.md --redo --dry-run --worker {preset}"))["would_run"][0]["worker"],
@@ -111,6 +115,19 @@ fn a_limit_or_a_lost_connection_cools_a_worker_down_and_fails_over() {
     ));
     assert_has(&repo.run("run todo.md").refused(), &["The build broke"]);
     assert_eq!(take(&repo, "callers"), "usual");
+}
+
+#[test]
+fn a_worker_that_succeeds_may_say_what_it_likes() {
+    let repo = with_checklist(
+        "- [ ] Show a banner\n",
+        "execute:*) echo 'The banner now reads: Usage limit reached' ;;",
+    );
+    repo.run("run todo.md").ok();
+    assert_eq!(
+        repo.json("worker status")["workers"][0]["cooldown"],
+        Value::Null
+    );
 }
 
 #[test]

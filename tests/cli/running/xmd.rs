@@ -294,7 +294,7 @@ fn the_agent_plans_and_a_models_steps_need_approval() {
     assert_eq!(
         json!([
             server.received()[0].body["model"],
-            server.received()[0].body["max_completion_tokens"]
+            server.received()[0].body["max_tokens"]
         ]),
         json!(["other", 9])
     );

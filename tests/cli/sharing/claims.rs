@@ -145,9 +145,10 @@ fn the_remote_decides_a_claim_made_with_sync() {
 fn a_claim_that_loses_the_push_takes_the_next_ticket() {
     let (ann, bob) = team(&["create One", "create Two"]);
     // Ann gets in between Bob's fetch and his push.
-    let overtake = "#!/bin/sh\nrm \"$0\"\ncd ../project && env -u GIT_DIR -u GIT_WORK_TREE git-runnrr start 1 --sync --agent ann\n";
-    bob.write(".git/hooks/pre-push", overtake);
-    bob.sh("chmod +x .git/hooks/pre-push").ok();
+    let overtake = "#!/bin/sh\nrm \"$0\"\ncd ../project && env -u GIT_DIR -u GIT_WORK_TREE git-runnrr start 1 --sync --agent ann >&2 </dev/null\n";
+    bob.write(".git/overtake", overtake);
+    let receive = r#"[ ! -e .git/overtake ] || sh .git/overtake; git receive-pack"#;
+    bob.git(&format!("config remote.origin.receivePack '{receive}'"));
     assert_eq!(
         answer(&bob, "next --claim --sync")["ticket"]["id"],
         "TICKET-002"

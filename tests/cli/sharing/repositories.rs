@@ -1,5 +1,6 @@
 //! Every kind of repository, and `doctor`.
 
+use crate::sandbox::assert_has;
 use serde_json::{Value, json};
 
 use super::{
@@ -270,4 +271,25 @@ fn doctor_names_each_trouble_and_its_cure() {
         found == json!(["history"]) && said.contains("verify --repair"),
         "{found} {said}"
     );
+}
+
+#[test]
+fn where_submodules_keep_their_git_directories_is_no_concern_of_ours() {
+    let repo = Repo::plain();
+    repo.sh("git config core.repositoryFormatVersion 1 && git config extensions.submodulePathConfig true").ok();
+    if repo.sh("git status").code != 0 {
+        return crate::sandbox::skip("this git does not know extensions.submodulePathConfig");
+    }
+    repo.sh("git runnrr init && git runnrr create One").ok();
+}
+
+#[test]
+fn another_users_repository_opens_wherever_git_is_told_that_it_is_safe() {
+    let repo = Repo::new();
+    if repo.sh("chown -R 54321 .").code != 0 {
+        return crate::sandbox::skip("only root can give a repository away");
+    }
+    assert_has(&repo.run("list").refused(), &["safe.directory"]);
+    repo.sh("git -c safe.directory='*' runnrr create One").ok();
+    repo.sh("GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=safe.directory GIT_CONFIG_VALUE_0=$PWD git runnrr log 1 Note").ok();
 }
