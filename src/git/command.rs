@@ -4,7 +4,8 @@
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{Read, Seek, Write};
-use std::process::{Child, Command, Output, Stdio};
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
+use std::time::{Duration, Instant};
 
 use super::{ObjectId, Store};
 use crate::error::{Code, Error, Result};
@@ -219,14 +220,35 @@ impl Git {
     /// For a change that git would leave half made if it were killed with us. It holds `lock`
     /// until it ends, so the next holder finds the change whole.
     pub fn outlasting_a_kill(mut self, lock: &File) -> Result<()> {
+        self.command.stdin(lock.try_clone().map_err(not_started)?);
+        self.in_own_group(|child| child.wait().map_err(not_started))
+    }
+
+    /// For a command whose hooks may hang. They are ended with it.
+    pub fn within(self, limit: Duration) -> Result<()> {
+        let began = Instant::now();
+        let verb = self.verb.clone();
+        self.in_own_group(|child| {
+            while began.elapsed() < limit {
+                match child.try_wait().map_err(not_started)? {
+                    Some(status) => return Ok(status),
+                    None => std::thread::sleep(Duration::from_millis(5)),
+                }
+            }
+            platform::end_group(child.id(), false);
+            child.wait().map_err(not_started)?;
+            Err(Error::git(format!("git {verb} timed out.")))
+        })
+    }
+
+    fn in_own_group(mut self, wait: impl FnOnce(&mut Child) -> Result<ExitStatus>) -> Result<()> {
         // Git would die of writing to a pipe that nobody reads.
         let mut complaints = tempfile::tempfile().map_err(not_started)?;
         platform::lead_group(&mut self.command);
         self.command
-            .stdin(lock.try_clone().map_err(not_started)?)
             .stdout(Stdio::null())
             .stderr(complaints.try_clone().map_err(not_started)?);
-        let status = self.command.status().map_err(not_started)?;
+        let status = wait(&mut self.command.spawn().map_err(not_started)?)?;
 
         let mut stderr = Vec::new();
         complaints.rewind().map_err(not_started)?;

@@ -1,6 +1,7 @@
 //! The worktrees that runs make: where they are kept, what they need besides a commit's files, and
 //! when one may go.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::engine::git::answer;
 use super::engine::{Environment, locked, state};
+use super::failure::failed;
 use crate::error::{AtPath, Error, Result};
 use crate::format::layout;
 use crate::git::{Git, git_in};
@@ -99,6 +101,59 @@ fn copy_ignored(env: &Environment, worktree: &Path, pathspecs: &[&str]) -> Resul
 /// The files that `runnrr.copy` names.
 pub fn copy_local_files(env: &Environment, worktree: &Path) -> Result<()> {
     copy_ignored(env, worktree, &env.settings("copy")?)
+}
+
+/// A worker may change what git ignores, and a copied secret must not be committed then.
+pub fn withdraw_exposed_copies(env: &Environment, worktree: &Path) -> Result<()> {
+    let pathspecs = env.settings("copy")?;
+    let Some(top) = env.top.as_deref().filter(|_| !pathspecs.is_empty()) else {
+        return Ok(());
+    };
+    let exposed = untracked(worktree, false, &pathspecs)?;
+    if exposed.is_empty() {
+        return Ok(());
+    }
+    let private = HashSet::<String>::from_iter(untracked(top, true, &pathspecs)?);
+    for file in exposed.iter().filter(|file| private.contains(*file)) {
+        let (original, copy) = (top.join(file), worktree.join(file));
+        let exposure = format!("Git no longer ignores {}", copy.display());
+        if !copy.is_symlink() && fs::read(&copy).at(&copy)? != fs::read(&original).at(&original)? {
+            return Err(failed(format!(
+                "{exposure}, which was copied in and has changed. Ignore it again, or remove it."
+            )));
+        }
+        fs::remove_file(&copy).at(&copy)?;
+        env.warn(Error::notice(
+            format!("{exposure}, so that copy is removed."),
+            "",
+        ));
+    }
+    Ok(())
+}
+
+/// The project's commit would not hold such edits.
+pub fn ensure_submodules_are_clean(worktree: &Path) -> Result<()> {
+    if !worktree.join(".gitmodules").exists() {
+        return Ok(());
+    }
+    let name_if_edited = r#"git diff --quiet HEAD || echo "$displaypath""#;
+    let edited = git_in(
+        worktree,
+        [
+            "submodule",
+            "--quiet",
+            "foreach",
+            "--recursive",
+            name_if_edited,
+        ],
+    )
+    .text()?;
+    match edited.lines().next() {
+        Some(path) => Err(failed(format!(
+            "The submodule {path} has edits that are not committed there."
+        ))),
+        None => Ok(()),
+    }
 }
 
 /// Git looks for a relative `core.hooksPath` in each worktree, and husky's is ignored.

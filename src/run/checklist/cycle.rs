@@ -10,6 +10,7 @@ use crate::run::failure::{failed, failed_with, with_denials};
 use crate::run::prompts::replies::{self, Resolution, Verdict};
 use crate::run::prompts::{Phase, titled};
 use crate::run::prover::Prover;
+use crate::run::worktrees;
 
 /// How much of an output a later prompt quotes.
 const QUOTED_BYTES: usize = 8 << 10;
@@ -79,7 +80,10 @@ impl TaskRunner<'_> {
             return Ok((self.call(Phase::Verify, &more)?, Vec::new()));
         };
 
-        let before = self.run.note("code", || CodeState::of(top))?;
+        let before = self.run.note("code", || {
+            worktrees::withdraw_exposed_copies(self.run.env, top)?;
+            CodeState::of(top)
+        })?;
         match self.call(Phase::Verify, &more) {
             Ok(outcome) => Ok((outcome, self.run.note("restored", || before.restore(top))?)),
             // While the run is parked, a person may mend the code.

@@ -16,6 +16,7 @@ use super::ticks::{TickChange, TrustedTicks};
 use crate::format::Id;
 use crate::format::markdown::text;
 use crate::run::engine::{Outcome, Session};
+use crate::run::worktrees;
 
 use crate::error::Result;
 use crate::format::markdown::outline::Splice;
@@ -289,7 +290,11 @@ impl<'a> ChecklistRunner<'a> {
             return Ok(());
         }
         if let Some(name) = &self.branch {
-            run.note("on-branch", || branch::ensure_checked_out(top, name))?;
+            run.note("on-branch", || {
+                branch::ensure_checked_out(top, name)?;
+                worktrees::ensure_submodules_are_clean(top)?;
+                worktrees::withdraw_exposed_copies(run.env, top)
+            })?;
         }
 
         let mut message = text::clipped(&text::one_line(subject), 72);
@@ -299,6 +304,7 @@ impl<'a> ChecklistRunner<'a> {
         let variables = vec![("MESSAGE".to_owned(), message.clone())];
         let process = Process {
             variables,
+            timeout: self.shared.options.timeout.or(run.env.setting("timeout")?),
             ..Process::shell(SCRIPT, top)
         };
         let effect = Effect {

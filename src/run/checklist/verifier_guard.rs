@@ -10,6 +10,8 @@ use crate::git::git_in;
 /// The code as it stands, committed or not.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct CodeState {
+    /// The ref that is checked out, or `HEAD` if it is detached.
+    branch: String,
     head: String,
     tree: String,
 }
@@ -19,6 +21,7 @@ impl CodeState {
     pub fn of(worktree: &Path) -> Result<Self> {
         git_in(worktree, ["add", "--all"]).text()?;
         Ok(Self {
+            branch: git_in(worktree, ["rev-parse", "--symbolic-full-name", "HEAD"]).text()?,
             head: git_in(worktree, ["rev-parse", "HEAD"]).text()?,
             tree: git_in(worktree, ["write-tree"]).text()?,
         })
@@ -37,6 +40,12 @@ impl CodeState {
         )
         .args([&self.tree, &now.tree])
         .text()?;
+        // Whatever else it has checked out must not move.
+        if self.branch == "HEAD" {
+            git_in(worktree, ["update-ref", "--no-deref", "HEAD", &self.head]).text()?;
+        } else {
+            git_in(worktree, ["symbolic-ref", "HEAD", &self.branch]).text()?;
+        }
         git_in(worktree, ["reset", "--quiet", "--soft", &self.head]).text()?;
         git_in(worktree, ["read-tree", "--reset", "-u", &self.tree]).text()?;
         Ok(changed.split_terminator('\0').map(str::to_owned).collect())

@@ -115,6 +115,7 @@ pub fn own_worktree<'a>(
             set_up(run, &runner, &worktree)?;
             is_set_up = true;
             run.note("settled", || {
+                worktrees::withdraw_exposed_copies(run.env, directory)?;
                 unsettled.commit(directory, id)?;
                 record_settling(run.env, id, run.id)
             })?;

@@ -324,6 +324,7 @@ pub fn prepare(env: &Environment, id: Id) -> Result<Worktree> {
             added?;
         }
         ensure_our_worktree(top, &folder, &branch)?;
+        worktrees::withdraw_exposed_copies(env, &folder)?;
         worktrees::copy_hooks_and_local_files(env, &folder)?;
 
         let mut merges = Vec::new();
@@ -339,7 +340,7 @@ pub fn prepare(env: &Environment, id: Id) -> Result<Worktree> {
             merges: Some(lacking(&folder, &merges)?),
             blockers: Vec::new(),
             conflicting: Vec::new(),
-            is_fresh: policy.is_some() && catch_up::is_ancestor(&folder, "HEAD", &start)?,
+            is_fresh: catch_up::is_ancestor(&folder, "HEAD", &start)?,
             setup: policy.map(|policy| policy.setup).unwrap_or_default(),
         })
     })

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use crate::error::Result;
-use crate::format::Id;
+use crate::format::{Id, Span};
 use crate::git::git_in;
 use crate::run::engine::git::answer;
 
@@ -28,12 +28,16 @@ pub fn is_merging(worktree: &Path) -> Result<bool> {
     Ok(answer(merge_head)?.is_some())
 }
 
-pub fn commit_leftovers(worktree: &Path, id: Id) -> Result<()> {
+pub fn commit_leftovers(worktree: &Path, id: Id, timeout: Option<Span>) -> Result<()> {
     git_in(worktree, ["add", "--all"]).text()?;
     let is_clean = answer(git_in(worktree, ["diff", "--cached", "--quiet"]))?.is_some();
     if !is_clean {
         let message = format!("Keep the work that was not committed\n\nTicket: {id}");
-        git_in(worktree, ["commit", "--quiet", "--message", &message]).text()?;
+        let commit = git_in(worktree, ["commit", "--quiet", "--message", &message]);
+        match timeout {
+            Some(timeout) => commit.within(timeout.duration())?,
+            None => drop(commit.text()?),
+        }
     }
     Ok(())
 }
@@ -154,7 +158,7 @@ pub fn bring_in(worktree: &Path, id: Id, commit: &str) -> Result<bool> {
     if holds(worktree, commit)? {
         return Ok(true);
     }
-    commit_leftovers(worktree, id)?;
+    commit_leftovers(worktree, id, None)?;
     join_squash(worktree, commit)?;
     merge(worktree, commit)
 }

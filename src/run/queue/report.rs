@@ -79,6 +79,10 @@ impl TicketOutcome {
         self.usage = ticket.usage.clone();
         self.stage = ticket.delivery.stage;
         self.flags = ticket.delivery.flags.clone();
+        // A person may have let its run go on since.
+        if ticket.status == Status::Done {
+            self.error.take_if(|error| error.code.waits_for_a_person());
+        }
         let is_returned = self.stage == Some(Stage::Returned);
         // Only an attempt that counts towards the limit may be repeated.
         let counts = self.error.as_ref().is_none_or(is_tickets_fault);

@@ -1,6 +1,7 @@
 //! The queue's loop: land what can land, start what can start, and take in what has ended.
 
 use std::collections::{HashMap, HashSet};
+use std::fs;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
@@ -12,7 +13,7 @@ use super::plan::Queue;
 use super::report::{QueueReport, TicketOutcome};
 use super::streaks::{Failure, STREAK, Streaks};
 use super::tidying::put_away;
-use crate::error::{Code, Error, Result};
+use crate::error::{AtPath, Code, Error, Result};
 use crate::format::{Id, Span, Status};
 use crate::git::ObjectId;
 use crate::ops;
@@ -97,7 +98,7 @@ impl Queue {
                 .as_ref()
                 .is_some_and(TicketOutcome::goes_on_in_its_worktree)
         {
-            put_away(&env, id);
+            put_away(&env, id, self.options.timeout);
         }
         hold.release().unwrap_or_else(|kept| env.warn(kept));
         (id, outcome)
@@ -266,12 +267,20 @@ impl<'a> Scheduler<'a> {
 
     /// If this failure makes a streak, its tickets are given back and the worker cools down.
     fn excuse_streak(&mut self, number: usize, id: Id, failure: &Failure) -> Result<()> {
+        // Or each queue would give the same slow tickets back.
+        let timed_out = |id| self.env.state.join(format!("timed-out-{id}"));
+        if failure.is_timeout && timed_out(id).exists() {
+            return Ok(());
+        }
         let excused = self.streaks.add(number, id, failure);
         if excused.is_empty() {
             return Ok(());
         }
         let cooldown = health::cool(self.env, &failure.worker, Trouble::Failing, &failure.said)?;
         for id in excused {
+            if failure.is_timeout {
+                fs::write(timed_out(id), "").at(&timed_out(id))?;
+            }
             if intake::read(self.env, id)?.status == Status::Blocked {
                 self.env.call(ops::Move {
                     id: id.into(),

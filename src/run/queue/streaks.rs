@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use crate::format::Id;
-use crate::run::engine::Outcome;
+use crate::run::engine::{Cause, Outcome};
 
 /// This many like failures in a row are the worker's fault.
 pub const STREAK: usize = 3;
@@ -13,6 +13,7 @@ pub struct Failure {
     pub worker: String,
     ending: String,
     pub said: String,
+    pub is_timeout: bool,
 }
 
 impl Failure {
@@ -21,6 +22,7 @@ impl Failure {
         (!outcome.passed()).then(|| Self {
             worker: worker.to_owned(),
             ending: outcome.ending(),
+            is_timeout: outcome.cause == Some(Cause::TimedOut),
             said: last_line.unwrap_or_else(|| outcome.ending()),
         })
     }

@@ -2,12 +2,12 @@
 
 use super::catch_up;
 use crate::error::{Error, Result};
-use crate::format::Id;
+use crate::format::{Id, Span};
 use crate::run::engine::Environment;
 use crate::run::worktrees;
 use crate::workspace::ticket_branch;
 
-fn remove(env: &Environment, id: Id) -> Result<()> {
+fn remove(env: &Environment, id: Id, timeout: Option<Span>) -> Result<()> {
     let top = env.worktree()?;
     let worktree = worktrees::folder(env, top)?.join(id.to_string());
     if !worktree.join(".git").exists() {
@@ -17,15 +17,16 @@ fn remove(env: &Environment, id: Id) -> Result<()> {
     if catch_up::is_merging(&worktree)? {
         return Err(Error::notice("A merge stands in it.", ""));
     }
-    catch_up::commit_leftovers(&worktree, id)?;
+    worktrees::withdraw_exposed_copies(env, &worktree)?;
+    catch_up::commit_leftovers(&worktree, id, timeout.or(env.setting("timeout")?))?;
 
     let _changing = worktrees::changing();
     env.workspace(|workspace| worktrees::removal(workspace, &worktree)?.text().map(drop))
 }
 
 /// One whose work cannot be committed is kept.
-pub fn put_away(env: &Environment, id: Id) {
-    if let Err(cause) = remove(env, id) {
+pub fn put_away(env: &Environment, id: Id, timeout: Option<Span>) {
+    if let Err(cause) = remove(env, id, timeout) {
         let message = format!("The worktree of {id} is kept. {}", cause.message);
         env.warn(Error::notice(
             message,

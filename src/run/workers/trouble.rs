@@ -28,7 +28,8 @@ const SIGNS: [Signs; 3] = [
             "rate limit exceeded",
             "rate limit reached",
             "rate limited",
-            "rate_limit",
+            "rate_limit_error",
+            "rate_limit_exceeded",
             "too many requests",
             "quota exceeded",
             "resource_exhausted",
@@ -38,7 +39,13 @@ const SIGNS: [Signs; 3] = [
             "high demand",
             "529 overloaded",
         ],
-        unsure: &["rate limit", "quota", "error: 429", "status 429"],
+        unsure: &[
+            "rate limit",
+            "rate_limit",
+            "quota",
+            "error: 429",
+            "status 429",
+        ],
     },
     Signs {
         trouble: Trouble::LoggedOut,
@@ -48,12 +55,11 @@ const SIGNS: [Signs; 3] = [
             "api key not valid",
             "api key is missing",
             "unexpected status 401",
-            "missing environment variable",
             "providerautherror",
             "please set an auth method",
             "(http 401)",
         ],
-        unsure: &[],
+        unsure: &["missing environment variable"],
     },
     Signs {
         trouble: Trouble::Connection,
@@ -61,12 +67,13 @@ const SIGNS: [Signs; 3] = [
             "unable to connect",
             "cannot connect to api",
             "stream disconnected",
-            "overloaded",
+            "overloaded_error",
             "service unavailable",
             "api error: 5",
             "(status: 5",
         ],
         unsure: &[
+            "overloaded",
             "connection refused",
             "connection failed",
             "connection reset",
@@ -155,6 +162,17 @@ pub fn diagnose(outcome: &Outcome, prompt: &str) -> Option<Diagnosis> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn what_a_test_or_a_compiler_could_print_is_unsure() {
+        for said in [
+            "FAILED test_rate_limit",
+            "call of overloaded 'f' is ambiguous",
+            "Missing environment variable DB",
+        ] {
+            assert!(!in_words(said, "").unwrap().is_sure, "{said}");
+        }
+    }
 
     #[test]
     fn a_limit_is_told_from_talk_of_limits() {

@@ -111,3 +111,81 @@ fn one_that_a_kill_left_half_made_is_made_again() {
         "one\nprecious"
     );
 }
+
+#[test]
+fn a_branch_that_a_verifier_checks_out_does_not_move() {
+    let repo = with_worker(&format!(
+        "{MAKER}\nverify:*) git checkout -q other; echo OK ;;"
+    ));
+    repo.sh("git switch -qc other && git commit -q --allow-empty -m Other && git switch -q main")
+        .ok();
+    repo.run("create one --criterion Works").ok();
+    repo.run("run --queue");
+    assert_eq!(repo.git("log --format=%s other"), "Other\nStart");
+    assert_eq!(
+        repo.git("-C ../project.worktrees/TICKET-001 branch --show-current"),
+        "ticket/TICKET-001"
+    );
+}
+
+#[test]
+fn a_copied_file_is_not_committed_when_a_worker_stops_ignoring_it() {
+    let repo = with_worker(
+        "execute:one) : >.gitignore; touch one ;;\nexecute:two) : >.gitignore; echo more >>.env; touch two ;;",
+    );
+    repo.sh("echo .env >.gitignore; git add .; git commit -qm Ignore; echo secret >.env; git config runnrr.copy .env").ok();
+    add_file_tickets(&repo, &["one", "two"]);
+    assert_has(
+        &repo.run("run --queue").refused(),
+        &["that copy is removed", "was copied in and has changed"],
+    );
+    assert_eq!(statuses(&repo), "done blocked");
+    assert_eq!(repo.git("log --all --format=%s -- .env"), "");
+}
+
+#[test]
+fn work_inside_a_submodule_is_not_called_done() {
+    let repo = with_worker("execute:*) echo mended >lib/data; touch one ;;");
+    repo.sh("set -e; git config --global protocol.file.allow always
+        git init -q ../lib; echo lib >../lib/data; git -C ../lib add .; git -C ../lib commit -qm Lib
+        git submodule -q add ../lib lib; git commit -qm Project")
+        .ok();
+    add_file_tickets(&repo, &["one"]);
+    assert_has(
+        &repo.run("run --queue").refused(),
+        &["The submodule lib has edits"],
+    );
+    assert_eq!(statuses(&repo), "blocked");
+}
+
+#[test]
+fn a_commit_hook_that_hangs_is_ended_by_the_timeout() {
+    let repo = with_worker(MAKER);
+    repo.sh(r#"mkdir ~/hooks; git config core.hooksPath ~/hooks
+        printf '#!/bin/sh\n[ ! -e slow ] || sleep 600\n' >~/hooks/pre-commit; chmod +x ~/hooks/pre-commit"#).ok();
+    add_file_tickets(&repo, &["slow", "good"]);
+    assert_has(
+        &repo.run("run --queue --land --timeout 3s").refused(),
+        &["git commit timed out", "The worktree of TICKET-001 is kept"],
+    );
+    assert_eq!(statuses(&repo), "blocked done");
+}
+
+#[test]
+fn a_setup_that_fails_on_untouched_code_blocks_no_ticket() {
+    let repo = with_worker(MAKER);
+    repo.git("config runnrr.setup false");
+    add_file_tickets(&repo, &["one", "two"]);
+    assert_eq!(repo.json("run --queue")["cause"], "TARGET_BROKEN");
+    assert_eq!(statuses(&repo), "todo todo");
+}
+
+#[test]
+fn tickets_that_time_out_are_given_back_only_once() {
+    let repo = with_worker("execute:*) sleep 600 ;;");
+    add_file_tickets(&repo, &["one", "two", "three"]);
+    repo.run("run --queue --timeout 200ms").refused();
+    assert_eq!(statuses(&repo), "todo todo todo");
+    repo.run("run --queue --timeout 200ms").refused();
+    assert_eq!(statuses(&repo), "blocked blocked blocked");
+}
