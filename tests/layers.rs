@@ -12,14 +12,14 @@ const LAYERS: &[&[&str]] = &[
     &["mcp", "web", "api", "agents"],
     &["service"],
     &["run"],
-    &["tools"],
+    &["tools", "forge"],
     &["ops"],
     &["context"],
     &["workspace"],
     &["hooks", "import", "insight"],
     &["rules"],
     &["format", "git"],
-    &["wording", "progress", "platform"],
+    &["wording", "progress", "platform", "http"],
     &["error"],
 ];
 

@@ -15,6 +15,8 @@ class ExtraFields(BaseModel):
     """The optional fields of a ticket."""
 
     due: datetime.date | None = None
+    discovered_from: str | None = None
+    duplicate_of: str | None = None
 
 class Operations:
     """Each answer is what `--json` prints. `None` leaves an argument out, and an empty text clears a field."""
@@ -46,9 +48,9 @@ class Operations:
         """Read a ticket with its context, and what can be done with it. It changes nothing."""
         return self._call("exec", {"id": id, "budget": budget})
 
-    def list(self, *, status: str | None = None, stage: str | None = None, ready: bool | None = None, limit: int | None = None, full: bool | None = None, epic: str | None = None, tag: str | None = None, owner: str | None = None, priority: str | None = None, due: datetime.date | str | None = None) -> Answer:
+    def list(self, *, status: str | None = None, stage: str | None = None, ready: bool | None = None, mine: bool | None = None, type: str | None = None, since: str | None = None, overdue: bool | None = None, sort: str | None = None, limit: int | None = None, full: bool | None = None, epic: str | None = None, tag: str | None = None, owner: str | None = None, priority: str | None = None, due: datetime.date | str | None = None) -> Answer:
         """List tickets."""
-        return self._call("list", {"status": status, "stage": stage, "ready": ready, "limit": limit, "full": full, "epic": epic, "tag": tag, "owner": owner, "priority": priority, "due": due})
+        return self._call("list", {"status": status, "stage": stage, "ready": ready, "mine": mine, "type": type, "since": since, "overdue": overdue, "sort": sort, "limit": limit, "full": full, "epic": epic, "tag": tag, "owner": owner, "priority": priority, "due": due})
 
     def describe(self, id: str, *, kind: str | None = None) -> Answer:
         """Show a ticket, epic or ADR."""
@@ -90,9 +92,13 @@ class Operations:
         """Show which ticket waits for which, and the critical path."""
         return self._call("graph", {"id": id, "all": all, "epic": epic, "tag": tag, "owner": owner, "priority": priority, "due": due})
 
-    def create(self, title: str, *, goal: str | None = None, criteria: Sequence[str] | None = None, tasks: Sequence[str] | None = None, status: str | None = None, type: str | None = None, priority: str | None = None, estimated_effort: int | None = None, epic: str | None = None, owner: str | None = None, due: datetime.date | str | None = None, tags: Sequence[str] | None = None, blocked_by: Sequence[str] | None = None, dependencies: Sequence[str] | None = None, linked_adrs: Sequence[str] | None = None) -> Answer:
+    def release_notes(self, since: str, *, until: str | None = None) -> Answer:
+        """List what landed between two revisions of the code, by type, with its decisions."""
+        return self._call("release notes", {"since": since, "until": until})
+
+    def create(self, title: str, *, goal: str | None = None, criteria: Sequence[str] | None = None, tasks: Sequence[str] | None = None, status: str | None = None, type: str | None = None, priority: str | None = None, estimated_effort: int | None = None, epic: str | None = None, owner: str | None = None, due: datetime.date | str | None = None, discovered_from: str | None = None, tags: Sequence[str] | None = None, blocked_by: Sequence[str] | None = None, dependencies: Sequence[str] | None = None, linked_adrs: Sequence[str] | None = None) -> Answer:
         """Create a ticket. Give it criteria that can be verified."""
-        return self._call("create", {"title": title, "goal": goal, "criteria": criteria, "tasks": tasks, "status": status, "type": type, "priority": priority, "estimated_effort": estimated_effort, "epic": epic, "owner": owner, "due": due, "tags": tags, "blocked_by": blocked_by, "dependencies": dependencies, "linked_adrs": linked_adrs})
+        return self._call("create", {"title": title, "goal": goal, "criteria": criteria, "tasks": tasks, "status": status, "type": type, "priority": priority, "estimated_effort": estimated_effort, "epic": epic, "owner": owner, "due": due, "discovered_from": discovered_from, "tags": tags, "blocked_by": blocked_by, "dependencies": dependencies, "linked_adrs": linked_adrs})
 
     def start(self, id: str, *, lease: str | None = None, reason: str | None = None, seen: str | None = None) -> Answer:
         """Claim a ticket and put it in progress."""
@@ -122,17 +128,21 @@ class Operations:
         """Give up a claim, so that the ticket is offered again."""
         return self._call("release", {"id": id, "reason": reason, "seen": seen})
 
-    def cancel(self, id: str, why: str, *, seen: str | None = None) -> Answer:
+    def cancel(self, id: str, *, why: str | None = None, duplicate_of: str | None = None, seen: str | None = None) -> Answer:
         """Close a ticket that is not going to be done."""
-        return self._call("cancel", {"id": id, "why": why, "seen": seen})
+        return self._call("cancel", {"id": id, "why": why, "duplicate_of": duplicate_of, "seen": seen})
 
-    def update(self, id: str, *, title: str | None = None, goal: str | None = None, notes: str | None = None, add_criteria: Sequence[str] | None = None, add_tasks: Sequence[str] | None = None, add_blocked_by: Sequence[str] | None = None, add_tags: Sequence[str] | None = None, remove_tags: Sequence[str] | None = None, drop_criteria: Sequence[int] | None = None, reason: str | None = None, type: str | None = None, priority: str | None = None, estimated_effort: int | None = None, epic: str | None = None, owner: str | None = None, due: datetime.date | str | None = None, tags: Sequence[str] | None = None, blocked_by: Sequence[str] | None = None, dependencies: Sequence[str] | None = None, linked_adrs: Sequence[str] | None = None) -> Answer:
+    def update(self, id: str, *, title: str | None = None, goal: str | None = None, notes: str | None = None, add_criteria: Sequence[str] | None = None, add_tasks: Sequence[str] | None = None, add_blocked_by: Sequence[str] | None = None, add_tags: Sequence[str] | None = None, remove_tags: Sequence[str] | None = None, drop_criteria: Sequence[int] | None = None, reason: str | None = None, type: str | None = None, priority: str | None = None, estimated_effort: int | None = None, epic: str | None = None, owner: str | None = None, due: datetime.date | str | None = None, discovered_from: str | None = None, tags: Sequence[str] | None = None, blocked_by: Sequence[str] | None = None, dependencies: Sequence[str] | None = None, linked_adrs: Sequence[str] | None = None) -> Answer:
         """Change a ticket's fields, or add to its lists."""
-        return self._call("update", {"id": id, "title": title, "goal": goal, "notes": notes, "add_criteria": add_criteria, "add_tasks": add_tasks, "add_blocked_by": add_blocked_by, "add_tags": add_tags, "remove_tags": remove_tags, "drop_criteria": drop_criteria, "reason": reason, "type": type, "priority": priority, "estimated_effort": estimated_effort, "epic": epic, "owner": owner, "due": due, "tags": tags, "blocked_by": blocked_by, "dependencies": dependencies, "linked_adrs": linked_adrs})
+        return self._call("update", {"id": id, "title": title, "goal": goal, "notes": notes, "add_criteria": add_criteria, "add_tasks": add_tasks, "add_blocked_by": add_blocked_by, "add_tags": add_tags, "remove_tags": remove_tags, "drop_criteria": drop_criteria, "reason": reason, "type": type, "priority": priority, "estimated_effort": estimated_effort, "epic": epic, "owner": owner, "due": due, "discovered_from": discovered_from, "tags": tags, "blocked_by": blocked_by, "dependencies": dependencies, "linked_adrs": linked_adrs})
 
     def replace(self, id: str, fields: Mapping[str, Any], *, reason: str | None = None) -> Answer:
         """Replace a ticket's fields, whole lists too."""
         return self._call("replace", {"id": id, "fields": fields, "reason": reason})
+
+    def triage(self, ids: Sequence[str], *, update: Mapping[str, Any] | None = None, status: str | None = None, cancel: bool | None = None, duplicate_of: str | None = None, approve: bool | None = None, reason: str | None = None) -> Answer:
+        """Update, move, cancel or approve several tickets in one commit. If one is refused, none changes."""
+        return self._call("triage", {"ids": ids, "update": update, "status": status, "cancel": cancel, "duplicate_of": duplicate_of, "approve": approve, "reason": reason})
 
     def revise(self, id: str, base: str, *, text: str | None = None, fields: Mapping[str, Any] | None = None, overwrite: str | None = None, reason: str | None = None) -> Answer:
         """Merge an edit with what has happened since its base. Where both changed one thing, refuse and name that."""

@@ -5,6 +5,7 @@ use clap::{ArgGroup, Args, Subcommand};
 use super::input::{text, word};
 use super::output::{Output, Reply};
 use super::style::{line, plain, section, table};
+use super::triage::{self, Named};
 use super::{describing, landing_text};
 use crate::error::{LandingHint, Result};
 use crate::format::{Stage, Status};
@@ -20,6 +21,9 @@ pub enum Command {
     /// List what waits for review, or show one ticket's flags and change, and decide
     Review {
         id: Option<String>,
+        /// More ids to approve; - stands for a list on stdin
+        #[arg(value_name = "ID", requires = "approve")]
+        more: Vec<String>,
         /// Let this change land, with these criteria
         #[arg(long, requires = "id", conflicts_with = "changes")]
         approve: bool,
@@ -68,7 +72,7 @@ pub struct Protect {
     /// merge, squash or rebase [default: merge]
     #[arg(long)]
     method: Option<String>,
-    /// local, or push to land on the remote's branch [default: local]
+    /// local; push, to land on the remote's branch; or pull-request, to leave the merge to the forge [default: local]
     #[arg(long)]
     via: Option<String>,
     /// Which tickets a person reviews: flagged or always [default: flagged]
@@ -224,19 +228,37 @@ impl Command {
             Self::Protect(protect) => protect.run(service, out),
             Self::Review {
                 id,
+                more,
                 approve,
                 changes,
                 seen,
-            } => reviewed(
-                service,
-                out,
-                &service.call(ops::Review {
-                    id,
-                    approve,
-                    changes,
-                    seen,
-                })?,
-            ),
+            } => {
+                if approve
+                    && let Named::Several(ids) =
+                        Named::by(id.iter().cloned().chain(more).collect())?
+                {
+                    triage::ensure_absent(&seen, "seen")?;
+                    return triage::run(
+                        service,
+                        out,
+                        ops::Triage {
+                            ids,
+                            approve,
+                            ..ops::Triage::default()
+                        },
+                    );
+                }
+                reviewed(
+                    service,
+                    out,
+                    &service.call(ops::Review {
+                        id,
+                        approve,
+                        changes,
+                        seen,
+                    })?,
+                )
+            }
             Self::Land {
                 ids,
                 into,

@@ -4,6 +4,7 @@ use super::style::{
     BAD, BOLD, Cell, DIM, GOOD, ID, NOTE, PLAIN, cell, diff, indented, paint, plain, section,
     table, word,
 };
+use crate::format::Held;
 use crate::format::markdown::{Checkbox, LogEntry};
 use crate::format::{
     Adr, Claim, Delivery, DropNote, Flag, Id, OtherSection, Stage, Status, Ticket, Time, layout,
@@ -296,6 +297,18 @@ fn ticket(
         ("Related", ticket.related.join(", ")),
         ("ADRs", ticket.linked_adrs.join(", ")),
         ("Source", text(&ticket.source_id)),
+        (
+            "Issue",
+            ticket.forge.as_ref().map_or_else(String::new, |link| {
+                link.url
+                    .clone()
+                    .unwrap_or_else(|| "to be published".to_owned())
+            }),
+        ),
+        (
+            "Pull request",
+            text(&ticket.pull_request.as_ref().map(|it| &it.url)),
+        ),
     ];
     facts.splice(1..1, delivery_facts(&ticket.delivery));
     facts.extend(ticket.extra.shown());
@@ -407,4 +420,22 @@ pub fn origins(origins: &Origins) -> String {
     (section("Tickets", &tickets.collect::<String>()) + &section("Decisions", &table(adrs)))
         .trim_start()
         .to_owned()
+}
+
+pub fn held(held: &Held) -> String {
+    let edits = [
+        ("New title".to_owned(), &held.title),
+        ("New text".to_owned(), &held.body),
+    ];
+    let edits = edits
+        .into_iter()
+        .filter_map(|(label, text)| Some((label, text.as_ref()?)));
+    let comments = held
+        .comments
+        .iter()
+        .map(|comment| (format!("{} says", comment.author), &comment.text));
+    let shown = |(label, text): (String, &String)| {
+        paint(DIM, format!("{label}:")) + "\n" + &indented(&plain(text))
+    };
+    edits.chain(comments).map(shown).collect()
 }

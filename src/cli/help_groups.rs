@@ -40,7 +40,10 @@ const GROUPS: &[(&str, &[&str])] = &[
         "Edit the files by hand",
         &["edit", "diff", "save", "restore", "rm"],
     ),
-    ("Share with other clones", &["sync", "resolve", "verify"]),
+    (
+        "Share with other clones, and with a forge",
+        &["sync", "resolve", "verify", "forge"],
+    ),
     (
         "Hand work to workers",
         &[

@@ -74,10 +74,24 @@ fn entries(waiting: &Waiting) -> Vec<Entry> {
             heading: heading(
                 &clash.id,
                 "clash",
-                &format!("Two clones changed its {}", clash.field),
+                &format!("Two sides changed its {}", clash.field),
             ),
             details: String::new(),
             hint: WorkspaceHint::Resolve.into(),
+        });
+    }
+    for text in &waiting.held {
+        entries.push(Entry {
+            heading: heading(
+                text.ticket,
+                "held",
+                &format!("A stranger has written on issue #{}", text.issue),
+            ),
+            details: describing::held(&text.held),
+            hint: LandingHint::AcceptHeld {
+                id: text.ticket.into(),
+            }
+            .into(),
         });
     }
     for cause in &waiting.unrecorded {

@@ -1,9 +1,11 @@
 //! A landing and a policy, as people read them.
 
+use super::describing;
 use super::style::{BAD, DIM, GOOD, ID, NOTE, PLAIN, cell, indented, paint, plain, section, table};
 use crate::error::{Code, Hint, LandingHint};
 use crate::format::signature::fingerprint;
 use crate::format::{LandingRoute, Policy, ReviewWhen};
+use crate::ops::OfferedTicket;
 use crate::ops::{Landing, ReturnedTicket, WaitingTicket};
 use crate::wording::{self, Reader};
 
@@ -56,6 +58,15 @@ fn waiting(ticket: &WaitingTicket) -> String {
         + &advice(ticket.cause.next_step())
 }
 
+fn offered(ticket: &OfferedTicket) -> String {
+    let url = ticket.url.as_deref().unwrap_or("would be opened");
+    table([[
+        cell(ID, ticket.id),
+        cell(NOTE, url),
+        cell(PLAIN, &ticket.title),
+    ]]) + &indented(&describing::flags(&ticket.flags))
+}
+
 /// What needs a person comes last, where it stays in sight.
 pub fn landing(landing: &Landing) -> String {
     let landed = landing.landed.iter().map(|ticket| {
@@ -81,6 +92,10 @@ pub fn landing(landing: &Landing) -> String {
             &String::from_iter(landing.returned.iter().map(returned)),
         ),
         section(
+            "Pull requests",
+            &String::from_iter(landing.pull_requests.iter().map(offered)),
+        ),
+        section(
             "Waiting",
             &String::from_iter(landing.waiting.iter().map(waiting)),
         ),
@@ -93,6 +108,7 @@ pub fn policy(policy: &Policy) -> String {
     let place = match land.via {
         LandingRoute::Local => land.into.clone(),
         LandingRoute::Push => format!("the remote's {}", land.into),
+        LandingRoute::PullRequest => format!("the remote's {}, through a pull request", land.into),
     };
     let reviewed = match land.review {
         ReviewWhen::Flagged => "tickets with a flag",

@@ -20,8 +20,10 @@ pub fn next(picked: &Picked) -> String {
 fn queue(explanation: &Explanation) -> String {
     let ready = table(explanation.ready.iter().map(ready_row));
     let not_ready = plain(explanation.not_ready.join("\n"));
-    section("Ready, by priority, then least effort, then age", &ready)
-        + &section("Not ready", &not_ready)
+    section(
+        "Ready, by priority, then due date, then least effort, then age",
+        &ready,
+    ) + &section("Not ready", &not_ready)
 }
 
 fn ready_row(ready: &Ready) -> [Cell; 5] {
@@ -195,6 +197,7 @@ fn status_head(overview: &Overview) -> String {
         .counts
         .iter()
         .map(|(status, count)| format!("{count} {status}"))
+        .chain((overview.cancelled > 0).then(|| format!("{} cancelled", overview.cancelled)))
         .collect();
     let ready = match overview.next {
         Some(id) => format!("{}, and {id} is next", overview.ready),

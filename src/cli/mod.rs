@@ -12,6 +12,7 @@ mod describing;
 mod drawing;
 mod fields;
 mod folder;
+mod forging;
 mod guarding;
 mod help_groups;
 mod helping;
@@ -37,6 +38,7 @@ mod supervising;
 mod terminal;
 mod tickets;
 mod transfer;
+mod triage;
 mod workflows;
 
 use std::path::{Path, PathBuf};
@@ -155,6 +157,9 @@ enum InRepository {
     Folder(folder::Command),
     #[command(flatten)]
     Sharing(sharing::Command),
+    /// Keep tickets in step with the issues of GitHub or Gitea
+    #[command(subcommand)]
+    Forge(forging::Command),
     #[command(flatten)]
     Transfer(transfer::Command),
     #[command(flatten)]
@@ -275,6 +280,7 @@ fn run(command: InRepository, workspace: &Workspace, output: &Output) -> Result<
         InRepository::Decisions(command) => command.run(&service, output),
         InRepository::Folder(command) => command.run(&service, output),
         InRepository::Sharing(command) => command.run(&service, output),
+        InRepository::Forge(command) => command.run(workspace, output),
         InRepository::Transfer(command) => command.run(&service, output),
         InRepository::Setup(command) => command.run(workspace, output),
         InRepository::Hook(hook) => hook.run(workspace),

@@ -281,7 +281,7 @@ pub fn print_error(error: &Error) {
     print_remarks(&described(&paint(BAD, "error:"), error));
 }
 
-fn print_remarks(text: &str) {
+pub fn print_remarks(text: &str) {
     // If stderr is closed, there is nowhere left to say so.
     let _ = anstream::stderr().write_all(text.as_bytes());
 }

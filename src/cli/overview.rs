@@ -58,9 +58,15 @@ pub enum Command {
     },
     /// Print a digest in markdown: who did what, what was waived, and what is stuck
     Report {
-        /// A length of time, or a date
-        #[arg(long, default_value = "1d", value_name = "TIME|DATE")]
+        /// A length of time, or a date; for release notes, a tag or any revision of the code
+        #[arg(long, default_value = "1d", value_name = "TIME|DATE|TAG")]
         since: String,
+        /// Instead, list what has landed since that revision, by type, with its ADRs
+        #[arg(long, requires = "since")]
+        release_notes: bool,
+        /// The revision at which the notes end [default: the policy's target, or HEAD]
+        #[arg(long, value_name = "TAG", requires = "release_notes")]
+        until: Option<String>,
     },
     /// Serve the board, the inbox and the charts to your browser
     Web {
@@ -203,7 +209,15 @@ impl Command {
                 let hint = "No open ticket waits for another. `git runnrr link ID --blocked-by ID` makes one wait.";
                 Ok(reply.remark(graph.nodes.is_empty().then(|| hint.to_owned())))
             }
-            Self::Report { since } => {
+            Self::Report {
+                since,
+                release_notes: true,
+                until,
+            } => {
+                let notes = service.call(ops::ListReleased { since, until })?;
+                out.reply(&notes, || plain(drawing::release_notes(&notes)))
+            }
+            Self::Report { since, .. } => {
                 let report = Digested {
                     digest: workspace.digest(instant(&since)?)?,
                     waiting: people::inbox(&Environment::of(workspace)?),

@@ -57,9 +57,24 @@ pub enum Command {
     },
     /// List tickets
     List {
-        /// backlog, todo, in-progress, blocked, done; or open, all
+        /// backlog, todo, in-progress, blocked, done; or open, cancelled, all
         #[arg(long)]
         status: Option<String>,
+        /// Only those that are assigned to you, or that you have claimed
+        #[arg(long)]
+        mine: bool,
+        /// feature, bug, chore, spike or infra
+        #[arg(long, value_name = "TYPE")]
+        r#type: Option<String>,
+        /// Only those that have changed since a date, or within a time such as 2d
+        #[arg(long, value_name = "TIME|DATE")]
+        since: Option<String>,
+        /// Only open ones whose due day has passed
+        #[arg(long)]
+        overdue: bool,
+        /// The most urgent, the soonest or the newest first [default: by status, and then id]
+        #[arg(long, value_enum, value_name = "BY")]
+        sort: Option<ops::Order>,
         /// review, landable or returned
         #[arg(long)]
         stage: Option<String>,
@@ -211,6 +226,11 @@ impl Command {
             }
             Self::List {
                 status,
+                mine,
+                r#type,
+                since,
+                overdue,
+                sort,
                 stage,
                 ready,
                 filters,
@@ -224,6 +244,11 @@ impl Command {
                 let listed = service.call(ops::List {
                     status,
                     stage: word(&stage)?,
+                    mine,
+                    r#type: word(&r#type)?,
+                    since,
+                    overdue,
+                    sort,
                     ready,
                     limit,
                     full: detail.full,

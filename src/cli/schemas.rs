@@ -6,9 +6,12 @@ use serde_json::{Value, json};
 
 use super::answers;
 use crate::error::{Code, Error, Result};
+use crate::forge;
 use crate::hooks::Hooks;
 use crate::ops::Description;
 use crate::ops::registry::{OPERATIONS, Shape};
+use crate::ops::{ReleaseNotes, Triaged};
+use crate::workspace::HeldText;
 
 struct Answer {
     commands: &'static [&'static str],
@@ -59,6 +62,11 @@ const ANSWERS: &[Answer] = &[
     answer::<answers::Workers>(&["worker status", "worker check", "worker reset"]),
     answer::<crate::run::control::Stopped>(&["stop"]),
     answer::<answers::Document>(&["completions", "man", "worker template"]),
+    answer::<forge::ForgeStatus>(&["forge add", "forge status"]),
+    answer::<forge::ForgeReport>(&["forge sync", "forge publish"]),
+    answer::<HeldText>(&["forge accept"]),
+    answer::<Triaged>(&["update", "move", "cancel", "review"]),
+    answer::<ReleaseNotes>(&["report"]),
     answer::<answers::Schema>(&["schema"]),
 ];
 
@@ -91,10 +99,13 @@ pub fn schema(only: Option<&str>) -> Result<Value> {
     let mut commands = serde_json::Map::new();
     for (name, shape) in shapes().filter(|(name, _)| only.is_none_or(|only| only == *name)) {
         let success = json!({"allOf": [reference("Success"), (shape.reference)(&mut generator)]});
-        commands.insert(
-            name.replace(' ', "-"),
-            json!({"anyOf": [success, reference("Failure")]}),
-        );
+        // Some commands answer in another shape for several ids, or for an option.
+        let known = commands
+            .entry(name.replace(' ', "-"))
+            .or_insert_with(|| json!({"anyOf": [reference("Failure")]}));
+        if let Some(shapes) = known["anyOf"].as_array_mut() {
+            shapes.insert(shapes.len() - 1, success);
+        }
     }
     if commands.is_empty() {
         let message = format!("No command '{}' prints JSON.", only.unwrap_or_default());

@@ -7,7 +7,9 @@ use super::fields::FieldOptions;
 use super::input::{Reason, Seen, entry, text, word};
 use super::output::{Output, Reply};
 use super::style::{indented, line};
+use super::triage::{self, Named};
 use crate::error::{LandingHint, Result};
+use crate::format::ShortId;
 use crate::format::{Stage, Status};
 use crate::ops::{self, Created, Marked, Moved, Updated};
 use crate::service::Service;
@@ -83,10 +85,14 @@ pub enum Command {
         seen: Seen,
     },
     /// Move a ticket to another status
+    #[command(override_usage = "git runnrr move [OPTIONS] <ID>... <STATUS>")]
     Move {
+        /// Or several, or - for a list on stdin
         id: String,
         /// backlog, todo, in-progress, blocked or done
         status: String,
+        #[arg(hide = true)]
+        more: Vec<String>,
         #[command(flatten)]
         reason: Reason,
         #[command(flatten)]
@@ -101,16 +107,25 @@ pub enum Command {
         seen: Seen,
     },
     /// Close a ticket that is not going to be done
+    #[command(override_usage = "git runnrr cancel [OPTIONS] <ID>... <REASON>")]
     Cancel {
+        /// Or several, or - for a list on stdin
         id: String,
-        #[arg(value_parser = entry, allow_hyphen_values = true)]
-        reason: String,
+        #[arg(value_parser = entry, allow_hyphen_values = true, required_unless_present = "duplicate_of")]
+        reason: Option<String>,
+        #[arg(hide = true, value_parser = entry)]
+        more: Vec<String>,
+        /// The ticket that covers the same work; the reason may then be left out
+        #[arg(long, value_name = "ID")]
+        duplicate_of: Option<String>,
         #[command(flatten)]
         seen: Seen,
     },
     /// Change a ticket's fields, or add to its lists
     Update {
-        id: String,
+        /// Or several, or - for a list on stdin
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
         #[command(flatten)]
         common: Box<Revision>,
         #[command(flatten)]
@@ -231,17 +246,20 @@ impl Command {
                 new(out, created)
             }
             Self::Update {
-                id,
+                ids,
                 set: Some(json),
                 reason,
                 ..
             } => {
+                let Named::One(id) = Named::by(ids)? else {
+                    return Err(triage::takes_one_id("set"));
+                };
                 let fields = serde_json::from_str(&json)
                     .map_err(|cause| ops::not_replaceable(cause.to_string()))?;
                 updated(out, service.call(ops::Replace { id, fields, reason })?)
             }
             Self::Update {
-                id,
+                ids,
                 common,
                 contents,
                 fields,
@@ -251,7 +269,7 @@ impl Command {
                 set: None,
             } => {
                 let update = ops::Update {
-                    id,
+                    id: String::new(),
                     title: common.title,
                     goal: contents.goal,
                     notes,
@@ -264,7 +282,22 @@ impl Command {
                     reason,
                     fields: fields.0,
                 };
-                updated(out, service.call(update)?)
+                match Named::by(ids)? {
+                    Named::One(id) => updated(out, service.call(ops::Update { id, ..update })?),
+                    Named::Several(ids) => {
+                        let reason = update.reason.clone();
+                        triage::run(
+                            service,
+                            out,
+                            ops::Triage {
+                                ids,
+                                reason,
+                                update: Some(update.into()),
+                                ..ops::Triage::default()
+                            },
+                        )
+                    }
+                }
             }
             Self::Start {
                 id,
@@ -309,10 +342,28 @@ impl Command {
             Self::Move {
                 id,
                 status,
+                more,
                 reason,
                 seen,
             } => {
-                let status = status.parse()?;
+                let mut words = [vec![id, status], more].concat();
+                let status = words.pop().unwrap_or_default().parse()?;
+                let id = match Named::by(words)? {
+                    Named::One(id) => id,
+                    Named::Several(ids) => {
+                        triage::ensure_absent(&seen.version, "seen")?;
+                        return triage::run(
+                            service,
+                            out,
+                            ops::Triage {
+                                ids,
+                                status: Some(status),
+                                reason: reason.text,
+                                ..ops::Triage::default()
+                            },
+                        );
+                    }
+                };
                 moved(
                     service,
                     out,
@@ -333,15 +384,16 @@ impl Command {
                     seen: seen.version,
                 })?,
             ),
-            Self::Cancel { id, reason, seen } => moved(
-                service,
-                out,
-                service.call(ops::Cancel {
-                    id,
-                    why: reason,
-                    seen: seen.version,
-                })?,
-            ),
+            Self::Cancel {
+                id,
+                reason,
+                more,
+                duplicate_of,
+                seen,
+            } => {
+                let words = Vec::from_iter([id].into_iter().chain(reason).chain(more));
+                cancel(service, out, words, duplicate_of, seen.version)
+            }
             Self::Check {
                 numbers: Numbers { id, numbers, task },
                 ..
@@ -416,6 +468,46 @@ impl Command {
                     )
                 })
             }
+        }
+    }
+}
+
+/// The last word is the reason. A duplicate needs none, so there an id is an id.
+fn cancel(
+    service: &Service,
+    out: &Output,
+    mut words: Vec<String>,
+    duplicate_of: Option<String>,
+    seen: Option<String>,
+) -> Result<Reply> {
+    let has_several = words.len() > 1;
+    let is_reason = |last: &mut String| {
+        has_several && (duplicate_of.is_none() || ShortId::parse(last).is_none())
+    };
+    let reason = words.pop_if(is_reason);
+    match Named::by(words)? {
+        Named::One(id) => {
+            let cancel = ops::Cancel {
+                id,
+                why: reason.unwrap_or_default(),
+                duplicate_of,
+                seen,
+            };
+            moved(service, out, service.call(cancel)?)
+        }
+        Named::Several(ids) => {
+            triage::ensure_absent(&seen, "seen")?;
+            triage::run(
+                service,
+                out,
+                ops::Triage {
+                    ids,
+                    cancel: true,
+                    duplicate_of,
+                    reason,
+                    ..ops::Triage::default()
+                },
+            )
         }
     }
 }

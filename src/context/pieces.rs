@@ -227,6 +227,26 @@ impl Item {
 
     /// A blocker, or a related ticket. A finished one shortens to its outcome.
     pub fn ticket(r#type: &'static str, score: f64, why: &str, ticket: &Ticket) -> Self {
+        if ticket.is_unvetted() {
+            let heading = format!(
+                "({}): a stranger's issue, which no person has read yet",
+                ticket.standing()
+            );
+            let piece = Self::piece(
+                ticket.id.into(),
+                &heading,
+                why,
+                String::new(),
+                String::new(),
+            );
+            return Self::new(
+                r#type,
+                score,
+                why,
+                json!({"id": ticket.id, "title": "", "status": ticket.status}),
+                piece,
+            );
+        }
         let summary = ticket
             .other_sections
             .iter()

@@ -60,6 +60,14 @@ pub enum LandingHint {
     },
     SetSigningKey,
     SignInstead,
+    AcceptHeld {
+        id: String,
+    },
+    AddForge,
+    SyncForge,
+    ApproveThenSyncForge {
+        id: String,
+    },
     SignOrWithdraw,
     EndPolicy,
     AcceptOrDeprecate {

@@ -48,6 +48,7 @@ impl Hint {
             Self::Run(RunHint::ApproveOrDeny { .. }) => {
                 Self::from("A person decides that in the inbox.").and(LandingHint::GoOn)
             }
+            Self::Ticket(CancelDuplicate { .. }) => "If it is, say so in its log.".into(),
             Self::Ticket(DeprecateOrReplace { id }) => AmendOrReplace { id }.into(),
             Self::Ticket(BreakCycle { .. } | LeaveOutOrUnlink { .. }) => TakeOtherWork.into(),
             Self::Workspace(WorkspaceHint::SaveOrRestore { key }) => {

@@ -135,6 +135,10 @@ pub enum TicketHint {
         present: String,
         wanted: String,
     },
+    CancelDuplicate {
+        id: String,
+        original: String,
+    },
     GivePaths {
         id: String,
     },

@@ -37,6 +37,11 @@ pub const FIELDS: &[Field] = &[
         )
         .shown("Due")
         .filtered(Filtering::UpTo),
+    Field::new("discovered_from", ValueType::Reference(Kind::Ticket))
+        .extra()
+        .option("from", "The ticket during which it was discovered; for a new one, by default the caller's claim")
+        .shown("Found in"),
+    Field::new("duplicate_of", ValueType::Reference(Kind::Ticket)).extra().shown("Duplicate of"),
     Field::new("tags", ValueType::Tags).settable(),
     Field::new("parent", ValueType::Reference(Kind::Ticket)),
     Field::new("blocked_by", ValueType::References(Kind::Ticket)).settable(),
@@ -81,6 +86,8 @@ pub const FIELDS: &[Field] = &[
     Field::new("dropped", ValueType::List).bookkeeping(),
     Field::new("drop_notes", ValueType::List).bookkeeping(),
     Field::new("usage", ValueType::List).bookkeeping(),
+    Field::new("forge", ValueType::Record).merged(Merging::PublishedStands).bookkeeping(),
+    Field::new("pull_request", ValueType::Record).merged(Merging::PublishedStands).bookkeeping(),
     // Only ADRs have these.
     Field::new("date", ValueType::Date),
     Field::new("paths", ValueType::List),

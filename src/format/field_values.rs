@@ -65,6 +65,11 @@ impl Extra {
         problems
     }
 
+    /// The day by which it should be done.
+    pub fn due(&self) -> Option<&str> {
+        self.0.get("due")?.as_str()
+    }
+
     pub fn indexed(&self) -> Self {
         let mut indexed = self.clone();
         indexed
@@ -111,6 +116,10 @@ schema_from!(Assignments, settable_fields());
 impl Assignments {
     pub fn set(&mut self, key: &str, value: impl Into<Value>) {
         self.0.insert(key.to_owned(), value.into());
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.0.contains_key(key)
     }
 
     pub fn take(&mut self, key: &str) -> Option<Value> {

@@ -11,9 +11,11 @@ pub const CONVENTIONS: &str = "context/conventions.md";
 pub const WORKFLOWS: &str = "workflows";
 pub const PROMPTS: &str = "prompts";
 pub const CLASHES: &str = "clashes";
-/// These two are the tool's own. With a dot, they never reach the folder.
+pub const README: &str = "README.md";
+/// These three are the tool's own. With a dot, they never reach the folder.
 pub const REQUESTS: &str = ".requests";
 pub const SIGNATURES: &str = ".signatures";
+pub const FORGE: &str = ".forge";
 pub const DONE: &str = "tickets/done";
 
 /// What a file is, wherever it stands: an entity keeps its key when it moves between folders.

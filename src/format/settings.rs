@@ -1,6 +1,6 @@
 //! `runnrr.yml`: the format version and the team's shared settings.
 
-use super::{Policy, Span, digest, layout};
+use super::{Policy, Span, digest, layout, tag};
 use crate::error::{Code, Error, Result};
 use crate::format::markdown::{self, Front};
 
@@ -14,6 +14,10 @@ pub struct Settings {
     pub lease: Option<Span>,
     /// How long a claim may go without a write before `status` points it out.
     pub idle_after: Span,
+    /// Whether `sync` keeps a README.md on the branch, which shows the board.
+    pub has_readme: bool,
+    /// The tag that publishes a ticket on the forge.
+    pub forge_tag: Option<String>,
     pub policy: Option<Policy>,
     /// Of the format and the policy's keys as they are written, so that a later release, which
     /// knows more keys, gives the same.
@@ -26,6 +30,8 @@ impl Default for Settings {
             format: 1,
             lease: None,
             idle_after: Span::hours(4),
+            has_readme: false,
+            forge_tag: None,
             policy: None,
             policy_digest: String::new(),
         }
@@ -88,6 +94,10 @@ impl Settings {
             format,
             policy,
             policy_digest: digest(written),
+            has_readme: front
+                .scalar("readme")
+                .is_some_and(|value| value.eq_ignore_ascii_case("true")),
+            forge_tag: front.scalar("forge_tag").map(|typed| tag(&typed)),
             lease: span("lease")?,
             idle_after,
         })

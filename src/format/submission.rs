@@ -114,7 +114,7 @@ pub struct Delivery {
 }
 
 /// A key that holds something else is a user's own, from before it had a meaning.
-fn record<T: DeserializeOwned>(doc: &Document, key: &str) -> Option<T> {
+pub(super) fn record<T: DeserializeOwned>(doc: &Document, key: &str) -> Option<T> {
     T::deserialize(doc.front().get(key)?).ok()
 }
 

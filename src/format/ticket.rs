@@ -5,9 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use super::section::{CRITERIA, GOAL, LOG, NOTES, TASKS};
 use super::sections::{OtherSection, other_sections};
+use super::submission::record;
 use super::{
     Delivery, Extra, Fields, Id, Priority, Resolution, Span, Status, TicketType, Time, layout,
 };
+use super::{ForgeLink, PullRequest};
 use super::{RunUsage, Usage};
 use crate::error::Result;
 use crate::format::markdown::{Checkbox, Document, LogEntry};
@@ -51,6 +53,10 @@ pub struct Ticket {
     /// What the workers of all its runs have used, if any of them said.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub forge: Option<ForgeLink>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pull_request: Option<PullRequest>,
     #[serde(skip)]
     pub(crate) runs: Vec<RunUsage>,
     #[serde(flatten)]
@@ -153,9 +159,18 @@ impl Ticket {
             drop_notes: drop_notes(&doc),
             usage: Usage::sum(runs.iter().map(|run| &run.usage)),
             runs,
+            forge: record(&doc, ForgeLink::KEY)
+                .filter(|link: &ForgeLink| link.publish || link.issue.is_some()),
+            pull_request: record(&doc, PullRequest::KEY),
             extra: Extra::read(&doc),
             doc,
         })
+    }
+
+    /// Whether it holds a stranger's words, and no person has moved it towards being worked on.
+    pub fn is_unvetted(&self) -> bool {
+        let is_unmoved = self.status == Status::Backlog || self.resolution.is_some();
+        is_unmoved && self.forge.as_ref().is_some_and(|link| link.from_stranger)
     }
 
     pub fn is_cancelled(&self) -> bool {

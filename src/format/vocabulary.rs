@@ -117,9 +117,9 @@ vocabulary!(
     LandingMethod, "method", { #[default] Merge = "merge", Squash = "squash", Rebase = "rebase" }
 );
 vocabulary!(
-    /// Whether the target is this repository's branch, or the remote's.
+    /// Whether the target is this repository's branch or the remote's, and whether the forge merges.
     #[derive(Default)]
-    LandingRoute, "way of landing", { #[default] Local = "local", Push = "push" }
+    LandingRoute, "way of landing", { #[default] Local = "local", Push = "push", PullRequest = "pull-request" }
 );
 vocabulary!(
     /// Which tickets a person reviews.

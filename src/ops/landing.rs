@@ -30,6 +30,9 @@ pub struct Landing {
     pub landed: Vec<LandedTicket>,
     pub returned: Vec<ReturnedTicket>,
     pub waiting: Vec<WaitingTicket>,
+    /// Under `via: pull-request`: those that wait for the forge to merge them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pull_requests: Vec<OfferedTicket>,
     /// How often a commit was tested.
     pub test_runs: usize,
     /// In a dry run nothing is tested, and `landed` is what would be.
@@ -43,6 +46,15 @@ pub struct LandedTicket {
     pub title: String,
     /// The commit of the target that holds it. A dry run has none, nor has work that needed no landing.
     pub commit: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct OfferedTicket {
+    pub id: Id,
+    pub title: String,
+    /// A dry run has none for one that is not open yet.
+    pub url: Option<String>,
+    pub flags: Vec<Flag>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -89,6 +101,7 @@ impl Landing {
             .with("landed", &self.landed)
             .with("returned", &self.returned)
             .with("waiting", &self.waiting)
+            .with("pull_requests", &self.pull_requests)
             .with("test_runs", self.test_runs)
     }
 

@@ -25,7 +25,7 @@ pub use changes::not_replaceable;
 pub use creating::Created;
 pub use delivery::*;
 pub use epics::*;
-pub use landing::{Land, LandedTicket, Landing, ReturnedTicket, WaitingTicket};
+pub use landing::{Land, LandedTicket, Landing, OfferedTicket, ReturnedTicket, WaitingTicket};
 pub use operation::{Caller, Door, Operation, Runner};
 pub use overview::*;
 pub use reading::*;

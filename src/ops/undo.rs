@@ -76,7 +76,9 @@ impl Operation for Undo {
 
 fn last_change(session: &Session) -> Result<Commit> {
     /// Logs only grow, and the rest are not one agent's edit.
-    const PERMANENT: [&str; 10] = [
+    const PERMANENT: [&str; 12] = [
+        op::README,
+        op::FORGE,
         op::USAGE,
         op::LOG,
         op::RENEW,

@@ -127,6 +127,12 @@ fn ticket_keys(before: Option<&Ticket>, after: &Ticket, writer: &Writer) -> Keys
     {
         keys.push(("resolution", Some(kept.into())));
     }
+    if before.is_some_and(Ticket::is_cancelled)
+        && after.status != Status::Done
+        && has("duplicate_of")
+    {
+        keys.push(("duplicate_of", None));
+    }
     if after.status != Status::Blocked && has("blocked_reason") {
         keys.push(("blocked_reason", None));
     }

@@ -13,6 +13,7 @@ mod dependencies;
 mod differences;
 pub mod drops;
 mod judge;
+pub mod likeness;
 pub mod merge;
 pub mod readiness;
 pub mod signatures;

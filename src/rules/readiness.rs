@@ -59,6 +59,8 @@ pub struct OpenTicket {
     pub status: Status,
     pub priority: Priority,
     pub effort: u8,
+    /// A day, in a spelling that sorts.
+    pub due: Option<String>,
     pub created_at: Option<Time>,
     pub claimed_until: Option<Time>,
     pub blocked_by: Vec<String>,
@@ -115,8 +117,19 @@ pub fn queue(open: &[OpenTicket], now: Time) -> Vec<Queued<'_>> {
         }
     }
     queue.retain(|queued| queued.ticket.is_on_offer(now));
-    queue.sort_unstable_by_key(|Queued { ticket, lender }| {
-        (lender.priority, ticket.effort, ticket.created_at, ticket.id)
+    queue.sort_unstable_by_key(|&Queued { ticket, lender }| {
+        let due = [ticket, lender]
+            .into_iter()
+            .filter_map(|it| it.due.as_deref())
+            .min();
+        (
+            lender.priority,
+            due.is_none(),
+            due,
+            ticket.effort,
+            ticket.created_at,
+            ticket.id,
+        )
     });
     queue
 }

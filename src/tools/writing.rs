@@ -321,6 +321,7 @@ impl Call for Move {
                 .call(ops::Cancel {
                     id,
                     why: reason.unwrap_or_default(),
+                    duplicate_of: None,
                     seen: None,
                 })?
                 .ticket

@@ -248,7 +248,16 @@ impl Request {
                     })?
                     .ticket_id
             }
-            Action::Cancel { id, why } => service.call(ops::Cancel { id, why, seen })?.ticket_id,
+            Action::Cancel { id, why } => {
+                service
+                    .call(ops::Cancel {
+                        id,
+                        why,
+                        duplicate_of: None,
+                        seen,
+                    })?
+                    .ticket_id
+            }
             Action::Release { id } => service.call(ops::Release { id, reason, seen })?.ticket_id,
             Action::Log { id, message } => service.call(ops::Log { id, message })?.ticket_id,
             Action::Mark {

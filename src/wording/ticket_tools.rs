@@ -111,6 +111,7 @@ pub(super) fn sentence(hint: &TicketHint) -> Option<String> {
         AmendOrReplace { id } | WriteSuccessor { id } => {
             format!("Propose another with the tool adr (action create, supersedes {id}).")
         }
+        CancelDuplicate { original, .. } => format!("The tool show reads {original}."),
         OnlyProposed { id } => format!("Only a proposed ADR can be. The tool show reads {id}."),
         _ => return None,
     })

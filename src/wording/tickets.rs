@@ -187,6 +187,9 @@ fn for_shell(hint: &TicketHint) -> String {
         SupersedeSuccessor { present, wanted } => {
             format!("Supersede that one instead: `git runnrr adr supersede {present} {wanted}`.")
         }
+        CancelDuplicate { id, original } => {
+            format!("If it is, `git runnrr cancel {id} --duplicate-of {original}`.")
+        }
         GivePaths { id } => format!(
             "Only `git runnrr adr check` runs them. To hold tickets to them, supersede {id} with an ADR that has --path."
         ),

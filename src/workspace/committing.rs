@@ -90,6 +90,7 @@ impl<'a> Session<'a> {
     /// Judges an operation's draft and publishes it. `false` means that it changed nothing.
     pub fn commit(&mut self, draft: &Draft, message: Message) -> Result<bool> {
         self.ensure_allowed(draft, &message)?;
+        self.ensure_vetted_by_a_person(draft)?;
         let settings = self.settings();
         let decisions = self.decisions_in(draft, &settings)?;
         if let Some(first) = decisions.first()
@@ -119,6 +120,28 @@ impl<'a> Session<'a> {
             self.has_committed = true;
         }
         Ok(true)
+    }
+
+    /// A stranger's text reaches no worker until a person has moved its ticket.
+    fn ensure_vetted_by_a_person(&self, draft: &Draft) -> Result<()> {
+        let is_unvetted = |entity: &Option<Entity>| {
+            entity
+                .as_ref()
+                .and_then(Entity::ticket)
+                .is_some_and(Ticket::is_unvetted)
+        };
+        match draft
+            .changes()
+            .find(|(_, change)| is_unvetted(&change.before) && !is_unvetted(&change.after))
+        {
+            Some((id, _)) if self.workspace.is_agent() => {
+                let message = format!(
+                    "{id} has a stranger's text, so only a person takes it out of the backlog."
+                );
+                Err(Error::new(Code::Denied, message, LandingHint::GoOn))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// `decisions` are the draft's, and the caller may make them.

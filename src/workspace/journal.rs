@@ -42,6 +42,8 @@ pub mod op {
     pub const APPROVE: &str = "approve";
     pub const LAND: &str = "land";
     pub const RENEW: &str = "renew";
+    pub const README: &str = "readme";
+    pub const FORGE: &str = "forge";
     pub const USAGE: &str = "usage";
     pub const RESOLVE: &str = "resolve";
     pub const UNDO: &str = "undo";

@@ -24,7 +24,7 @@ pub struct Selection {
     pub extra: ExtraFilters,
 }
 
-/// Which statuses are meant: one, or `open`, or `all`.
+/// Which statuses are meant: one, or `open`, `cancelled` or `all`. A cancelled ticket is not `done`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 #[schemars(inline)]
@@ -32,6 +32,7 @@ pub enum Statuses {
     #[default]
     All,
     Open,
+    Cancelled,
     Only(Status),
 }
 
@@ -42,6 +43,7 @@ impl std::str::FromStr for Statuses {
         match typed.to_lowercase().as_str() {
             "all" => Ok(Self::All),
             "open" => Ok(Self::Open),
+            "cancelled" | "canceled" => Ok(Self::Cancelled),
             _ => typed.parse().map(Self::Only),
         }
     }
@@ -92,6 +94,11 @@ impl Session<'_> {
                 None
             },
             open: statuses == Statuses::Open,
+            is_cancelled: match statuses {
+                Statuses::Cancelled => Some(true),
+                Statuses::Only(Status::Done) => Some(false),
+                _ => None,
+            },
             priority: selection.priority,
             epic,
             tag: selection.tag.as_deref().map(tag),

@@ -8,7 +8,7 @@ use crate::git::{ObjectId, Store};
 #[derive(Clone, Debug)]
 pub struct Target {
     pub branch: String,
-    /// Under `via: push`, where it is.
+    /// Unless the route is local, where it is.
     pub remote: Option<String>,
 }
 
@@ -16,7 +16,9 @@ impl Target {
     pub fn of(store: &Store, policy: &LandingPolicy) -> Result<Self> {
         let remote = match policy.via {
             LandingRoute::Local => None,
-            LandingRoute::Push => Some(Remote::required(store, None)?.name),
+            LandingRoute::Push | LandingRoute::PullRequest => {
+                Some(Remote::required(store, None)?.name)
+            }
         };
         Ok(Self {
             branch: policy.into.clone(),

@@ -3,6 +3,7 @@
 mod clients;
 mod context;
 mod doors;
+mod forge;
 mod importing;
 mod landing;
 mod release;

@@ -110,7 +110,14 @@ fn card_remarks(card: &Card, now: Time) -> Vec<Cell> {
 fn column_lines(column: &Column, now: Time, width: usize, limit: usize) -> Vec<Cell> {
     let heading = cell(
         of_word(column.status.as_str()).bold(),
-        format!("{} {}", column.status, column.total),
+        match column.cancelled {
+            0 => format!("{} {}", column.status, column.total),
+            cancelled => format!(
+                "{} {}, {cancelled} cancelled",
+                column.status,
+                column.total - cancelled
+            ),
+        },
     );
     let mut lines = vec![heading, cell(DIM, "─".repeat(width))];
 

@@ -6,4 +6,4 @@ mod report;
 
 pub use self::board::board;
 pub use self::graph::{dot, mermaid, tree};
-pub use self::report::report;
+pub use self::report::{release_notes, report};

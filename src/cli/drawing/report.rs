@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::cli::answers::Digested;
 use crate::cli::describing::minute;
-use crate::format::markdown::text::{clipped, counted, one_line};
+use crate::format::TicketType;
+use crate::format::markdown::text::{counted, escaped};
 use crate::format::{Id, Stage};
 use crate::insight::changes::ChangeKind;
+use crate::ops::ReleaseNotes;
 use crate::ops::recording::flag_names;
 use crate::workspace::index::TicketSummary;
 use crate::workspace::{Activity, Card, Digest};
@@ -51,18 +53,6 @@ const ITEMISED: &[(&str, &[(ChangeKind, &str)])] = &[
     ("Failed proofs", &[(ChangeKind::Failed, "ran")]),
     ("Decisions", &[(ChangeKind::Decided, "made it")]),
 ];
-
-/// One line, in which nothing is markup.
-fn escaped(text: &str) -> String {
-    let mut escaped = String::new();
-    for character in clipped(&one_line(text), 300).chars() {
-        if "\\`*_[]<>|~&".contains(character) {
-            escaped.push('\\');
-        }
-        escaped.push(character);
-    }
-    escaped
-}
 
 fn section(title: &str, items: Vec<String>) -> String {
     if items.is_empty() {
@@ -248,4 +238,37 @@ pub fn report(digested: &Digested) -> String {
     out += &section("Usage", usage(digest));
     out += &section("Who did what", work_by_agent(activities));
     out
+}
+
+pub fn release_notes(notes: &ReleaseNotes) -> String {
+    let mut out = format!(
+        "# From {} to {}\n",
+        escaped(&notes.since),
+        escaped(&notes.until)
+    );
+    if notes.tickets.is_empty() {
+        out += "\nNo ticket has landed.\n";
+    }
+    for (r#type, tickets) in &notes.tickets {
+        let title = match r#type {
+            TicketType::Feature => "Features",
+            TicketType::Bug => "Fixes",
+            TicketType::Chore => "Chores",
+            TicketType::Spike => "Spikes",
+            TicketType::Infra => "Infrastructure",
+        };
+        let item = |ticket: &TicketSummary| {
+            let issue = ticket.forge.as_ref().and_then(|link| link.issue);
+            let issue = issue
+                .map(|number| format!(", #{number}"))
+                .unwrap_or_default();
+            format!("{} ({}{issue})", escaped(&ticket.title), ticket.id)
+        };
+        out += &section(title, tickets.iter().map(item).collect());
+    }
+    let decisions = notes
+        .adrs
+        .iter()
+        .map(|adr| format!("{} ({})", escaped(&adr.title), adr.id));
+    out + &section("Decisions", decisions.collect())
 }

@@ -203,3 +203,22 @@ pub fn tail(text: &str, limit: usize) -> String {
     let start = text.ceil_char_boundary(text.len().saturating_sub(limit));
     format!("{}{}", if start > 0 { "…" } else { "" }, &text[start..])
 }
+
+/// One line, in which nothing is markup.
+pub fn escaped(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in clipped(&one_line(text), 300).chars() {
+        if "\\`*_[]<>|~&".contains(character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
+}
+
+/// A code block that holds any text as it is.
+pub fn fenced(tag: &str, text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}{tag}\n{text}\n{fence}")
+}

@@ -115,7 +115,12 @@ fn approve(caller: &Caller, name: &str) -> Result<ShownRequest> {
             changes: None,
             seen,
         })?),
-        Act::Cancel => drop(caller.call(Cancel { id, why, seen })?),
+        Act::Cancel => drop(caller.call(Cancel {
+            id,
+            why,
+            seen,
+            duplicate_of: None,
+        })?),
         Act::Revive => drop(caller.call(Move {
             id,
             status: Status::Todo,

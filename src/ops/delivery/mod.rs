@@ -6,7 +6,7 @@ mod land;
 mod proposal;
 mod protect;
 pub mod recording;
-mod review;
+pub(super) mod review;
 mod review_screen;
 
 pub use code_diff::{CodeDiff, DiffCode, fetched};

@@ -15,6 +15,7 @@ use crate::format::{
 };
 use crate::ops::operation::{Access, Caller, Operation};
 use crate::rules;
+use crate::workspace::draft::Draft;
 use crate::workspace::folder::Scope;
 use crate::workspace::index::TicketSummary;
 use crate::workspace::journal::{self, op};
@@ -130,8 +131,12 @@ fn submission_of<'t>(session: &Session, ticket: &'t Ticket) -> Result<&'t Submis
     Err(Error::new(Code::InvalidTransition, message, hint))
 }
 
-/// Work that the target holds already is finished by its approval.
-fn approve(session: &mut Session, ticket: &Ticket) -> Result<Ticket> {
+/// Approves a ticket's change and criteria in the draft, unless they are approved already.
+pub(in crate::ops) fn add_approval(
+    draft: &mut Draft,
+    session: &Session,
+    ticket: &Ticket,
+) -> Result<()> {
     let submission = submission_of(session, ticket)?;
     if ticket
         .open_criteria()
@@ -147,43 +152,52 @@ fn approve(session: &mut Session, ticket: &Ticket) -> Result<Ticket> {
         });
     }
     // Nobody approves what this clone cannot show.
-    let work = work_of(session, ticket)?;
+    work_of(session, ticket)?;
 
     let criteria = criteria_digest(&ticket.acceptance_criteria);
-    let mut approved = ticket.clone();
     if !ticket.delivery.is_approved(&submission.patch, &criteria) {
-        let mut draft = session.draft();
-        let by = draft.writer.agent.clone();
         let approval = Approval {
-            by,
+            by: draft.writer.agent.clone(),
             at: draft.writer.now.whole(),
             patch: submission.patch.clone(),
             criteria,
         };
-        approved = draft
-            .edit(ticket.id, |doc| doc.set("approval", json!(approval)))?
-            .into_ticket()?;
-        session.commit(
-            &draft,
-            journal::about(op::APPROVE, ticket.id, "approved", &ticket.title),
-        )?;
+        draft.edit(ticket.id, |doc| doc.set("approval", json!(approval)))?;
     }
+    Ok(())
+}
 
-    match (session.policy()?, work) {
-        (Some(policy), Some(work))
+/// Work that the target holds already is finished by its approval.
+pub(in crate::ops) fn finish_if_on_target(session: &mut Session, id: Id) -> Result<Ticket> {
+    let ticket = session.catalog.get(id)?.into_ticket()?;
+    match (
+        session.policy()?,
+        work_of(session, &ticket)?,
+        &ticket.delivery.submission,
+    ) {
+        (Some(policy), Some(work), Some(submission))
             if work.is_on_target && ticket.open_criteria().next().is_none() =>
         {
-            let commit = submission.commit.clone();
             let landed = Landed {
                 into: policy.land.into,
-                from: commit.clone(),
-                commit,
+                from: submission.commit.clone(),
+                commit: submission.commit.clone(),
                 branch: submission.branch.clone(),
             };
-            recording::finish(session, &approved, &landed, None)
+            recording::finish(session, &ticket, &landed, None)
         }
-        _ => Ok(approved),
+        _ => Ok(ticket),
     }
+}
+
+fn approve(session: &mut Session, ticket: &Ticket) -> Result<Ticket> {
+    let mut draft = session.draft();
+    add_approval(&mut draft, session, ticket)?;
+    session.commit(
+        &draft,
+        journal::about(op::APPROVE, ticket.id, "approved", &ticket.title),
+    )?;
+    finish_if_on_target(session, ticket.id)
 }
 
 fn ask_for_changes(session: &mut Session, ticket: &Ticket, words: &str) -> Result<Ticket> {

@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use crate::error::Result;
+use crate::format::Resolution;
 use crate::format::{Status, Time};
 use crate::ops::operation::{Access, Caller, Operation};
 use crate::workspace::folder::Scope;
@@ -27,6 +28,8 @@ pub struct Column {
     pub status: Status,
     pub total: usize,
     /// Ready ones in the order of `next`, finished ones newest first, and any other by priority.
+    /// How many of them were cancelled, and not done.
+    pub cancelled: usize,
     pub tickets: Vec<Card>,
 }
 
@@ -69,10 +72,15 @@ impl Operation for ShowBoard {
                     .extract_if(.., |card| card.ticket.status == status)
                     .collect();
                 let total = tickets.len();
+                let cancelled = tickets
+                    .iter()
+                    .filter(|card| card.ticket.resolution == Some(Resolution::Cancelled))
+                    .count();
                 tickets.truncate(self.limit.unwrap_or(total));
                 columns.push(Column {
                     status,
                     total,
+                    cancelled,
                     tickets,
                 });
             }

@@ -24,6 +24,8 @@ pub struct Overview {
     pub branch: String,
     pub agent: String,
     pub counts: BTreeMap<Status, usize>,
+    /// These are in none of the counts.
+    pub cancelled: usize,
     pub ready: usize,
     pub next: Option<Id>,
     /// The tickets in progress or blocked.
@@ -84,6 +86,7 @@ impl Operation for ShowStatus {
                 branch: session.store.branch().to_owned(),
                 agent: caller.workspace.agent().to_owned(),
                 counts,
+                cancelled: session.index()?.cancelled_count()?,
                 ready: ready.len(),
                 next: ready.first().map(|ready| ready.id),
                 active: active(session)?,

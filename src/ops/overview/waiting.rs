@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::format::{Act, Entity, Key, Request, Stage, Time, layout};
 use crate::ops::operation::{Access, Caller, Operation};
 use crate::rules::World;
+use crate::workspace::HeldText;
 use crate::workspace::folder::Scope;
 use crate::workspace::index::{AdrSummary, TicketSummary};
 use crate::workspace::sync::StoredClash;
@@ -27,6 +28,8 @@ pub struct Waiting {
     pub clashes: Vec<StoredClash>,
     /// Hand edits that could not be recorded.
     pub unrecorded: Vec<Error>,
+    /// What strangers have written on linked issues.
+    pub held: Vec<HeldText>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -75,6 +78,7 @@ impl Waiting {
         Ok(Self {
             reviews: session.at_stages(&[Stage::Review])?,
             requests,
+            held: session.held_texts()?,
             proposed_adrs: session.proposed_adrs()?,
             clashes: StoredClash::all(session.catalog.snapshot)?,
             unrecorded: first_causes.cloned().map(in_folder).collect(),
@@ -87,6 +91,7 @@ impl Waiting {
             + self.proposed_adrs.len()
             + self.clashes.len()
             + self.unrecorded.len()
+            + self.held.len()
     }
 }
 

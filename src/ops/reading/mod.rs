@@ -17,7 +17,7 @@ pub use describe::{Describe, Described, Description, TicketReport};
 pub use exec::{Briefing, Exec};
 pub use find_related::FindRelated;
 pub use history::History;
-pub use list::List;
+pub use list::{List, Order};
 pub use next::{Explanation, Next, Picked, claim_if_ready};
 pub use search::{Hit, Search, ids_matching};
 pub use why::{Origins, Why};

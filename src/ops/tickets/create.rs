@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::error::Result;
+use crate::error::{Error, TicketHint};
 use crate::format::markdown::Document;
 use crate::format::section::{CRITERIA, GOAL, LOG, NOTES, TASKS};
 use crate::format::{Assignments, Field, Id, Kind, Priority, Status, TicketType, body_of};
@@ -13,7 +14,11 @@ use crate::ops::changes::with_ids;
 use crate::ops::creating::{Created, create};
 use crate::ops::editing::{add_boxes, title};
 use crate::ops::operation::{Access, Caller, Operation};
+use crate::rules::likeness;
 use crate::workspace::Session;
+use crate::workspace::index::TicketSummary;
+
+const DISCOVERED_FROM: &str = "discovered_from";
 
 /// Create a ticket. Give it criteria that can be verified.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -54,9 +59,30 @@ impl Operation for Create {
                     front[field.key] = first_value(session, field, value)?;
                 }
             }
-            create(session, Kind::Ticket, Some(status), front, |front| {
+            if !self.fields.has(DISCOVERED_FROM)
+                && let Some(claimed) = callers_claim(session)?
+            {
+                front[DISCOVERED_FROM] = claimed.into();
+            }
+
+            let twin = likely_duplicate(session, &self.title)?;
+            let created = create(session, Kind::Ticket, Some(status), front, |front| {
                 self.document(front)
-            })
+            })?;
+            if let Some(twin) = twin {
+                let message = format!(
+                    "{} looks the same, and is {}: {}",
+                    twin.id,
+                    twin.standing(),
+                    twin.title
+                );
+                let hint = TicketHint::CancelDuplicate {
+                    id: created.entity.id().into(),
+                    original: twin.id.into(),
+                };
+                session.warn(Error::notice(message, hint));
+            }
+            Ok(created)
         })
     }
 }
@@ -75,6 +101,28 @@ impl Create {
         add_boxes(&mut doc, CRITERIA, &self.criteria)?;
         Ok(doc)
     }
+}
+
+fn callers_claim(session: &Session) -> Result<Option<Id>> {
+    let Some(own) = session.own_ticket()? else {
+        return Ok(None);
+    };
+    let summary: Option<TicketSummary> = session.index()?.summary(own)?;
+    Ok(summary.and_then(|ticket| ticket.claim).map(|_| own))
+}
+
+/// An open ticket comes before a closed one.
+fn likely_duplicate(session: &Session, title: &str) -> Result<Option<TicketSummary>> {
+    let words = likeness::words(title);
+    let longest = Vec::from_iter(words.iter().take(2).map(String::as_str));
+    if longest.is_empty() {
+        return Ok(None);
+    }
+    let mut found: Vec<TicketSummary> = session.index()?.titled_with(&longest)?;
+    found.retain(|other| likeness::are_alike(&words, &likeness::words(&other.title)));
+    Ok(found
+        .into_iter()
+        .min_by_key(|other| other.status == Status::Done))
 }
 
 /// A new ticket may name an epic that is yet to be made. Its lists of ids are in order.

@@ -70,6 +70,8 @@ pub struct Transition<'a> {
     pub is_unattended: bool,
     /// The agent that gets the claim, if that is not the caller.
     pub claimant: Option<&'a str>,
+    /// For a cancellation.
+    pub duplicate_of: Option<Id>,
 }
 
 impl<'a> Transition<'a> {
@@ -81,6 +83,7 @@ impl<'a> Transition<'a> {
             seen: None,
             is_unattended: false,
             claimant: None,
+            duplicate_of: None,
         }
     }
 
@@ -120,15 +123,26 @@ impl<'a> Transition<'a> {
 
     /// The draft is empty if the ticket is there already.
     fn plan<'s>(self, session: &Session<'s>, ticket: &Ticket) -> Result<(Draft<'s>, Message)> {
+        let mut draft = session.draft();
+        let message = self.add_to(&mut draft, session, ticket)?;
+        Ok((draft, message))
+    }
+
+    /// Gives the message that a commit of this alone would have.
+    pub(super) fn add_to(
+        self,
+        draft: &mut Draft,
+        session: &Session,
+        ticket: &Ticket,
+    ) -> Result<Message> {
         session.ensure_seen(ticket.id, self.seen)?;
         let reason = match self.verb {
             Verb::Cancel(why) => Some(why),
             _ => optional_reason(self.reason)?,
         };
-        let mut draft = session.draft();
         let message = self.message(ticket, reason);
         if !self.has_effect(ticket) {
-            return Ok((draft, message));
+            return Ok(message);
         }
 
         let target = self.target(ticket.status);
@@ -159,9 +173,12 @@ impl<'a> Transition<'a> {
                 Verb::Block(why) => doc.set("blocked_reason", blocked_reason(why))?,
                 _ => {}
             }
+            if let Some(original) = self.duplicate_of {
+                doc.set("duplicate_of", original)?;
+            }
             doc.append_entries(section::LOG, entry.as_slice())
         })?;
-        Ok((draft, message))
+        Ok(message)
     }
 
     fn target(self, from: Status) -> Status {

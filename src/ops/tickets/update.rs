@@ -44,7 +44,20 @@ impl Operation for Update {
     type Output = Updated;
 
     fn run(self, caller: &Caller) -> Result<Updated> {
-        let changes = Changes {
+        let (id, reason) = (self.id.clone(), self.reason.clone());
+        update(
+            caller.workspace,
+            &id,
+            Kind::Ticket,
+            &self.changes(),
+            reason.as_deref(),
+        )
+    }
+}
+
+impl Update {
+    pub(super) fn changes(self) -> Changes {
+        Changes {
             title: self.title,
             fields: self.fields,
             prose: vec![(GOAL, self.goal), (NOTES, self.notes)],
@@ -55,14 +68,7 @@ impl Operation for Update {
             remove_tags: self.remove_tags,
             drop_criteria: self.drop_criteria,
             ..Changes::default()
-        };
-        update(
-            caller.workspace,
-            &self.id,
-            Kind::Ticket,
-            &changes,
-            self.reason.as_deref(),
-        )
+        }
     }
 }
 

@@ -15,6 +15,7 @@ use super::secrets::KEY_VARIABLES;
 use super::signals::{POLL, forget_stop};
 use super::{state, strays};
 use crate::error::{AtPath, Result};
+use crate::forge;
 use crate::format::Span;
 use crate::git::REPOSITORY_VARIABLES;
 use crate::platform;
@@ -99,6 +100,7 @@ impl Process {
         for name in REPOSITORY_VARIABLES.iter() {
             command.env_remove(name);
         }
+        command.env_remove(forge::TOKEN_VARIABLE);
         if self.hides_keys {
             for name in KEY_VARIABLES {
                 command.env_remove(name);

@@ -11,9 +11,9 @@ use super::ledger::Ledger;
 use super::plan::Plan;
 use super::tester::Tester;
 use super::withdrawal::ensure_nothing_withdrawn;
-use super::{batch, candidates};
+use super::{batch, candidates, pull_requests};
 use crate::error::{Error, LandingHint, Result};
-use crate::format::Id;
+use crate::format::{Id, LandingRoute};
 use crate::ops::{Land, Landing};
 use crate::run::engine::state::try_lock;
 use crate::run::engine::{self, Environment};
@@ -45,6 +45,24 @@ pub fn try_landing(
         if plan.is_shared && !request.dry_run {
             workspace.warn_of_clashes(&workspace.sync(SyncOptions::default())?);
             plan = Plan::new(workspace, request)?;
+        }
+
+        let cleaner = Cleaner {
+            env,
+            workspace,
+            lock: &lock,
+            target: &plan.target,
+        };
+        if plan
+            .policy
+            .as_ref()
+            .is_some_and(|policy| policy.land.via == LandingRoute::PullRequest)
+        {
+            let landing = pull_requests::land(env, workspace, &plan, request, busy)?;
+            if !request.dry_run {
+                conclude(&cleaner, &plan, &landing);
+            }
+            return Ok((landing, None));
         }
 
         let found = {
@@ -92,18 +110,21 @@ pub fn try_landing(
         }
 
         let landing = ledger.close(stop.as_ref());
-        share(workspace, &plan, &landing);
-        let cleaner = Cleaner {
-            env,
-            workspace,
-            lock: &lock,
-            target: &plan.target,
-        };
-        if let Err(error) = plan.target.tip(store).and_then(|tip| cleaner.sweep(tip)) {
-            workspace.warn(error);
-        }
+        conclude(&cleaner, &plan, &landing);
         Ok((landing, stop))
     })
+}
+
+fn conclude(cleaner: &Cleaner, plan: &Plan, landing: &Landing) {
+    let workspace = cleaner.workspace;
+    share(workspace, plan, landing);
+    if let Err(error) = plan
+        .target
+        .tip(workspace.store())
+        .and_then(|tip| cleaner.sweep(tip))
+    {
+        workspace.warn(error);
+    }
 }
 
 /// One landing at a time in a repository. It may take as long as its checks, so the wait has no

@@ -11,6 +11,7 @@ mod lander;
 mod ledger;
 mod methods;
 mod plan;
+mod pull_requests;
 mod reviewer;
 mod scratch;
 mod screening;

@@ -9,7 +9,8 @@ use super::wire::{Api, usage_in};
 use crate::error::Result;
 use crate::format::Span;
 use crate::format::markdown::text;
-use crate::run::engine::http::{Exchange, Request, Response};
+use crate::http::{Request, Response, USUAL_MOST_BYTES};
+use crate::run::engine::http::{Exchange, send};
 use crate::run::engine::{Cause, Environment, Outcome, pause, without_keys};
 
 /// The exit code of a step whose model is not set up, as in runxmd.
@@ -38,22 +39,6 @@ pub struct Model {
     retries: u32,
     /// Whether the run began with a key, so that a process without one does not end it.
     had_key: bool,
-}
-
-/// `retry-after-ms`, or else `retry-after` in seconds or as a date.
-fn asked_wait(response: &Response) -> Option<Duration> {
-    let header = |name| response.headers.get(name)?.to_str().ok().map(str::trim);
-    let seconds =
-        |text: &str, unit: f64| Duration::try_from_secs_f64(text.parse::<f64>().ok()? * unit).ok();
-    let until = |date: &str| {
-        let then = jiff::fmt::rfc2822::DateTimeParser::new()
-            .parse_timestamp(date)
-            .ok()?;
-        Some(Duration::try_from(then.duration_since(jiff::Timestamp::now())).unwrap_or_default())
-    };
-    header("retry-after-ms")
-        .and_then(|text| seconds(text, 0.001))
-        .or_else(|| header("retry-after").and_then(|text| seconds(text, 1.0).or(until(text))))
 }
 
 /// A request that got no reply.
@@ -98,7 +83,7 @@ fn refusal(response: &Response, url: &str) -> Failure {
     Failure {
         outcome,
         is_transient,
-        asked_wait: asked_wait(response),
+        asked_wait: response.asked_wait(),
     }
 }
 
@@ -211,8 +196,9 @@ impl Model {
                 body: Some(body.to_string()),
                 timeout: time_left(),
                 follows_redirects: false,
+                most_bytes: USUAL_MOST_BYTES,
             };
-            let failure = match request.send()? {
+            let failure = match send(request)? {
                 Exchange::Answered(response) => match with_true_status(response) {
                     response if response.status == 200 => {
                         return Ok(answered(response.body, began));

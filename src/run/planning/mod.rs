@@ -280,6 +280,7 @@ impl Plan {
             let tickets = listed.tickets.summaries;
             let children = tickets
                 .iter()
+                .filter(|ticket| !ticket.forge.as_ref().is_some_and(|link| link.from_stranger))
                 .map(|ticket| format!("- {}: {}\n", ticket.id, ticket.title))
                 .collect();
 

@@ -9,8 +9,9 @@ use crate::error::{AtPath, Result};
 use crate::format::Span;
 use crate::format::markdown::text;
 use crate::format::xmd::Step;
+use crate::http::{Request, USUAL_MOST_BYTES};
 use crate::platform;
-use crate::run::engine::http::{Exchange, Request};
+use crate::run::engine::http::{Exchange, send};
 use crate::run::engine::substitution::{in_code, in_shell, in_text};
 use crate::run::engine::{Effect, Outcome, Process, files};
 
@@ -123,6 +124,7 @@ impl Execution<'_> {
             body,
             timeout: timeout.unwrap_or(Span::seconds(30)).duration(),
             follows_redirects: is_own,
+            most_bytes: USUAL_MOST_BYTES,
         };
         self.run.step(
             Effect {
@@ -132,7 +134,7 @@ impl Execution<'_> {
                 is_repeatable: false,
             },
             |_| {
-                Ok(match request.send()? {
+                Ok(match send(request)? {
                     Exchange::Answered(response) => Outcome {
                         exit: i32::from(response.status >= 400),
                         ..Outcome::success(format!(

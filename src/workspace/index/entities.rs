@@ -83,7 +83,7 @@ impl Index {
         let id = entity.id().packed();
         let ticket = entity.ticket();
         self.db
-            .prepare_cached("INSERT INTO entities VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+            .prepare_cached("INSERT INTO entities VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
             .execute(params![
                 id,
                 ticket.map(|ticket| ticket.status as u8),
@@ -97,6 +97,7 @@ impl Index {
                 ticket.is_some_and(|ticket| ticket.is_cancelled()),
                 format!(" {} ", entity.tags().join(" ")),
                 summary::json(entity),
+                ticket.and_then(|ticket| ticket.extra.due()),
             ])?;
 
         for (key, target) in entity.links() {

@@ -29,15 +29,15 @@ use crate::git::{ObjectId, Store};
 fn file_name() -> String {
     let indexed = field_table::extra_fields().filter(|field| field.is_indexed);
     let keys: String = indexed.map(|field| format!("-{}", field.key)).collect();
-    format!("index-5{keys}.sqlite")
+    format!("index-6{keys}.sqlite")
 }
 
 const SCHEMA: &str = "
     CREATE TABLE marks(name TEXT PRIMARY KEY, object BLOB NOT NULL) WITHOUT ROWID;
     CREATE TABLE entities(
         id INTEGER PRIMARY KEY, status INTEGER, priority INTEGER, effort INTEGER, created_at INTEGER,
-        claimed_until INTEGER, blocked_by TEXT, epic TEXT, owner TEXT, cancelled INTEGER, tags TEXT, summary TEXT);
-    CREATE INDEX open_tickets ON entities(status, priority, effort, created_at, claimed_until, blocked_by) WHERE status < 4;
+        claimed_until INTEGER, blocked_by TEXT, epic TEXT, owner TEXT, cancelled INTEGER, tags TEXT, summary TEXT, due TEXT);
+    CREATE INDEX open_tickets ON entities(status, priority, effort, created_at, claimed_until, blocked_by, due) WHERE status < 4;
     CREATE INDEX by_epic ON entities(epic, cancelled, status) WHERE epic IS NOT NULL;
     CREATE INDEX suffixed ON entities(id) WHERE id & 2097151 > 0;
     CREATE TABLE links(target INTEGER, source INTEGER, key TEXT, PRIMARY KEY(target, source, key)) WITHOUT ROWID;

@@ -14,6 +14,8 @@ use crate::rules::readiness::OpenTicket;
 pub struct Filter {
     pub status: Option<Status>,
     pub open: bool,
+    /// Only the cancelled ones, or none of them.
+    pub is_cancelled: Option<bool>,
     pub epic: Option<String>,
     pub tag: Option<String>,
     pub owner: Option<String>,
@@ -41,6 +43,7 @@ impl Filter {
                 self.priority
                     .map(|priority| Value::Integer(priority as i64)),
             ),
+            (" AND cancelled = ?", self.is_cancelled.map(Value::from)),
             (" AND epic = ?", text(&self.epic)),
             (
                 " AND instr(entities.tags, ' ' || ? || ' ')",
@@ -148,13 +151,14 @@ impl Index {
     }
 
     pub fn open_tickets(&self) -> Result<Vec<OpenTicket>> {
-        let sql = "SELECT id, status, priority, effort, created_at, claimed_until, blocked_by FROM entities WHERE status < 4";
+        let sql = "SELECT id, status, priority, effort, created_at, claimed_until, blocked_by, due FROM entities WHERE status < 4";
         self.rows(sql, [], |row| {
             Ok(OpenTicket {
                 id: id(row)?,
                 status: word(Status::ALL, row, 1)?,
                 priority: word(Priority::ALL, row, 2)?,
                 effort: row.get(3)?,
+                due: row.get(7)?,
                 created_at: row.get::<_, Option<i64>>(4)?.map(Time::from_micros),
                 claimed_until: row.get::<_, Option<i64>>(5)?.map(Time::from_micros),
                 blocked_by: row
@@ -177,17 +181,36 @@ impl Index {
                 .exists(params_from_iter(values))?)
     }
 
-    /// How many tickets are in each status: an epic's, without the cancelled ones, or else all.
+    /// How many tickets are in each status: an epic's, or else all. Cancelled ones are left out.
     pub fn status_counts(&self, epic: Option<Id>) -> Result<Vec<(Status, usize)>> {
         let condition = if epic.is_some() {
             "epic = ? AND cancelled = 0"
         } else {
-            "status IS NOT NULL"
+            "status IS NOT NULL AND cancelled = 0"
         };
         let sql =
             format!("SELECT status, count(*) FROM entities WHERE {condition} GROUP BY status");
         self.rows(&sql, params_from_iter(epic.map(String::from)), |row| {
             Ok((word(Status::ALL, row, 0)?, row.get::<_, u32>(1)? as usize))
+        })
+    }
+
+    pub fn cancelled_count(&self) -> Result<usize> {
+        let count =
+            self.db
+                .query_row("SELECT count(*) FROM entities WHERE cancelled", [], |row| {
+                    row.get::<_, u32>(0)
+                })?;
+        Ok(count as usize)
+    }
+
+    /// Some of the newest tickets whose titles have all these words.
+    pub fn titled_with<T: DeserializeOwned>(&self, words: &[&str]) -> Result<Vec<T>> {
+        let quoted = Vec::from_iter(words.iter().map(|word| format!("\"{word}\"")));
+        let sql = "SELECT summary FROM entities WHERE status IS NOT NULL AND id IN \
+            (SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT 30)";
+        self.rows(sql, [format!("title : ({})", quoted.join(" "))], |row| {
+            summary(row, 0)
         })
     }
 

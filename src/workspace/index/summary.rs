@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::format::ForgeLink;
 use crate::format::Usage;
 use crate::format::{
     Adr, AdrStatus, Claim, Entity, Epic, Extra, Flag, Id, Priority, Resolution, Span, Stage,
@@ -38,6 +39,9 @@ pub struct TicketSummary {
     pub flags: Vec<Flag>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
+    pub created_at: Option<Time>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub forge: Option<ForgeLink>,
     #[serde(flatten)]
     pub extra: Extra,
 }
@@ -99,6 +103,8 @@ impl From<&Ticket> for TicketSummary {
             stage: ticket.delivery.stage,
             flags: ticket.delivery.flags.clone(),
             usage: ticket.usage.clone(),
+            created_at: ticket.created_at,
+            forge: ticket.forge.clone(),
             extra: ticket.extra.indexed(),
         }
     }

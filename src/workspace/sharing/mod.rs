@@ -2,12 +2,15 @@
 
 mod claiming;
 mod exchange;
+mod readme;
 mod receiving;
 
 pub use exchange::{SyncOptions, Synced};
 
 use self::exchange::Exchange;
 use super::Workspace;
+use super::session::{Mode, Session};
+use super::sync::Remote;
 use crate::error::{Error, Result, WorkspaceHint};
 use crate::workspace::folder::Scope;
 
@@ -16,10 +19,53 @@ impl Workspace {
         let mut exchange = Exchange::open(self, options)?;
         loop {
             let tip = exchange.take_in(Scope::All)?;
-            let (sent, _) = exchange.remote.distance(tip, exchange.theirs)?;
-            if sent == 0 || exchange.offer(tip)? {
+            let drawn = self.session(|session| session.with_readme(tip))?;
+            let offered = drawn.unwrap_or(tip);
+            let (sent, _) = exchange.remote.distance(offered, exchange.theirs)?;
+            if sent == 0 || exchange.offer(offered)? {
+                if let Some(drawn) = drawn {
+                    self.session(|session| exchange.join(session, session.existing_tip()?, drawn))?;
+                }
                 exchange.report.sent = sent;
                 return Ok(exchange.report);
+            }
+        }
+    }
+
+    /// Whether other clones have the workspace. One that was never pushed stays here.
+    pub fn is_shared(&self) -> Result<bool> {
+        match Remote::usual(&self.store)? {
+            Some(remote) => Ok(self.syncs() || remote.last_seen()?.is_some()),
+            None => Ok(false),
+        }
+    }
+
+    /// Makes at most one commit, which reaches this clone only once the remote has taken it. If
+    /// another clone pushes first, `decide` is called again on what that one wrote.
+    pub fn write_everywhere<T>(
+        &self,
+        mut decide: impl FnMut(&mut Session) -> Result<T>,
+    ) -> Result<T> {
+        if !self.is_shared()? {
+            return self.session(|session| {
+                session.look(Scope::All)?;
+                decide(session)
+            });
+        }
+        self.store.ensure_not_checked_out()?;
+        let mut exchange = Exchange::open(self, SyncOptions::default())?;
+        loop {
+            exchange.take_in(Scope::All)?;
+            let (outcome, proposal) = self.session(|session| {
+                session.mode = Mode::Proposing;
+                Ok((decide(session)?, session.proposal))
+            })?;
+            let Some(proposal) = proposal else {
+                return Ok(outcome);
+            };
+            if exchange.offer(proposal)? {
+                self.session(|session| exchange.join(session, session.existing_tip()?, proposal))?;
+                return Ok(outcome);
             }
         }
     }

@@ -27,7 +27,7 @@ pub struct StoredClash {
 }
 
 impl StoredClash {
-    pub(super) fn new(store: &Store, key: &Key, clash: Clash, agent: &str) -> Result<Self> {
+    pub fn new(store: &Store, key: &Key, clash: Clash, agent: &str) -> Result<Self> {
         let kind = match clash.field {
             Field::Status => "status",
             Field::Key(_) => "key",
@@ -52,7 +52,7 @@ impl StoredClash {
         })
     }
 
-    pub(super) fn render(&self) -> String {
+    pub fn render(&self) -> String {
         let values =
             json!({"id": self.id, "field": self.field, "kind": self.kind, "agent": self.agent});
         let front = Front::new(values.as_object().cloned().unwrap_or_default());

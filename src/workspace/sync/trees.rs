@@ -68,6 +68,9 @@ pub fn join<'a>(
         collisions: Vec::new(),
         edits: BTreeMap::new(),
     };
+    let is_drawn = Catalog::new(ours)
+        .settings()
+        .is_ok_and(|settings| settings.has_readme);
     let their_changes = catalog::changes(base, theirs)?;
     for (key, mine) in catalog::changes(base, ours)? {
         // Equal files may still hold an entry from each side.
@@ -77,6 +80,8 @@ pub fn join<'a>(
             (None, _) => joined.replace(&mine.before, &mine.after),
             (Some(other), _)
                 if (other.after == mine.after && !may_have_twins) || mine.after.is_empty() => {}
+            // It is drawn again before the next push. Two can meet only by way of two remotes.
+            (Some(_), None) if key == Key::of(layout::README) && is_drawn => {}
             (Some(other), _) if other.after.is_empty() => joined.replace(&[], &mine.after),
             (Some(other), Some(id)) => {
                 joined.merge_entity(id, &mine, &other.after, twins, writer)?

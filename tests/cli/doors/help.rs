@@ -88,10 +88,11 @@ fn help_shows_the_commands_in_groups() {
       restore       Take back an edit in .runnrr/ that is not recorded, keeping a copy
       rm            Delete a context or workflow file
 
-    Share with other clones:
+    Share with other clones, and with a forge:
       sync          Fetch, merge and push the workspace
       resolve       Show the values that gave way in a merge, or settle them
       verify        Replay the branch's history through the rules
+      forge         Keep tickets in step with the issues of GitHub or Gitea
 
     Hand work to workers:
       run           Have a worker do the next open task of a checklist, verify it, and tick it

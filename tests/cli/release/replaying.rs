@@ -34,10 +34,18 @@ const CORRECTIONS: &[(&str, &str)] = &[
     ),
 ];
 
+/// A place in a file that has gained a key: a ticket that is made during a claim has `discovered_from`.
+const MOVED_LINES: &[(&str, &str)] = &[("running", "answer.would_run[1].line was 25, and is 26")];
+
 fn replay(transcript: &str) {
     let mut player = Player::new(sandbox(), transcript);
     let mut problems = Vec::new();
-    let mut corrections = Vec::from_iter(CORRECTIONS.iter().filter(|(of, _)| *of == transcript));
+    let mut corrections = Vec::from_iter(
+        CORRECTIONS
+            .iter()
+            .chain(MOVED_LINES)
+            .filter(|(of, _)| *of == transcript),
+    );
     for recorded in recorded_calls(transcript) {
         let ours = player.play(&recorded.line);
         if ours.code != recorded.code {

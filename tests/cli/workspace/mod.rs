@@ -13,6 +13,7 @@ mod output;
 mod strays;
 mod submodules;
 mod tickets;
+mod triage;
 mod undo;
 
 use serde_json::Value;
