@@ -307,7 +307,7 @@ fn ticket(
         ),
         (
             "Pull request",
-            text(&ticket.pull_request.as_ref().map(|it| &it.url)),
+            text(&ticket.open_pull_request().map(|it| &it.url)),
         ),
     ];
     facts.splice(1..1, delivery_facts(&ticket.delivery));

@@ -6,7 +6,7 @@ use super::describing::{self, minute};
 use super::output::{Output, Reply, print_remarks};
 use super::style::{DIM, ID, NOTE, PLAIN, cell, indented, line, paint, section, table};
 use super::triage::Named;
-use crate::error::{LandingHint, Result};
+use crate::error::{Error, LandingHint, Result};
 use crate::forge::{self, ForgeKind, ForgeReport, ForgeStatus, Happened, Syncing};
 use crate::format::markdown::text::counted;
 use crate::wording::{self, Reader};
@@ -144,7 +144,17 @@ impl Command {
                     Named::Several(ids) => ids,
                 };
                 forge::publish(workspace, &ids, logs)?;
-                synced(out, &forge::sync(workspace, Syncing::default(), &progress)?)
+                let report =
+                    forge::sync(workspace, Syncing::default(), &progress).map_err(|error| {
+                        Error {
+                            message: format!(
+                                "{} What was not published goes out with the next sync.",
+                                error.message
+                            ),
+                            ..error
+                        }
+                    })?;
+                synced(out, &report)
             }
             Self::Accept { id, discard } => {
                 let text = forge::accept(workspace, &id, discard)?;

@@ -61,6 +61,14 @@ fn entries(waiting: &Waiting) -> Vec<Entry> {
             .into(),
         });
     }
+    for ticket in &waiting.pull_requests {
+        entries.push(Entry {
+            heading: heading(ticket.id, "pull request", &ticket.title),
+            details: plain(format!("{}\n", ticket.url.as_deref().unwrap_or_default())),
+            hint: "Merge it there, or request changes. `git runnrr forge sync` takes that in."
+                .into(),
+        });
+    }
     entries.extend(waiting.requests.iter().map(request_entry));
     for adr in &waiting.proposed_adrs {
         entries.push(Entry {

@@ -8,7 +8,7 @@ use super::input::{Reason, Seen, entry, text, word};
 use super::output::{Output, Reply};
 use super::style::{indented, line};
 use super::triage::{self, Named};
-use crate::error::{LandingHint, Result};
+use crate::error::{Code, Error, LandingHint, Result};
 use crate::format::ShortId;
 use crate::format::{Stage, Status};
 use crate::ops::{self, Created, Marked, Moved, Updated};
@@ -485,6 +485,19 @@ fn cancel(
         has_several && (duplicate_of.is_none() || ShortId::parse(last).is_none())
     };
     let reason = words.pop_if(is_reason);
+    if let Some(last) = reason
+        .as_ref()
+        .filter(|last| ShortId::parse(last).is_some())
+    {
+        let hint = "To cancel several tickets, give a reason after their ids.";
+        if words.len() > 1 {
+            return Err(Error::new(Code::Usage, "The reason is missing.", hint));
+        }
+        service.workspace().warn(Error::notice(
+            format!("'{last}' is taken as the reason."),
+            hint,
+        ));
+    }
     match Named::by(words)? {
         Named::One(id) => {
             let cancel = ops::Cancel {

@@ -105,6 +105,9 @@ impl<'a> Forge<'a> {
         if let Some(known) = self.writers.borrow().get(login) {
             return Ok(*known);
         }
+        if self.name.split('/').next() == Some(login) {
+            return Ok(true);
+        }
         let name = login.replace('[', "%5B").replace(']', "%5D");
         let is_plain = name
             .chars()
@@ -116,7 +119,11 @@ impl<'a> Forge<'a> {
                     answer["permission"].as_str(),
                     Some("write" | "admin" | "owner")
                 ),
-                Err(error) if is_missing(&error) || status_of(&error) == Some(403) => false,
+                Err(error) if status_of(&error) == Some(403) => {
+                    self.say(&format!("The forge does not tell this token whether @{login} may write, so they count as a stranger."));
+                    false
+                }
+                Err(error) if is_missing(&error) => false,
                 Err(error) => return Err(error),
             };
         self.writers
@@ -251,6 +258,23 @@ impl<'a> Forge<'a> {
         }
         let is_it = |pull: &Pull| pull.branch.as_deref() == Some(branch) && pull.base == base;
         Ok(self.list(&path)?.iter().filter_map(Pull::read).find(is_it))
+    }
+
+    pub(super) fn open_pulls(&self) -> Result<Vec<Pull>> {
+        Ok(self
+            .list("/pulls?state=open")?
+            .iter()
+            .filter_map(Pull::read)
+            .collect())
+    }
+
+    pub(super) fn close_pull(&self, number: u64) -> Result<()> {
+        self.write(
+            "PATCH",
+            &format!("/pulls/{number}"),
+            json!({"state": "closed"}),
+        )
+        .map(drop)
     }
 
     pub(super) fn create_pull(

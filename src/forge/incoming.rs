@@ -49,6 +49,7 @@ impl IssueRecord {
             shared_entries: BTreeSet::new(),
             held: Held::default(),
             is_gone: false,
+            closed_with_issue: false,
         }
     }
 }
@@ -134,14 +135,14 @@ impl News {
         self.comments.get(&number).map_or(&[], Vec::as_slice)
     }
 
-    /// A ticket that was closed before anyone took it up goes back to the backlog with its issue.
+    /// A ticket that was closed with its issue goes back to the backlog with it.
     /// Only an undo may go that way, so it is a commit of its own.
     pub fn reopen(&self, session: &mut Session, records: &Records) -> Result<()> {
         let mut draft = session.draft();
         for issue in self.issues.values().filter(|issue| !issue.facts.is_closed) {
             if let Some(record) = records
                 .get(&issue.number)
-                .filter(|record| record.theirs.is_closed)
+                .filter(|record| record.closed_with_issue)
                 && let Some(Entity::Ticket(ticket)) = draft.find(record.ticket)?
                 && ticket.resolution.is_some()
                 && ticket.started_at.is_none()
@@ -239,6 +240,7 @@ impl News {
             .create(Entity::placed(id, Some(status), doc)?)?;
         Ok(IssueRecord {
             theirs: issue.facts.clone(),
+            closed_with_issue: ours.is_closed,
             ours,
             ..record
         })

@@ -9,7 +9,7 @@ use super::api::Forge;
 use super::client::Progress;
 use super::dialect::ForgeKind;
 use super::outgoing::parcels;
-use super::rounds::cursor;
+use super::rounds::{bridge_to, cursor};
 use super::token::Token;
 use crate::error::{Code, Error, LandingHint, Result};
 use crate::format::markdown::text::counted;
@@ -85,9 +85,17 @@ pub fn add(
             ));
         }
     };
-    Forge::at(address.clone(), progress)?;
-    address.save(store)?;
+    let forge = Forge::at(address.clone(), progress)?;
     workspace.establish(false)?;
+    workspace.session(|session| bridge_to(&forge, session))?;
+    address.save(store)?;
+    if Remote::usual(store)?.is_some() && !workspace.is_shared()? {
+        let message = "This workspace is not on the remote yet, so another clone would bring the same issues in.";
+        workspace.warn(Error::notice(
+            message,
+            "Sync it first, if others are to use it.",
+        ));
+    }
     status_at(workspace, &address)
 }
 

@@ -179,6 +179,7 @@ impl<'a, 's> Merger<'a, 's> {
             && may_decide_quietly(self.session)
         {
             self.has_cancelled = true;
+            record.closed_with_issue = true;
             return self
                 .draft
                 .shift(id, Some(Status::Done), |doc| {
@@ -249,7 +250,15 @@ impl<'a, 's> Merger<'a, 's> {
             record.ours.milestone = incoming.milestone;
         }
         if before.is_closed != theirs.is_closed {
-            if local.is_closed != theirs.is_closed {
+            let was_closed_with_issue = std::mem::take(&mut record.closed_with_issue);
+            if local.is_closed == theirs.is_closed {
+                if was_closed_with_issue {
+                    self.note(record, "was reopened")?;
+                }
+            } else if theirs.is_closed && ticket.open_pull_request().is_some() {
+                // A merge closes the issue, and the pull request decides what becomes of the ticket.
+                return self.note(record, "was closed");
+            } else {
                 self.merge_state(record, &ticket, theirs.is_closed)?;
             }
             record.ours.is_closed = theirs.is_closed;

@@ -130,7 +130,9 @@ pub fn offer(
     push(workspace.store(), remote, ticket, submission)?;
 
     let branch = ticket_branch(ticket.id);
-    let title = format!("{}: {}", ticket.id, text::clipped(&ticket.title, 200));
+    // As they are, these could close an issue or call on a person.
+    let inert = ticket.title.replace('#', "＃").replace('@', "＠");
+    let title = format!("{}: {}", ticket.id, text::clipped(&inert, 200));
     let body = body(&screen);
     let known = ticket.pull_request.as_ref();
     let recorded = known
@@ -153,7 +155,8 @@ pub fn offer(
         last_review: known
             .filter(|known| known.number == pull.number)
             .map_or(0, |known| known.last_review),
+        has_ended: false,
     };
-    workspace.session(|session| remember(session, ticket, Some(&offered)))?;
+    workspace.session(|session| remember(session, ticket, &offered))?;
     Ok(offered.url)
 }

@@ -7,16 +7,22 @@ use super::report::{ForgeChange, Happened};
 use super::text::entry_text;
 use crate::error::{Error, LandingHint, Result};
 use crate::format::{
-    Landed, Policy, PullRequest, ReturnCause, Returned, Stage, Ticket, criteria_digest,
+    Entity, Id, Landed, LandingRoute, Policy, PullRequest, ReturnCause, Returned, Stage, Status,
+    Ticket, criteria_digest,
 };
-use crate::ops::recording;
+use crate::ops::{self, Caller, recording};
+use crate::rules::World;
 use crate::workspace::journal::{self, op};
 use crate::workspace::{Session, Target, Workspace, ticket_branch};
 
 enum Ending {
     Merged {
         commit: String,
+        /// Whether someone had pushed more to it than was submitted.
+        has_additions: bool,
     },
+    /// With an earlier submission, or into another branch.
+    MergedOtherwise,
     /// It stays open, for the next submission.
     SentBack {
         by: String,
@@ -43,9 +49,12 @@ fn ending(
     let is_current = ticket.delivery.commit() == Some(&known.commit);
     if let Some(commit) = pull.merge_commit {
         return Ok(Some(if is_current && pull.base == policy.land.into {
-            Ending::Merged { commit }
+            Ending::Merged {
+                commit,
+                has_additions: pull.head_commit != known.commit,
+            }
         } else {
-            Ending::Irrelevant
+            Ending::MergedOtherwise
         }));
     }
     let is_awaited = is_current && ticket.is_submitted();
@@ -88,15 +97,11 @@ fn ending(
         }))
 }
 
-pub fn remember(session: &mut Session, ticket: &Ticket, pull: Option<&PullRequest>) -> Result<()> {
+pub fn remember(session: &mut Session, ticket: &Ticket, pull: &PullRequest) -> Result<()> {
     let mut draft = session.draft();
-    draft.edit(ticket.id, |doc| {
-        doc.set_keys(&[(PullRequest::KEY, pull.map(|pull| json!(pull)))])
-    })?;
-    let event = pull.map_or_else(
-        || "no pull request".to_owned(),
-        |pull| format!("pull request #{}", pull.number),
-    );
+    draft.edit(ticket.id, |doc| doc.set(PullRequest::KEY, json!(pull)))?;
+    let ending = if pull.has_ended { " has ended" } else { "" };
+    let event = format!("pull request #{}{ending}", pull.number);
     session
         .commit(
             &draft,
@@ -162,26 +167,122 @@ fn record(
     if (&ticket.pull_request, &ticket.delivery) != (&then.pull_request, &then.delivery) {
         return Ok(false);
     }
+    let ended = PullRequest {
+        has_ended: true,
+        ..known.clone()
+    };
     match ending {
-        Ending::Merged { commit } => finish(session, &ticket, known, policy, commit)?,
+        Ending::Merged { commit, .. } => finish(session, &ticket, known, policy, commit)?,
         Ending::SentBack { by, words, review } => {
             send_back(session, &ticket, by, words)?;
             remember(
                 session,
                 &ticket,
-                Some(&PullRequest {
+                &PullRequest {
                     last_review: *review,
                     ..known.clone()
-                }),
+                },
             )?;
         }
         Ending::Closed { by, words } => {
             send_back(session, &ticket, by, words)?;
-            remember(session, &ticket, None)?;
+            remember(session, &ticket, &ended)?;
         }
-        Ending::Irrelevant => remember(session, &ticket, None)?,
+        Ending::Irrelevant | Ending::MergedOtherwise => remember(session, &ticket, &ended)?,
     }
     Ok(true)
+}
+
+/// What a person should know of an ending, beyond what becomes of the ticket.
+fn surprise(ending: &Ending) -> Option<&'static str> {
+    match ending {
+        Ending::Merged {
+            has_additions: true,
+            ..
+        } => Some("was merged with commits that were never submitted here"),
+        Ending::MergedOtherwise => {
+            Some("was merged, but not with the present submission into the target")
+        }
+        _ => None,
+    }
+}
+
+fn take_in(
+    workspace: &Workspace,
+    ticket: &Ticket,
+    known: &PullRequest,
+    policy: &Policy,
+    ending: &Ending,
+) -> Result<bool> {
+    let engine = Caller::engine(workspace);
+    let id = ticket.id;
+    let mut ticket = ticket.clone();
+    if matches!(ending, Ending::Merged { .. }) {
+        Target::of(workspace.store(), &policy.land)?.fetch(workspace.store())?;
+        // No ticket goes from blocked to done.
+        if ticket.status == Status::Blocked {
+            engine.call(ops::Move {
+                id: id.into(),
+                status: Status::Todo,
+                reason: None,
+                seen: None,
+            })?;
+            ticket = workspace.ticket(&id.to_string())?;
+        }
+    }
+
+    let note = surprise(ending).map(|what| format!("Pull request #{} {what}.", known.number));
+    if let Some(note) = &note {
+        workspace.warn(Error::notice(
+            format!("{id}: {note}"),
+            format!("See {}", known.url),
+        ));
+    }
+    let is_recorded =
+        workspace.session(|session| record(session, &ticket, known, policy, ending))?;
+    if let Some(message) = note.filter(|_| is_recorded) {
+        engine.call(ops::Log {
+            id: id.into(),
+            message,
+        })?;
+    }
+    Ok(is_recorded)
+}
+
+/// Or someone might still merge them.
+fn close_cancelled(
+    forge: &Forge,
+    workspace: &Workspace,
+    dry_run: bool,
+) -> Result<Vec<ForgeChange>> {
+    let mut changes = Vec::new();
+    for pull in forge.open_pulls()? {
+        let name = pull
+            .branch
+            .as_deref()
+            .and_then(|branch| branch.rsplit('/').next());
+        let Some(id) = name.and_then(Id::parse) else {
+            continue;
+        };
+        if let Some(Entity::Ticket(ticket)) =
+            workspace.session(|session| session.catalog.find(id))?
+            && ticket.is_cancelled()
+            && ticket
+                .open_pull_request()
+                .is_some_and(|known| known.number == pull.number)
+        {
+            if !dry_run {
+                forge.close_pull(pull.number)?;
+            }
+            changes.push(ForgeChange::new(
+                Happened::Withdrawn,
+                id,
+                pull.number,
+                &ticket.title,
+            ));
+        }
+    }
+    Ok(changes)
 }
 
 fn staged(session: &mut Session) -> Result<Vec<Ticket>> {
@@ -200,8 +301,11 @@ pub fn follow(forge: &Forge, workspace: &Workspace, dry_run: bool) -> Result<Vec
         return Ok(Vec::new());
     };
     let mut changes = Vec::new();
+    if policy.land.via == LandingRoute::PullRequest {
+        changes = close_cancelled(forge, workspace, dry_run)?;
+    }
     for ticket in &tickets {
-        let Some(known) = &ticket.pull_request else {
+        let Some(known) = ticket.open_pull_request() else {
             continue;
         };
         let Some(ending) = ending(forge, ticket, known, &policy)? else {
@@ -210,16 +314,13 @@ pub fn follow(forge: &Forge, workspace: &Workspace, dry_run: bool) -> Result<Vec
         let what = match ending {
             Ending::Merged { .. } => Some(Happened::Finished),
             Ending::SentBack { .. } | Ending::Closed { .. } => Some(Happened::Returned),
-            Ending::Irrelevant => None,
+            Ending::Irrelevant | Ending::MergedOtherwise => None,
         };
-        if what == Some(Happened::Finished) && !dry_run {
-            Target::of(workspace.store(), &policy.land)?.fetch(workspace.store())?;
-        }
 
         let recorded = if dry_run {
             Ok(true)
         } else {
-            workspace.session(|session| record(session, ticket, known, &policy, &ending))
+            take_in(workspace, ticket, known, &policy, &ending)
         };
         match recorded {
             Ok(true) => changes.extend(

@@ -24,6 +24,8 @@ pub enum Happened {
     /// Its pull request was merged.
     Finished,
     Returned,
+    /// It is cancelled, so its pull request was closed.
+    Withdrawn,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]

@@ -95,33 +95,33 @@ fn lock(workspace: &Workspace) -> Result<(File, String)> {
     Ok((file, name))
 }
 
-impl Rounds<'_> {
-    fn bridge(&self, session: &Session) -> Result<Bridge> {
-        let url = self.forge.client.address.url();
-        match session.bridge()? {
-            Some(bridge) if bridge.repository == self.forge.id => Ok(bridge),
-            Some(other) => {
-                let message = format!(
-                    "This workspace is in step with {}, and {url} is another repository.",
-                    other.url
-                );
-                Err(Error::new(
-                    Code::InvalidOption,
-                    message,
-                    LandingHint::AddForge,
-                ))
-            }
-            None => Ok(Bridge {
-                repository: self.forge.id,
-                url,
-                turn: None,
-            }),
+/// Issues' numbers mean nothing in another repository.
+pub fn bridge_to(forge: &Forge, session: &Session) -> Result<Bridge> {
+    let url = forge.client.address.url();
+    match session.bridge()? {
+        Some(bridge) if bridge.repository == forge.id => Ok(bridge),
+        Some(other) => {
+            let message = format!(
+                "This workspace is in step with {}, and {url} is another repository.",
+                other.url
+            );
+            Err(Error::new(
+                Code::InvalidOption,
+                message,
+                LandingHint::AddForge,
+            ))
         }
+        None => Ok(Bridge {
+            repository: forge.id,
+            url,
+            turn: None,
+        }),
     }
+}
 
+impl Rounds<'_> {
     fn others_turn(&self, session: &Session) -> Result<Option<Turn>> {
-        Ok(self
-            .bridge(session)?
+        Ok(bridge_to(self.forge, session)?
             .turn
             .filter(|turn| turn.clone != self.clone && turn.until > Time::now()))
     }
@@ -169,7 +169,7 @@ impl Rounds<'_> {
                 let mut merger = Merger::new(session)?;
                 let (changes, changed, message) = news.take_in(&mut merger, records)?;
                 let mut draft = merger.draft;
-                draft.set_bridge(&self.bridge(session)?);
+                draft.set_bridge(&bridge_to(self.forge, session)?);
                 session.commit(&draft, message)?;
                 Ok((changes, changed))
             })?;
@@ -200,7 +200,7 @@ impl Rounds<'_> {
     /// With nothing to send, it only gives up a turn that a kill has left.
     fn take_turn(&self, session: &mut Session, records: &Records) -> Result<Vec<Parcel>> {
         let parcels = parcels(session, &session.draft(), records)?;
-        let mut bridge = self.bridge(session)?;
+        let mut bridge = bridge_to(self.forge, session)?;
         if parcels.is_empty() && bridge.turn.is_none() {
             return Ok(parcels);
         }
@@ -243,7 +243,7 @@ impl Rounds<'_> {
         }
         draft.set_bridge(&Bridge {
             turn: None,
-            ..self.bridge(session)?
+            ..bridge_to(self.forge, session)?
         });
         session
             .commit(
@@ -378,9 +378,9 @@ impl Rounds<'_> {
     fn rehearse(&mut self) -> Result<()> {
         self.changes
             .extend(pulls::follow(self.forge, self.workspace, true)?);
-        let records = self
-            .workspace
-            .session(|session| self.bridge(session).and_then(|_| session.issue_records()))?;
+        let records = self.workspace.session(|session| {
+            bridge_to(self.forge, session).and_then(|_| session.issue_records())
+        })?;
         let news = News::fetch(
             self.forge,
             &records,

@@ -38,6 +38,7 @@ pub struct Pull {
     /// Only once it is merged. Before, GitHub gives a trial's.
     pub merge_commit: Option<String>,
     pub base: String,
+    pub head_commit: String,
     /// `None` for a fork's.
     pub branch: Option<String>,
 }
@@ -120,6 +121,7 @@ impl Pull {
             body: text(&value["body"]),
             is_open: value["state"] == "open",
             merge_commit: (value["merged"] == true).then(|| text(&value["merge_commit_sha"])),
+            head_commit: text(&value["head"]["sha"]),
             base: text(&value["base"]["ref"]),
             branch: is_own.then(|| text(&value["head"]["ref"])),
         })

@@ -30,6 +30,9 @@ pub struct PullRequest {
     /// The id of the last review for which the ticket was returned.
     #[serde(default)]
     pub last_review: u64,
+    /// Whether it is no longer followed. It still tells which commit on the remote's branch is ours.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_ended: bool,
 }
 
 impl ForgeLink {

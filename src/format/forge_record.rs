@@ -52,6 +52,9 @@ pub struct IssueRecord {
     /// Whether the issue was deleted, or moved to another repository.
     #[serde(default)]
     pub is_gone: bool,
+    /// Whether the ticket was closed only because its issue was.
+    #[serde(default)]
+    pub closed_with_issue: bool,
 }
 
 /// Which repository the records are of, and who is writing to it.

@@ -11,7 +11,7 @@ use super::{
 };
 use super::{ForgeLink, PullRequest};
 use super::{RunUsage, Usage};
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::format::markdown::{Checkbox, Document, LogEntry};
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -171,6 +171,26 @@ impl Ticket {
     pub fn is_unvetted(&self) -> bool {
         let is_unmoved = self.status == Status::Backlog || self.resolution.is_some();
         is_unmoved && self.forge.as_ref().is_some_and(|link| link.from_stranger)
+    }
+
+    pub fn open_pull_request(&self) -> Option<&PullRequest> {
+        self.pull_request.as_ref().filter(|pull| !pull.has_ended)
+    }
+
+    /// For whatever would put its text in a prompt.
+    pub fn ensure_vetted(&self) -> Result<()> {
+        if !self.is_unvetted() {
+            return Ok(());
+        }
+        let message = format!(
+            "{} has a stranger's text, which no person has read yet.",
+            self.id
+        );
+        Err(Error::new(
+            Code::Denied,
+            message,
+            "A person has to move it out of the backlog first.",
+        ))
     }
 
     pub fn is_cancelled(&self) -> bool {

@@ -51,6 +51,7 @@ impl Session<'_> {
         Ok(records)
     }
 
+    /// An agent is told only which tickets have some.
     pub fn held_texts(&self) -> Result<Vec<HeldText>> {
         let mut texts = Vec::new();
         for file in self
@@ -67,7 +68,11 @@ impl Session<'_> {
             texts.push(HeldText {
                 ticket,
                 issue: number,
-                held,
+                held: if self.workspace.is_agent() {
+                    Held::default()
+                } else {
+                    held
+                },
             });
         }
         texts.sort_by_key(|text| text.ticket);

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::format::{Act, Entity, Key, Request, Stage, Time, layout};
+use crate::ops::landing::OfferedTicket;
 use crate::ops::operation::{Access, Caller, Operation};
 use crate::rules::World;
 use crate::workspace::HeldText;
@@ -30,6 +31,8 @@ pub struct Waiting {
     pub unrecorded: Vec<Error>,
     /// What strangers have written on linked issues.
     pub held: Vec<HeldText>,
+    /// The tickets that wait for a merge on the forge, apart from those under `reviews`.
+    pub pull_requests: Vec<OfferedTicket>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -65,6 +68,20 @@ impl Operation for ListWaiting {
     }
 }
 
+fn offered(session: &Session) -> Result<Vec<OfferedTicket>> {
+    let mut offered = Vec::new();
+    for summary in session.at_stages(&[Stage::Landable])? {
+        let ticket = session.catalog.get(summary.id)?.into_ticket()?;
+        offered.extend(ticket.open_pull_request().map(|pull| OfferedTicket {
+            id: summary.id,
+            title: summary.title,
+            url: Some(pull.url.clone()),
+            flags: summary.flags,
+        }));
+    }
+    Ok(offered)
+}
+
 impl Waiting {
     pub(super) fn of(session: &Session) -> Result<Self> {
         if let Err(unsound) = session.ensure_sound() {
@@ -79,6 +96,7 @@ impl Waiting {
             reviews: session.at_stages(&[Stage::Review])?,
             requests,
             held: session.held_texts()?,
+            pull_requests: offered(session)?,
             proposed_adrs: session.proposed_adrs()?,
             clashes: StoredClash::all(session.catalog.snapshot)?,
             unrecorded: first_causes.cloned().map(in_folder).collect(),
@@ -92,6 +110,7 @@ impl Waiting {
             + self.clashes.len()
             + self.unrecorded.len()
             + self.held.len()
+            + self.pull_requests.len()
     }
 }
 

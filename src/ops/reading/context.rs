@@ -31,6 +31,9 @@ impl Operation for GatherContext {
         caller.workspace.session(|session| {
             session.survey(Scope::Open)?;
             let ticket = session.ticket(&self.id)?;
+            if caller.workspace.is_agent() {
+                ticket.ensure_vetted()?;
+            }
             gather(session, &ticket, self.budget.unwrap_or(DEFAULT_BUDGET))
         })
     }

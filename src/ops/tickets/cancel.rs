@@ -34,6 +34,16 @@ impl Grounds {
         let original = duplicate_of
             .map(|name| session.reference(name, Kind::Ticket))
             .transpose()?;
+        if let Some(original) = original
+            && session.catalog.get(original)?.into_ticket()?.is_cancelled()
+        {
+            let message = format!("{original} is cancelled itself.");
+            return Err(Error::new(
+                Code::InvalidLink,
+                message,
+                "Name the ticket that is to stay.",
+            ));
+        }
         let why = match original {
             Some(original) => format!("It duplicates {original}. {}", why.trim())
                 .trim_end()

@@ -70,12 +70,11 @@ impl Operation for Create {
                 self.document(front)
             })?;
             if let Some(twin) = twin {
-                let message = format!(
-                    "{} looks the same, and is {}: {}",
-                    twin.id,
-                    twin.standing(),
-                    twin.title
-                );
+                let mut message = format!("{} looks the same, and is {}", twin.id, twin.standing());
+                match twin.forge.as_ref().is_some_and(|link| link.from_stranger) {
+                    true => message += ".",
+                    false => message += &format!(": {}", twin.title),
+                }
                 let hint = TicketHint::CancelDuplicate {
                     id: created.entity.id().into(),
                     original: twin.id.into(),

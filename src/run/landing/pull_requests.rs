@@ -66,7 +66,7 @@ fn follow(forge: &Forge, workspace: &Workspace, landing: &mut Landing) -> Result
                 title,
                 commit: delivery.landed.map(|it| it.commit),
             }),
-            (_, Some(returned)) => landing.returned.push(ReturnedTicket {
+            (Happened::Returned, Some(returned)) => landing.returned.push(ReturnedTicket {
                 id,
                 title,
                 cause: returned.cause,
@@ -118,7 +118,7 @@ pub fn land(
         }
 
         let offered = ensure_offerable(workspace, &ticket).and_then(|()| match request.dry_run {
-            true => Ok(ticket.pull_request.as_ref().map(|pull| pull.url.clone())),
+            true => Ok(ticket.open_pull_request().map(|pull| pull.url.clone())),
             false => {
                 forge::offer(&forge, workspace, &ticket, remote, &plan.target.branch).map(Some)
             }

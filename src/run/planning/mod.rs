@@ -130,6 +130,10 @@ impl Plan {
             ..Call::plain(run.env, choice, &prompt)
         };
 
+        if let Some(id) = call.ticket {
+            run.env
+                .workspace(|workspace| workspace.ticket(&id.to_string())?.ensure_vetted())?;
+        }
         run.say(&self.title(run.env));
         let outcome = call.make(run)?;
         if !outcome.passed() {

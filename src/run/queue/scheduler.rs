@@ -30,6 +30,8 @@ const SHORTEST_WAIT: Duration = Duration::from_millis(250);
 /// Between two looks for new tickets. With `--sync`, each is a fetch.
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
 const LONGEST_WAIT_WITH_SYNC: Duration = Duration::from_secs(15);
+/// Between two looks at open pull requests.
+const FORGE_WAIT: Duration = Duration::from_secs(60);
 
 struct Running {
     /// How many tickets were claimed before it. One that was taken up has no place in that order.
@@ -50,6 +52,8 @@ struct Scheduler<'a> {
     refused_pushes: usize,
     /// The branches as they were before the last landing.
     landed_at: Option<Vec<Option<ObjectId>>>,
+    /// When the last landing began.
+    last_landing: Instant,
     /// What waits for a person, and has been told.
     told: HashSet<String>,
     /// Once this is set no ticket is begun, and those that are running may end.
@@ -152,6 +156,7 @@ impl<'a> Scheduler<'a> {
             streaks: Streaks::default(),
             refused_pushes: 0,
             landed_at: None,
+            last_landing: Instant::now(),
             told: HashSet::new(),
             stop: None,
         };
@@ -198,9 +203,17 @@ impl<'a> Scheduler<'a> {
             return Ok(());
         }
         let tips = Some(self.branch_tips()?);
-        if !is_due && tips == self.landed_at {
+        // A merge on the forge moves nothing here.
+        let has_offered = self
+            .report
+            .landing
+            .as_ref()
+            .is_some_and(|it| !it.pull_requests.is_empty());
+        let asks_forge = has_offered && self.last_landing.elapsed() > FORGE_WAIT;
+        if !is_due && !asks_forge && tips == self.landed_at {
             return Ok(());
         }
+        self.last_landing = Instant::now();
         self.landed_at = tips;
 
         let request = ops::Land {

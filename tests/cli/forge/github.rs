@@ -135,6 +135,7 @@ impl State {
             "set -e; head=origin/{head}; git clone -q . ../merge-{number}; cd ../merge-{number}; {steps}; git -C ../server fetch -q $PWD main:main; git rev-parse HEAD"
         );
         let commit = bare.sh(&script).ok().trim().to_owned();
+        self.items[number - 1]["head"]["sha"] = bare.git(&format!("rev-parse {head}")).into();
         self.update(
             number,
             &json!({"state": "closed", "merged": true, "merge_commit_sha": commit}),

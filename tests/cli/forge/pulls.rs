@@ -1,11 +1,17 @@
 //! Landing through pull requests, on a branch that takes no push.
 
+use std::process::Stdio;
+use std::time::Duration;
+
 use serde_json::json;
 
 use super::*;
 use crate::sandbox::assert_has;
 
-on_both_forges!(a_pull_request_goes_through_each_ending);
+on_both_forges!(
+    a_pull_request_goes_through_each_ending,
+    what_happens_here_meanwhile_is_not_lost
+);
 
 /// Commits a file in the ticket's worktree, submits it and lands it. Gives the pull request's number.
 fn offer(repo: &Repo, id: u32, file: &str) -> u64 {
@@ -18,7 +24,8 @@ fn offer(repo: &Repo, id: u32, file: &str) -> u64 {
     ticket(repo, id)["pull_request"]["number"].as_u64().unwrap()
 }
 
-fn a_pull_request_goes_through_each_ending(server: &Server) {
+/// A project with five tickets.
+fn protected(server: &Server) -> Repo {
     let repo = project(server);
     server.protect_main();
     assert_ne!(
@@ -32,6 +39,11 @@ fn a_pull_request_goes_through_each_ending(server: &Server) {
         repo.run(&format!("trust 'test -e done-{id}'")).ok();
         repo.run(&format!("create 'Part {id}' --goal 'Fixes #1, says @writer' --criterion 'cli: `test -e done-{id}`'")).ok();
     }
+    repo
+}
+
+fn a_pull_request_goes_through_each_ending(server: &Server) {
+    let repo = protected(server);
     repo.run("forge publish 1").ok();
 
     for (id, method) in [(1, "merge"), (2, "squash"), (3, "rebase")] {
@@ -44,7 +56,10 @@ fn a_pull_request_goes_through_each_ending(server: &Server) {
         sync(&repo);
         assert_eq!(ticket(&repo, id)["status"], "in-progress");
 
+        assert_has(&repo.run("inbox").ok(), &["pull request"]);
+
         server.merge(number, method);
+        assert!(!repo.run("forge sync --dry-run").ok().contains("clashed"));
         assert_has(&sync(&repo), &["finished"]);
         let finished = ticket(&repo, id);
         assert_eq!(
@@ -86,6 +101,7 @@ fn a_pull_request_goes_through_each_ending(server: &Server) {
         &repo.run("context 5").ok(),
         &["closed without a merge", "Not this way."],
     );
+    repo.git("-C ../5 commit -q --amend -m Reworded");
     assert!(offer(&repo, 5, "better") > closed);
 
     assert_eq!(
@@ -96,4 +112,77 @@ fn a_pull_request_goes_through_each_ending(server: &Server) {
     assert_eq!(repo.json("list --status all")["total"], 5);
     assert_eq!(repo.json("resolve")["clashes"], json!([]));
     repo.run("verify").ok();
+}
+
+fn what_happens_here_meanwhile_is_not_lost(server: &Server) {
+    let repo = protected(server);
+    repo.run("update 1 --title 'Crash, fixes #9'").ok();
+    let cancelled = offer(&repo, 1, "one");
+    repo.run("cancel 1 Unwanted").ok();
+    assert_eq!(sync(&repo), "withdrawn");
+    let pull = server.get(&format!("/pulls/{cancelled}"));
+    assert_eq!(
+        json!([pull["state"], pull["title"]]),
+        json!(["closed", "TICKET-001: Crash, fixes ＃9"])
+    );
+
+    let blocked = offer(&repo, 2, "two");
+    server.request_changes("writer", blocked, "Say why.", ("two", "Here."));
+    sync(&repo);
+    repo.sh("git runnrr start 2 && git runnrr move 2 blocked --reason Stuck")
+        .ok();
+    server.merge(blocked, "merge");
+    assert_eq!(sync(&repo), "finished");
+
+    let earlier = offer(&repo, 3, "three");
+    repo.sh("cd ../3 && touch more && git add . && git commit -qm More && git runnrr done 3")
+        .ok();
+    server.merge(earlier, "squash");
+    assert_has(
+        &repo.run("forge sync").stderr,
+        &["not with the present submission"],
+    );
+    assert_eq!(ticket(&repo, 3)["status"], "in-progress");
+
+    let grown = offer(&repo, 4, "four");
+    repo.sh(
+        "cd ../4 && touch guarded && git add . && git commit -qm More && git push -q origin HEAD",
+    )
+    .ok();
+    server.let_time_pass();
+    server.merge(grown, "merge");
+    assert_has(&repo.run("forge sync").stderr, &["never submitted here"]);
+    assert_has(&ticket(&repo, 4).to_string(), &["never submitted here"]);
+    repo.run("verify").ok();
+}
+
+#[test]
+fn a_watching_queue_notices_a_merge() {
+    let Some(server) = &Server::github() else {
+        return;
+    };
+    let repo = protected(server);
+    repo.run("move 2 3 4 5 backlog").ok();
+    repo.git("config runnrr.worker 'touch done-1'");
+    let mut command = repo.command(env!("CARGO_BIN_EXE_git-runnrr"));
+    let mut queue = command
+        .args("run --queue --land --watch".split(' '))
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let comes_to = |key: &str| {
+        (0..150).any(|_| {
+            std::thread::sleep(Duration::from_secs(1));
+            ticket(&repo, 1)[key].is_object()
+        })
+    };
+
+    assert!(comes_to("pull_request"));
+    std::thread::sleep(Duration::from_secs(3));
+    server.merge(1, "squash");
+    let has_landed = comes_to("landed");
+    queue.kill().unwrap();
+    queue.wait().unwrap();
+    assert!(has_landed);
 }

@@ -48,6 +48,7 @@ fn several_tickets_change_in_one_commit_or_not_at_all() {
 
     assert_has(&repo.run("move 2 3 done").refused(), &["one at a time"]);
     repo.run("update 2 9 --priority high").refused();
+    assert_has(&repo.run("cancel 2 3 4").stderr, &["The reason is missing"]);
     assert_eq!(commits(&repo), before + 3);
     repo.run("verify").ok();
 }
@@ -104,6 +105,7 @@ fn duplicates_and_discoveries_are_recorded_and_a_cancelled_ticket_is_not_done() 
     );
     repo.run("cancel 4 --duplicate-of 1").ok();
     repo.run("cancel 1 --duplicate-of 1").refused();
+    repo.run("cancel 1 --duplicate-of 4").refused();
 
     let links = |id: u32| {
         let ticket = repo.json(&format!("describe {id}"))["ticket"].take();
