@@ -106,6 +106,18 @@ pub fn revive(env: &Environment, run: &str) -> Result<()> {
     Ok(())
 }
 
+/// A run may be killed just after it has submitted. Gives whether its ticket has landed since.
+pub fn end_if_landed(env: &Environment, id: Id, run: &str) -> Result<bool> {
+    let ticket = read(env, id)?;
+    let has_landed = ticket.status == Status::Done && ticket.delivery.landed.is_some();
+    if has_landed {
+        let store = RunStore::at(env);
+        store.find(run)?.end_processes();
+        store.cancel(run, "Its ticket has landed.")?;
+    }
+    Ok(has_landed)
+}
+
 impl<'a> Intake<'a> {
     pub fn new(queue: &'a Queue, env: &'a Environment, lease: Span) -> Self {
         Self {

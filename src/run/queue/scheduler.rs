@@ -83,11 +83,15 @@ impl Queue {
         Next { id, start, hold }: Next,
     ) -> (Id, Option<TicketOutcome>) {
         let error = match start {
-            Start::TakeUp(run) => Some(
-                intake::revive(&env, &run)
-                    .and_then(|()| take_up(&env, &run))
-                    .err(),
-            ),
+            Start::TakeUp(run) => match intake::end_if_landed(&env, id, &run) {
+                Ok(true) => None,
+                Ok(false) => Some(
+                    intake::revive(&env, &run)
+                        .and_then(|()| take_up(&env, &run))
+                        .err(),
+                ),
+                Err(error) => Some(Some(error)),
+            },
             Start::Claimed(agent) => {
                 env.agent = agent;
                 Some(self.job(id, lease).start(&env).err())

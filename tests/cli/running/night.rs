@@ -140,3 +140,18 @@ fn every_ticket_ends_landed_waiting_or_blocked_with_its_cause() {
     );
     assert!(peak(late) < peak(early) + MOST_GROWTH, "{memory:?}");
 }
+
+#[test]
+fn a_ticket_that_lands_while_its_run_lies_killed_stays_done() {
+    let repo = with_worker("execute:*) touch one; kill -9 $PPID ;;");
+    repo.run("protect --check true").ok();
+    add_file_tickets(&repo, &["one"]);
+    assert_eq!(repo.run("run --queue --land").code, -1);
+    let holder = ticket(&repo, "1")["claim"]["agent"].take();
+    repo.sh(&format!("cd ../project.worktrees/TICKET-001 && git add . && git commit -qm One && git runnrr done 1 --agent {holder}")).ok();
+    repo.run("land 1").ok();
+
+    repo.run("run --queue --land").ok();
+    assert_eq!(statuses(&repo), "done");
+    assert_eq!(repo.json("inbox")["runs"], json!([]));
+}
