@@ -261,11 +261,11 @@ impl<'a> Forge<'a> {
     }
 
     pub(super) fn open_pulls(&self) -> Result<Vec<Pull>> {
-        Ok(self
-            .list("/pulls?state=open")?
-            .iter()
-            .filter_map(Pull::read)
-            .collect())
+        match self.list("/pulls?state=open") {
+            // Gitea's answer while the repository has no commit.
+            Err(error) if is_missing(&error) => Ok(Vec::new()),
+            listed => Ok(listed?.iter().filter_map(Pull::read).collect()),
+        }
     }
 
     pub(super) fn close_pull(&self, number: u64) -> Result<()> {

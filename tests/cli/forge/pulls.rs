@@ -27,6 +27,7 @@ fn offer(repo: &Repo, id: u32, file: &str) -> u64 {
 /// A project with five tickets.
 fn protected(server: &Server) -> Repo {
     let repo = project(server);
+    server.wait_for_main();
     server.protect_main();
     assert_ne!(
         repo.sh("git push origin $(git commit-tree -p HEAD -m Direct HEAD^{tree}):main")
@@ -185,4 +186,18 @@ fn a_watching_queue_notices_a_merge() {
     queue.kill().unwrap();
     queue.wait().unwrap();
     assert!(has_landed);
+}
+
+#[test]
+fn a_repository_that_has_no_commit_yet_syncs() {
+    let Some(server) = &Server::gitea() else {
+        return;
+    };
+    let repo = Repo::new().with_env("RUNNRR_FORGE_TOKEN", &server.token("lead"));
+    repo.git("init -q --bare ../mirror.git && git remote add origin ../mirror.git && git push -qu origin main");
+    repo.run("protect --via pull-request --check true").ok();
+    repo.run(&format!("forge add {}/lead/app", server.site))
+        .ok();
+    server.open("writer", "First", "");
+    assert_eq!(sync(&repo), "imported");
 }

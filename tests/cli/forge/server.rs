@@ -175,6 +175,15 @@ impl Server {
         .take()
     }
 
+    /// Gitea takes note of a push a little after it has accepted it.
+    pub fn wait_for_main(&self) {
+        let began = Instant::now();
+        while !self.is_github() && self.get("")["empty"] == true {
+            assert!(began.elapsed() < Duration::from_secs(60));
+            std::thread::sleep(Duration::from_millis(100));
+        }
+    }
+
     /// From now on, main takes no push.
     pub fn protect_main(&self) {
         match &self.mock {
