@@ -277,10 +277,18 @@ fn doctor_names_each_trouble_and_its_cure() {
 fn where_submodules_keep_their_git_directories_is_no_concern_of_ours() {
     let repo = Repo::plain();
     repo.sh("git config core.repositoryFormatVersion 1 && git config extensions.submodulePathConfig true").ok();
-    if repo.sh("git status").code != 0 {
-        return crate::sandbox::skip("this git does not know extensions.submodulePathConfig");
+    let newest = std::env::var("RUNNRR_NEWEST_GIT")
+        .map(|folder| format!("PATH={folder}:$PATH;"))
+        .unwrap_or_default();
+    if repo.sh(&format!("{newest} git status")).code != 0 {
+        return crate::sandbox::skip(
+            "set RUNNRR_NEWEST_GIT to the folder of a git that knows extensions.submodulePathConfig",
+        );
     }
-    repo.sh("git runnrr init && git runnrr create One").ok();
+    repo.sh(&format!(
+        "{newest} git runnrr init && git runnrr create One"
+    ))
+    .ok();
 }
 
 #[test]
