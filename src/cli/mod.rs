@@ -40,6 +40,7 @@ mod tickets;
 mod transfer;
 mod triage;
 mod workflows;
+mod write_replies;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
