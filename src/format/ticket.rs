@@ -173,6 +173,10 @@ impl Ticket {
         is_unmoved && self.forge.as_ref().is_some_and(|link| link.from_stranger)
     }
 
+    pub fn has_landed(&self) -> bool {
+        self.status == Status::Done && self.delivery.landed.is_some()
+    }
+
     pub fn open_pull_request(&self) -> Option<&PullRequest> {
         self.pull_request.as_ref().filter(|pull| !pull.has_ended)
     }

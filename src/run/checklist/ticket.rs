@@ -188,7 +188,7 @@ fn record_failure(run: &Run, id: Id, error: &Error, is_queued: bool) -> Result<(
     let env = run.env;
     let ticket = env.workspace(|workspace| workspace.ticket(&id.to_string()))?;
     // Its work is on the target, whatever became of this run.
-    if ticket.status == Status::Done && ticket.delivery.landed.is_some() {
+    if ticket.has_landed() {
         return Ok(());
     }
     // Its worker has finished it, which we could not verify.

@@ -108,8 +108,7 @@ pub fn revive(env: &Environment, run: &str) -> Result<()> {
 
 /// A run may be killed just after it has submitted. Gives whether its ticket has landed since.
 pub fn end_if_landed(env: &Environment, id: Id, run: &str) -> Result<bool> {
-    let ticket = read(env, id)?;
-    let has_landed = ticket.status == Status::Done && ticket.delivery.landed.is_some();
+    let has_landed = read(env, id)?.has_landed();
     if has_landed {
         let store = RunStore::at(env);
         store.find(run)?.end_processes();
