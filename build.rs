@@ -22,6 +22,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         std::path::Path::new(&std::env::var("OUT_DIR")?).join("vocabulary"),
         bytes,
     )?;
+    // Relocating a position-independent program costs every command a millisecond.
+    let target = std::env::var("TARGET")?;
+    if target.ends_with("-linux-gnu") && target == std::env::var("HOST")? {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
     println!("cargo::rerun-if-changed=src/context/vocabulary.rs");
     Ok(())
 }

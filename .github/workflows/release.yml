@@ -36,7 +36,7 @@ jobs:
           target: ${{ matrix.target }}
           rust-toolchain: "1.95"
           manylinux: "2_28"
-          args: --release --out wheels
+          args: --profile dist --out wheels
       - name: Pack the wheel's programs, man pages and completions as an archive
         run: |
           python -m zipfile -e wheels/*.whl unpacked

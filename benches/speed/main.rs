@@ -25,20 +25,20 @@ const WRITE_FLOOR: &str = "commit -q --allow-empty -m Change";
 
 /// A name, our arguments, the floor, and how many floors it may take.
 const ROWS: [(&str, &str, &str, f64); 14] = [
-    ("describe", "describe {n}", READ_FLOOR, 4.0),
-    ("next", "next", READ_FLOOR, 10.0),
-    ("search", "search {word}", READ_FLOOR, 10.0),
-    ("list", "list --status in-progress", READ_FLOOR, 10.0),
-    ("context", "context {n}", READ_FLOOR, 20.0),
-    ("exec", "exec", READ_FLOOR, 20.0),
-    ("create", "create New --status backlog", WRITE_FLOOR, 2.5),
-    ("start", "start {n}", WRITE_FLOOR, 2.5),
-    ("log", "log {n} Note", WRITE_FLOOR, 2.5),
+    ("describe", "describe {n}", READ_FLOOR, 2.8),
+    ("next", "next", READ_FLOOR, 5.5),
+    ("search", "search {word}", READ_FLOOR, 5.5),
+    ("list", "list --status in-progress", READ_FLOOR, 5.0),
+    ("context", "context {n}", READ_FLOOR, 8.0),
+    ("exec", "exec", READ_FLOOR, 9.0),
+    ("create", "create New --status backlog", WRITE_FLOOR, 1.6),
+    ("start", "start {n}", WRITE_FLOOR, 1.6),
+    ("log", "log {n} Note", WRITE_FLOOR, 1.6),
     ("next after a write", "next", READ_FLOOR, 10.0),
-    ("hooked commit", "", WRITE_FLOOR, 10.0),
+    ("hooked commit", "", WRITE_FLOOR, 6.0),
     ("describe after a commit", "describe {n}", READ_FLOOR, 4.0),
-    ("check", "check {n} 1", WRITE_FLOOR, 2.5),
-    ("done", "done {n}", WRITE_FLOOR, 2.5),
+    ("check", "check {n} 1", WRITE_FLOOR, 1.6),
+    ("done", "done {n}", WRITE_FLOOR, 1.6),
 ];
 
 struct Workspace {

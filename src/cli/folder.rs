@@ -11,6 +11,7 @@ use super::output::{Output, Reply};
 use super::reading::shortened;
 use super::style::{diff, line, plain};
 use crate::error::{AtPath, Code, Error, Result};
+use crate::format::markdown::text::listed;
 use crate::git::Store;
 use crate::ops;
 use crate::service::Service;
@@ -101,7 +102,7 @@ impl Command {
                 }
                 text += &match saved.recorded.as_slice() {
                     [] => "Nothing to record.\n".to_owned(),
-                    recorded => line("Recorded ", recorded.join(", "), ""),
+                    recorded => line("Recorded ", listed(recorded, ", "), ""),
                 };
                 out.reply(&saved, || text)
             }

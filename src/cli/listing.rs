@@ -4,6 +4,7 @@ use super::describing::{self, minute, ticket_row};
 use super::style::{
     BAD, Cell, DIM, GOOD, ID, NOTE, PLAIN, cell, indented, paint, plain, section, table, word,
 };
+use crate::format::markdown::text::listed;
 use crate::format::{Stage, Time};
 use crate::ops::{Action, Explanation, Hit, Overview, Picked};
 use crate::workspace::index::{AdrSummary, EpicSummary, Related};
@@ -50,7 +51,7 @@ pub fn actions(actions: &[Action]) -> String {
         let cause = if action.blocked_by.is_empty() {
             action.reason.clone()
         } else {
-            action.blocked_by.join("; ")
+            listed(&action.blocked_by, "; ")
         };
         [
             verdict,

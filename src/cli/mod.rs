@@ -46,7 +46,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{ArgMatches, Args, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::output::{Output, Reply};
 use crate::error::{AtPath, Code, Error, Result};
@@ -72,6 +72,13 @@ Exit codes: 0 success; 1 refused, failed or not found; 2 wrong usage; 3 it waits
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
+    #[command(flatten)]
+    options: GlobalOptions,
+}
+
+#[derive(Args)]
+#[group(skip)]
+struct GlobalOptions {
     /// Print one JSON object
     #[arg(long, global = true, help_heading = "Global options")]
     json: bool,
@@ -173,12 +180,31 @@ enum InRepository {
     Call { name: Option<String> },
 }
 
+/// Declaring every command takes a tenth of a quick one's time. So one that agents and hooks call
+/// all day is parsed with its group alone. Help and mistakes are left to the whole parser.
+fn quick_matches() -> Option<ArgMatches> {
+    let name = std::env::args_os().nth(1)?.into_string().ok()?;
+    let base =
+        GlobalOptions::augment_args(clap::Command::new("git-runnrr").args_override_self(true));
+    let parser = if reading::Command::has_subcommand(&name) {
+        reading::Command::augment_subcommands(base)
+    } else if tickets::Command::has_subcommand(&name) {
+        tickets::Command::augment_subcommands(base)
+    } else if name == "hook" {
+        let hook = clap::Command::new("hook").subcommand_required(true);
+        base.subcommand(guarding::Hook::augment_subcommands(hook))
+    } else {
+        return None;
+    };
+    parser.try_get_matches().ok()
+}
+
 /// Runs the command line of `git runnrr` on this process's arguments.
 pub fn main() -> ExitCode {
-    let parsed = Cli::command()
-        .try_get_matches()
+    let parsed = quick_matches()
+        .map_or_else(|| Cli::command().try_get_matches(), Ok)
         .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches)));
-    let (cli, matches) = match parsed {
+    let (Cli { command, options }, matches) = match parsed {
         Ok(parsed) => parsed,
         Err(error) if error.use_stderr() || error.kind() == ErrorKind::DisplayVersion => {
             return output::usage(&error);
@@ -192,29 +218,30 @@ pub fn main() -> ExitCode {
     let names = std::iter::successors(matches.subcommand(), |(_, inner)| inner.subcommand())
         .map(|(name, _)| name);
     let mut output = Output {
-        is_json: cli.json,
+        is_json: options.json,
         command: names.collect::<Vec<_>>().join(" "),
-        agent: cli
+        agent: options
             .agent
             .clone()
             .filter(|name| std::env::var("RUNNRR_AGENT").ok().as_ref() != Some(name)),
         pager: None,
     };
-    terminal::choose_colour(cli.color, None, false);
-    let entered = match &cli.directory {
+    terminal::choose_colour(options.color, None, false);
+    crate::progress::tell_waits_to(output::tell);
+    let entered = match &options.directory {
         Some(directory) => std::env::set_current_dir(directory).at(directory),
         None => Ok(()),
     };
-    let agent = cli.agent.clone();
-    let syncs = if cli.sync || cli.no_sync {
-        Some(cli.sync)
+    let agent = options.agent.clone();
+    let syncs = if options.sync || options.no_sync {
+        Some(options.sync)
     } else {
         None
     };
     let open = move || Workspace::open(Path::new("."), agent.as_deref(), syncs);
 
     let mut warnings = Vec::new();
-    let outcome = entered.and_then(|()| match cli.command {
+    let outcome = entered.and_then(|()| match command {
         None => Ok(Reply::text(
             manual::for_help(Cli::command()).render_help().to_string(),
         )),
@@ -225,11 +252,11 @@ pub fn main() -> ExitCode {
         Some(Command::Runner(command)) => {
             let env = match open() {
                 Err(error) if error.code == Code::NoRepository => {
-                    Environment::outside_repository(Path::new("."), cli.agent.as_deref())
+                    Environment::outside_repository(Path::new("."), options.agent.as_deref())
                 }
                 Err(error) => Err(error),
                 Ok(workspace) => {
-                    terminal::choose_colour(cli.color, Some(workspace.store()), false);
+                    terminal::choose_colour(options.color, Some(workspace.store()), false);
                     Environment::of(&workspace)
                 }
             };
@@ -248,10 +275,14 @@ pub fn main() -> ExitCode {
         }
         Some(Command::InRepository(command)) => {
             let workspace = open()?;
-            if !cli.json {
+            if !options.json {
                 output.pager = terminal::pager(workspace.store(), &output.command);
             }
-            terminal::choose_colour(cli.color, Some(workspace.store()), output.pager.is_some());
+            terminal::choose_colour(
+                options.color,
+                Some(workspace.store()),
+                output.pager.is_some(),
+            );
             let outcome = run(command, &workspace, &output);
             warnings = workspace.take_warnings_for_caller();
             outcome.map_err(|error| workspace.for_caller(error))

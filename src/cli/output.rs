@@ -18,7 +18,7 @@ use crate::ops::Landing;
 use crate::run::engine::Environment;
 use crate::wording::{self, Reader};
 
-/// How many of an error's details are printed as text.
+/// How many warnings, and how many of an error's details, are printed as text.
 const SHOWN_DETAILS: usize = 50;
 
 pub struct Output {
@@ -105,7 +105,6 @@ impl Output {
     /// Has a run tell its progress on stderr, and lets Ctrl-C end its workers.
     pub fn attend(&self, mut env: Environment) -> Environment {
         // A run goes on even if nobody reads its progress.
-        let tell = |line: &str| print_remarks(&format!("{}\n", paint(DIM, line)));
         let show = |line: &str, hint: Option<RunHint>| {
             let line = wording::with_next_steps(line, hint.as_slice(), Reader::Shell);
             let _ = print(&plain(format!("{line}\n")), None);
@@ -147,8 +146,15 @@ impl Output {
         let outcome = outcome.map_err(|error| wording::worded(&error, Reader::Shell));
         let mut remarks: String = warnings
             .iter()
+            .take(SHOWN_DETAILS)
             .map(|warning| described(&paint(NOTE, "warning:"), warning))
             .collect();
+        if warnings.len() > SHOWN_DETAILS {
+            let more = warnings.len() - SHOWN_DETAILS;
+            remarks.push_str(&format!(
+                "… and {more} more warnings, which --json lists.\n"
+            ));
+        }
 
         let printed = match &outcome {
             Ok(reply) if reply.is_data => std::io::stdout().write_all(reply.text.as_bytes()),
@@ -222,6 +228,11 @@ impl Output {
         fields["cause"] = json!(error.code);
         fields
     }
+}
+
+/// A line of progress, on stderr.
+pub fn tell(line: &str) {
+    print_remarks(&format!("{}\n", paint(DIM, line)));
 }
 
 /// Some tickets may have landed although the command has failed.

@@ -10,6 +10,7 @@ use crate::agents::{self, Agent};
 use crate::error::{Code, Error, Result};
 use crate::format::layout;
 use crate::hooks::{self, Hooks};
+use crate::run::engine::{Environment, RunStore};
 use crate::wording::{self, Reader};
 use crate::workspace::{Began, Finding, Workspace};
 
@@ -200,9 +201,15 @@ fn began_text(began: &Began, branch: &str) -> String {
 }
 
 fn doctor(workspace: &Workspace, out: &Output) -> Result<Reply> {
+    let runs = RunStore::at(&Environment::of(workspace)?);
+    let damaged_runs = runs.damage().into_iter().map(|damage| Finding {
+        check: "runs",
+        outcome: Err(damage),
+    });
+
     let mut checks = Vec::new();
     let mut problems = Vec::new();
-    for Finding { check, outcome } in workspace.doctor() {
+    for Finding { check, outcome } in workspace.doctor().into_iter().chain(damaged_runs) {
         checks.push(match outcome {
             Ok(notice) => {
                 let message = with_its_hint(&notice).trim_end().to_owned();
@@ -228,11 +235,7 @@ fn doctor(workspace: &Workspace, out: &Output) -> Result<Reply> {
 
     if !problems.is_empty() {
         let message = format!("{} of {} checks failed.", problems.len(), checks.len());
-        let error = Error::new(
-            Code::Unhealthy,
-            message,
-            "Follow each line, then run `git runnrr doctor` again.",
-        );
+        let error = Error::new(Code::Unhealthy, message, "Follow each line.");
         return Err(error.with("why", problems).with("checks", checks));
     }
     let row = |finding: &answers::Finding| {

@@ -10,7 +10,7 @@ use super::output::{Output, Reply};
 use super::style::{plain, section};
 use crate::error::{AtPath, Result};
 use crate::format::markdown::text::counted;
-use crate::import::{Report, Source};
+use crate::import::{Report, Source, read_plan_from};
 use crate::ops;
 use crate::service::Service;
 
@@ -86,7 +86,7 @@ impl Command {
                 };
                 let mut text = None;
                 if source == Source::Plan && path.as_os_str() == "-" {
-                    text = Some(std::io::read_to_string(std::io::stdin()).at(&path)?);
+                    text = Some(read_plan_from(std::io::stdin())?);
                 }
                 let answer = service.call(ops::Import {
                     source,

@@ -16,8 +16,12 @@ pub enum StorageHint {
     ImportHelp,
     /// Two earlier hooks have one name.
     JoinHooks,
-    /// A merged file would be too large.
-    ShortenAndSync,
+    /// Other clones won every race.
+    CrowdedRemote,
+    /// What is lost cannot be mended here. The branch can be put aside, and taken anew.
+    BeginAgain {
+        branch: String,
+    },
     CheckRemote {
         remote: String,
     },

@@ -157,6 +157,6 @@ pub fn offer(
             .map_or(0, |known| known.last_review),
         has_ended: false,
     };
-    workspace.session(|session| remember(session, ticket, &offered))?;
+    workspace.write_here(|session| remember(session, ticket, &offered))?;
     Ok(offered.url)
 }

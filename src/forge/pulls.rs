@@ -239,7 +239,7 @@ fn take_in(
         ));
     }
     let is_recorded =
-        workspace.session(|session| record(session, &ticket, known, policy, ending))?;
+        workspace.write_here(|session| record(session, &ticket, known, policy, ending))?;
     if let Some(message) = note.filter(|_| is_recorded) {
         engine.call(ops::Log {
             id: id.into(),

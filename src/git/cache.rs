@@ -1,6 +1,6 @@
 //! The objects that a store keeps in memory, and its way to those that gix cannot find.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::Child;
 use std::rc::Rc;
@@ -16,6 +16,8 @@ pub(super) struct ObjectCache {
     pub trees: HashMap<ObjectId, Rc<Tree>>,
     pub tree_bytes: usize,
     pub cat_file: Option<CatFile>,
+    /// The last large files. A walk through history meets each twice, after a commit and before the next.
+    pub recent: VecDeque<(ObjectId, Vec<u8>)>,
 }
 
 /// A running `git cat-file --batch`, which also finds lazily fetched and quarantined objects.

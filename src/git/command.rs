@@ -26,6 +26,7 @@ pub struct Git {
 impl Store {
     /// A git command on this repository, which never sees the index of a commit in progress.
     pub fn git<S: AsRef<OsStr>>(&self, arguments: impl IntoIterator<Item = S>) -> Git {
+        self.turn.give_way();
         let mut command = Command::new("git");
         command.current_dir(self.work_dir().unwrap_or(self.git_dir()));
         command.arg("--git-dir").arg(self.git_dir());

@@ -196,6 +196,7 @@ impl Store {
             .commit_signing_options_if_enabled()
             .map_err(signing_failed)?
         {
+            self.turn.give_way();
             commit = commit.sign(options).map_err(signing_failed)?;
         }
         let mut data = Vec::new();

@@ -1,80 +1,20 @@
 //! Locks held by the operating system, which releases them when their process dies.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind, Read, Seek, Write};
+use std::io::{ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use super::Store;
 use crate::error::{AtPath, Code, Error, Result};
+use crate::progress;
 
 /// How long to wait while the lock's holders get nothing done.
 const TIMEOUT: Duration = Duration::from_secs(120);
 
 pub struct Lock {
-    file: File,
-    path: PathBuf,
-}
-
-impl Store {
-    /// Waits for the named lock. `None` means that the git directory is read-only.
-    pub fn lock(&self, name: &str) -> Result<Option<Lock>> {
-        let path = self.shared_file(&format!("{name}.flock"));
-        let file = match self.open_lock_file(&path) {
-            Err(cause)
-                if matches!(
-                    cause.kind(),
-                    ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem
-                ) =>
-            {
-                return Ok(None);
-            }
-            opened => opened.at(&path)?,
-        };
-        self.share(&path);
-
-        let file = match file.try_lock() {
-            Ok(()) => file,
-            Err(TryLockError::WouldBlock) => wait_for_lock(file, &path)?,
-            Err(TryLockError::Error(cause)) => return Err(Error::io(&path, cause)),
-        };
-        Ok(Some(Lock { file, path }))
-    }
-
-    fn open_lock_file(&self, path: &Path) -> io::Result<File> {
-        self.make_room_for(path)?;
-        File::options()
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(path)
-    }
-
-    /// The named lock, with whatever a killed holder left cleared away.
-    pub fn lock_to_write(&self, name: &str) -> Result<Lock> {
-        let lock = self.lock(name)?.ok_or_else(|| self.read_only())?;
-        self.recover(&lock)?;
-        Ok(lock)
-    }
-
-    pub fn read_only(&self) -> Error {
-        Error::io(
-            &self.common_dir,
-            "the git directory is read-only, so nothing can be recorded",
-        )
-    }
-
-    /// What the holder of a lock has noted, if it is held right now.
-    pub fn note_of_holder(&self, name: &str) -> Option<String> {
-        let note = fs::read_to_string(self.shared_file(&format!("{name}.note"))).ok()?;
-        let is_held = File::open(self.shared_file(&format!("{name}.flock")))
-            .ok()?
-            .try_lock_shared()
-            .is_err();
-        is_held.then_some(note)
-    }
+    pub(super) file: File,
+    pub(super) path: PathBuf,
 }
 
 fn wait_for_lock(file: File, path: &Path) -> Result<File> {
@@ -107,6 +47,29 @@ fn wait_for_lock(file: File, path: &Path) -> Result<File> {
 }
 
 impl Lock {
+    pub(super) fn try_take(&self) -> Result<bool> {
+        match self.file.try_lock() {
+            Ok(()) => Ok(true),
+            Err(TryLockError::WouldBlock) => Ok(false),
+            Err(TryLockError::Error(cause)) => Err(Error::io(&self.path, cause)),
+        }
+    }
+
+    pub(super) fn wait(self) -> Result<Self> {
+        if self.try_take()? {
+            return Ok(self);
+        }
+        let Self { file, path } = self;
+        let _told = progress::long_wait(format!(
+            "Waiting for another git-runnrr, which holds {}.",
+            path.display()
+        ));
+        let file = wait_for_lock(file, &path)?;
+        // Shows those behind us that the queue moves. Only the file's owner may.
+        let _ = file.set_modified(SystemTime::now());
+        Ok(Self { file, path })
+    }
+
     /// A file that only the holder uses.
     pub(super) fn scratch_file(&self) -> PathBuf {
         self.path.with_extension("new")
@@ -139,7 +102,7 @@ impl Lock {
         let _ = self.begin("");
     }
 
-    /// Leaves a note for other processes, or takes it away. See [`Store::note_of_holder`].
+    /// Leaves a note for other processes, or takes it away. See `Store::note_of_holder`.
     pub fn announce(&self, note: Option<&str>) -> Result<()> {
         let path = self.path.with_extension("note");
         match note {

@@ -3,6 +3,7 @@
 
 use std::fs;
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -18,6 +19,7 @@ use crate::error::{AtPath, Error, Result};
 /// same.
 const PACK_FROM: usize = 100;
 const TREE_CACHE_BYTES: usize = 8 << 20;
+const WORTH_KEEPING: std::ops::Range<usize> = 8 << 10..2 << 20;
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 
 impl Store {
@@ -25,9 +27,24 @@ impl Store {
         if let Some((_, data)) = self.objects.borrow().unwritten.get(&id) {
             return Ok(data.clone());
         }
+        if let Some((_, data)) = self
+            .objects
+            .borrow()
+            .recent
+            .iter()
+            .find(|(it, _)| *it == id)
+        {
+            return Ok(data.clone());
+        }
         if let Ok(Some(object)) = self.repo.try_find_object(id) {
+            if object.kind == Kind::Blob && WORTH_KEEPING.contains(&object.data.len()) {
+                let recent = &mut self.objects.borrow_mut().recent;
+                recent.truncate(2);
+                recent.push_front((id, object.data.clone()));
+            }
             return Ok(object.detach().data);
         }
+        self.turn.give_way();
         let mut objects = self.objects.borrow_mut();
         let cat_file = match &mut objects.cat_file {
             Some(running) => running,
@@ -36,9 +53,12 @@ impl Store {
         match cat_file.read(id) {
             Ok(Some(data)) => Ok(data),
             // Git ends, and so breaks the pipe, when it cannot fetch an object.
-            Ok(None) | Err(_) => Err(Error::git(format!(
-                "Object {id} is missing from the repository."
-            ))),
+            Ok(None) | Err(_) => {
+                objects.cat_file = None;
+                Err(Error::git(format!(
+                    "Object {id} is missing from the repository."
+                )))
+            }
         }
     }
 
@@ -127,13 +147,16 @@ impl Store {
         Ok(())
     }
 
-    fn write_loose(&self, id: ObjectId, kind: Kind, data: &[u8]) -> Result<()> {
+    pub(super) fn loose_path(&self, id: ObjectId) -> PathBuf {
         let hex = id.to_string();
-        let path = self
-            .common_dir
+        self.common_dir
             .join("objects")
             .join(&hex[..2])
-            .join(&hex[2..]);
+            .join(&hex[2..])
+    }
+
+    fn write_loose(&self, id: ObjectId, kind: Kind, data: &[u8]) -> Result<()> {
+        let path = self.loose_path(id);
         let write = || (*self.repo.objects).write_buf_with_known_id(kind, data, id);
         // A `git gc` beside us may remove the object's folder just after it was made.
         write()

@@ -8,6 +8,7 @@ use gix::odb::pack::cache::lru::MemoryCappedHashmap;
 
 use super::ObjectId;
 use super::cache::ObjectCache;
+use super::turn::Turn;
 use crate::error::{AtPath, Code, Error, Result, StorageHint};
 use std::process::Command;
 
@@ -39,6 +40,7 @@ pub struct Store {
     pub(super) common_dir: PathBuf,
     pub(super) objects: RefCell<ObjectCache>,
     pub(super) shallow_edges: OnceCell<Vec<ObjectId>>,
+    pub turn: Turn,
 }
 
 /// `is_safe` says that git accepts the repository, whoever owns it.
@@ -104,6 +106,7 @@ impl Store {
             common_dir,
             objects: RefCell::default(),
             shallow_edges: OnceCell::new(),
+            turn: Turn::default(),
         };
         if let Some(branch) = store.branch_setting("runnrr.branch")? {
             store.branch = branch;
@@ -172,6 +175,11 @@ impl Store {
     /// One of our files that all worktrees share.
     pub fn shared_file(&self, name: &str) -> PathBuf {
         self.common_dir.join("runnrr").join(name)
+    }
+
+    /// One of our files that belongs to this worktree alone.
+    pub fn private_file(&self, name: &str) -> PathBuf {
+        self.git_dir().join("runnrr").join(name)
     }
 
     /// Git's name for a linked worktree, which is unique, or else the folder's.

@@ -1,6 +1,7 @@
 //! Finding and reading the files of an import, within limits.
 
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::error::{AtPath, Code, Error, Result};
@@ -8,6 +9,8 @@ use crate::format::markdown;
 
 /// A single export file may be this large.
 const MAX_EXPORT_BYTES: u64 = 1 << 30;
+const MAX_PIPED_BYTES: u64 = 64 << 20;
+const MAX_PLAN_BYTES: u64 = 16 << 20;
 /// Folders below this depth are not searched.
 const MAX_DEPTH: usize = 8;
 
@@ -58,10 +61,45 @@ pub(super) fn read_markdown(path: &Path) -> Result<String> {
 }
 
 pub(super) fn read_export(path: &Path) -> Result<String> {
-    if fs::metadata(path).at(path)?.len() > MAX_EXPORT_BYTES {
-        return Err(Error::io(path, "the file is over the limit of 1 GiB").with_hint("Split it."));
+    read_text(path, MAX_EXPORT_BYTES)
+}
+
+pub(super) fn read_plan(path: &Path) -> Result<String> {
+    read_text(path, MAX_PLAN_BYTES)
+}
+
+pub fn read_plan_from(input: impl Read) -> Result<String> {
+    read_within(input, Path::new("plan"), MAX_PLAN_BYTES)
+}
+
+fn over_limit(path: &Path, limit: u64) -> Error {
+    let message = format!("the input is over the limit of {} MiB", limit >> 20);
+    Error::io(path, message).with_hint("Split it.")
+}
+
+fn read_text(path: &Path, limit: u64) -> Result<String> {
+    let metadata = fs::metadata(path).at(path)?;
+    if metadata.len() > limit {
+        return Err(over_limit(path, limit));
     }
-    String::from_utf8(fs::read(path).map_err(|cause| bad_input(path, 1, cause))?).map_err(|cause| {
+    let file = fs::File::open(path).map_err(|cause| bad_input(path, 1, cause))?;
+    if metadata.is_file() {
+        return read_within(file, path, limit);
+    }
+    // A pipe has no size to ask for, and may have no end.
+    read_within(file, path, limit.min(MAX_PIPED_BYTES))
+}
+
+fn read_within(input: impl Read, path: &Path, limit: u64) -> Result<String> {
+    let mut bytes = Vec::new();
+    input
+        .take(limit + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|cause| bad_input(path, 1, cause))?;
+    if bytes.len() as u64 > limit {
+        return Err(over_limit(path, limit));
+    }
+    String::from_utf8(bytes).map_err(|cause| {
         let line = cause.as_bytes()[..cause.utf8_error().valid_up_to()]
             .split(|&byte| byte == b'\n')
             .count();

@@ -15,6 +15,7 @@ mod sqlite;
 use serde_json::{Map, Value};
 
 pub use self::batch::{Batch, Record, Report};
+pub use self::files::read_plan_from;
 use self::lines::{Line, lines};
 pub use self::plan::plan;
 pub use self::runnrr::{holds_runnrr, runnrr};

@@ -6,7 +6,7 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::files::read_export;
+use super::files::read_plan;
 use super::{Batch, adr, backlog, beads, plan, runnrr};
 use crate::error::{Code, Error, Result, StorageHint};
 
@@ -34,7 +34,7 @@ pub fn read(source: Source, path: &Path) -> Result<Batch> {
         Source::Backlog => backlog::read(path),
         Source::Beads => beads::read(path),
         Source::Adr => adr::read(path),
-        Source::Plan => plan(path, &read_export(path)?),
+        Source::Plan => plan(path, &read_plan(path)?),
     }?;
     if batch.records.is_empty() && batch.files.is_empty() {
         let cause = batch

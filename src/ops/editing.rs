@@ -41,17 +41,16 @@ pub(super) fn index_of(number: usize) -> Result<usize> {
 }
 
 pub(super) fn add_boxes(doc: &mut Document, section: &str, labels: &[String]) -> Result<()> {
+    let mut items = Vec::new();
     for label in labels {
-        doc.append_box(section, required("text of a box", label)?)?;
+        items.push(format!("[ ] {}", required("text of a box", label)?));
     }
-    Ok(())
+    doc.append_items(section, &items)
 }
 
 pub(super) fn add_metrics(doc: &mut Document, metrics: &[String]) -> Result<()> {
-    for metric in metrics {
-        doc.append_item(METRICS, required("metric", metric)?)?;
-    }
-    Ok(())
+    let items = metrics.iter().map(|metric| required("metric", metric));
+    doc.append_items(METRICS, &items.collect::<Result<Vec<_>>>()?)
 }
 
 /// A box that stays keeps its place, its bytes and any waiver.
@@ -79,12 +78,12 @@ pub(super) fn replace_boxes(doc: &mut Document, section: &str, wanted: &[WantedB
         }
     }
 
-    let kept = doc.body().boxes(section).len();
-    for (index, (label, done)) in (kept..).zip(missing) {
-        doc.append_box(section, required("text of a box", &label)?)?;
-        doc.mark(section, index, done == Some(true))?;
+    let mut items = Vec::new();
+    for (label, done) in &missing {
+        let mark = if *done == Some(true) { 'x' } else { ' ' };
+        items.push(format!("[{mark}] {}", required("text of a box", label)?));
     }
-    Ok(())
+    doc.append_items(section, &items)
 }
 
 /// Adds to and removes from a list, comparing items by `normal`. What stays keeps its spelling.

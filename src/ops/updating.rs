@@ -66,6 +66,7 @@ pub(super) fn update(
         draft
             .edit(id, |doc| editor.apply(doc))
             .map_err(naming(id))?;
+        draft.ensure_room_for_text()?;
 
         let updated = draft.get(id)?;
         let message = journal::with_reason(

@@ -5,6 +5,7 @@ use std::collections::hash_map::Entry;
 
 use super::{Intent, World, readiness};
 use crate::error::{Code, Error, Hint, Result, TicketHint};
+use crate::format::markdown::text::listed;
 use crate::format::{Entity, Id, Status, Ticket};
 
 pub(super) fn early_start(
@@ -25,7 +26,7 @@ pub(super) fn early_start(
     };
 
     let causes: Vec<_> = waits.iter().map(ToString::to_string).collect();
-    let message = format!("{} has to wait: {}.", after.id, causes.join(", "));
+    let message = format!("{} has to wait: {}.", after.id, listed(&causes, ", "));
     let hint = TicketHint::WaitOrOverride {
         id: after.id.into(),
         blocker: first.id.clone(),
@@ -82,10 +83,9 @@ fn cycle(ticket: &Ticket, last: Id, waiter_of: &HashMap<Id, Id>) -> Error {
     }));
     cycle.reverse();
 
-    let chain: Vec<_> = cycle.iter().map(Id::to_string).collect();
     let message = format!(
         "That dependency would close a cycle: {}.",
-        chain.join(" waits for ")
+        listed(&cycle, " waits for ")
     );
     let hint: Hint = if last == ticket.id {
         "Leave it out.".into()
@@ -96,7 +96,17 @@ fn cycle(ticket: &Ticket, last: Id, waiter_of: &HashMap<Id, Id>) -> Error {
         }
         .into()
     };
-    Error::new(Code::DependencyCycle, message, hint)
-        .on_line(ticket.doc.key_line("blocked_by"))
-        .with("cycle", cycle)
+    let error = Error::new(Code::DependencyCycle, message, hint);
+    with_cycle(error.on_line(ticket.doc.key_line("blocked_by")), &cycle)
+}
+
+/// A very long cycle is given by its start and its length.
+pub fn with_cycle(error: Error, cycle: &[Id]) -> Error {
+    const LISTED: usize = 100;
+    if cycle.len() <= LISTED {
+        return error.with("cycle", cycle);
+    }
+    error
+        .with("cycle", &cycle[..LISTED])
+        .with("cycle_length", cycle.len())
 }

@@ -25,6 +25,7 @@ mod version;
 pub use adr::same_decision;
 pub use change::{Change, Intent, World};
 pub use criteria::{dropped, incomplete, may_yet_be_proven, stale_evidence};
+pub use dependencies::with_cycle;
 pub use differences::{lost_entries, unmatched};
 pub use judge::{deleted, judge, judge_merge, judge_new};
 pub use version::Version;

@@ -22,9 +22,14 @@ pub(super) fn sentence(hint: &StorageHint, reader: Reader) -> String {
         StorageHint::JoinHooks => {
             "Join the two or delete one, then run `git runnrr hooks install`.".to_owned()
         }
-        StorageHint::ShortenAndSync => {
-            "Shorten its text here, then run `git runnrr sync` again.".to_owned()
+        StorageHint::CrowdedRemote => {
+            "Your work is safe here. Run the command again, and sync less often if many clones share this remote."
+                .to_owned()
         }
+        StorageHint::BeginAgain { branch } => format!(
+            "Keep a copy of .runnrr/, and put this history aside with `git branch -m {branch} {branch}-kept`. \
+            Then `git runnrr init` joins the remote's workspace, or without one begins anew from .runnrr/."
+        ),
         StorageHint::CheckRemote { remote } => {
             format!(
                 "Your work is safe here. Check `git fetch {remote}`, then run `git runnrr sync`."

@@ -116,7 +116,7 @@ fn for_shell(hint: &TicketHint) -> String {
         }
 
         TickOrBlock { id, numbers } => {
-            let all = Vec::from_iter(numbers.iter().map(usize::to_string)).join(" ");
+            let all = first_numbers(numbers);
             let stuck = for_shell(&BlockIfStuck { id: id.clone() });
             format!("Meet them, and tick them with `git runnrr check {id} {all}`. {stuck}")
         }
@@ -128,7 +128,7 @@ fn for_shell(hint: &TicketHint) -> String {
             numbers,
             any_runs,
         } => {
-            let all = Vec::from_iter(numbers.iter().map(usize::to_string)).join(" ");
+            let all = first_numbers(numbers);
             let first = numbers.first().unwrap_or(&1);
             let runs = if *any_runs {
                 " A `cli:` criterion counts only once `check` has run its command."
@@ -207,4 +207,9 @@ fn for_shell(hint: &TicketHint) -> String {
             format!("Put it to another use with `git runnrr epic update {id} --title TITLE`.")
         }
     }
+}
+
+/// As many as fit in a command that someone is to read. The next refusal gives the rest.
+fn first_numbers(numbers: &[usize]) -> String {
+    Vec::from_iter(numbers.iter().take(50).map(usize::to_string)).join(" ")
 }

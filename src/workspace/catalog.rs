@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use crate::error::{Code, Error, Result};
-use crate::format::{Entity, Id, Key, Kind, Settings, ShortId, Status, layout};
-use crate::git::{File, Snapshot};
+use crate::format::{Entity, Id, Key, Kind, Settings, ShortId, Status, layout, markdown};
+use crate::git::{File, Snapshot, Store};
 use crate::rules::World;
 
 #[derive(Clone)]
@@ -36,6 +36,32 @@ pub fn changes(from: Snapshot, to: Snapshot) -> Result<BTreeMap<Key, Versions>> 
         versions.after.extend(difference.after.map(file));
     }
     Ok(changes)
+}
+
+/// A ticket before and after a change that left it in place, both without the long stretch of log
+/// that they share. `None` if there is none, or they cannot be read so.
+pub fn abridged(store: &Store, versions: &Versions) -> Result<Option<[Entity; 2]>> {
+    let ([before], [after]) = (&versions.before[..], &versions.after[..]) else {
+        return Ok(None);
+    };
+    if before.path != after.path || layout::status_at(&after.path).is_none() {
+        return Ok(None);
+    }
+    let new = store.read(after.blob)?;
+    // One that is too large must be refused as it is.
+    if new.len() < markdown::WORTH_CUTTING || markdown::decode(&new).is_err() {
+        return Ok(None);
+    }
+    let old = store.read(before.blob)?;
+    let Some(texts) =
+        markdown::without_shared_log(&old, &new).filter(|_| markdown::decode(&old).is_ok())
+    else {
+        return Ok(None);
+    };
+    Ok(match texts.map(|text| Entity::parse(&after.path, &text)) {
+        [Ok(before), Ok(after)] => Some([before, after]),
+        _ => None,
+    })
 }
 
 impl<'a> Catalog<'a> {
@@ -149,8 +175,11 @@ impl<'a> Catalog<'a> {
                 |entity| format!("{id} ({})", entity.title()),
             )
         };
-        let listed: Vec<_> = candidates.iter().map(describe).collect();
-        let message = format!("'{name}' could be {}.", listed.join(" or "));
+        let described: Vec<_> = candidates.iter().map(describe).collect();
+        let message = format!(
+            "'{name}' could be {}.",
+            markdown::text::listed(&described, " or ")
+        );
         Error::new(Code::AmbiguousId, message, "Give the whole id.").with("candidates", candidates)
     }
 }

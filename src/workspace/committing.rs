@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use super::catalog::Catalog;
 use super::draft::Draft;
 use super::journal;
-use super::session::{Mode, Session};
+use super::session::{Mode, Session, emptied, is_workspace};
 use crate::error::{Code, Error, LandingHint, Result};
 use crate::format::{Decision, Entity, Id, Settings, Ticket, Time, layout};
-use crate::git::{self, Message, ObjectId, Snapshot};
+use crate::git::{Message, ObjectId, Snapshot};
 use crate::rules::bookkeeping::{Claiming, Writer};
 use crate::rules::drops::Dropping;
 use crate::rules::{self, Change, Intent, Version};
@@ -61,11 +61,7 @@ impl<'a> Session<'a> {
         if ticket.executable_criteria().next().is_none() {
             return Ok(None);
         }
-        let tree = match (&self.workspace.code, self.store.work_dir()) {
-            (Some(tree), _) => tree.clone(),
-            (None, Some(top)) => git::tree_of_worktree(top)?,
-            (None, None) => String::new(),
-        };
+        let tree = self.code_tree()?;
         Ok(rules::stale_evidence(ticket, &tree).map(|stale| stale.in_file(&ticket.path)))
     }
 
@@ -104,6 +100,7 @@ impl<'a> Session<'a> {
             return Ok(draft.changes().next().is_some());
         }
 
+        self.ensure_locked()?;
         let Some(commit) = self.write_commit(draft, decisions, message)? else {
             return Ok(false);
         };
@@ -116,8 +113,7 @@ impl<'a> Session<'a> {
             self.store.flush(&[commit])?;
             self.proposal = Some(commit);
         } else {
-            self.advance(commit)?;
-            self.has_committed = true;
+            self.conclude(commit)?;
         }
         Ok(true)
     }
@@ -154,6 +150,9 @@ impl<'a> Session<'a> {
         let mut tree = draft.snapshot()?;
         if tree.tree == self.catalog.snapshot.tree {
             return Ok(None);
+        }
+        if self.tip.is_some() && !is_workspace(self.catalog.snapshot)? {
+            return Err(emptied());
         }
         let settings = self.settings();
         settings.ensure_writable()?;

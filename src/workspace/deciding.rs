@@ -150,11 +150,14 @@ impl Session<'_> {
     /// Signing may wait for a passphrase or a touch. So, if it can, the session gives up the lock
     /// and is begun again with the signature.
     fn signed(&mut self, statement: Statement) -> Result<Signed> {
-        match self.signature.take() {
+        match self.attempt.signature.clone() {
             Some(signed) if signed.statement.says_the_same_as(&statement) => return Ok(signed),
             None if !self.has_committed => self.to_sign = Some(statement),
             // What comes out differently each time would never be signed otherwise.
-            _ => return signing::sign(self.store, &statement),
+            _ => {
+                self.store.turn.give_way();
+                return signing::sign(self.store, &statement);
+            }
         }
         Err(Error::new(
             Code::Busy,

@@ -2,8 +2,9 @@
 
 use super::session::{Mode, Session, in_folder};
 use super::{VerifyOptions, Workspace};
-use crate::error::{Error, Hint, Result, WorkspaceHint};
+use crate::error::{Code, Error, Hint, Result, StorageHint, WorkspaceHint};
 use crate::format::markdown::text::counted;
+use crate::git::WRITERS;
 use crate::hooks;
 use crate::workspace::folder::{self, Scope};
 use crate::workspace::sync::{Remote, StoredClash};
@@ -21,7 +22,10 @@ fn fine(message: impl Into<String>) -> Result<Error> {
 impl Workspace {
     pub fn doctor(&self) -> Vec<Finding> {
         let locks = self.check_locks();
-        let branch = self.session(check_branch);
+        let branch = self.salvage().and_then(|mut said| {
+            said.push(self.session(check_branch)?.message);
+            fine(said.join(" "))
+        });
         // Anything that moves the branch would only wait for that lock.
         let folder = locks.clone().and_then(|_| self.session(check_folder));
         let checks = [
@@ -37,21 +41,43 @@ impl Workspace {
         self.take_warnings();
         checks
             .into_iter()
-            .map(|(check, outcome)| Finding { check, outcome })
+            .map(|(check, outcome)| Finding {
+                check,
+                outcome: outcome.map_err(|problem| self.with_steps(problem)),
+            })
             .collect()
     }
 
+    /// Other commands send the reader here, which must not happen again.
+    fn with_steps(&self, problem: Error) -> Error {
+        match problem.next_step() {
+            Hint::Storage(StorageHint::CheckRepository) => self
+                .beyond_repair(problem.message)
+                .with_hint_first("`git fsck` lists what is damaged. If nothing has a copy:"),
+            Hint::Storage(StorageHint::CheckPath) => {
+                problem.with_hint("Check the path, its permissions and free space.")
+            }
+            _ => problem,
+        }
+    }
+
     fn check_history(&self) -> Result<Error> {
-        self.verify(VerifyOptions {
-            resume: true,
-            ..VerifyOptions::default()
-        })?;
+        let verify = || {
+            self.verify(VerifyOptions {
+                resume: true,
+                ..VerifyOptions::default()
+            })
+        };
+        match verify() {
+            Err(lost) if lost.code == Code::Git && self.fetch_again() => verify()?,
+            verified => verified?,
+        };
         fine("Every commit keeps the rules.")
     }
 
     fn check_locks(&self) -> Result<Error> {
         // While we hold our own lock, and have cleared up after any kill, a ref lock is not ours.
-        let _lock = self.store.lock_to_write("store")?;
+        let _lock = self.store.lock_to_write(WRITERS)?;
         let mut names = vec![
             self.store.branch_ref(),
             "packed-refs".to_owned(),

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::error::{Error, Result};
-use crate::format::markdown::{Document, LogEntry, MAX_FILE_BYTES, too_large};
+use crate::format::markdown::size::{BOOKKEEPING_BYTES, file_limit};
+use crate::format::markdown::{Document, LogEntry, too_large};
 use crate::format::{AdrStatus, Entity, Id, Key, Status};
 use crate::git::Snapshot;
 use crate::rules::bookkeeping::{self, Writer};
@@ -86,7 +87,9 @@ impl<'a> Draft<'a> {
     pub fn put(&mut self, new: Entity, is_as_typed: bool) -> Result<Entity> {
         let before = self.change(new.id())?.before.clone();
         let new = bookkeeping::settled(before.as_ref(), new, &self.writer, is_as_typed)?;
-        self.place(new.clone())?;
+        let id = new.id();
+        self.place(new)?;
+        let new = self.get(id)?;
         let succession = |entity: &Entity| {
             let adr = entity
                 .adr()
@@ -118,18 +121,33 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    /// Takes a new version of an entity exactly as it is.
-    pub fn place(&mut self, new: Entity) -> Result<()> {
-        if new.doc().to_string().len() > MAX_FILE_BYTES {
-            let message = format!("{} would be over the limit of 1 MiB.", new.id());
-            return Err(Error {
-                message,
-                line: None,
-                ..too_large()
-            });
+    /// Takes a new version of an entity as it is. Past the limit of size, only bookkeeping fits.
+    pub fn place(&mut self, mut new: Entity) -> Result<()> {
+        let id = new.id();
+        let change = self.change(id)?;
+        if new.doc().size() > file_limit() {
+            let mut doc = new.doc().clone();
+            let is_small_step = change
+                .before
+                .as_ref()
+                .is_some_and(|before| doc.size() <= before.doc().size() + BOOKKEEPING_BYTES);
+            if !is_small_step || !doc.allow_its_size()? {
+                return Err(over_the_limit(id));
+            }
+            new = Entity::read(new.path(), doc)?;
         }
-        let change = self.change(new.id())?;
         change.after = Some(new);
+        Ok(())
+    }
+
+    /// For a write that only adds someone's text, and so is no bookkeeping however short it is.
+    pub fn ensure_room_for_text(&self) -> Result<()> {
+        let size = |entity: &Option<Entity>| entity.as_ref().map_or(0, |it| it.doc().size());
+        for (id, change) in self.changes() {
+            if size(&change.after) > file_limit().max(size(&change.before)) {
+                return Err(over_the_limit(id));
+            }
+        }
         Ok(())
     }
 
@@ -198,5 +216,13 @@ impl World for Draft<'_> {
         self.changes
             .get(&id)
             .map_or_else(|| self.base.find(id), |change| Ok(change.after.clone()))
+    }
+}
+
+fn over_the_limit(id: Id) -> Error {
+    Error {
+        message: format!("{id} would be over the limit of 1 MiB."),
+        line: None,
+        ..too_large()
     }
 }

@@ -38,6 +38,7 @@ impl Session<'_> {
     /// The folder's edits, without recording them.
     pub fn edits(&mut self, only: Option<&Key>) -> Result<Vec<Edit>> {
         self.existing_tip()?;
+        self.ensure_locked()?;
         let Some(folder) = &mut self.folder else {
             return Ok(Vec::new());
         };
@@ -96,7 +97,7 @@ impl Session<'_> {
     fn has_recorded(&self, key: &Key) -> Result<bool> {
         match self.held.get(key).and_then(|causes| causes.first()) {
             Some(refusal) => Err(refusal.clone()),
-            None => Ok(self.recorded.contains(key)),
+            None => Ok(self.recorded().contains(key)),
         }
     }
 }
@@ -118,7 +119,7 @@ impl Workspace {
         name: &str,
         editor: impl FnOnce(&Path) -> Result<()>,
     ) -> Result<(Key, bool)> {
-        let opened = self.session(|session| session.open_for_editing(name))?;
+        let opened = self.write_here(|session| session.open_for_editing(name))?;
         let changed = match &opened.in_folder {
             Some(place) => {
                 self.store.make_room_for(place).at(place)?;

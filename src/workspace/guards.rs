@@ -39,7 +39,7 @@ impl Workspace {
         }
         self.session(|session| {
             session.mode = Mode::Guarding;
-            session.look(Scope::All)?;
+            session.look(Scope::Likely)?;
             let mut objections = Vec::new();
             for (key, causes) in session.held.clone() {
                 let is_frozen = match key.id() {

@@ -29,6 +29,7 @@ mod past;
 mod queue;
 mod requests;
 mod running;
+mod salvage;
 mod session;
 mod setup;
 mod sharing;
@@ -39,6 +40,7 @@ pub mod sync;
 mod target;
 mod timeline;
 mod trailer;
+mod transaction;
 mod verifying;
 mod work;
 

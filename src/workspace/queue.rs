@@ -1,13 +1,17 @@
 //! Which tickets are meant, which of them are ready, and which is the caller's own.
 
+use std::collections::HashSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::index::{Filter, TicketSummary};
 use super::session::Session;
 use crate::error::{Code, Error, Result, TicketHint};
+use crate::format::markdown::text::listed;
 use crate::format::{ExtraFilters, Id, Key, Kind, Priority, Stage, Status, Time, tag};
 use crate::rules::readiness::{self, Queued, Wait};
+use crate::rules::with_cycle;
 
 /// Which tickets are meant, as the caller typed it.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -182,26 +186,26 @@ impl Session<'_> {
     /// The warning for tickets that wait for each other.
     pub fn deadlock(&self) -> Result<Option<Error>> {
         let open = self.index()?.open_tickets()?;
-        let ids: Vec<_> = readiness::deadlocked(&open)
-            .into_iter()
-            .map(String::from)
-            .collect();
+        let ids = Vec::from_iter(readiness::deadlocked(&open));
+        let stuck = HashSet::<&Id>::from_iter(&ids);
         let first = open
             .iter()
-            .filter(|ticket| ids.contains(&ticket.id.to_string()))
+            .filter(|ticket| stuck.contains(&ticket.id))
             .min_by_key(|ticket| ticket.id);
         let Some(first) = first else { return Ok(None) };
-        let Some(blocker) = first.blocked_by.iter().find(|id| ids.contains(id)) else {
+        let is_stuck = |name: &&String| Id::parse(name).is_some_and(|id| stuck.contains(&id));
+        let Some(blocker) = first.blocked_by.iter().find(is_stuck) else {
             return Ok(None);
         };
 
-        let message = format!("{} wait for each other.", ids.join(", "));
+        let message = format!("{} wait for each other.", listed(&ids, ", "));
         let hint = TicketHint::BreakCycle {
             waiter: first.id.into(),
             blocker: blocker.clone(),
         };
-        Ok(Some(
-            Error::new(Code::DependencyCycle, message, hint).with("cycle", &ids),
-        ))
+        Ok(Some(with_cycle(
+            Error::new(Code::DependencyCycle, message, hint),
+            &ids,
+        )))
     }
 }

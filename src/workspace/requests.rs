@@ -203,8 +203,7 @@ impl Session<'_> {
             self.name_the_author(&mut message);
             self.ensure_sound()?;
             let tree = self.catalog.snapshot.edited(&edits)?.tree;
-            self.advance(self.sign_off(tree, self.tip.as_slice(), message)?)?;
-            self.has_committed = true;
+            self.conclude(self.sign_off(tree, self.tip.as_slice(), message)?)?;
         }
         let message = format!(
             "Only a person may {what}. That is now asked of them, as {}.",

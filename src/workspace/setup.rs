@@ -9,7 +9,7 @@ use super::Workspace;
 use super::session::Session;
 use crate::error::{AtPath, Error, Result, WorkspaceHint};
 use crate::format::{Settings, layout};
-use crate::git::{Snapshot, Store};
+use crate::git::{Snapshot, Store, WRITERS};
 use crate::import::{self, Report};
 use crate::workspace::folder;
 use crate::workspace::journal::{self, op};
@@ -85,7 +85,7 @@ impl Workspace {
         if let Some((remote, tip)) = self.find_remote_workspace(is_local)? {
             // A session joins what was last seen, which is now this and not what the clone began
             // with.
-            remote.accept(&self.store.lock_to_write("store")?, tip)?;
+            remote.accept(&self.store.lock_to_write(WRITERS)?, tip)?;
             self.session(|session| session.existing_tip())?;
             return Ok(Began::Joined {
                 remote: remote.name,
@@ -96,7 +96,7 @@ impl Workspace {
             Some(root) if import::holds_runnrr(&root) => Some(import::runnrr(&root)?),
             _ => None,
         };
-        self.session(|session| {
+        self.write_here(|session| {
             if session.tip.is_some() {
                 return Ok(Began::Existing);
             }

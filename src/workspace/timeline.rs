@@ -17,7 +17,7 @@ use crate::git::Commit;
 use crate::insight::changes::{self, ChangeKind, EntityChange};
 use crate::insight::flow::Flow;
 use crate::rules::World;
-use crate::workspace::catalog::{self, Catalog};
+use crate::workspace::catalog::{self, Catalog, Versions};
 use crate::workspace::folder::Scope;
 use crate::workspace::index::{AdrSummary, Filter, TicketSummary};
 use crate::workspace::journal::{self, op};
@@ -107,13 +107,26 @@ impl Session<'_> {
         ])
     }
 
+    /// The same, perhaps without the entries of the log that both have.
+    fn abridged_versions(&self, commit: &Commit, id: Id) -> Result<[Option<Entity>; 2]> {
+        let files = |at| Catalog::new(self.store.snapshot_at(at)?).usual_files(id);
+        let files = Versions {
+            before: files(commit.parents.first().copied())?,
+            after: files(Some(commit.id))?,
+        };
+        match catalog::abridged(self.store, &files)? {
+            Some(both) => Ok(both.map(Some)),
+            None => self.versions(commit, id),
+        }
+    }
+
     /// What a commit did to an entity. A merge only brings in what other commits did.
     fn activities(&self, commit: &Commit, id: Id) -> Result<Vec<Activity>> {
         let event = Event::from(commit);
         if commit.parents.len() > 1 || matches!(event.op.as_deref(), Some(op::RENEW | op::USAGE)) {
             return Ok(Vec::new());
         }
-        let [before, Some(after)] = self.versions(commit, id)? else {
+        let [before, Some(after)] = self.abridged_versions(commit, id)? else {
             return Ok(Vec::new());
         };
 

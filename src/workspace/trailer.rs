@@ -15,7 +15,7 @@ use crate::rules::World;
 
 /// Lists the tickets that were claimed in this worktree, and by whom. A hook is not told `--agent`.
 fn claim_note(store: &Store) -> PathBuf {
-    store.git_dir().join("runnrr/claimed")
+    store.private_file("claimed")
 }
 
 impl Session<'_> {

@@ -77,7 +77,7 @@ impl Session<'_> {
     pub(super) fn mark_verified(&self, commit: ObjectId) -> Result<()> {
         let path = self.store.shared_file(MARK);
         // Without the mark, the next check only takes longer.
-        if self.lock().is_err() || fs::write(&path, commit.to_string()).is_err() {
+        if !self.is_writable() || fs::write(&path, commit.to_string()).is_err() {
             return Ok(());
         }
         self.store.share(&path);
@@ -164,7 +164,10 @@ impl Workspace {
             code: Code::InvalidOption,
             ..error.with_hint("Give a range such as origin/runnrr..runnrr.")
         };
-        let commits = commits_with_blobs(&self.store, &range).map_err(bad_range)?;
+        let commits = match commits_with_blobs(&self.store, &range) {
+            Err(error) if options.range.is_some() => return Err(bad_range(error)),
+            commits => commits?,
+        };
         let is_cut = commits
             .iter()
             .any(|commit| self.store.is_shallow_edge(*commit));

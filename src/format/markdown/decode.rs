@@ -1,19 +1,12 @@
 //! From a file's bytes to text that may be recorded.
 
-use super::{Body, text};
+use super::{Body, size, text};
 use crate::error::{Error, Result};
-
-pub const MAX_FILE_BYTES: usize = 1 << 20;
-
-pub fn too_large() -> Error {
-    Error::unreadable(1, "The file is over the limit of 1 MiB.")
-        .with_hint("Keep bulky text elsewhere and refer to it.")
-}
 
 /// A workspace file's text, within the size limit.
 pub fn decode(bytes: &[u8]) -> Result<&str> {
-    if bytes.len() > MAX_FILE_BYTES {
-        return Err(too_large());
+    if bytes.len() > size::limit_for(bytes) {
+        return Err(size::too_large());
     }
     str::from_utf8(bytes).map_err(|cause| {
         let line = bytes[..cause.valid_up_to()]

@@ -7,7 +7,8 @@ use std::ops::Range;
 use serde_json::{Map, Value};
 
 use super::body::is_conflict_marker;
-use super::decode::{MAX_FILE_BYTES, conflict_at, too_large};
+use super::decode::conflict_at;
+use super::size::{self, MAX_OVERSIZE_BYTES, too_large};
 use super::{Body, Front, LogEntry, text};
 use crate::error::{Code, Error, Result};
 
@@ -101,6 +102,23 @@ impl Document {
         &self.body
     }
 
+    /// Of its file, in bytes.
+    pub fn size(&self) -> usize {
+        self.opening.len()
+            + self.front.source().len()
+            + self.closing.len()
+            + self.body.source().len()
+    }
+
+    /// Makes it readable however large it has become. `false` means that even so it is too large.
+    pub fn allow_its_size(&mut self) -> Result<bool> {
+        if self.size() <= size::file_limit() {
+            return Ok(true);
+        }
+        self.set(size::OVERSIZE, true)?;
+        Ok(self.size() <= size::limit_for(self.to_string().as_bytes()))
+    }
+
     pub fn eol(&self) -> &'static str {
         if self.opening.ends_with("\r\n") {
             "\r\n"
@@ -143,7 +161,7 @@ impl Document {
     }
 
     pub fn set_body(&mut self, source: String) -> Result<()> {
-        if source.len() > MAX_FILE_BYTES {
+        if source.len() > MAX_OVERSIZE_BYTES {
             return Err(too_large());
         }
         if !self.closing.ends_with(['\r', '\n']) {
@@ -244,6 +262,20 @@ impl Document {
         };
         let lines: Vec<_> = entries.iter().map(LogEntry::render).collect();
         self.insert_lines(end, gap, &lines.join("\n"))
+    }
+
+    /// Like [`Self::append_entries`]. If an open block would hide them, they get a section of
+    /// their own, above all others.
+    pub fn add_entries_anywhere(&mut self, name: &str, entries: &[LogEntry]) -> Result<()> {
+        let due = self.body.entries(name).len() + entries.len();
+        let mut usual = self.clone();
+        if usual.append_entries(name, entries).is_ok() && usual.body.entries(name).len() == due {
+            *self = usual;
+            return Ok(());
+        }
+        let lines = Vec::from_iter(entries.iter().map(LogEntry::render));
+        let at = self.body.sections().first().map_or(0, |first| first.start);
+        self.splice(at..at, &format!("## {name}\n\n{}\n\n", lines.join("\n")))
     }
 }
 

@@ -6,8 +6,16 @@ use super::{Checkbox, Document, Evidence, text};
 use crate::error::{Code, Error, Result, StorageHint};
 
 impl Document {
-    /// Adds an item after the section's last one, with the same kind of bullet.
+    #[cfg(test)]
     pub fn append_item(&mut self, name: &str, item: &str) -> Result<()> {
+        self.append_items(name, &[item])
+    }
+
+    /// Adds items after the section's last one, with the same kind of bullet.
+    pub fn append_items(&mut self, name: &str, items: &[impl AsRef<str>]) -> Result<()> {
+        if items.is_empty() {
+            return Ok(());
+        }
         let end = self.section_end(name)?;
         let count = self.body().item_ranges(name).count();
         // A box may also stand outside the lists, in a quote for one, and its number must not
@@ -17,7 +25,7 @@ impl Document {
             .boxes(name)
             .last()
             .map_or(0, |last| last.place.brackets.start);
-        let (end, gap, bullet) = match self
+        let (end, gap, mut bullet) = match self
             .body()
             .item_ranges(name)
             .last()
@@ -30,14 +38,20 @@ impl Document {
             ),
             None => (end, "\n\n", "-".to_owned()),
         };
-        self.insert_lines(end, gap, &format!("{bullet} {}", text::one_line(item)))?;
-        if self.body().item_ranges(name).count() == count + 1 {
+        let mut lines = Vec::new();
+        for item in items {
+            lines.push(format!("{bullet} {}", text::one_line(item.as_ref())));
+            bullet = next_bullet(&bullet);
+        }
+        self.insert_lines(end, gap, &lines.join("\n"))?;
+        if self.body().item_ranges(name).count() == count + items.len() {
             Ok(())
         } else {
             Err(self.unclosed_block(end))
         }
     }
 
+    #[cfg(test)]
     pub fn append_box(&mut self, name: &str, label: &str) -> Result<()> {
         self.append_item(name, &format!("[ ] {label}"))
     }

@@ -184,6 +184,16 @@ fn html_closer(block: &str) -> String {
     }
 }
 
+/// The first few of a list that may be long, and how many more it has.
+pub fn listed(items: &[impl ToString], separator: &str) -> String {
+    const NAMED: usize = 20;
+    let named = Vec::from_iter(items.iter().take(NAMED).map(ToString::to_string)).join(separator);
+    match items.len().saturating_sub(NAMED) {
+        0 => named,
+        more => format!("{named}{separator}… ({more} more)"),
+    }
+}
+
 /// `1 ticket`, `2 tickets`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

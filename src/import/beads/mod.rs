@@ -31,7 +31,10 @@ pub fn read(path: &Path) -> Result<Batch> {
         path.join(".beads/issues.jsonl"),
         path.join("issues.jsonl"),
     ];
-    let Some(file) = candidates.iter().find(|file| file.is_file()) else {
+    let Some(file) = candidates
+        .iter()
+        .find(|file| file.exists() && !file.is_dir())
+    else {
         batch.leave_out(
             "issues.jsonl",
             "There is no such file; `bd export -o issues.jsonl` writes it.",

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, Error, Hint, LandingHint, Result, TicketHint};
+use crate::format::markdown::text::listed;
 use crate::format::{Id, Key, Kind, Span, Stage, Status, Ticket, Time};
 use crate::ops::operation::{Access, Caller, Operation};
 use crate::ops::tickets::Moved;
@@ -181,7 +182,7 @@ fn not_ready(session: &Session, filter: &Filter) -> Result<Vec<NotReady>> {
             (Status::InProgress, Some(claim)) if !claim.has_lapsed(now) => {
                 format!("is in progress, claimed by {}", claim.agent)
             }
-            _ if !waits.is_empty() => format!("has to wait: {}", waits.join(", ")),
+            _ if !waits.is_empty() => format!("has to wait: {}", listed(&waits, ", ")),
             _ if session.reserved() == Some(ticket.id) => "is being claimed".to_owned(),
             _ => continue,
         };

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::format::section::LOG;
 use crate::format::{Id, Ticket, required};
-use crate::ops::operation::{Access, Caller, Operation};
+use crate::ops::operation::{Access, Caller, Door, Operation};
 use crate::workspace::journal::{self, op};
 
 /// Add a note to a ticket's log. It stays for good.
@@ -40,6 +40,10 @@ impl Operation for Log {
             let ticket = draft
                 .edit(id, |doc| doc.append_entries(LOG, &[entry]))?
                 .into_ticket()?;
+            // A run notes its steps here, and must be able to finish a full ticket.
+            if caller.door != Door::Engine {
+                draft.ensure_room_for_text()?;
+            }
 
             session.commit(&draft, journal::about(op::LOG, id, "log", message))?;
             Ok(Logged {

@@ -41,7 +41,7 @@ impl Operation for Save {
                 edits = all_unrecorded(session, None)?;
             }
             session.look_with(Scope::All, reason)?;
-            let recorded: Vec<_> = session.recorded.iter().map(Key::to_string).collect();
+            let recorded: Vec<_> = session.recorded().iter().map(Key::to_string).collect();
             edits.retain(|edit| recorded.contains(&edit.id));
             if let Some(refusal) = turn_into_requests(session)? {
                 return Err(refusal.with("recorded", recorded));

@@ -1,7 +1,10 @@
 //! Merging two versions of a ticket, epic or ADR.
 
+use std::collections::HashSet;
+
 use super::{Clash, Field, Merged, Twins, body, front};
 use crate::error::Result;
+use crate::format::markdown::LogEntry;
 use crate::format::{Adr, Entity, section};
 use crate::rules;
 
@@ -34,6 +37,50 @@ pub fn entity(
         twins,
     )?;
     Ok(merged)
+}
+
+/// Two sound files can merge into one that cannot be read, or whose log an open code fence hides.
+/// Then their version stands, with our entries, and ours is kept whole as a clash.
+pub fn entity_or_fallback(
+    base: Option<&Entity>,
+    ours: &Entity,
+    theirs: &Entity,
+    twins: Twins,
+) -> Result<Merged> {
+    // An entry of the base may have been taken out with a rewritten history.
+    let known = HashSet::<&LogEntry>::from_iter(base.into_iter().flat_map(Entity::log));
+    let lost = |side: &Entity, result: &Entity| {
+        let entries = rules::lost_entries(side, result).into_iter();
+        Vec::from_iter(entries.filter(|entry| !known.contains(entry)).cloned())
+    };
+    let is_sound = |merged: &Merged| {
+        Entity::placed(ours.id(), merged.status, merged.doc.clone()).is_ok_and(|result| {
+            [ours, theirs]
+                .iter()
+                .all(|side| lost(side, &result).is_empty())
+        })
+    };
+    // Why it fails is no matter: the clash shows both versions.
+    if let Some(merged) = entity(base, ours, theirs, twins).ok().filter(is_sound) {
+        return Ok(merged);
+    }
+
+    let (standing, other) = if ours.is_frozen() && !theirs.is_frozen() {
+        (ours, theirs)
+    } else {
+        (theirs, ours)
+    };
+    let entries = lost(other, standing);
+    let mut doc = standing.doc().clone();
+    doc.add_entries_anywhere(standing.log_section(), &entries)?;
+    Ok(Merged {
+        doc,
+        status: standing.status(),
+        clashes: vec![Clash {
+            field: Field::Text,
+            other: other.doc().to_string(),
+        }],
+    })
 }
 
 /// Accepting an ADR beats editing it. The other side still brings its links and errata.

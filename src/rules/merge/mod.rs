@@ -15,6 +15,6 @@ mod tests;
 mod units;
 
 pub use body::with_box;
-pub use entity::entity;
+pub use entity::{entity, entity_or_fallback};
 pub use lines::lines;
 pub use outcome::{Clash, Field, Merged, Twins};

@@ -5,6 +5,7 @@ use super::task_runner::TaskRunner;
 use super::verifier_guard::CodeState;
 use crate::error::{Code, Error, Result};
 use crate::format::markdown::text;
+use crate::format::markdown::text::listed;
 use crate::run::engine::Outcome;
 use crate::run::failure::{failed, failed_with, with_denials};
 use crate::run::prompts::replies::{self, Resolution, Verdict};
@@ -97,7 +98,7 @@ impl TaskRunner<'_> {
         if !changed.is_empty() {
             return Ok(Verification::NoVerdict(format!(
                 "the verifier changed {}. That was taken back, and its verdict does not count.",
-                changed.join(", ")
+                listed(&changed, ", ")
             )));
         }
         if !outcome.passed() {

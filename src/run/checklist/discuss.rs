@@ -26,7 +26,7 @@ pub struct Discuss {
 
 impl Discuss {
     /// How the last run ended, if it failed: that of the checklist, or with none that of anything.
-    fn last_failure(&self, env: &Environment) -> Option<String> {
+    fn last_failure(&self, env: &Environment) -> Option<Result<String>> {
         let store = RunStore::at(env);
         let subjects = self.subjects();
         let header = store
@@ -54,10 +54,13 @@ impl Discuss {
     }
 
     fn prompt(&self, env: &Environment, file: String, source: String) -> Result<String> {
-        let failure = prompts::titled("The last run", &self.last_failure(env).unwrap_or_default());
+        let failure = prompts::titled(
+            "The last run",
+            &self.last_failure(env).transpose()?.unwrap_or_default(),
+        );
         let values = BTreeMap::from([("file", file), ("source", source), ("failure", failure)]);
         let template = Templates::read(env)?.of(Phase::Discuss, "");
-        Ok(in_text(&template, |name| values.get(name).cloned()))
+        in_text(&template, |name| values.get(name).cloned())
     }
 
     /// The prompt, and what the checklist says about workers. Checkpoints store this tuple.

@@ -55,7 +55,7 @@ impl TaskRunner<'_> {
             self.record_work_since_reopening()?;
             if !self.scope.is_parallel {
                 self.runner
-                    .commit(self.run, &self.filled(self.task.text()))?;
+                    .commit(self.run, &self.filled(self.task.text())?)?;
             }
             self.hook("on-complete", self.options().on_complete.as_deref())?;
         }
@@ -291,7 +291,7 @@ impl TaskRunner<'_> {
         }
         Ok((
             Question {
-                prompt: self.filled(&self.task.body),
+                prompt: self.filled(&self.task.body)?,
                 choices,
                 schema,
             },

@@ -121,12 +121,12 @@ fn first_prompt(
 ) -> Result<String> {
     let values = runner.prompt_values(env, task, None)?;
     let template = runner.shared.templates.of(phase, &task.body);
-    Ok(in_text(&template, |name| {
+    in_text(&template, |name| {
         values
             .get(name)
             .cloned()
             .or_else(|| runner.value(name, None))
-    }))
+    })
 }
 
 /// What a run would start with, or with `all` go through.

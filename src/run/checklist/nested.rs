@@ -142,7 +142,7 @@ impl TaskRunner<'_> {
     /// The file that the task names, and whether its commands are the user's own too.
     fn included_file(&self) -> Result<(Checklist, bool)> {
         let runner = self.runner;
-        let path = self.folder().join(self.filled(&self.task.body));
+        let path = self.folder().join(self.filled(&self.task.body)?);
         let checklist = Checklist::at(&path).map_err(|cause| {
             self.invalid(&cause.message, "The path is relative to the checklist.")
         })?;

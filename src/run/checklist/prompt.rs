@@ -126,7 +126,7 @@ impl ChecklistRunner<'_> {
             .and_then(|ticket| ticket.delivery.returned.as_ref());
         let values = [
             (RETURNED, returned.map(why_returned).unwrap_or_default()),
-            ("task", in_text(&task.body, |name| self.value(name, item))),
+            ("task", in_text(&task.body, |name| self.value(name, item))?),
             ("file", file),
             ("taskLine", task.line.to_string()),
             ("context", context),

@@ -75,7 +75,7 @@ impl<'a> TaskRunner<'a> {
     }
 
     /// A text with the item and the variables put in.
-    pub fn filled(&self, text: &str) -> String {
+    pub fn filled(&self, text: &str) -> Result<String> {
         in_text(text, |name| self.value(name))
     }
 
@@ -246,7 +246,7 @@ impl<'a> TaskRunner<'a> {
         for (text, output) in self.with_fences_run(&template, |_| false)? {
             prompt.push_str(&in_text(text, |name| {
                 values.get(name).cloned().or_else(|| self.value(name))
-            }));
+            })?);
             prompt.push_str(&output);
         }
         Ok(prompt)
@@ -274,7 +274,7 @@ impl<'a> TaskRunner<'a> {
         self.run.say(&format!(
             "{}: {}",
             phase.name(),
-            text::clipped(&self.filled(&self.task.body), LONGEST_PROGRESS)
+            text::clipped(&self.filled(&self.task.body)?, LONGEST_PROGRESS)
         ));
         let call = Call {
             choice: self.choice(phase),

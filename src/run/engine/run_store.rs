@@ -85,6 +85,29 @@ impl RunStore {
             .collect()
     }
 
+    /// Each run that has not ended and cannot be read, with the way to be rid of it.
+    pub fn damage(&self) -> Vec<Error> {
+        let mut found = Vec::new();
+        for id in self.ids_in(&self.open_marks()) {
+            match self.find(&id) {
+                Ok(run) if run.is_live || run.header.ending.is_some() => {}
+                Ok(run) => found.extend(checkpoint::read(&run.folder).err().map(|damage| Error {
+                    message: format!("{id} is damaged. {}", damage.message),
+                    ..damage.with_hint(RunHint::CancelAndRestart { run: id })
+                })),
+                Err(error) if error.code == Code::NotFound => {}
+                Err(damage) => {
+                    let folder = self.folder.join(&id);
+                    found.push(damage.with_hint(format!(
+                        "Delete the folder {}, and start its work again.",
+                        folder.display()
+                    )));
+                }
+            }
+        }
+        found
+    }
+
     /// Changes whenever what waits for a person does, and reads no checkpoint.
     pub fn stamp(&self) -> String {
         let mut stamp = String::new();

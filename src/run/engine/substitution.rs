@@ -7,8 +7,14 @@ pub use super::quoting::Language;
 use super::quoting::{CodeQuoting, Literal, ShellQuoting};
 use crate::error::{Code, Error, Result};
 
+/// What the values of one template may add up to.
+const MAX_FILLED_BYTES: usize = 16 << 20;
+
 /// Calls `replace` with the text so far and each name. Where it gives nothing, the braces stay.
-fn rewrite(template: &str, mut replace: impl FnMut(&str, &str) -> Option<String>) -> String {
+fn rewrite(
+    template: &str,
+    mut replace: impl FnMut(&str, &str) -> Option<String>,
+) -> Result<String> {
     const LONGEST_NAME: usize = 200;
     let mut out = String::new();
     let mut rest = template;
@@ -19,6 +25,9 @@ fn rewrite(template: &str, mut replace: impl FnMut(&str, &str) -> Option<String>
             && let Some(value) = replace(&out, name.trim())
         {
             out.push_str(&value);
+            if out.len() > MAX_FILLED_BYTES {
+                return Err(too_large());
+            }
             rest = &after[name.len() + 2..];
         } else {
             // The second brace may open a name.
@@ -26,10 +35,18 @@ fn rewrite(template: &str, mut replace: impl FnMut(&str, &str) -> Option<String>
             rest = &rest[before.len() + 1..];
         }
     }
-    out + rest
+    Ok(out + rest)
 }
 
-pub fn in_text(template: &str, value_of: impl Fn(&str) -> Option<String>) -> String {
+fn too_large() -> Error {
+    Error::new(
+        Code::InvalidOption,
+        "With its values put in, the text is over the limit of 16 MiB.",
+        "Keep bulky text in a file, and name that.",
+    )
+}
+
+pub fn in_text(template: &str, value_of: impl Fn(&str) -> Option<String>) -> Result<String> {
     rewrite(template, |_, name| value_of(name))
 }
 
@@ -39,8 +56,11 @@ pub fn values_in(
     value_of: impl Fn(&str) -> Option<String>,
 ) -> BTreeMap<String, String> {
     let mut values = BTreeMap::new();
-    rewrite(template, |_, name| {
-        values.insert(name.to_owned(), value_of(name)?);
+    // Nothing is put in, so it cannot be too large.
+    let _ = rewrite(template, |_, name| {
+        if !values.contains_key(name) {
+            values.insert(name.to_owned(), value_of(name)?);
+        }
         None
     });
     values
@@ -118,9 +138,14 @@ pub fn in_shell(
     let mut quoting = ShellQuoting::default();
     let mut variables = Vec::new();
     let mut refusal = None;
+    let mut size = 0;
 
     let script = rewrite(template, |so_far, name| {
+        if size > MAX_FILLED_BYTES {
+            return None;
+        }
         let value = value_of(name)?;
+        size += value.len();
         quoting.catch_up(so_far);
         match insertion(&quoting, &value, template) {
             Insertion::Verbatim => Some(value),
@@ -137,8 +162,11 @@ pub fn in_shell(
                 Some(name.to_owned())
             }
         }
-    });
+    })?;
 
+    if size > MAX_FILLED_BYTES {
+        return Err(too_large());
+    }
     if let Some(message) = refusal {
         return Err(Error::new(
             Code::InvalidOption,
@@ -176,7 +204,7 @@ pub fn in_code(
     template: &str,
     language: Language,
     value_of: impl Fn(&str) -> Option<String>,
-) -> String {
+) -> Result<String> {
     let mut quoting = CodeQuoting::new(language);
     rewrite(template, |so_far, name| {
         let value = value_of(name)?;

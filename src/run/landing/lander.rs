@@ -10,6 +10,7 @@ use super::ledger::Ledger;
 use super::plan::Plan;
 use super::tester::{Failure, Tester, broken_target, ensure_trusted};
 use crate::error::{Code, Error, LandingHint, Result};
+use crate::format::markdown::text::listed;
 use crate::format::{Id, Stage};
 use crate::git::ObjectId;
 use crate::rules::World;
@@ -155,7 +156,7 @@ impl Lander<'_, '_> {
         commands: &[String],
     ) -> Result<Option<Failure>> {
         if !commands.is_empty() {
-            let ids = Vec::from_iter(part.iter().map(|link| link.id.to_string())).join(", ");
+            let ids = listed(&Vec::from_iter(part.iter().map(|link| link.id)), ", ");
             self.tester
                 .run
                 .say(&format!("Testing {ids} on {}.", self.plan.target));

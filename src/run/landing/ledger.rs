@@ -7,6 +7,7 @@ use super::candidates::{Candidate, Found, waits_for_review};
 use super::plan::Plan;
 use super::tester::Failure;
 use crate::error::{Code, Error, LandingHint, Result};
+use crate::format::markdown::text::listed;
 use crate::format::{
     Id, Landed, ReturnCause, Returned, Stage, Submission, Ticket, criteria_digest,
 };
@@ -146,7 +147,7 @@ impl<'a> Ledger<'a> {
         mut change: impl FnMut(&mut Session, &Ticket) -> Result<T>,
     ) -> Result<Option<T>> {
         let candidate = self.candidate(id);
-        let (now, outcome) = self.workspace.session(|session| {
+        let (now, outcome) = self.workspace.write_here(|session| {
             let now = session.ticket(&id.to_string())?;
             let outcome = if is_unchanged(candidate, &now) {
                 Some(change(session, &now)?)
@@ -254,7 +255,7 @@ impl<'a> Ledger<'a> {
         let why = format!(
             "It conflicts with {} in {}.",
             self.plan.target,
-            files.join(", ")
+            listed(files, ", ")
         );
         self.send_back(id, self.returned(id, ReturnCause::Conflict, why), None)
     }

@@ -44,12 +44,12 @@ fn prompt(tester: &Tester, ticket: &Ticket, work: &Work, flags: &[Flag]) -> Resu
     let diff = text::excerpt(&work.diff(tester.store)?, QUOTED_BYTES, &rest);
     let diff: String = diff.lines().map(|line| format!("    {line}\n")).collect();
 
-    Ok(in_text(&template(env, Phase::Review)?, |name| match name {
+    in_text(&template(env, Phase::Review)?, |name| match name {
         "context" => Some(context.clone()),
         "flags" => Some(titled("Reasons to look closely", &flags)),
         "diff" => Some(diff.clone()),
         _ => None,
-    }))
+    })
 }
 
 /// It works in a scratch worktree, so whatever it changes is thrown away.

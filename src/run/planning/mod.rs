@@ -104,7 +104,7 @@ impl Plan {
         let template = run.note("template", || Ok(Templates::read(run.env)?.of(phase, "")))?;
         let mut prompt = in_text(&template, |name| {
             values.get(name).map(|value| (*value).to_owned())
-        });
+        })?;
         if let Some(Address(task, _)) = parent {
             prompt += &format!("{SPLIT}{task}\n");
         }

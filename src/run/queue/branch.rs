@@ -8,11 +8,13 @@ use super::catch_up;
 use crate::error::AtPath;
 use crate::error::{Code, Error, LandingHint, Result};
 use crate::format::{Id, Policy, Ticket};
+use crate::git::Store;
 use crate::git::git_in;
 use crate::ops;
 use crate::run::engine::Environment;
 use crate::run::failure::failed;
 use crate::run::worktrees;
+use crate::workspace::folder::narrow_to;
 use crate::workspace::sync::Remote;
 use crate::workspace::{Target, Workspace, ticket_branch};
 use std::fs;
@@ -318,6 +320,9 @@ pub fn prepare(env: &Environment, id: Id) -> Result<Worktree> {
                 &work,
                 &start,
             );
+            if is_new && added.is_ok() {
+                narrow_to(&Store::discover(&folder)?, id)?;
+            }
             if is_new {
                 fs::remove_file(&making).at(&making)?;
             }

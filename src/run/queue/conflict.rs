@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::catch_up;
 use crate::error::{AtPath, Error, Result};
+use crate::format::markdown::text::listed;
 use crate::format::{Id, digest};
 use crate::git::{MergedTree, ObjectId, Store, git_in};
 use crate::run::failure::failed;
@@ -117,7 +118,7 @@ impl Unsettled {
         if left.is_empty() {
             return Ok(());
         }
-        let message = format!("The conflicts in {} are not settled.", left.join(", "));
+        let message = format!("The conflicts in {} are not settled.", listed(&left, ", "));
         Err(failed(message).with(UNSETTLED, left))
     }
 

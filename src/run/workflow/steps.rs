@@ -46,10 +46,11 @@ impl Execution<'_> {
         )
     }
 
-    fn filled(&self, step: &Step, keys: &[&str]) -> Option<String> {
+    fn filled(&self, step: &Step, keys: &[&str]) -> Result<Option<String>> {
         keys.iter()
             .find_map(|key| step.text(key))
             .map(|text| in_text(text, |name| self.shown(name)))
+            .transpose()
     }
 
     fn script(&self, step: &Step, timeout: Option<Span>, is_own: bool) -> Result<Outcome> {
@@ -69,7 +70,7 @@ impl Execution<'_> {
 
         let (code, mut variables) = match interpreter.language {
             Some(language) => (
-                in_code(template, language, |name| self.shown(name)),
+                in_code(template, language, |name| self.shown(name))?,
                 Vec::new(),
             ),
             None => match in_shell(template, |name| self.shown(name)) {
@@ -106,13 +107,13 @@ impl Execution<'_> {
     }
 
     fn request(&self, step: &Step, timeout: Option<Span>, is_own: bool) -> Result<Outcome> {
-        let url = self.filled(step, &["url"]).unwrap_or_default();
-        let body = self.filled(step, &["body"]);
+        let url = self.filled(step, &["url"])?.unwrap_or_default();
+        let body = self.filled(step, &["body"])?;
         let method = self
-            .filled(step, &["method"])
+            .filled(step, &["method"])?
             .map_or("GET".to_owned(), |method| method.to_uppercase());
         let headers = Vec::from_iter(
-            self.filled(step, &["content_type"])
+            self.filled(step, &["content_type"])?
                 .map(|kind| ("content-type", kind)),
         );
         let what = format!("{method} {url}");
@@ -153,7 +154,7 @@ impl Execution<'_> {
     }
 
     fn read_or_write(&self, step: &Step, is_own: bool) -> Result<Outcome> {
-        let path = self.filled(step, &["path"]).unwrap_or_default();
+        let path = self.filled(step, &["path"])?.unwrap_or_default();
         if path.is_empty() {
             return Ok(Outcome::failure(2, "Its `path` is empty."));
         }
@@ -177,7 +178,7 @@ impl Execution<'_> {
             });
         }
 
-        let content = self.filled(step, &["content", "text"]).unwrap_or_default();
+        let content = self.filled(step, &["content", "text"])?.unwrap_or_default();
         let effect = Effect {
             phase: "write",
             what: &path,
@@ -189,13 +190,13 @@ impl Execution<'_> {
     }
 
     fn ask_model(&self, step: &Step, timeout: Option<Span>) -> Result<Outcome> {
-        let prompt = self.filled(step, &["prompt"]).unwrap_or_default();
-        let model = self.filled(step, &["model"]);
+        let prompt = self.filled(step, &["prompt"])?.unwrap_or_default();
+        let model = self.filled(step, &["model"])?;
         let mut conversation = self.conversation(&prompt);
         conversation.model = model.as_deref().or(conversation.model);
         conversation.timeout = timeout;
 
-        if let Some(count) = self.filled(step, &["max_tokens"]) {
+        if let Some(count) = self.filled(step, &["max_tokens"])? {
             let Ok(count) = count.parse() else {
                 return Ok(Outcome::failure(2, "`max_tokens` is not a whole number."));
             };
@@ -219,7 +220,7 @@ impl Execution<'_> {
             .or(self.job.timeout);
         match step.plugin.as_str() {
             "print" => Ok(Outcome::success(
-                self.filled(step, &["text", "run"]).unwrap_or_default(),
+                self.filled(step, &["text", "run"])?.unwrap_or_default(),
             )),
             "read" | "write" => self.read_or_write(step, is_own),
             "http" => {

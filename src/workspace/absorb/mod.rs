@@ -7,7 +7,7 @@ mod leftovers;
 mod reading;
 
 use self::reading::Reading;
-use super::session::{Mode, Session};
+use super::session::{Locking, Mode, Session};
 use crate::error::Result;
 use crate::format::{Decision, Entity};
 use crate::git::Message;
@@ -27,6 +27,13 @@ impl Session<'_> {
         };
         if self.looked >= Some(scope) {
             return Ok(());
+        }
+
+        if folder.is_new() {
+            self.ensure_locked()?;
+        }
+        if folder.is_new() || scope > Scope::Open {
+            self.store.turn.give_way();
         }
 
         self.looked = Some(scope);
@@ -58,6 +65,9 @@ impl Session<'_> {
     }
 
     pub fn record(&mut self, edits: Vec<Edit>, reason: Option<&str>) -> Result<()> {
+        if !edits.is_empty() {
+            self.ensure_locked()?;
+        }
         let mut pending = Vec::new();
         for edit in self.without_leftovers(edits)? {
             match self.read_edit(&edit)? {
@@ -114,7 +124,7 @@ impl Session<'_> {
         for edit in edits {
             self.accept(&edit);
             if has_changed {
-                self.recorded.push(edit.key);
+                self.attempt.recorded.push(edit.key);
             }
         }
         Ok(())
@@ -131,6 +141,10 @@ impl Session<'_> {
             return Ok(false);
         };
         self.advance(commit)?;
+        // A reader needs its turn for nothing else.
+        if self.attempt.locking < Locking::FolderAndTurn {
+            self.store.turn.give_way();
+        }
         Ok(true)
     }
 

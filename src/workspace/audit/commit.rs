@@ -195,6 +195,9 @@ impl<'a> Trial<'a> {
     }
 
     fn judge_entity(&self, id: Id, sides: &[Side], version: Version) -> Result<Vec<Error>> {
+        if self.is_sound_when_abridged(sides, version)? {
+            return Ok(Vec::new());
+        }
         let after = match read_version(&self.after, id, sides)? {
             Outcome::Faulty(error) => return Ok(vec![error]),
             Outcome::Sound(after) => *after,
@@ -224,6 +227,26 @@ impl<'a> Trial<'a> {
         }
         broken.extend(unsigned);
         Ok(broken)
+    }
+
+    /// Spares parsing a long log for each of its entries. An objection is found again in the whole
+    /// files, which have the right lines.
+    fn is_sound_when_abridged(&self, sides: &[Side], version: Version) -> Result<bool> {
+        let ([parent], [(_, versions)]) = (&self.parents[..], sides) else {
+            return Ok(false);
+        };
+        if !self.cited.is_empty() {
+            return Ok(false);
+        }
+        let Some([before, after]) = catalog::abridged(self.in_force.store, versions)? else {
+            return Ok(false);
+        };
+        Ok(self
+            .unsigned(parent, Some(&before), &after, None)?
+            .is_empty()
+            && self
+                .judge_change(vec![before], Some(after), 1, version)?
+                .is_empty())
     }
 
     fn is_merge(&self) -> bool {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::damage::{Damage, taints_closing};
 use super::{Violation, unsigned};
 use crate::error::{Code, Result};
+use crate::format::markdown::text::listed;
 use crate::format::markdown::{Document, LogEntry};
 use crate::format::{
     Act, Adr, AdrStatus, Decision, Entity, Fields, Id, Key, Settings, Status, Ticket, layout,
@@ -128,7 +129,7 @@ pub fn repair<'a>(
         .collect();
     let mut message = journal::message(
         op::REPAIR,
-        &format!("Repair what {} broke", named.join(", ")),
+        &format!("Repair what {} broke", listed(&named, ", ")),
     );
     for offender in &offenders {
         message.add(journal::REPAIRS, offender);

@@ -11,6 +11,8 @@ use crate::git::File;
 pub enum Scope {
     /// Everything but `tickets/done/`.
     Open,
+    /// That too, but of very many finished tickets only those in a folder that has changed.
+    Likely,
     All,
 }
 

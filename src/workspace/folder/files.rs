@@ -6,9 +6,8 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::Copy;
-use super::state::private_file;
 use crate::error::{AtPath, Error, Result};
-use crate::format::markdown::{MAX_FILE_BYTES, too_large};
+use crate::format::markdown::size::{MAX_FILE_BYTES, limit_for, too_large};
 use crate::format::{Id, Time, layout};
 use crate::git::{File, ObjectId, Store};
 use crate::platform;
@@ -34,16 +33,24 @@ fn read_limited(path: &Path) -> Option<Result<Vec<u8>>> {
         return Some(Err(Error::unreadable(1, "This is not a regular file.")));
     }
     let mut bytes = Vec::with_capacity(metadata.len().min(MAX_FILE_BYTES as u64) as usize + 1);
-    match fs::File::open(path)
-        .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
-    {
+    let read = fs::File::open(path).and_then(|file| {
+        let mut file = file.take(MAX_FILE_BYTES as u64 + 1);
+        file.read_to_end(&mut bytes)?;
+        // Its start says whether it may be larger.
+        if bytes.len() > MAX_FILE_BYTES {
+            file.set_limit((limit_for(&bytes) + 1).saturating_sub(bytes.len()) as u64);
+            file.read_to_end(&mut bytes)?;
+        }
+        Ok(())
+    });
+    match read {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
         Err(cause) => Some(Err(Error::unreadable(
             1,
             format!("The file cannot be read: {cause}."),
         ))),
-        Ok(size) if size > MAX_FILE_BYTES => Some(Err(too_large())),
-        Ok(_) => Some(Ok(bytes)),
+        Ok(()) if bytes.len() > limit_for(&bytes) => Some(Err(too_large())),
+        Ok(()) => Some(Ok(bytes)),
     }
 }
 
@@ -192,7 +199,7 @@ impl Files<'_> {
 
     fn write(&self, new: &File, occupant: Option<&File>) -> Result<bool> {
         let bytes = self.store.read(new.blob)?;
-        if bytes.len() > MAX_FILE_BYTES {
+        if bytes.len() > limit_for(&bytes) {
             return match occupant {
                 Some(occupant) => self.remove(occupant),
                 None => Ok(true),
@@ -270,16 +277,21 @@ impl Files<'_> {
         Ok(true)
     }
 
+    /// Each file that is being replaced, or was when its command was killed.
+    pub fn left_aside(&self) -> Vec<String> {
+        let entries = fs::read_dir(&self.root).into_iter().flatten().flatten();
+        entries
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .filter(|name| name.starts_with(ASIDE))
+            .collect()
+    }
+
     /// Clears up files that were left aside. Those that hold something new are kept, and returned.
     pub fn rescue(&self) -> Result<Vec<PathBuf>> {
         let mut kept = Vec::new();
-        for entry in fs::read_dir(&self.root).into_iter().flatten().flatten() {
-            let path = entry.path();
-            let name = entry.file_name();
-            let Some((expected, name)) = name
-                .to_str()
-                .and_then(|name| name.strip_prefix(ASIDE)?.split_once('-'))
-            else {
+        for aside in self.left_aside() {
+            let path = self.root.join(&aside);
+            let Some((expected, name)) = aside[ASIDE.len()..].split_once('-') else {
                 continue;
             };
             let blob = read_limited(&path).and_then(|bytes| self.store.hash(&bytes.ok()?).ok());
@@ -296,8 +308,10 @@ impl Files<'_> {
 
     pub fn keep(&self, file: &Path, name: &str) -> Result<PathBuf> {
         let moment = Time::now().precise().replace(':', "");
-        let place =
-            private_file(self.store, "kept").join(format!("{moment}-{}", name.replace('/', "-")));
+        let place = self
+            .store
+            .private_file("kept")
+            .join(format!("{moment}-{}", name.replace('/', "-")));
         self.store.make_room_for(&place).at(&place)?;
         // The git directory may be on another file system.
         if fs::rename(file, &place).is_err() {

@@ -1,9 +1,11 @@
 //! `.runnrr/`, the plain copy of the branch that people edit.
 //!
 //! This module finds edits and replaces files. It does not judge an edit, and it replaces only a
-//! file that it was told is recorded or that is still as it was shown.
+//! file that it was told is recorded or that is still as it was shown. Anyone may look, but what
+//! looks like an edit may be another process at work, unless the folder is locked.
 
 mod edit;
+mod extent;
 mod files;
 mod scan;
 mod state;
@@ -16,17 +18,23 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 pub use self::edit::{Copy, Edit, Scope, Suspects};
+use self::extent::Extent;
+pub use self::extent::narrow_to;
 use self::files::{Files, folder_of};
-use self::state::{Held, State, private_file};
+use self::state::{Held, State};
 pub use self::strays::kind_by_folder;
 use crate::error::{AtPath, Result};
 use crate::format::{Id, Key, Kind, layout};
-use crate::git::{File, Store};
+use crate::git::{File, Lock, ObjectId, Store};
 use crate::progress;
 use crate::workspace::catalog::{self, Catalog};
 
+const LOCK: &str = "folder";
+
 pub struct Folder<'a> {
     store: &'a Store,
+    lock: Option<Lock>,
+    extent: Extent,
     files: Files<'a>,
     state: State,
     saved: State,
@@ -60,13 +68,37 @@ pub fn root(store: &Store) -> Option<PathBuf> {
 pub fn forget(store: &Store) {
     for name in [state::FILE, scan::OPEN_CACHE, scan::DONE_CACHE] {
         // Most often there is nothing to remove.
-        let _ = fs::remove_file(private_file(store, name));
+        let _ = fs::remove_file(store.private_file(name));
     }
+}
+
+/// Whatever differs from this tree counts as a hand edit from now on.
+pub fn take_as_edits_of(store: &Store, tree: ObjectId) -> Result<()> {
+    forget(store);
+    let state = State {
+        shown: Some(tree),
+        ..State::default()
+    };
+    state.save(store)
+}
+
+/// Waits until no other process changes this worktree's folder.
+pub fn lock(store: &Store) -> Result<Option<Lock>> {
+    store.lock_here(LOCK)
+}
+
+/// Without its settings file the folder has been cleaned away, even if an editor has since saved
+/// into it.
+fn known_state(files: &Files) -> State {
+    if !files.root.join(layout::SETTINGS).exists() {
+        return State::default();
+    }
+    State::load(files.store).unwrap_or_default()
 }
 
 impl<'a> Folder<'a> {
     /// `None` where commands work on the branch alone.
-    pub fn open(store: &'a Store) -> Result<Option<Self>> {
+    pub fn open(store: &'a Store, lock: Option<Lock>) -> Result<Option<Self>> {
         let Some(root) = root(store) else {
             return Ok(None);
         };
@@ -74,21 +106,13 @@ impl<'a> Folder<'a> {
             forget(store);
             return Ok(None);
         }
-        // Without its settings file the folder has been cleaned away, even if an editor has since
-        // saved into it.
-        let known = if root.join(layout::SETTINGS).exists() {
-            State::load(store)
-        } else {
-            None
-        };
-        if known.is_none() {
-            forget(store);
-        }
-
-        let state = known.unwrap_or_default();
+        let files = Files { store, root };
+        let state = known_state(&files);
         Ok(Some(Self {
             store,
-            files: Files { store, root },
+            lock,
+            extent: Extent::of(store),
+            files,
             saved: state.clone(),
             state,
             recorded: BTreeMap::new(),
@@ -96,6 +120,25 @@ impl<'a> Folder<'a> {
             strays: RefCell::default(),
             are_strays_taken: false,
         }))
+    }
+
+    pub fn is_locked(&self) -> bool {
+        self.lock.is_some()
+    }
+
+    /// Takes the lock unless someone holds it, and reads the state afresh.
+    pub fn try_lock(&mut self) -> Result<bool> {
+        self.lock = self.store.try_lock_here(LOCK)?;
+        self.state = known_state(&self.files);
+        self.saved = self.state.clone();
+        Ok(self.is_locked())
+    }
+
+    /// Whether there is nothing to write, to record or to clear up.
+    pub fn is_up_to(&self, catalog: &Catalog) -> bool {
+        self.state.shown == Some(catalog.snapshot.tree)
+            && self.state.held.is_empty()
+            && self.files.left_aside().is_empty()
     }
 
     /// Whether we do not know what the folder last showed.
@@ -115,7 +158,15 @@ impl<'a> Folder<'a> {
     }
 
     pub fn scan(&self, scope: Scope) -> Result<Suspects> {
-        let findings = scan::scan(&self.files, self.shown().snapshot, scope)?;
+        if self.is_new() && self.is_locked() {
+            forget(self.store);
+        }
+        let findings = scan::scan(&self.files, self.shown().snapshot, self.extent, scope)?;
+        // Stamps are only good for the state that the files were compared with.
+        let is_unchanged = || self.is_locked() || known_state(&self.files) == self.state;
+        if !findings.stamps.is_empty() && is_unchanged() {
+            scan::remember(self.store, &findings.stamps);
+        }
         self.strays.replace(findings.strays);
         Ok(findings.suspects)
     }
@@ -174,7 +225,8 @@ impl<'a> Folder<'a> {
             let copies = self.copies_of(&key, paths);
 
             let is_as_shown = copies.iter().map(Copy::file).eq(shown.as_ref().map(Some));
-            if !is_as_shown || held.is_some() {
+            let is_left_out = copies.is_empty() && !self.extent.has(&key);
+            if !(is_as_shown || is_left_out) || held.is_some() {
                 edits.push(Edit { key, shown, copies });
             }
         }
@@ -234,6 +286,7 @@ impl<'a> Folder<'a> {
 
     /// Moves a file out of the folder to a safe place, which is returned.
     pub fn set_aside(&self, path: &str) -> Result<PathBuf> {
+        debug_assert!(self.is_locked());
         self.files.make_folder(folder_of(path))?;
         self.files.keep(&self.path_of(path), path)
     }
@@ -241,9 +294,13 @@ impl<'a> Folder<'a> {
     /// Brings the folder up to date. Returns the keys that turned out to have been edited, which
     /// are now held.
     pub fn show(&mut self, catalog: &Catalog) -> Result<Suspects> {
+        debug_assert!(self.is_locked());
         let changes = catalog::changes(self.shown().snapshot, catalog.snapshot)?;
         let mut replaceable = BTreeMap::new();
         for (key, versions) in changes {
+            if !self.extent.has(&key) {
+                continue;
+            }
             replaceable.insert(
                 key,
                 Replaceable {

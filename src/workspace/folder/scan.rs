@@ -7,14 +7,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::io::Write;
 
-use super::files::Files;
-use super::state::private_file;
+use super::extent::Extent;
+use super::files::{Files, folder_of};
 use super::strays::is_stray;
 use super::{Scope, Suspects};
 use crate::error::Result;
 use crate::format::{Key, Time, layout};
-use crate::git::Snapshot;
+use crate::git::{Snapshot, Store};
 use crate::platform::{Directory, Stat};
 
 pub(super) const OPEN_CACHE: &str = "stamps-open";
@@ -23,6 +24,8 @@ pub(super) const DONE_CACHE: &str = "stamps-done";
 /// Starts a cache. Releases that do not look for stray files lack it, so neither trusts the other's
 /// stamps.
 const VERSION: &[u8] = b"v2\xff\xff";
+
+const MANY_FILES: usize = 1000;
 
 /// Matches no file, so the path is looked at again.
 const UNKNOWN: u64 = 0;
@@ -37,9 +40,27 @@ struct Seen {
 pub(super) struct Findings {
     pub suspects: Suspects,
     pub strays: BTreeSet<String>,
+    /// The caches that are out of date, each with its new content.
+    pub stamps: Vec<(&'static str, Vec<u8>)>,
 }
 
-pub(super) fn scan(files: &Files, shown: Snapshot, scope: Scope) -> Result<Findings> {
+pub(super) fn remember(store: &Store, stamps: &[(&str, Vec<u8>)]) {
+    for (name, content) in stamps {
+        let path = store.private_file(name);
+        // A cache that is missing or cut short costs only time.
+        let _ = fs::remove_file(&path);
+        let _ = store
+            .make_room_for(&path)
+            .and_then(|()| fs::File::create_new(&path)?.write_all(content));
+    }
+}
+
+pub(super) fn scan(
+    files: &Files,
+    shown: Snapshot,
+    extent: Extent,
+    scope: Scope,
+) -> Result<Findings> {
     let mut findings = Findings::default();
     let Ok(root) = Directory::open(&files.root) else {
         return Ok(findings);
@@ -47,11 +68,13 @@ pub(super) fn scan(files: &Files, shown: Snapshot, scope: Scope) -> Result<Findi
     let scan = Scan {
         files,
         shown,
+        extent,
+        scope,
         root,
         started_at: i128::from(Time::now().micros()) * 1000,
     };
     scan.run(OPEN_CACHE, "", &mut findings)?;
-    if scope == Scope::All {
+    if scope > Scope::Open {
         scan.run(DONE_CACHE, layout::DONE, &mut findings)?;
     }
     Ok(findings)
@@ -67,6 +90,8 @@ struct Listing {
 struct Scan<'a> {
     files: &'a Files<'a>,
     shown: Snapshot<'a>,
+    extent: Extent,
+    scope: Scope,
     root: Directory,
     started_at: i128,
 }
@@ -76,8 +101,8 @@ fn stat(root: &Directory, path: &str) -> Option<Stat> {
 }
 
 impl Scan<'_> {
-    fn run(&self, cache_name: &str, top: &str, findings: &mut Findings) -> Result<()> {
-        let cache_path = private_file(self.files.store, cache_name);
+    fn run(&self, cache_name: &'static str, top: &str, findings: &mut Findings) -> Result<()> {
+        let cache_path = self.files.store.private_file(cache_name);
         let bytes = fs::read(&cache_path).unwrap_or_default();
         let cached = decode(&bytes).unwrap_or_else(|| {
             vec![(
@@ -88,7 +113,13 @@ impl Scan<'_> {
                 },
             )]
         });
-        let mut queue = changed(&self.root, &cached);
+        let is_skimmed =
+            self.scope == Scope::Likely && top == layout::DONE && cached.len() > MANY_FILES;
+        let mut queue = if is_skimmed {
+            changed(&self.root, &in_changed_folders(&self.root, &cached))
+        } else {
+            changed(&self.root, &cached)
+        };
         if queue.is_empty() {
             return Ok(());
         }
@@ -129,7 +160,8 @@ impl Scan<'_> {
                         .or_default()
                         .push(path.clone());
                 }
-                (shown.is_some() || copy.is_some(), is_as_shown)
+                let is_due = shown.is_some() && self.extent.has_path(&path);
+                (is_due || copy.is_some(), is_as_shown)
             };
             let stamp = match stat {
                 Some(stat) if is_trusted && self.is_settled(stat) => stat.stamp,
@@ -149,13 +181,7 @@ impl Scan<'_> {
         );
         entries.sort_by_key(|(path, _)| *path);
         if entries != cached {
-            // A cache that is missing or cut short costs only time.
-            let _ = fs::remove_file(&cache_path);
-            let _ = self
-                .files
-                .store
-                .make_room_for(&cache_path)
-                .and_then(|()| fs::write(&cache_path, encode(&entries)));
+            findings.stamps.push((cache_name, encode(&entries)));
         }
         Ok(())
     }
@@ -174,14 +200,14 @@ impl Scan<'_> {
             self.shown
                 .files_in(folder, "")?
                 .into_iter()
+                .filter(|file| self.extent.has_path(&file.path))
                 .map(|file| (file.path, false)),
         );
-        children.extend(
-            self.shown
-                .folders_in(folder)?
-                .into_iter()
-                .map(|path| (path, true)),
-        );
+        // A shard that only holds what is left out is not missing.
+        if matches!(self.extent, Extent::Whole) {
+            let folders = self.shown.folders_in(folder)?;
+            children.extend(folders.into_iter().map(|path| (path, true)));
+        }
         children.retain(|(path, _)| layout::is_safe(path));
         Ok(Listing { children, strays })
     }
@@ -199,9 +225,27 @@ impl Scan<'_> {
     }
 }
 
+/// A file that was added, removed or saved by a rename has changed its folder.
+fn in_changed_folders<'c>(root: &Directory, cached: &[(&'c str, Seen)]) -> Vec<(&'c str, Seen)> {
+    let mut entries = Vec::new();
+    for (folder, seen) in cached.iter().filter(|(_, seen)| seen.is_folder) {
+        if stat(root, folder).is_some_and(|now| now.stamp == seen.stamp) {
+            continue;
+        }
+        entries.push((*folder, *seen));
+        let prefix = format!("{folder}/");
+        let first = cached.partition_point(|(path, _)| *path < prefix.as_str());
+        let below = cached[first..]
+            .iter()
+            .take_while(|(path, _)| path.starts_with(&prefix));
+        entries.extend(below.filter(|(path, seen)| !seen.is_folder && folder_of(path) == *folder));
+    }
+    entries
+}
+
 /// Two threads share a long list, since the time goes to the kernel.
 fn changed(root: &Directory, cached: &[(&str, Seen)]) -> Vec<(String, bool)> {
-    if cached.len() < 1000 {
+    if cached.len() < MANY_FILES {
         return changed_in_turn(root, cached);
     }
     let (first, second) = cached.split_at(cached.len() / 2);

@@ -3,18 +3,12 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
-use std::path::PathBuf;
 
 use crate::error::{AtPath, Result};
 use crate::format::{Id, Key};
 use crate::git::{File, ObjectId, Store};
 
 pub(super) const FILE: &str = "folder";
-
-/// One of our files that belongs to this worktree alone.
-pub(super) fn private_file(store: &Store, name: &str) -> PathBuf {
-    store.git_dir().join("runnrr").join(name)
-}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct State {
@@ -37,7 +31,7 @@ type Stored = (String, Vec<(String, Option<(String, String)>, Vec<String>)>);
 impl State {
     /// `None` if there is none, it is damaged, or gc has taken its tree.
     pub fn load(store: &Store) -> Option<Self> {
-        let text = fs::read_to_string(private_file(store, FILE)).ok()?;
+        let text = fs::read_to_string(store.private_file(FILE)).ok()?;
         let (shown, held): Stored = serde_json::from_str(text.lines().next()?).ok()?;
         let object = |hex: String| hex.parse().ok().filter(|id| store.has(*id));
         let held = held.into_iter().map(|(key, base, paths)| {
@@ -76,7 +70,7 @@ impl State {
         );
         let line = format!("{}\n", serde_json::json!(stored));
 
-        let path = private_file(store, FILE);
+        let path = store.private_file(FILE);
         store.make_room_for(&path).at(&path)?;
         let mut file = fs::File::options()
             .write(true)

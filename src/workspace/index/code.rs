@@ -33,14 +33,44 @@ impl Index {
             .collect())
     }
 
-    /// Starts no process unless a branch has moved.
+    /// Starts no process unless a branch has moved by more than a few commits.
     pub fn catch_up_code(&self, store: &Store) -> Result<()> {
+        if self.code_tips()? == store.code_tips()? {
+            return Ok(());
+        }
+        self.update(store, &|| self.reflect_code(store))
+    }
+
+    fn reflect_code(&self, store: &Store) -> Result<()> {
         let old = self.code_tips()?;
         let new = store.code_tips()?;
         if old == new {
             return Ok(());
         }
+        match store.few_new_commits(&old, &new, |it| !journal::tickets_named(it).is_empty()) {
+            Some(commits) => {
+                for commit in &commits {
+                    self.insert_code_commit(commit)?;
+                }
+            }
+            None => self.ask_git_for_code(store, &old, &new)?,
+        }
 
+        self.db
+            .execute_batch("DELETE FROM code_tips; DELETE FROM unmerged;")?;
+        let mut insert = self.db.prepare_cached("INSERT INTO code_tips VALUES (?)")?;
+        for tip in &new {
+            insert.execute([tip.as_slice()])?;
+        }
+        Ok(())
+    }
+
+    fn ask_git_for_code(
+        &self,
+        store: &Store,
+        old: &BTreeSet<ObjectId>,
+        new: &BTreeSet<ObjectId>,
+    ) -> Result<()> {
         // If gc has taken an old tip, the index is as good as corrupt.
         let stale = |error: Error| {
             if old.is_empty() {
@@ -53,9 +83,8 @@ impl Index {
             }
         };
 
-        let transaction = self.db.unchecked_transaction()?;
-        if !old.is_subset(&new) {
-            let range = only_in(old.difference(&new), &new);
+        if !old.is_subset(new) {
+            let range = only_in(old.difference(new), new);
             let gone = store
                 .git(["rev-list", "--stdin"])
                 .feed(&range)
@@ -64,7 +93,7 @@ impl Index {
                 self.remove_code_commit(hex)?;
             }
         }
-        if !new.is_subset(&old) {
+        if !new.is_subset(old) {
             let pattern = format!(
                 "--grep=^[[:space:]]*({}):",
                 journal::CODE_TRAILERS.join("|")
@@ -78,19 +107,12 @@ impl Index {
                 &pattern,
                 "--stdin",
             ]);
-            let range = only_in(new.difference(&old), &old);
+            let range = only_in(new.difference(old), old);
             for commit in log.code_commits(&range).map_err(stale)? {
                 self.insert_code_commit(&commit)?;
             }
         }
-
-        self.db
-            .execute_batch("DELETE FROM code_tips; DELETE FROM unmerged;")?;
-        let mut insert = self.db.prepare_cached("INSERT INTO code_tips VALUES (?)")?;
-        for tip in &new {
-            insert.execute([tip.as_slice()])?;
-        }
-        Ok(transaction.commit()?)
+        Ok(())
     }
 
     fn remove_code_commit(&self, hex: &str) -> Result<()> {
@@ -177,21 +199,29 @@ impl Index {
                 .exists([head.as_slice(), commit.as_slice()])?)
         };
         // A row for the head itself says that it has been listed.
-        if !has(head)? {
-            let transaction = self.db.unchecked_transaction()?;
+        while !has(head)? {
+            self.update(store, &|| self.list_unmerged(store, head))?;
+        }
+        Ok(commit != head && has(commit)?)
+    }
+
+    fn list_unmerged(&self, store: &Store, head: ObjectId) -> Result<()> {
+        let tips = self.code_tips()?;
+        if tips.iter().any(|tip| *tip != head) {
             let lacking = store
                 .git(["rev-list", "--stdin"])
-                .feed(&only_in(&self.code_tips()?, [&head]))?;
+                .feed(&only_in(&tips, [&head]))?;
             let mut insert = self.db.prepare_cached(
                 "INSERT OR IGNORE INTO unmerged SELECT ?, id FROM code_commits WHERE id = unhex(?)",
             )?;
             for hex in lacking.lines() {
                 insert.execute(params![head.as_slice(), hex])?;
             }
-            self.db
-                .execute("INSERT INTO unmerged VALUES (?1, ?1)", [head.as_slice()])?;
-            transaction.commit()?;
         }
-        Ok(commit != head && has(commit)?)
+        self.db.execute(
+            "INSERT OR IGNORE INTO unmerged VALUES (?1, ?1)",
+            [head.as_slice()],
+        )?;
+        Ok(())
     }
 }

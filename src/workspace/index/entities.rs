@@ -10,8 +10,11 @@ use crate::format::{Entity, Id, Key};
 use crate::progress;
 use crate::workspace::catalog::{self, Catalog};
 
+/// No writer should wait while more than this many are indexed.
+const QUICK_CHANGES: usize = 100;
+
 impl Index {
-    pub fn catch_up(&self, catalog: &Catalog) -> Result<()> {
+    pub(super) fn reflect(&self, catalog: &Catalog) -> Result<()> {
         let store = catalog.snapshot.store;
         let reflected = self.mark("tree")?;
         if reflected == Some(catalog.snapshot.tree) {
@@ -34,7 +37,9 @@ impl Index {
             }
         })?;
 
-        let transaction = self.db.unchecked_transaction()?;
+        if changes.len() > QUICK_CHANGES {
+            store.turn.give_way();
+        }
         let mut tally = Tally::default();
         for id in
             progress::bar("Indexing", changes.len()).wrap_iter(changes.keys().filter_map(Key::id))
@@ -57,8 +62,7 @@ impl Index {
         }
 
         tally.write(self)?;
-        self.set_mark("tree", catalog.snapshot.tree)?;
-        Ok(transaction.commit()?)
+        self.set_mark("tree", catalog.snapshot.tree)
     }
 
     fn remove(&self, id: Id, tally: &mut Tally) -> Result<()> {

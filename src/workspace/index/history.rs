@@ -56,12 +56,23 @@ impl Index {
         Ok((order, continues))
     }
 
-    pub fn catch_up_history(&self, store: &Store, tip: ObjectId) -> Result<()> {
+    pub fn catch_up_history(
+        &self,
+        store: &Store,
+        tip: impl Fn() -> Result<ObjectId>,
+    ) -> Result<()> {
+        if self.mark("history")? == Some(tip()?) {
+            return Ok(());
+        }
+        store.turn.give_way();
+        self.update(store, &|| self.reflect_history(store, tip()?))
+    }
+
+    fn reflect_history(&self, store: &Store, tip: ObjectId) -> Result<()> {
         let reflected = self.mark("history")?;
         if reflected == Some(tip) {
             return Ok(());
         }
-        let transaction = self.db.unchecked_transaction()?;
         let (mut commits, continues) = self.unindexed(store, tip, reflected)?;
         if !continues {
             self.db
@@ -78,8 +89,7 @@ impl Index {
         {
             self.insert_changes(store, &store.commit(*id)?, number)?;
         }
-        self.set_mark("history", tip)?;
-        Ok(transaction.commit()?)
+        self.set_mark("history", tip)
     }
 
     fn insert_commit(&self, commit: &Commit) -> Result<i64> {

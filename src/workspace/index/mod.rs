@@ -1,6 +1,7 @@
 //! A SQLite cache of the branch. It names the tree that it reflects and catches up by tree diff.
 //!
-//! Nothing is kept only here, and no answer may depend on the order in which it was filled.
+//! Nothing is kept only here, and no answer may depend on the order in which it was filled. All
+//! processes share it, and each reads a snapshot of its own, so no reader waits.
 
 mod code;
 mod entities;
@@ -8,9 +9,14 @@ mod history;
 mod query;
 mod related;
 mod search;
+mod snapshot;
 mod summary;
 mod terms;
 
+use std::cell::Cell;
+use std::time::Duration;
+
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OptionalExtension, params};
 
 pub use code::LinkedCommit;
@@ -20,7 +26,7 @@ pub use search::{Query, Searchable};
 pub use summary::{AdrSummary, EpicSummary, Headline, TicketSummary};
 pub use terms::each_word;
 
-use crate::error::{Code, Error, Result, WorkspaceHint};
+use crate::error::{AtPath, Code, Error, Result, WorkspaceHint};
 use crate::format::field_table;
 use crate::git::{ObjectId, Store};
 
@@ -29,8 +35,11 @@ use crate::git::{ObjectId, Store};
 fn file_name() -> String {
     let indexed = field_table::extra_fields().filter(|field| field.is_indexed);
     let keys: String = indexed.map(|field| format!("-{}", field.key)).collect();
-    format!("index-6{keys}.sqlite")
+    format!("index-7{keys}.sqlite")
 }
+
+/// How long to wait while another process fills the index.
+const PATIENCE: Duration = Duration::from_secs(300);
 
 const SCHEMA: &str = "
     CREATE TABLE marks(name TEXT PRIMARY KEY, object BLOB NOT NULL) WITHOUT ROWID;
@@ -61,6 +70,8 @@ const SCHEMA: &str = "
 
 pub struct Index {
     db: Connection,
+    /// The tree that the snapshot has to reflect, once one was asked for.
+    pinned: Cell<Option<ObjectId>>,
 }
 
 impl From<rusqlite::Error> for Error {
@@ -74,41 +85,75 @@ impl From<rusqlite::Error> for Error {
 }
 
 impl Index {
-    /// The caller holds the store's lock.
     pub fn open(store: &Store) -> Result<Self> {
         let path = store.shared_file(&file_name());
-        let index = Self::prepare(Connection::open(&path)?)?;
-        store.share(&path);
-        Ok(index)
+        let db = Connection::open(&path)?;
+        db.busy_timeout(PATIENCE)?;
+        // The log makes it safe against a kill. It is never synced: after a power cut it can be
+        // rebuilt.
+        db.execute_batch("PRAGMA synchronous = OFF; BEGIN;")?;
+        if !has_schema(&db)? {
+            db.execute_batch("COMMIT")?;
+            // SQLite does not wait if two processes set the mode at once.
+            let _alone = store.lock("index")?;
+            store.share(&path);
+            db.execute_batch("PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;")?;
+            ensure_schema(&db)?;
+            db.execute_batch("COMMIT; BEGIN;")?;
+        }
+        Ok(Self::of(db))
     }
 
     /// For when the git directory cannot be written.
     pub fn in_memory() -> Result<Self> {
-        Self::prepare(Connection::open_in_memory()?)
+        Self::private(Connection::open_in_memory()?)
     }
 
     pub fn copy(&self) -> Result<Self> {
         let mut db = Connection::open_in_memory()?;
         rusqlite::backup::Backup::new(&self.db, &mut db)?.step(-1)?;
-        Self::prepare(db)
+        Self::private(db)
     }
 
-    fn prepare(db: Connection) -> Result<Self> {
-        // A journal makes it safe against a kill. It is never synced: after a power cut it can be
-        // rebuilt.
-        db.execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF; PRAGMA journal_mode = PERSIST;")?;
-        if db.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0))? == 0 {
-            db.execute_batch(&format!("BEGIN; {SCHEMA} PRAGMA user_version = 1; COMMIT;"))?;
-        }
+    fn private(db: Connection) -> Result<Self> {
+        ensure_schema(&db)?;
+        db.execute_batch("BEGIN")?;
+        Ok(Self::of(db))
+    }
+
+    /// `db` is in a transaction, which holds its snapshot.
+    fn of(db: Connection) -> Self {
         db.set_prepared_statement_cache_capacity(64);
-        Ok(Self { db })
+        Self {
+            db,
+            pinned: Cell::new(None),
+        }
     }
 
-    pub fn delete(store: &Store) {
-        for suffix in ["-journal", ""] {
+    /// Empties it in place, since other processes may have it open. A file that is too damaged for
+    /// that is removed.
+    pub fn reset(store: &Store) {
+        store.turn.give_way();
+        if empty(&store.shared_file(&file_name())).is_ok() {
+            return;
+        }
+        for suffix in ["-wal", "-shm", ""] {
             // If it cannot be removed, opening it fails next and says why.
             let _ = std::fs::remove_file(store.shared_file(&format!("{}{suffix}", file_name())));
         }
+    }
+
+    /// Those of other versions of the program, which would keep a removed secret.
+    pub fn remove_others(store: &Store) -> Result<()> {
+        let folder = store.shared_file("");
+        for entry in std::fs::read_dir(&folder).at(&folder)? {
+            let path = entry.at(&folder)?.path();
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            if name.starts_with("index-") && !name.starts_with(&file_name()) {
+                std::fs::remove_file(&path).at(&path)?;
+            }
+        }
+        Ok(())
     }
 
     /// SQLite's own check of the file.
@@ -135,6 +180,26 @@ impl Index {
         )?;
         Ok(())
     }
+}
+
+fn has_schema(db: &Connection) -> Result<bool> {
+    Ok(db.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0))? != 0)
+}
+
+fn ensure_schema(db: &Connection) -> Result<()> {
+    if !has_schema(db)? {
+        db.execute_batch(&format!("{SCHEMA} PRAGMA user_version = 1;"))?;
+    }
+    Ok(())
+}
+
+fn empty(path: &std::path::Path) -> Result<()> {
+    let db = Connection::open(path)?;
+    db.busy_timeout(PATIENCE)?;
+    // Reading the schema first keeps the journal's mode.
+    db.prepare("SELECT 1 FROM sqlite_schema")?;
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, true)?;
+    Ok(db.execute_batch("VACUUM")?)
 }
 
 fn object_id(row: &rusqlite::Row, column: usize) -> rusqlite::Result<ObjectId> {

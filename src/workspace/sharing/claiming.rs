@@ -1,11 +1,12 @@
 //! Claims. With sync the remote decides, by taking only one of several pushes.
 
-use super::exchange::{Exchange, SyncOptions};
+use super::exchange::{Exchange, Purpose, SyncOptions};
 use crate::error::{Code, Error, Result};
 use crate::format::Id;
 use crate::workspace::Workspace;
 use crate::workspace::folder::Scope;
-use crate::workspace::session::{Mode, Session, has_asked};
+use crate::workspace::session::{Mode, Session};
+use crate::workspace::transaction::has_asked;
 
 /// What a claim's transaction gave.
 pub struct Claimed<T> {
@@ -22,7 +23,7 @@ impl Workspace {
         mut decide: impl FnMut(&mut Session) -> Result<(Id, T)>,
     ) -> Result<Claimed<T>> {
         if !self.syncs() {
-            let (_, outcome) = self.session(decide)?;
+            let (_, outcome) = self.write_here(decide)?;
             return Ok(Claimed {
                 outcome,
                 confirmed: None,
@@ -31,20 +32,20 @@ impl Workspace {
 
         // The remote must not take a claim that cannot be recorded here.
         self.store.ensure_not_checked_out()?;
-        let mut exchange = match Exchange::open(self, SyncOptions::default()) {
+        let mut exchange = match Exchange::open(self, SyncOptions::default(), Purpose::Propose) {
             Err(cause) if matches!(cause.code, Code::NoRemote | Code::RemoteUnreachable) => {
-                let (id, outcome) = self.session(decide)?;
+                let (id, outcome) = self.write_here(decide)?;
                 return Ok(self.unconfirmed(id, outcome, cause));
             }
             opened => opened?,
         };
 
         loop {
-            exchange.take_in(Scope::Open)?;
-            self.warn_of_clashes(&exchange.report);
-            let proposed = self.session(|session| {
+            let proposed = exchange.take_in(Scope::Open, |session, exchange| {
                 session.mode = Mode::Proposing;
                 let (id, outcome) = decide(session)?;
+                // No other writer may come between the choice and its reservation.
+                session.lock()?;
                 exchange.guard.announce(Some(&id.to_string()))?;
                 let proposal = match session.proposal {
                     Some(commit) => commit,
@@ -53,33 +54,38 @@ impl Workspace {
                 Ok((id, outcome, proposal))
             });
             let (id, outcome, proposal) = match proposed {
-                Err(refusal) if has_asked(&refusal) => {
+                Ok(proposed) => proposed,
+                Err(refusal) => {
+                    exchange.settle(None)?;
+                    self.warn_of_clashes(&exchange.report);
                     drop(exchange);
-                    self.sync_if_asked();
+                    if has_asked(&refusal) {
+                        self.sync_if_asked();
+                    }
                     return Err(refusal);
                 }
-                proposed => proposed?,
             };
 
-            let verdict = match exchange.offer(proposal) {
-                Err(cause) if cause.code == Code::Busy => return Err(cause),
-                verdict => verdict,
-            };
-            if verdict != Ok(false) {
-                self.session(|session| exchange.join(session, session.existing_tip()?, proposal))?;
+            let verdict = exchange.offer(proposal);
+            match &verdict {
+                Ok(false) => {
+                    exchange.guard.announce(None)?;
+                    continue;
+                }
+                Err(cause) if cause.code == Code::Busy => exchange.settle(None)?,
+                _ => exchange.settle(Some(proposal))?,
             }
             exchange.guard.announce(None)?;
+            self.warn_of_clashes(&exchange.report);
 
-            match verdict {
-                Ok(true) => {
-                    return Ok(Claimed {
-                        outcome,
-                        confirmed: Some(true),
-                    });
-                }
-                Ok(false) => {}
-                Err(cause) => return Ok(self.unconfirmed(id, outcome, cause)),
-            }
+            return match verdict {
+                Err(cause) if cause.code == Code::Busy => Err(cause),
+                Err(cause) => Ok(self.unconfirmed(id, outcome, cause)),
+                Ok(_) => Ok(Claimed {
+                    outcome,
+                    confirmed: Some(true),
+                }),
+            };
         }
     }
 

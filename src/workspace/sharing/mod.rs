@@ -2,12 +2,13 @@
 
 mod claiming;
 mod exchange;
+mod pace;
 mod readme;
 mod receiving;
 
 pub use exchange::{SyncOptions, Synced};
 
-use self::exchange::Exchange;
+use self::exchange::{Exchange, Purpose};
 use super::Workspace;
 use super::session::{Mode, Session};
 use super::sync::Remote;
@@ -16,16 +17,15 @@ use crate::workspace::folder::Scope;
 
 impl Workspace {
     pub fn sync(&self, options: SyncOptions) -> Result<Synced> {
-        let mut exchange = Exchange::open(self, options)?;
+        let mut exchange = Exchange::open(self, options, Purpose::Sync)?;
         loop {
-            let tip = exchange.take_in(Scope::All)?;
-            let drawn = self.session(|session| session.with_readme(tip))?;
-            let offered = drawn.unwrap_or(tip);
+            let offered = exchange.take_in(Scope::All, |session, _| {
+                let tip = session.existing_tip()?;
+                Ok(session.with_readme(tip)?.unwrap_or(tip))
+            })?;
             let (sent, _) = exchange.remote.distance(offered, exchange.theirs)?;
-            if sent == 0 || exchange.offer(offered)? {
-                if let Some(drawn) = drawn {
-                    self.session(|session| exchange.join(session, session.existing_tip()?, drawn))?;
-                }
+            if sent == 0 || exchange.offer_or_settle(offered)? {
+                exchange.settle(Some(offered))?;
                 exchange.report.sent = sent;
                 return Ok(exchange.report);
             }
@@ -47,25 +47,29 @@ impl Workspace {
         mut decide: impl FnMut(&mut Session) -> Result<T>,
     ) -> Result<T> {
         if !self.is_shared()? {
-            return self.session(|session| {
+            return self.write_here(|session| {
                 session.look(Scope::All)?;
                 decide(session)
             });
         }
         self.store.ensure_not_checked_out()?;
-        let mut exchange = Exchange::open(self, SyncOptions::default())?;
+        let mut exchange = Exchange::open(self, SyncOptions::default(), Purpose::Propose)?;
         loop {
-            exchange.take_in(Scope::All)?;
-            let (outcome, proposal) = self.session(|session| {
+            let proposed = exchange.take_in(Scope::All, |session, _| {
                 session.mode = Mode::Proposing;
                 Ok((decide(session)?, session.proposal))
-            })?;
-            let Some(proposal) = proposal else {
-                return Ok(outcome);
-            };
-            if exchange.offer(proposal)? {
-                self.session(|session| exchange.join(session, session.existing_tip()?, proposal))?;
-                return Ok(outcome);
+            });
+            match proposed {
+                Ok((outcome, Some(proposal))) => {
+                    if exchange.offer_or_settle(proposal)? {
+                        exchange.settle(Some(proposal))?;
+                        return Ok(outcome);
+                    }
+                }
+                unproposed => {
+                    exchange.settle(None)?;
+                    return unproposed.map(|(outcome, _)| outcome);
+                }
             }
         }
     }

@@ -15,19 +15,59 @@ use crate::workspace::sync::{self, Joined};
 use crate::workspace::verifying::local_arrivals;
 
 impl Exchange<'_> {
-    /// Records hand edits and brings in the remote's commits. Returns the new tip.
-    pub(super) fn take_in(&mut self, scope: Scope) -> Result<ObjectId> {
-        let repaired = self.report.repaired.len();
-        self.workspace.session(|session| {
-            // The session may be begun again.
-            self.report.repaired.truncate(repaired);
+    /// Records hand edits and brings in the remote's commits. `then` sees both histories as one, even
+    /// if the branch is yet to move to their merge.
+    pub(super) fn take_in<T>(
+        &mut self,
+        scope: Scope,
+        mut then: impl FnMut(&mut Session, &Self) -> Result<T>,
+    ) -> Result<T> {
+        self.workspace.write_here(|session| {
+            // After a lost race, or when the session is begun again.
+            self.merge = None;
+            self.report = self.settled.clone();
+
             if let (None, Some(theirs)) = (session.tip, self.theirs) {
                 session.join(&self.remote, theirs)?;
             }
             session.look(scope)?;
             self.integrate(session)?;
-            session.existing_tip()
+            if self.merge.is_none() {
+                self.settled = self.report.clone();
+            }
+            then(session, self)
         })
+    }
+
+    /// Moves the branch on to what was pushed, or else to the last merge, so that a sync which could
+    /// not push has still received.
+    pub(super) fn settle(&mut self, pushed: Option<ObjectId>) -> Result<()> {
+        let Some(commit) = pushed.or(self.merge) else {
+            return Ok(());
+        };
+        self.merge = None;
+        if self.workspace.store.tip()? == Some(commit) {
+            return Ok(());
+        }
+        self.workspace.write_here(|session| {
+            self.join(session, session.existing_tip()?, commit)?;
+            self.keep_merge(session)
+        })
+    }
+
+    pub(super) fn offer_or_settle(&mut self, commit: ObjectId) -> Result<bool> {
+        let verdict = self.offer(commit);
+        if verdict.is_err() {
+            self.settle(None)?;
+        }
+        verdict
+    }
+
+    fn keep_merge(&mut self, session: &mut Session) -> Result<()> {
+        match self.merge.take() {
+            Some(merge) => session.advance(merge),
+            None => Ok(()),
+        }
     }
 
     fn integrate(&mut self, session: &mut Session) -> Result<()> {
@@ -74,8 +114,13 @@ impl Exchange<'_> {
         let our_side = session.repaired(ours, &on_ours, self.options.remedy)?;
         let their_side = session.repaired(theirs, &on_theirs, self.options.remedy)?;
         self.join(session, our_side, their_side)?;
+        // The history counts as sound from here on, so a repair must not be dropped.
+        if !on_ours.is_empty() || !on_theirs.is_empty() || self.options.remedy == Remedy::Sign {
+            self.keep_merge(session)?;
+        }
         self.report.received += received;
-        self.remote.accept(session.lock()?, theirs)?;
+        self.remote.accept(&*store.take_turn()?, theirs)?;
+        store.turn.give_way();
         session.advance_verified(session.existing_tip()?)
     }
 
@@ -113,13 +158,8 @@ impl Exchange<'_> {
         Ok(violations)
     }
 
-    /// Moves the branch to a commit that holds both histories.
-    pub(super) fn join(
-        &mut self,
-        session: &mut Session,
-        ours: ObjectId,
-        theirs: ObjectId,
-    ) -> Result<()> {
+    /// Has the session answer for a commit that holds both histories.
+    fn join(&mut self, session: &mut Session, ours: ObjectId, theirs: ObjectId) -> Result<()> {
         let store = session.store;
         let writer = session.writer();
         let bases = store.merge_bases(ours, theirs)?;
@@ -156,7 +196,7 @@ impl Exchange<'_> {
             op::MERGE,
             &format!("Merge the workspace from {}", self.remote.name),
         );
-        self.conclude(session, joined, &[ours, theirs], message)?;
+        self.merge = Some(self.conclude(session, joined, &[ours, theirs], message)?);
         self.report.merged = true;
         Ok(())
     }
@@ -189,7 +229,7 @@ impl Exchange<'_> {
         let (joined, renamed) = sync::adopt(shared, our_tree, their_tree, &session.writer())?;
 
         let backup = format!("refs/runnrr/backup/{}", ours.to_hex_with_len(12));
-        store.set_ref(session.lock()?, &backup, ours, "adopt")?;
+        store.set_ref(&*session.lock()?, &backup, ours, "adopt")?;
         if !renamed.is_empty() || base.is_none() {
             setup::resign_as_founder(store);
         }
@@ -201,8 +241,9 @@ impl Exchange<'_> {
         for (old, new) in &renamed {
             message.add(journal::RENAMES, format!("{old} -> {new}"));
         }
-        self.conclude(session, joined, &[onto], message)?;
-        self.remote.accept(session.lock()?, theirs)?;
+        let adopted = self.conclude(session, joined, &[onto], message)?;
+        session.advance(adopted)?;
+        self.remote.accept(&*session.lock()?, theirs)?;
         self.report.renamed = renamed;
         self.report.backup = Some(backup);
         Ok(())
@@ -214,7 +255,7 @@ impl Exchange<'_> {
         joined: Joined,
         parents: &[ObjectId],
         message: Message,
-    ) -> Result<()> {
+    ) -> Result<ObjectId> {
         // What we would refuse from others, we do not make ourselves.
         let mut tree = joined.tree;
         let mut broken = audit::judge_uncommitted(tree, parents, &message)?;
@@ -243,12 +284,12 @@ impl Exchange<'_> {
             [only] if session.store.commit(*only)?.tree == tree.tree => *only,
             _ => session.sign_off(tree.tree, parents, message)?,
         };
-        session.advance(commit)?;
+        session.suppose(commit)?;
         self.report.clashes.extend(joined.clashes);
         self.report.reopened.extend(joined.reopened);
         if let Some(warning) = session.deadlock()? {
             session.warn(warning);
         }
-        Ok(())
+        Ok(commit)
     }
 }

@@ -145,6 +145,15 @@ impl<'a> Remote<'a> {
         }
     }
 
+    /// Fetches the whole branch, even what git believes that it has.
+    pub fn refetch(&self) {
+        let fetch = self
+            .fetch_command(&[])
+            .args(["--refetch", "--", &self.name]);
+        // Git may fail over a broken ref after the objects have come, so the caller looks for them.
+        let _ = fetch.args([format!("refs/heads/{}", self.branch)]).output();
+    }
+
     /// Whether the remote has the branch, without fetching it.
     pub fn probe(&self) -> Result<bool> {
         let output = self

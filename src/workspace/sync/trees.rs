@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::StoredClash;
 use crate::error::{Code, Error, Result, StorageHint};
-use crate::format::markdown::{LogEntry, MAX_FILE_BYTES};
+use crate::format::markdown::LogEntry;
+use crate::format::markdown::size::file_limit;
 use crate::format::{Entity, Id, Key, Settings, Status, layout, section};
 use crate::git::{File, ObjectId, Snapshot, Store};
 use crate::rules::bookkeeping::{self, Writer};
@@ -159,7 +160,7 @@ impl Joined<'_> {
             && layout::is_governed(&other.path)
             && differs_from(&ours)
             && differs_from(&theirs);
-        let is_unsound = is_unreadable || is_undecided;
+        let is_unsound = is_unreadable || is_undecided || merged.len() > file_limit();
         if clashed || is_unsound {
             self.keep(
                 key,
@@ -199,7 +200,7 @@ impl Joined<'_> {
             return Ok(());
         }
         let twins = if base.is_some() { twins } else { Twins::Same };
-        let merged = merge::entity(base.as_ref(), &ours, &theirs, twins)?;
+        let merged = merge::entity_or_fallback(base.as_ref(), &ours, &theirs, twins)?;
         for clash in merged.clashes {
             self.keep(&Key::Entity(id), clash, writer)?;
         }
@@ -228,16 +229,17 @@ impl Joined<'_> {
             result = Entity::placed(id, Some(Status::Todo), doc)?;
             self.reopened.push(id);
         }
-        let text = result.doc().to_string();
-        if text.len() > MAX_FILE_BYTES {
-            let message = format!("Merged, {id} would be over the limit of 1 MiB.");
+        let mut doc = result.doc().clone();
+        if !doc.allow_its_size()? {
+            let message = format!("Merged, {id} would be over 100 MiB, which no forge takes.");
+            let branch = self.tree.store.branch().to_owned();
             return Err(Error::new(
                 Code::Unreadable,
                 message,
-                StorageHint::ShortenAndSync,
+                StorageHint::BeginAgain { branch },
             ));
         }
-        self.write(other, result.path(), text)
+        self.write(other, result.path(), doc.to_string())
     }
 }
 

@@ -37,6 +37,24 @@ fn a_damaged_file_of_the_git_directory_is_named() {
 }
 
 #[test]
+fn doctor_names_a_damaged_run_and_its_cure() {
+    for (file, cure) in [
+        ("checkpoint.jsonl", "git runnrr runs RUN-1 --cancel"),
+        ("run.json", "Delete the folder"),
+    ] {
+        let repo = with_checklist("- [ ] question: Which?\n", "");
+        repo.run("init").ok();
+        parked(repo.run("run todo.md"));
+        repo.write(&format!(".git/runnrr/runs/RUN-1/{file}"), "{\n");
+        assert_has(&repo.run("doctor").refused(), &["runs: ", "RUN-1", cure]);
+        repo.sh(&cure.replace("Delete the folder", "rm -r .git/runnrr/runs/RUN-1"))
+            .ok();
+        repo.run("doctor").ok();
+        parked(repo.run("run todo.md"));
+    }
+}
+
+#[test]
 fn a_memory_that_cannot_be_read_is_not_left_out_of_the_prompt_in_silence() {
     let repo = with_checklist("- [ ] A\n", "");
     repo.sh("mkdir todo.memory.md").ok();

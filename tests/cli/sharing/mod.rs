@@ -4,12 +4,14 @@ mod adopting;
 mod claims;
 mod contention;
 mod crashes;
+mod dead_ends;
 mod joining;
 mod merging;
 mod repairing;
 mod repositories;
 mod simulation;
 mod syncing;
+mod waiting;
 
 use serde_json::Value;
 

@@ -3,6 +3,7 @@
 mod bad_input;
 mod boxes;
 mod compatibility;
+mod costs;
 mod decisions;
 mod fields;
 mod finishing;

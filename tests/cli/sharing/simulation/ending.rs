@@ -79,3 +79,30 @@ pub fn converge(world: &mut World) {
     assert!(published.values().all(|text| !text.contains("<<<<<<<")));
     answer(&branch.beside("origin.git"), "verify");
 }
+
+/// No state is a dead end: each clone closes every ticket by itself, and all of that merges.
+pub fn close_everything(world: &mut World) {
+    let count = world.clones.len();
+    for clone in 0..count {
+        let open = world.must(clone, "list --status open");
+        for ticket in open["tickets"].as_array().unwrap() {
+            world.must(
+                clone,
+                &format!("cancel {} Enough", ticket["id"].as_str().unwrap()),
+            );
+        }
+    }
+    for clone in (0..count).chain(0..count - 1) {
+        world.must(clone, "sync origin");
+    }
+    for clone in 0..count {
+        assert_eq!(world.must(clone, "list --status open")["total"], 0);
+    }
+    world.must(0, "verify");
+
+    let files = files(&world.clones[0].dir.join(".runnrr"));
+    world.oversize = files
+        .values()
+        .filter(|text| text.contains("\noversize: true\n"))
+        .count();
+}

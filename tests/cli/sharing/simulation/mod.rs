@@ -26,6 +26,7 @@ struct Totals {
     log_entries: usize,
     merges: usize,
     clashes: usize,
+    oversize: usize,
     proofs: usize,
     finished_on_proof: usize,
     reopened_by_reverify: usize,
@@ -38,6 +39,7 @@ impl Totals {
         self.log_entries += world.logged.len();
         self.merges += world.merges;
         self.clashes += world.clashes;
+        self.oversize += world.oversize;
         self.proofs += world.audit.proofs;
         self.finished_on_proof += world.audit.finished_on_proof;
         self.reopened_by_reverify += world.audit.reopened_by_reverify;
@@ -53,6 +55,7 @@ fn simulate(seed: u64, totals: &Mutex<Totals>) -> Vec<String> {
             steps::take_one(&mut world);
         }
         ending::converge(&mut world);
+        ending::close_everything(&mut world);
     }));
     totals.lock().unwrap().add(&world);
 
@@ -92,5 +95,6 @@ fn clones_converge_lose_nothing_and_finish_only_on_proof() {
     let faults = faults.concat();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
     assert!(totals.merges > 0);
+    assert!(totals.oversize > 0);
     assert!(totals.finished_on_proof > 0);
 }

@@ -35,8 +35,11 @@ pub fn take_one(world: &mut World) {
             } else {
                 "\n\n## Notes\n- [ ] a second paragraph"
             };
-            world.must(clone, &format!("log {ticket} '{word}{more}'"));
-            world.logged.push(Mark { id: ticket, word });
+            if world.attempt(clone, &format!("log {ticket} '{word}{more}'")) {
+                world.logged.push(Mark { id: ticket, word });
+            } else {
+                assert!(world.limit.is_some());
+            }
         }
         36..39 => {
             if world.attempt(clone, &format!("adr amend {adr} {word}")) {
@@ -118,6 +121,10 @@ fn random_command(
 fn log_by_hand(world: &mut World, clone: usize, ticket: String) {
     let word = world.word();
     let path = world.path_of(clone, &ticket).unwrap();
+    let text = world.clones[clone].read(&path);
+    if world.limit.is_some_and(|limit| text.len() + 50 > limit) && !text.contains("oversize") {
+        return;
+    }
     world.record(clone, &format!("by hand, log {word}, at {path}"));
     world.clones[clone].replace(
         &path,

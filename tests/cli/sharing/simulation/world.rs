@@ -28,6 +28,9 @@ const REFUSALS: [&str; 14] = [
     "UNPROVEN",
 ];
 
+/// The limit of size in every other seed. Most tickets reach it.
+const TINY_LIMIT: usize = 700;
+
 /// A word that was written to one entity, and that it must hold exactly once in the end.
 pub struct Mark {
     pub id: String,
@@ -45,6 +48,8 @@ pub struct World {
     pub logged: Vec<Mark>,
     pub merges: usize,
     pub clashes: usize,
+    pub limit: Option<usize>,
+    pub oversize: usize,
     pub transcript: Vec<String>,
     pub audit: Audit,
 }
@@ -65,12 +70,16 @@ impl World {
     pub fn new(seed: u64) -> Self {
         Self {
             rng: Rng::with_seed(seed),
+            limit: Some(TINY_LIMIT).filter(|_| seed % 2 == 1),
             ..Self::default()
         }
     }
 
     pub fn begin(&mut self) {
-        let home = Repo::plain().beside("");
+        let mut home = Repo::plain().beside("");
+        if let Some(limit) = self.limit {
+            home = home.with_env("RUNNRR_TEST_FILE_LIMIT", &limit.to_string());
+        }
         code::install_script(&home);
 
         // With two servers, clones merge the same commits independently, so a merge can have several bases.
@@ -148,7 +157,16 @@ impl World {
         if let Some(cause) = cause {
             *self.transcript.last_mut().unwrap() += &format!("  # {cause}");
             let has_reopened = command == "reverify" && cause == "TASK_FAILED";
-            assert!(REFUSALS.contains(&cause) || has_reopened, "{answer:#}");
+            let adds_text = ["log ", "update ", "adr update "]
+                .iter()
+                .any(|it| command.starts_with(it));
+            let is_full = self.limit.is_some()
+                && adds_text
+                && answer["message"].to_string().contains("over the limit");
+            assert!(
+                REFUSALS.contains(&cause) || has_reopened || is_full,
+                "{answer:#}"
+            );
         }
 
         self.judge(clone, step_of(command), command);
