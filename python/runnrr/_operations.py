@@ -15,6 +15,7 @@ class ExtraFields(BaseModel):
     """The optional fields of a ticket."""
 
     due: datetime.date | None = None
+    defer_until: str | None = None
     discovered_from: str | None = None
     duplicate_of: str | None = None
 
@@ -64,9 +65,9 @@ class Operations:
         """Search titles, text and logs."""
         return self._call("search", {"query": query, "kind": kind, "status": status, "limit": limit, "epic": epic, "tag": tag, "owner": owner, "priority": priority, "due": due})
 
-    def find_related(self, id: str, *, limit: int | None = None) -> Answer:
+    def find_related(self, id: str, *, limit: int | None = None, explain: bool | None = None) -> Answer:
         """List what is related to a ticket, epic or ADR, and why."""
-        return self._call("find-related", {"id": id, "limit": limit})
+        return self._call("find-related", {"id": id, "limit": limit, "explain": explain})
 
     def why(self, place: str) -> Answer:
         """Show the tickets and decisions behind a file, folder or line."""
@@ -96,9 +97,9 @@ class Operations:
         """List what landed between two revisions of the code, by type, with its decisions."""
         return self._call("release notes", {"since": since, "until": until})
 
-    def create(self, title: str, *, goal: str | None = None, criteria: Sequence[str] | None = None, tasks: Sequence[str] | None = None, status: str | None = None, type: str | None = None, priority: str | None = None, estimated_effort: int | None = None, epic: str | None = None, owner: str | None = None, due: datetime.date | str | None = None, discovered_from: str | None = None, tags: Sequence[str] | None = None, blocked_by: Sequence[str] | None = None, dependencies: Sequence[str] | None = None, linked_adrs: Sequence[str] | None = None) -> Answer:
+    def create(self, title: str, *, goal: str | None = None, criteria: Sequence[str] | None = None, tasks: Sequence[str] | None = None, status: str | None = None, type: str | None = None, priority: str | None = None, estimated_effort: int | None = None, epic: str | None = None, owner: str | None = None, due: datetime.date | str | None = None, defer_until: str | None = None, discovered_from: str | None = None, tags: Sequence[str] | None = None, blocked_by: Sequence[str] | None = None, dependencies: Sequence[str] | None = None, linked_adrs: Sequence[str] | None = None) -> Answer:
         """Create a ticket. Give it criteria that can be verified."""
-        return self._call("create", {"title": title, "goal": goal, "criteria": criteria, "tasks": tasks, "status": status, "type": type, "priority": priority, "estimated_effort": estimated_effort, "epic": epic, "owner": owner, "due": due, "discovered_from": discovered_from, "tags": tags, "blocked_by": blocked_by, "dependencies": dependencies, "linked_adrs": linked_adrs})
+        return self._call("create", {"title": title, "goal": goal, "criteria": criteria, "tasks": tasks, "status": status, "type": type, "priority": priority, "estimated_effort": estimated_effort, "epic": epic, "owner": owner, "due": due, "defer_until": defer_until, "discovered_from": discovered_from, "tags": tags, "blocked_by": blocked_by, "dependencies": dependencies, "linked_adrs": linked_adrs})
 
     def start(self, id: str, *, lease: str | None = None, reason: str | None = None, seen: str | None = None) -> Answer:
         """Claim a ticket and put it in progress."""
@@ -132,9 +133,9 @@ class Operations:
         """Close a ticket that is not going to be done."""
         return self._call("cancel", {"id": id, "why": why, "duplicate_of": duplicate_of, "seen": seen})
 
-    def update(self, id: str, *, title: str | None = None, goal: str | None = None, notes: str | None = None, add_criteria: Sequence[str] | None = None, add_tasks: Sequence[str] | None = None, add_blocked_by: Sequence[str] | None = None, add_tags: Sequence[str] | None = None, remove_tags: Sequence[str] | None = None, drop_criteria: Sequence[int] | None = None, reason: str | None = None, type: str | None = None, priority: str | None = None, estimated_effort: int | None = None, epic: str | None = None, owner: str | None = None, due: datetime.date | str | None = None, discovered_from: str | None = None, tags: Sequence[str] | None = None, blocked_by: Sequence[str] | None = None, dependencies: Sequence[str] | None = None, linked_adrs: Sequence[str] | None = None) -> Answer:
+    def update(self, id: str, *, title: str | None = None, goal: str | None = None, notes: str | None = None, add_criteria: Sequence[str] | None = None, add_tasks: Sequence[str] | None = None, add_blocked_by: Sequence[str] | None = None, add_tags: Sequence[str] | None = None, remove_tags: Sequence[str] | None = None, drop_criteria: Sequence[int] | None = None, reason: str | None = None, type: str | None = None, priority: str | None = None, estimated_effort: int | None = None, epic: str | None = None, owner: str | None = None, due: datetime.date | str | None = None, defer_until: str | None = None, discovered_from: str | None = None, tags: Sequence[str] | None = None, blocked_by: Sequence[str] | None = None, dependencies: Sequence[str] | None = None, linked_adrs: Sequence[str] | None = None) -> Answer:
         """Change a ticket's fields, or add to its lists."""
-        return self._call("update", {"id": id, "title": title, "goal": goal, "notes": notes, "add_criteria": add_criteria, "add_tasks": add_tasks, "add_blocked_by": add_blocked_by, "add_tags": add_tags, "remove_tags": remove_tags, "drop_criteria": drop_criteria, "reason": reason, "type": type, "priority": priority, "estimated_effort": estimated_effort, "epic": epic, "owner": owner, "due": due, "discovered_from": discovered_from, "tags": tags, "blocked_by": blocked_by, "dependencies": dependencies, "linked_adrs": linked_adrs})
+        return self._call("update", {"id": id, "title": title, "goal": goal, "notes": notes, "add_criteria": add_criteria, "add_tasks": add_tasks, "add_blocked_by": add_blocked_by, "add_tags": add_tags, "remove_tags": remove_tags, "drop_criteria": drop_criteria, "reason": reason, "type": type, "priority": priority, "estimated_effort": estimated_effort, "epic": epic, "owner": owner, "due": due, "defer_until": defer_until, "discovered_from": discovered_from, "tags": tags, "blocked_by": blocked_by, "dependencies": dependencies, "linked_adrs": linked_adrs})
 
     def replace(self, id: str, fields: Mapping[str, Any], *, reason: str | None = None) -> Answer:
         """Replace a ticket's fields, whole lists too."""
@@ -248,6 +249,6 @@ class Operations:
         """Replay the branch's history through the rules."""
         return self._call("verify", {"range": range, "resume": resume, "repair": repair, "sign": sign})
 
-    def import_(self, source: str, path: str, *, text: str | None = None, dry_run: bool | None = None) -> Answer:
+    def import_(self, source: str, path: str, *, text: str | None = None, dry_run: bool | None = None, status_map: Sequence[str] | None = None) -> Answer:
         """Bring in another tool's project as one commit. Running it twice is safe."""
-        return self._call("import", {"source": source, "path": path, "text": text, "dry_run": dry_run})
+        return self._call("import", {"source": source, "path": path, "text": text, "dry_run": dry_run, "status_map": status_map})

@@ -261,6 +261,7 @@ fn ticket(
         waiting_for,
         commits,
         files,
+        children,
     }: &TicketReport,
     now: Time,
 ) -> String {
@@ -322,6 +323,16 @@ fn ticket(
         section("Acceptance criteria", &boxes(&ticket.acceptance_criteria)),
         section("Dropped criteria", &dropped(ticket)),
         section("Tasks", &boxes(&ticket.tasks)),
+        section(
+            "Children",
+            &table(children.iter().map(|child| {
+                [
+                    cell(PLAIN, child.id.to_string()),
+                    cell(DIM, child.standing()),
+                    cell(PLAIN, &child.title),
+                ]
+            })),
+        ),
         prose("Notes", &ticket.notes_text),
         others(&ticket.other_sections),
         section("Log", &entries(&ticket.execution_log)),

@@ -17,7 +17,7 @@ fn option(field: &Field, name: &'static str) -> Arg {
             .allow_negative_numbers(true),
         ValueType::Reference(_) => option.value_name("ID"),
         ValueType::Name => option.value_name("NAME"),
-        ValueType::Date => option.value_name("DATE"),
+        ValueType::Date | ValueType::Time => option.value_name("DATE"),
         _ => option.value_name(name.to_uppercase()),
     }
 }

@@ -129,7 +129,9 @@ fn prepare_commit_msg(workspace: &Workspace, file: &Path, source: Option<String>
 
 fn commit_msg(workspace: &Workspace, file: &Path) -> Result<()> {
     let message = read_message(file)?;
-    workspace.ensure_message_is_written(&message)?;
+    if let Err(trouble) = workspace.finish_message(file, &message) {
+        workspace.warn(trouble);
+    }
     refuse_if_any(workspace, workspace.before_message(&message))
 }
 

@@ -7,6 +7,7 @@ use super::style::{
 use crate::format::markdown::text::listed;
 use crate::format::{Stage, Time};
 use crate::ops::{Action, Explanation, Hit, Overview, Picked};
+use crate::workspace::LikelyFile;
 use crate::workspace::index::{AdrSummary, EpicSummary, Related};
 use crate::workspace::{EpicReport, Event, Ready};
 
@@ -77,13 +78,31 @@ pub fn hits(hits: &[Hit]) -> String {
 }
 
 pub fn related(found: &[Related]) -> String {
+    let why = |related: &Related| {
+        let Some(signals) = related.explained else {
+            return related.why.clone();
+        };
+        let present = signals
+            .named()
+            .into_iter()
+            .filter(|(_, value)| *value >= 0.005);
+        let parts = Vec::from_iter(present.map(|(name, value)| format!("{name} {value:.2}")));
+        format!("{:.1}: {}", related.score, parts.join(", "))
+    };
     table(found.iter().map(|related| {
         [
             cell(ID, related.id),
             cell(PLAIN, &related.title),
-            cell(DIM, &related.why),
+            cell(DIM, why(related)),
         ]
     }))
+}
+
+pub fn likely_files(files: &[LikelyFile]) -> String {
+    let rows = files
+        .iter()
+        .map(|file| [cell(PLAIN, &file.path), cell(DIM, &file.why)]);
+    section("Likely to change", &table(rows))
 }
 
 pub fn events(events: &[Event]) -> String {

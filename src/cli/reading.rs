@@ -123,6 +123,9 @@ pub enum Command {
         /// Show at most this many
         #[arg(long, short = 'n', default_value_t = ops::FindRelated::USUAL_LIMIT)]
         limit: usize,
+        /// Add what each score is made of, and the files that a ticket is likely to change
+        #[arg(long)]
+        explain: bool,
     },
     /// Show the tickets and decisions behind a file, folder or line
     Why {
@@ -288,12 +291,16 @@ impl Command {
                 let reply = out.reply(&hits, || listing::hits(&hits.results))?;
                 Ok(reply.remark(shortened(hits.count, hits.total, "Nothing matches.")))
             }
-            Self::FindRelated { id, limit } => {
+            Self::FindRelated { id, limit, explain } => {
                 let found = service.call(ops::FindRelated {
                     id,
                     limit: Some(limit),
+                    explain,
                 })?;
-                let reply = out.reply(&found, || listing::related(&found.results))?;
+                let reply = out.reply(&found, || {
+                    let files = found.likely_files.as_deref().unwrap_or_default();
+                    listing::related(&found.results) + &listing::likely_files(files)
+                })?;
                 Ok(reply.remark(shortened(found.count, found.count, "Nothing is related.")))
             }
             Self::Why { place } => {

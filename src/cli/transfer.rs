@@ -1,6 +1,6 @@
 //! `import` and `export`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use clap::{Subcommand, ValueEnum};
@@ -9,13 +9,14 @@ use super::answers::Exported;
 use super::output::{Output, Reply};
 use super::style::{plain, section};
 use crate::error::{AtPath, Result};
-use crate::format::markdown::text::counted;
+use crate::format::markdown::text::{counted, listed};
 use crate::import::{Report, Source, read_plan_from};
 use crate::ops;
 use crate::service::Service;
 
 /// How many names are spelled out for each reason that something was left out.
 const NAMED: usize = 5;
+const REASONS: usize = 100;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -27,6 +28,9 @@ pub enum Command {
         /// Report what would happen, and write nothing
         #[arg(long)]
         dry_run: bool,
+        /// Say what a status of the source means, such as QA=in-progress; repeatable
+        #[arg(long, value_name = "FROM=TO")]
+        status_map: Vec<String>,
     },
     /// Write out the whole workspace
     Export {
@@ -57,6 +61,8 @@ pub enum Origin {
     Adr,
     /// An epic and its tickets, in one markdown or JSON file, or - for stdin
     Plan,
+    /// A tasks.json of Taskmaster, or the project that holds it
+    Taskmaster,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -76,6 +82,7 @@ impl Command {
                 source,
                 path,
                 dry_run,
+                status_map,
             } => {
                 let source = match source {
                     Origin::Runnrr => Source::Runnrr,
@@ -83,6 +90,7 @@ impl Command {
                     Origin::Beads => Source::Beads,
                     Origin::Adr => Source::Adr,
                     Origin::Plan => Source::Plan,
+                    Origin::Taskmaster => Source::Taskmaster,
                 };
                 let mut text = None;
                 if source == Source::Plan && path.as_os_str() == "-" {
@@ -93,6 +101,7 @@ impl Command {
                     path,
                     text,
                     dry_run,
+                    status_map,
                 })?;
                 let verb = if dry_run { "Would import" } else { "Imported" };
                 output.reply(&answer, || imported(verb, &answer.report))
@@ -146,17 +155,26 @@ fn export(
 }
 
 pub fn imported(verb: &str, report: &Report) -> String {
-    let mut reasons: Vec<(&str, Vec<&str>)> = Vec::new();
+    let mut reasons: Vec<(&str, Vec<String>)> = Vec::new();
     let mut places = HashMap::new();
+    let files = HashSet::<&String>::from_iter(report.left_out.iter().flat_map(|item| &item.file));
+    let has_several_files = files.len() > 1;
     for item in &report.left_out {
         let place = *places.entry(&item.why).or_insert_with(|| {
             reasons.push((&item.why, Vec::new()));
             reasons.len() - 1
         });
-        reasons[place].1.push(&item.what);
+        reasons[place].1.push(match &item.file {
+            Some(file)
+                if has_several_files && !item.what.contains(file.trim_end_matches(".md")) =>
+            {
+                format!("{} ({file})", item.what)
+            }
+            _ => item.what.clone(),
+        });
     }
 
-    let line = |(why, names): &(&str, Vec<&str>)| {
+    let line = |(why, names): &(&str, Vec<String>)| {
         let more = if names.len() > NAMED {
             format!(" and {} more (see --json)", names.len() - NAMED)
         } else {
@@ -175,12 +193,17 @@ pub fn imported(verb: &str, report: &Report) -> String {
     } else {
         String::new()
     };
+    let mut lines: String = reasons.iter().take(REASONS).map(line).collect();
+    if reasons.len() > REASONS {
+        lines += &format!(
+            "… and {} more, which --json lists.\n",
+            reasons.len() - REASONS
+        );
+    }
     format!(
-        "{verb} {}.{present}\n{}",
+        "{verb} {}.{present}\n{}{}",
         report.summary(),
-        section(
-            "Left out or changed",
-            &reasons.iter().map(line).collect::<String>()
-        )
+        section("Corrected", &listed(&report.mended, ", ")),
+        section("Left out or changed", &lines)
     )
 }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use crate::format::markdown::{Checkbox, LogEntry, text};
 use crate::format::{Adr, Epic, Progress, Status, Ticket, layout};
+use crate::workspace::LikelyFile;
 
 /// How many log entries a shortened log keeps.
 const NEWEST: usize = 3;
@@ -354,6 +355,22 @@ impl Item {
                 first_paragraph(epic.goal_text.as_ref()),
             ),
         )
+    }
+
+    /// `None` if no file is likely.
+    pub fn files(ticket: &Ticket, files: &[LikelyFile]) -> Option<Self> {
+        let line = |file: &LikelyFile| format!("- {}: {}\n", text::one_line(&file.path), file.why);
+        let command = include_str!("files_command.txt").trim_end();
+        let piece = Piece {
+            name: format!("{}'s likely files", ticket.id),
+            command: command.replace("{id}", &ticket.id.to_string()),
+            heading: "## Where to start reading".to_owned(),
+            whole: files.iter().map(line).collect(),
+            short: None,
+            keeps_end: false,
+            is_essential: false,
+        };
+        (!files.is_empty()).then(|| Self::new("files", 0.6, "likely to change", files, piece))
     }
 
     /// A part of a file under `context/`. `title` is empty for the text above its first section.

@@ -37,6 +37,11 @@ pub const FIELDS: &[Field] = &[
         )
         .shown("Due")
         .filtered(Filtering::UpTo),
+    Field::new("defer_until", ValueType::Time)
+        .extra()
+        .option("defer-until", "It is not ready before this day or time; empty clears it")
+        .shown("Deferred until")
+        .indexed(),
     Field::new("discovered_from", ValueType::Reference(Kind::Ticket))
         .extra()
         .option("from", "The ticket during which it was discovered; for a new one, by default the caller's claim")

@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 use super::field::{Field, Filtering};
 use super::field_table::{extra_fields, filter_fields, settable_fields};
 use super::markdown::Document;
+use super::time::Time;
 use crate::error::{Code, Error, Result};
 
 fn object_schema(fields: impl Iterator<Item = &'static Field>) -> Schema {
@@ -68,6 +69,11 @@ impl Extra {
     /// The day by which it should be done.
     pub fn due(&self) -> Option<&str> {
         self.0.get("due")?.as_str()
+    }
+
+    /// It is not ready before then.
+    pub fn defer_until(&self) -> Option<Time> {
+        self.0.get("defer_until")?.as_str()?.parse().ok()
     }
 
     pub fn indexed(&self) -> Self {

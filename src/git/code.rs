@@ -1,6 +1,6 @@
 //! Reading the history of the code, as opposed to the workspace.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Git, Message, ObjectId, Store};
 use crate::error::{Error, Result};
@@ -79,6 +79,33 @@ impl Store {
             }
         }
         Ok(tips)
+    }
+
+    /// For each of these words, the worktree's tracked text files that have it.
+    pub fn files_with(&self, words: &[String]) -> Result<BTreeMap<String, BTreeSet<String>>> {
+        let mut files = BTreeMap::<String, BTreeSet<String>>::new();
+        if words.is_empty() || self.work_dir().is_none() {
+            return Ok(files);
+        }
+        let form = [
+            "--no-color",
+            "--no-line-number",
+            "--no-column",
+            "--no-recurse-submodules",
+        ];
+        let grep = self
+            .git(["grep", "-I", "-F", "-w", "-o", "-z"])
+            .args(form)
+            .args(words.iter().flat_map(|word| ["-e", word]));
+        for line in String::from_utf8_lossy(&grep.matches()?).lines() {
+            if let Some((path, word)) = line.split_once('\0') {
+                files
+                    .entry(word.to_owned())
+                    .or_default()
+                    .insert(path.to_owned());
+            }
+        }
+        Ok(files)
     }
 
     /// A path as git names it, given one from the current folder.

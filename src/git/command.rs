@@ -195,6 +195,15 @@ impl Git {
         self.run(&[])
     }
 
+    /// The output of a search, for which finding nothing is no failure.
+    pub(super) fn matches(mut self) -> Result<Vec<u8>> {
+        let output = self.command.output().map_err(not_started)?;
+        if output.status.code() == Some(1) {
+            return Ok(Vec::new());
+        }
+        self.checked(output)
+    }
+
     pub fn feed(self, input: &[u8]) -> Result<String> {
         let stdout = self.run(input)?;
         Ok(String::from_utf8_lossy(&stdout)

@@ -19,7 +19,8 @@ use crate::error::{AtPath, Error, Result};
 /// same.
 const PACK_FROM: usize = 100;
 const TREE_CACHE_BYTES: usize = 8 << 20;
-const WORTH_KEEPING: std::ops::Range<usize> = 8 << 10..2 << 20;
+/// The last few files that were read are kept, up to this size: history reads each version twice.
+const WORTH_KEEPING: usize = 2 << 20;
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 
 impl Store {
@@ -37,7 +38,7 @@ impl Store {
             return Ok(data.clone());
         }
         if let Ok(Some(object)) = self.repo.try_find_object(id) {
-            if object.kind == Kind::Blob && WORTH_KEEPING.contains(&object.data.len()) {
+            if object.kind == Kind::Blob && object.data.len() < WORTH_KEEPING {
                 let recent = &mut self.objects.borrow_mut().recent;
                 recent.truncate(2);
                 recent.push_front((id, object.data.clone()));

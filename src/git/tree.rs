@@ -157,6 +157,31 @@ impl Snapshot<'_> {
             .collect())
     }
 
+    /// The path of every file, or `None` if there are more files and folders than this.
+    pub fn paths_up_to(self, most: usize) -> Result<Option<Vec<String>>> {
+        let mut paths = Vec::new();
+        let mut folders = vec![(String::new(), self.tree)];
+        let mut entries = 0;
+        while let Some((folder, tree)) = folders.pop() {
+            let tree = self.store.tree(tree)?;
+            // Folders count too, or a tree of nothing but folders would have no end.
+            entries += tree.len();
+            if entries > most {
+                return Ok(None);
+            }
+            for entry in tree.entries() {
+                match str::from_utf8(entry.name()) {
+                    Ok(name) if entry.is_folder() => {
+                        folders.push((joined(&folder, name), entry.id()))
+                    }
+                    Ok(name) if entry.is_file() => paths.push(joined(&folder, name)),
+                    _ => {}
+                }
+            }
+        }
+        Ok(Some(paths))
+    }
+
     /// What changed from this snapshot to the other. It costs what changed.
     pub fn differences(self, other: Self) -> Result<Vec<Difference>> {
         let mut found = Vec::new();

@@ -5,9 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::statuses::{Standing, StatusMap, letters};
 use crate::error::{Error, Result};
 use crate::format::markdown::{self, Document};
 use crate::format::{Id, Kind, Status, Time};
+
+pub(super) const UNKNOWN_STATUS: &str = " A status map can say what it means.";
 
 /// A ticket, epic or ADR on its way in. Its references hold the names of other records.
 #[derive(Clone)]
@@ -19,6 +22,8 @@ pub struct Record {
     pub doc: Document,
     /// The id to keep, if it is free.
     pub wanted: Option<Id>,
+    /// The file that it came from.
+    pub file: Option<String>,
 }
 
 #[derive(Default)]
@@ -34,6 +39,9 @@ pub struct Batch {
     /// Whether the records are dated by the import, so that only `source_id` can show that one is
     /// here already.
     pub is_undated: bool,
+    pub(super) status_map: StatusMap,
+    /// The file that is being read.
+    pub(super) file: Option<String>,
 }
 
 /// Something that could not be mapped, or was mapped only in part.
@@ -41,6 +49,9 @@ pub struct Batch {
 pub struct LeftOut {
     pub what: String,
     pub why: String,
+    /// Where in the source, if in one file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
 }
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
@@ -49,8 +60,10 @@ pub struct Report {
     pub epics: usize,
     pub adrs: usize,
     pub files: usize,
-    /// Records that an earlier import brought in. They are left as they are.
+    /// Records that an earlier import brought in.
     pub already_present: usize,
+    /// Those of them that now read differently, and that nobody had edited. They were replaced.
+    pub mended: Vec<Id>,
     pub ids: BTreeMap<String, Id>,
     pub left_out: Vec<LeftOut>,
 }
@@ -60,6 +73,15 @@ impl Report {
         self.left_out.push(LeftOut {
             what: what.to_string(),
             why: why.to_string(),
+            file: None,
+        });
+    }
+
+    pub(crate) fn remark_on(&mut self, record: &Record, what: impl ToString, why: impl ToString) {
+        self.left_out.push(LeftOut {
+            what: what.to_string(),
+            why: why.to_string(),
+            file: record.file.clone(),
         });
     }
 
@@ -69,6 +91,7 @@ impl Report {
             (self.epics, "epic"),
             (self.adrs, "ADR"),
             (self.files, "file"),
+            (self.mended.len(), "correction"),
         ];
         let parts: Vec<_> = counts
             .iter()
@@ -84,10 +107,18 @@ impl Report {
 }
 
 impl Batch {
+    pub(super) fn new(status_map: StatusMap) -> Self {
+        Self {
+            status_map,
+            ..Self::default()
+        }
+    }
+
     pub fn leave_out(&mut self, what: impl ToString, why: impl ToString) {
         self.left_out.push(LeftOut {
             what: what.to_string(),
             why: why.to_string(),
+            file: self.file.clone(),
         });
     }
 
@@ -106,6 +137,7 @@ impl Batch {
                 status,
                 doc,
                 wanted: None,
+                file: self.file.clone(),
             }),
             Err(error) => self.leave_out(name, error.message),
         }
@@ -118,15 +150,22 @@ impl Batch {
         );
     }
 
-    /// A foreign status. One that we do not have is reported, and parks the ticket.
-    pub(super) fn status(&mut self, owner: &str, typed: &str) -> Status {
-        typed.parse().unwrap_or_else(|_| {
+    /// A foreign status. `own` is what the source's tool means by it, if it has such a word. Any other
+    /// reading is reported, and a word that nobody knows parks the ticket.
+    pub(super) fn standing(&mut self, owner: &str, typed: &str, own: Option<Standing>) -> Standing {
+        if let Some(standing) = self.status_map.standing(typed).or(own) {
+            return standing;
+        }
+        let guess = Standing::named(typed);
+        let standing = guess.unwrap_or(Standing::At(Status::Backlog));
+        if letters(typed) != letters(standing.word()) {
+            let unknown = if guess.is_none() { UNKNOWN_STATUS } else { "" };
             self.leave_out(
                 format!("the status of {owner}"),
-                format!("'{typed}' became backlog."),
+                format!("'{typed}' became {}.{unknown}", standing.word()),
             );
-            Status::Backlog
-        })
+        }
+        standing
     }
 
     /// A foreign date. One that cannot be read is reported.

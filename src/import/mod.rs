@@ -11,15 +11,18 @@ mod plan;
 mod runnrr;
 mod source;
 mod sqlite;
+mod statuses;
+mod taskmaster;
 
 use serde_json::{Map, Value};
 
 pub use self::batch::{Batch, Record, Report};
 pub use self::files::read_plan_from;
 use self::lines::{Line, lines};
-pub use self::plan::plan;
+use self::plan::plan;
 pub use self::runnrr::{holds_runnrr, runnrr};
-pub use self::source::{Source, read};
+pub use self::source::{Source, read, read_text_plan};
+pub use self::statuses::StatusMap;
 use crate::error::Result;
 use crate::format::markdown::{Document, LogEntry};
 use crate::format::section::{CRITERIA, GOAL, LOG, METRICS, NOTES, TASKS};

@@ -145,6 +145,7 @@ fn add_newest(
             status: newest.status(),
             doc,
             wanted,
+            file: None,
         });
     }
     Ok(())

@@ -240,7 +240,7 @@ fn convert(db: &Connection) -> rusqlite::Result<Batch> {
                 tables.sections(&row, log).document(kind, front)
             };
             let status = if kind == Kind::Ticket {
-                Some(batch.status(id, row.text("status")))
+                Some(batch.standing(id, row.text("status"), None).status())
             } else {
                 None
             };

@@ -63,6 +63,7 @@ pub struct OpenTicket {
     pub due: Option<String>,
     pub created_at: Option<Time>,
     pub claimed_until: Option<Time>,
+    pub deferred_until: Option<Time>,
     pub blocked_by: Vec<String>,
 }
 
@@ -73,6 +74,9 @@ impl OpenTicket {
 
     /// Whether the ticket is anyone's to take, blockers aside.
     pub fn is_on_offer(&self, now: Time) -> bool {
+        if self.deferred_until.is_some_and(|until| until > now) {
+            return false;
+        }
         self.status == Status::Todo
             || (self.status == Status::InProgress
                 && self.claimed_until.is_some_and(|until| until <= now))

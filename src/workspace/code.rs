@@ -1,4 +1,4 @@
-//! What the commits of the code say about tickets: their files, and whether their work is merged.
+//! What the commits of the code say about tickets: whether their work is merged.
 
 use super::index::{Index, LinkedCommit};
 use super::session::Session;
@@ -8,27 +8,12 @@ use crate::format::{Entity, Id, Status, Ticket};
 use crate::git::ObjectId;
 use crate::rules::World;
 
-/// How many of the words in a text that look like paths are taken for such.
-const NAMED_PATHS: usize = 100;
-
 impl Session<'_> {
     /// The index, caught up with the code's branches.
     pub fn code(&self) -> Result<&Index> {
         let index = self.bare_index()?;
         index.catch_up_code(self.store)?;
         Ok(index)
-    }
-
-    /// The files that an entity's commits changed, then the paths that its text names.
-    pub fn paths_of(&self, entity: &Entity) -> Result<Vec<String>> {
-        let mut paths = self.code()?.files_of(entity.id())?;
-        let named = path_words(entity.title()).chain(path_words(entity.doc().body().source()));
-        for word in named.take(NAMED_PATHS) {
-            if !paths.iter().any(|path| path == word) {
-                paths.push(word.to_owned());
-            }
-        }
-        Ok(paths)
     }
 
     /// Says so if a finished blocker's commits are not in HEAD.
@@ -115,15 +100,4 @@ impl Session<'_> {
         }
         Ok(())
     }
-}
-
-fn path_words(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|c: char| c.is_whitespace() || "`'\"()[]<>,;:*".contains(c));
-    let words = words.map(|word| word.trim_start_matches("./").trim_end_matches('.'));
-    words.filter(|word| {
-        word.contains(['/', '.'])
-            && word
-                .trim_start_matches(['.', '_'])
-                .starts_with(char::is_alphabetic)
-    })
 }

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::Path;
 
+use super::reimport::Mending;
 use super::session::{Mode, Session};
 use super::setup::Began;
 use super::{Workspace, setup};
@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::format::{
     Entity, Fields, Id, Key, Kind, Resolution, Settings, canonical, field_table, layout, markdown,
 };
-use crate::import::{self, Batch, Record, Report, Source};
+use crate::import::{self, Batch, Record, Report, Source, StatusMap};
 use crate::rules::World;
 use crate::workspace::draft::Draft;
 use crate::workspace::folder::Scope;
@@ -21,20 +21,16 @@ use crate::{progress, rules};
 impl Workspace {
     /// Imports a plan that is in no file.
     pub fn import_plan(&self, text: &str, is_dry_run: bool) -> Result<Report> {
-        self.import(
-            Source::Plan,
-            &import::plan(Path::new("plan"), text)?,
-            is_dry_run,
-        )
+        let batch = import::read_text_plan(text, StatusMap::default())?;
+        self.import(Source::Plan, &batch, is_dry_run)
     }
 
     pub fn import(&self, source: Source, batch: &Batch, is_dry_run: bool) -> Result<Report> {
         let origin = format!("{source:?}").to_lowercase();
         let message = |report: &Report| {
-            journal::message(
-                op::IMPORT,
-                &format!("Import {} from {origin}", report.summary()),
-            )
+            let subject = format!("Import {} from {origin}", report.summary());
+            let reason = Some("The source reads so now").filter(|_| !report.mended.is_empty());
+            journal::with_reason(journal::message(op::IMPORT, &subject), reason)
         };
         if is_dry_run {
             return self.session(|session| {
@@ -132,6 +128,12 @@ fn entity(record: &Record, id: Id, ids: &BTreeMap<String, Id>) -> Result<Entity>
     Entity::placed(id, record.status, doc)
 }
 
+struct Sorted<'b> {
+    new: Vec<&'b Record>,
+    /// Each with what an earlier import made of it.
+    known: Vec<(&'b Record, Entity)>,
+}
+
 impl Session<'_> {
     pub fn plan_import(&self, batch: &Batch, draft: &mut Draft) -> Result<Report> {
         for id in &batch.needs {
@@ -144,7 +146,7 @@ impl Session<'_> {
             left_out: batch.left_out.clone(),
             ..Report::default()
         };
-        let new = self.assign_ids(batch, &mut report)?;
+        let Sorted { new, known } = self.assign_ids(batch, &mut report)?;
         let assigned: HashSet<_> = report.ids.values().copied().collect();
         for record in progress::bar("Importing", new.len()).wrap_iter(new.into_iter()) {
             let record = self.without_strays(record, batch, &assigned, &mut report)?;
@@ -153,6 +155,23 @@ impl Session<'_> {
                 Kind::Ticket => report.tickets += 1,
                 Kind::Epic => report.epics += 1,
                 Kind::Adr => report.adrs += 1,
+            }
+        }
+
+        // What became of their links was told when they first came.
+        let mut untold = Report {
+            ids: report.ids.clone(),
+            ..Report::default()
+        };
+        for (record, earlier) in known {
+            let record = self.without_strays(record, batch, &assigned, &mut untold)?;
+            let arriving = entity(&record, earlier.id(), &report.ids)?;
+            match self.mend(&earlier, arriving, batch.is_undated, draft)? {
+                Mending::Needless => {}
+                Mending::Made => report.mended.push(earlier.id()),
+                Mending::Refused(why) => {
+                    report.remark_on(&record, format!("{} ({})", record.name, earlier.id()), why)
+                }
             }
         }
 
@@ -192,7 +211,11 @@ impl Session<'_> {
                 match Id::parse(name).filter(|id| !is_held && !batch.needs.contains(id)) {
                     Some(id) if assigned.contains(&id) || self.catalog.find(id)?.is_some() => {
                         let why = "Its target was not imported, and here that id is another's.";
-                        report.leave_out(format!("the link from {} to {name}", record.name), why);
+                        report.remark_on(
+                            &record,
+                            format!("the link from {} to {name}", record.name),
+                            why,
+                        );
                     }
                     _ => kept.push(name.clone()),
                 }
@@ -209,8 +232,8 @@ impl Session<'_> {
         Ok(record)
     }
 
-    /// Fills the report's `ids`, and returns the records that are not here yet.
-    fn assign_ids<'b>(&self, batch: &'b Batch, report: &mut Report) -> Result<Vec<&'b Record>> {
+    /// Fills the report's `ids`.
+    fn assign_ids<'b>(&self, batch: &'b Batch, report: &mut Report) -> Result<Sorted<'b>> {
         let mut taken = HashSet::new();
         let mut present: HashMap<(Kind, String), Vec<Entity>> = HashMap::new();
         for file in self.catalog.snapshot.files_under("")? {
@@ -228,6 +251,7 @@ impl Session<'_> {
 
         let mut new_ids = self.new_ids()?;
         let mut new = Vec::new();
+        let mut known = Vec::new();
         for record in &batch.records {
             let arriving = match entity(
                 record,
@@ -236,7 +260,7 @@ impl Session<'_> {
             ) {
                 Ok(arriving) => arriving,
                 Err(error) => {
-                    report.leave_out(&record.name, error.message);
+                    report.remark_on(record, &record.name, error.message);
                     continue;
                 }
             };
@@ -253,13 +277,7 @@ impl Session<'_> {
                 new_ids.note(earlier.id());
                 report.ids.insert(record.name.clone(), earlier.id());
                 report.already_present += 1;
-                if earlier.title() != arriving.title() {
-                    let what = format!("{} ({})", record.name, earlier.id());
-                    report.leave_out(
-                        what,
-                        "It is here already under another title, and was left as it is.",
-                    );
-                }
+                known.push((record, earlier));
                 continue;
             }
 
@@ -280,7 +298,7 @@ impl Session<'_> {
                     .insert(record.name.clone(), new_ids.next(record.kind, self)?);
             }
         }
-        Ok(new)
+        Ok(Sorted { new, known })
     }
 
     /// A file that someone has written here is never replaced: the newcomer goes beside it.

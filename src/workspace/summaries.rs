@@ -5,9 +5,10 @@ use serde::Serialize;
 
 use super::index::{AdrSummary, EpicSummary, Filter, TicketSummary};
 use super::session::Session;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::format::Usage;
-use crate::format::{AdrStatus, Entity, Epic, EpicStatus, Id, Kind, Progress};
+use crate::format::markdown::text::listed;
+use crate::format::{AdrStatus, Entity, Epic, EpicStatus, Id, Kind, Progress, Status};
 
 const MOST_LINKS: usize = 100_000;
 
@@ -43,6 +44,19 @@ impl Session<'_> {
             tickets: None,
             usage: None,
         })
+    }
+
+    /// The warning for closing a ticket before its children.
+    pub fn open_children(&self, parent: Id) -> Result<Option<Error>> {
+        let children: Vec<TicketSummary> = self.index()?.children(parent)?;
+        let open = children.iter().filter(|child| child.status != Status::Done);
+        let open = Vec::from_iter(open.map(|child| child.id));
+        if open.is_empty() {
+            return Ok(None);
+        }
+        let message = format!("{parent} still has open children: {}.", listed(&open, ", "));
+        let hint = "What waits for it does not wait for them. Finish or cancel them too.";
+        Ok(Some(Error::notice(message, hint)))
     }
 
     pub fn proposed_adrs(&self) -> Result<Vec<AdrSummary>> {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::index::{AdrSummary, Filter};
 use super::session::{Mode, Session};
 use super::{Workspace, journal};
-use crate::error::{AtPath, Code, Error, Result, WorkspaceHint};
+use crate::error::{AtPath, Error, Result, WorkspaceHint};
 use crate::format::{AdrStatus, Entity, Id, Kind, Status, Ticket};
 use crate::git::{Message, Store};
 use crate::rules::World;
@@ -16,6 +16,20 @@ use crate::rules::World;
 /// Lists the tickets that were claimed in this worktree, and by whom. A hook is not told `--agent`.
 fn claim_note(store: &Store) -> PathBuf {
     store.private_file("claimed")
+}
+
+/// Holds the ticket for the commit whose message is being edited, and that message as it began.
+const PENDING_TRAILER: &str = "pending-trailer";
+
+fn remove_if_there(path: &Path) -> std::io::Result<()> {
+    match fs::remove_file(path) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
+        removed => removed,
+    }
+}
+
+fn names_a_ticket(message: &str) -> bool {
+    !journal::tickets_named(&Message::parse(&format!("\n{message}"))).is_empty()
 }
 
 impl Session<'_> {
@@ -43,10 +57,8 @@ impl Session<'_> {
     /// In a shared repository the old file may be another user's, who allows no writing to it.
     fn replace_file(&self, path: &Path, text: &str) -> std::io::Result<()> {
         self.store.make_room_for(path)?;
-        match fs::remove_file(path) {
-            Err(cause) if cause.kind() != ErrorKind::NotFound => Err(cause),
-            _ => fs::write(path, text),
-        }
+        remove_if_there(path)?;
+        fs::write(path, text)
     }
 
     /// The newest of those noted that still hold, oldest first.
@@ -107,13 +119,15 @@ impl Workspace {
     /// Adds `Ticket: ID` to the message of a new commit. `source` is what git tells the
     /// prepare-commit-msg hook.
     pub fn prepare_message(&self, file: &Path, message: &str, source: Option<&str>) -> Result<()> {
+        let pending = self.store.private_file(PENDING_TRAILER);
+        remove_if_there(&pending).at(&pending)?;
+
         let is_replay = ["rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD"]
             .iter()
             .any(|name| self.store.git_dir().join(name).exists());
         let is_new = !is_replay && !matches!(source, Some("merge" | "squash" | "commit"));
-        let is_named = !journal::tickets_named(&Message::parse(&format!("\n{message}"))).is_empty();
         if !is_new
-            || is_named
+            || names_a_ticket(message)
             || self.store.flag("runnrr.ticketTrailer") == Some(false)
             || self.store.tip()?.is_none()
         {
@@ -126,12 +140,36 @@ impl Workspace {
         })?;
         let Some(id) = claimed else { return Ok(()) };
 
+        if source == Some("message") && self.written_lines(message).next().is_some() {
+            return self.add_trailer(file, id);
+        }
+        // Git aborts a commit whose message is left as it is. A trailer would pass for an edit.
+        let untouched = Vec::from_iter(self.written_lines(message));
+        self.store.make_room_for(&pending).at(&pending)?;
+        fs::write(&pending, serde_json::json!((id, untouched)).to_string()).at(&pending)
+    }
+
+    /// Adds the trailer that had to wait until something was written.
+    pub fn finish_message(&self, file: &Path, message: &str) -> Result<()> {
+        let pending = self.store.private_file(PENDING_TRAILER);
+        let note = match fs::read(&pending) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(()),
+            read => read.at(&pending)?,
+        };
+        fs::remove_file(&pending).at(&pending)?;
+        let (id, untouched): (Id, Vec<String>) =
+            serde_json::from_slice(&note).map_err(|cause| Error::io(&pending, cause))?;
+
+        let written = Vec::from_iter(self.written_lines(message));
+        if written.is_empty() || written == untouched || names_a_ticket(message) {
+            return Ok(());
+        }
+        self.add_trailer(file, id)
+    }
+
+    fn add_trailer(&self, file: &Path, id: Id) -> Result<()> {
         let trailer = format!("{}: {id}", journal::CODE_TRAILERS[0]);
         let file = std::path::absolute(file).at(file)?;
-        // As `git commit -s` does, leave room for a subject that is yet to be typed.
-        if self.written_lines(message).next().is_none() {
-            return fs::write(&file, format!("\n\n{trailer}\n{message}")).at(&file);
-        }
         self.store
             .git([
                 "interpret-trailers",
@@ -156,21 +194,9 @@ impl Workspace {
         let above_diff = message
             .lines()
             .take_while(|line| !line.contains("------------------------ >8"));
-        above_diff.filter(move |line| !line.trim().is_empty() && !line.starts_with(&comment))
-    }
-
-    /// Git aborts a commit whose message is left empty. Our trailer must not take that away.
-    pub fn ensure_message_is_written(&self, message: &str) -> Result<()> {
-        let mut lines = self.written_lines(message);
-        let is_trailer = |line: &str| line.strip_prefix("Ticket: ").and_then(Id::parse).is_some();
-        if lines.next().is_some_and(is_trailer) && lines.next().is_none() {
-            return Err(Error::new(
-                Code::Usage,
-                "The commit message is empty, apart from its ticket.",
-                "Commit again, and write a subject.",
-            ));
-        }
-        Ok(())
+        above_diff
+            .map(str::trim_end)
+            .filter(move |line| !line.trim().is_empty() && !line.starts_with(&comment))
     }
 
     /// Mentions the accepted decisions that govern the staged files.

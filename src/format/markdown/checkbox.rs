@@ -110,6 +110,10 @@ pub(super) fn lookalike(offset: usize, line: &str) -> Option<Checkbox> {
     })
 }
 
+pub fn is_lookalike(line: &str) -> bool {
+    lookalike(0, line).is_some()
+}
+
 /// The value in a list item of the form `- label: value`.
 pub(super) fn note(item: &str, label: &str) -> Option<String> {
     let item = item.trim_start();

@@ -21,6 +21,7 @@ pub mod yaml;
 
 pub use body::{Body, Section};
 pub use checkbox::Checkbox;
+pub use checkbox::is_lookalike;
 pub use decode::{decode, plain_text};
 pub use document::Document;
 pub use evidence::{Evidence, code_span};

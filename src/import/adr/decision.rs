@@ -1,9 +1,9 @@
 //! One decision record, and the places in which each style states its title, status and links.
 
-use std::collections::HashMap;
-
 use serde_json::{Map, Value};
 
+use super::page;
+use super::wording::without_targets;
 use crate::error::Result;
 use crate::format::markdown::{Body, Document, text};
 use crate::format::{Fields, Time};
@@ -15,6 +15,9 @@ pub(super) struct Decision {
     pub number: Option<u32>,
     pub front: Map<String, Value>,
     pub body: Body,
+    /// From the top of the folder.
+    pub file: String,
+    lines: Vec<page::Line>,
 }
 
 /// log4brains starts its names with the day.
@@ -30,7 +33,7 @@ pub(super) fn date_in(stem: &str) -> Option<Time> {
 }
 
 /// The number that text such as `0005-use-x` or `[ADR 5]` starts with, and what follows it.
-fn numbered(text: &str) -> Option<(u32, &str)> {
+pub(super) fn numbered(text: &str) -> Option<(u32, &str)> {
     let is_filler = |c: char| "[(*_`:#- ".contains(c);
     let text = text.trim_start_matches(is_filler);
     let text = if text
@@ -51,7 +54,7 @@ fn numbered(text: &str) -> Option<(u32, &str)> {
 }
 
 impl Decision {
-    pub fn parse(stem: String, name: String, source: &str) -> Result<Self> {
+    pub fn parse(stem: String, name: String, file: String, source: &str) -> Result<Self> {
         let source = source.trim_start_matches('\u{feff}');
         let (front, body) = if source.trim_start().starts_with("---") {
             let doc = Document::parse(source)?;
@@ -70,13 +73,17 @@ impl Decision {
             stem,
             name,
             front,
+            lines: page::lines(body.source()),
             body,
+            file,
         })
     }
 
     /// An ADR cannot be removed again, so a changelog or a guide must not pass for one.
     pub fn is_record(&self) -> bool {
-        self.number.is_some() || date_in(&self.stem).is_some() || self.field("status").is_some()
+        self.number.is_some()
+            || date_in(&self.stem).is_some()
+            || !self.status_statements().is_empty()
     }
 
     pub fn title(&self) -> String {
@@ -120,74 +127,116 @@ impl Decision {
         Some(values.join("\n")).filter(|text| !text.is_empty())
     }
 
-    /// From the front matter, a line such as `* Status: accepted` or a table row under the title,
-    /// or a section.
-    pub fn field(&self, name: &str) -> Option<String> {
-        let is_markup = |c: char| "*-_|>".contains(c) || c.is_whitespace();
-        let labelled = |line: &str| {
-            let (label, value) = line.trim_start_matches(is_markup).split_once([':', '|'])?;
-            let value = value.split("<!--").next()?.trim_matches(is_markup);
-            if !label.trim_matches(is_markup).eq_ignore_ascii_case(name) || value.is_empty() {
-                return None;
-            }
-            Some(value.to_owned())
+    /// The lines above the record's reasoning, split where one holds several fields.
+    fn header(&self) -> impl Iterator<Item = &str> {
+        const REASONING: [&str; 7] = [
+            "context",
+            "problem",
+            "decision",
+            "option",
+            "consequence",
+            "motivation",
+            "background",
+        ];
+        let is_header = |line: &&page::Line| {
+            is_status_heading(&line.heading)
+                || line.heading.ends_with(" record")
+                || line.heading.ends_with(" date")
+                || !REASONING.iter().any(|word| line.heading.contains(word))
         };
-        let section = || {
-            let is_text = |line: &&str| !line.trim().is_empty() && !line.starts_with("<!--");
-            self.body
-                .prose(name)?
-                .lines()
-                .find(is_text)
-                .map(|line| labelled(line).unwrap_or_else(|| line.to_owned()))
-        };
-        self.key(name)
-            .or_else(|| self.body.preamble().lines().find_map(labelled))
-            .or_else(section)
+        self.lines
+            .iter()
+            .take_while(is_header)
+            .flat_map(|line| fields_in(&line.text))
     }
 
-    /// The decisions that lines such as `Superseded by [5. Use X](0005-use-x.md)` name, in the
-    /// status or the links.
-    pub fn named_after(&self, phrases: &[&str], known: &HashMap<String, usize>) -> Vec<usize> {
-        let places = [
-            self.field("status"),
-            self.body.prose("Status"),
-            self.body.prose("Links"),
-            Some(self.body.preamble().into()),
-        ];
-        let lines = places
+    fn under(&self, is_meant: impl Fn(&str) -> bool) -> impl Iterator<Item = &str> {
+        let from_first = self
+            .lines
             .iter()
-            .flatten()
-            .flat_map(|text| text.lines())
-            .map(str::to_lowercase);
-        let mentions = lines.filter_map(|line| {
-            let line = line.trim_start_matches(['*', '-', '_', ' ']);
-            phrases
-                .iter()
-                .find_map(|phrase| line.strip_prefix(phrase))
-                .map(str::to_owned)
-        });
-        let keys: Vec<_> = phrases
-            .iter()
-            .filter_map(|phrase| self.key(phrase))
-            .collect();
-        let find = |mention: String| {
-            let words = mention.split(|c: char| c.is_whitespace() || "[]()<>/#`".contains(c));
-            let stems = words
-                .map(|word| word.trim_end_matches(".md"))
-                .filter(|stem| stem.parse::<u32>().is_err());
-            stems
-                .filter_map(|stem| known.get(stem))
-                .next()
-                .or_else(|| known.get(&numbered(&mention)?.0.to_string()))
-                .copied()
-        };
-        mentions
-            .chain(
-                keys.iter()
-                    .flat_map(|list| list.lines())
-                    .map(str::to_lowercase),
-            )
-            .filter_map(find)
+            .skip_while(move |line| !is_meant(&line.heading));
+        let mut lines = from_first.peekable();
+        let heading = lines.peek().map(|line| line.heading.as_str());
+        lines
+            .take_while(move |line| Some(line.heading.as_str()) == heading)
+            .flat_map(|line| fields_in(&line.text))
+    }
+
+    /// From the front matter, a field above the reasoning, or a section.
+    pub fn field(&self, name: &str) -> Option<String> {
+        let labelled = self
+            .header()
+            .find_map(|line| value_of(line, |label| label == name));
+        let section = || self.under(|heading| heading == name).next();
+        self.key(name)
+            .or_else(|| labelled.or_else(section).map(without_targets))
+    }
+
+    /// For each place that states a status, its lines.
+    pub fn status_statements(&self) -> Vec<Vec<String>> {
+        let front = Vec::from_iter(self.key("status").or_else(|| self.key("state")));
+        let section = Vec::from_iter(
+            self.under(is_status_heading)
+                .map(|line| value_of(line, is_status_heading).unwrap_or(line).to_owned()),
+        );
+        let mut fields = Vec::new();
+        if section.is_empty() {
+            fields.extend(
+                self.header()
+                    .filter_map(|line| value_of(line, is_status_heading))
+                    .map(str::to_owned),
+            );
+        }
+        [front, fields, section]
+            .into_iter()
+            .filter(|lines| !lines.is_empty())
             .collect()
     }
+
+    /// The lines in which a record says what it supersedes, or is superseded by.
+    pub fn relation_lines(&self) -> Vec<String> {
+        const PLACES: [&str; 5] = ["status", "link", "relat", "reference", "more information"];
+        let mut lines = Vec::from_iter(self.header().map(str::to_owned));
+        for line in &self.lines {
+            if ["supersede", "supercede", "replace"]
+                .iter()
+                .any(|word| line.heading.starts_with(word))
+            {
+                lines.push(format!("{}: {}", line.heading, line.text));
+            } else if PLACES.iter().any(|word| line.heading.contains(word)) {
+                lines.extend(fields_in(&line.text).map(str::to_owned));
+            }
+        }
+        for key in self.front.keys() {
+            let label = key.replace(['_', '-'], " ").replace("By", " by");
+            let values = self.key(&key.replace(['_', '-'], " ")).unwrap_or_default();
+            lines.extend(values.lines().map(|value| format!("{label}: {value}")));
+        }
+        lines
+    }
+}
+
+fn is_status_heading(heading: &str) -> bool {
+    let rest = ["current ", "decision ", "adr "]
+        .iter()
+        .find_map(|word| heading.strip_prefix(word));
+    matches!(rest.unwrap_or(heading), "status" | "status history") || heading == "state"
+}
+
+fn fields_in(line: &str) -> impl Iterator<Item = &str> {
+    // A bar also parts the choices of a template, which have no labels.
+    let has_labels = line.split(" | ").filter(|part| part.contains(": ")).count() > 1;
+    line.split(move |c| matches!(c, '·' | '•') || (c == '|' && has_labels))
+        .map(str::trim)
+}
+
+/// Of a line such as `Status: accepted`, or a row of a table that markdown does not take for one.
+fn value_of(line: &str, is_meant: impl Fn(&str) -> bool) -> Option<&str> {
+    let is_sign = |c: char| !c.is_alphanumeric();
+    let (label, value) = line
+        .trim_start_matches(is_sign)
+        .split_once([':', '|', '：'])?;
+    let value = value.trim_matches(['|', ':', '*', ' ']);
+    let is_stated = !value.is_empty() && is_meant(&label.trim_matches(is_sign).to_lowercase());
+    is_stated.then_some(value)
 }

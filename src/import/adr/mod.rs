@@ -2,6 +2,9 @@
 //! changed.
 
 mod decision;
+mod page;
+mod relations;
+mod wording;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -9,42 +12,74 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use self::decision::{Decision, date_in};
+use self::relations::Known;
+use self::wording::{Stated, is_retired, without_targets};
+use super::batch::UNKNOWN_STATUS;
 use super::files::{files_under, is_markdown, read_markdown};
 use super::{Batch, Record, carried, document, extend};
 use crate::error::Result;
 use crate::format::markdown::text;
 use crate::format::{AdrStatus, Id, Kind, Time, tags};
 
-/// The status that a phrase such as `Superseded by ADR 5` begins with.
-pub(super) fn status(batch: &mut Batch, owner: &str, phrase: &str) -> AdrStatus {
-    let phrase = phrase.to_lowercase();
-    let word = phrase
-        .split(|c: char| !c.is_alphabetic())
-        .find(|word| !word.is_empty())
+/// From the lines of each place that states one. Freezing cannot be undone, so what is unsure stays
+/// proposed.
+pub(super) fn status(batch: &mut Batch, owner: &str, places: &[Vec<String>]) -> AdrStatus {
+    let first = places
+        .iter()
+        .flatten()
+        .next()
+        .map(|line| without_targets(line))
         .unwrap_or_default();
-    let (status, is_exact) = match word {
-        "accepted" | "approved" | "adopted" | "decided" | "implemented" | "supersedes" => {
-            (AdrStatus::Accepted, true)
-        }
-        "proposed" | "pending" | "draft" => (AdrStatus::Proposed, true),
-        "deprecated" | "rejected" | "withdrawn" | "obsolete" => (AdrStatus::Deprecated, true),
-        "superseded" | "superceded" | "replaced" => (AdrStatus::Superseded, true),
-        // What is superseded in part still holds in part.
-        "partly" | "partially" | "amended" => (AdrStatus::Accepted, false),
-        _ => (AdrStatus::Proposed, false),
-    };
-    if phrase.trim().is_empty() {
-        batch.leave_out(
-            format!("the status of {owner}"),
-            "It has none, and became proposed.",
-        );
-    } else if !is_exact {
-        batch.leave_out(
-            format!("the status of {owner}"),
-            format!("'{}' became {status}.", text::clipped(phrase.trim(), 60)),
-        );
+    let first_word = first
+        .split(|c: char| !c.is_alphabetic())
+        .find(|word| !word.is_empty());
+    let map = &batch.status_map;
+    if let Some(mapped) = map.decision(&first).or_else(|| map.decision(first_word?)) {
+        return mapped;
     }
-    status
+
+    let mut remark = |why: String| batch.leave_out(format!("the status of {owner}"), why);
+    let mut statuses = Vec::new();
+    for lines in places {
+        let stated = Vec::from_iter(lines.iter().enumerate().map(
+            |(at, line)| match wording::read(line) {
+                // Further lines are a history or a remark, and a remark may begin with any word.
+                Stated::Plainly(_) if at > 0 && !wording::is_entry(line) => Stated::Unclear,
+                stated => stated,
+            },
+        ));
+        let plain = stated.iter().filter_map(|stated| match stated {
+            Stated::Plainly(status) => Some(*status),
+            Stated::InPart => Some(AdrStatus::Accepted),
+            Stated::Unclear => None,
+        });
+        // A decision's statuses only advance.
+        let latest = plain.max();
+        if latest == Some(AdrStatus::Accepted) && stated.contains(&Stated::InPart) {
+            remark("It is superseded only in part, and so stays accepted.".to_owned());
+        }
+        statuses.extend(latest);
+    }
+
+    statuses.sort();
+    statuses.dedup();
+    match statuses[..] {
+        [only] => return only,
+        [.., latest] if is_retired(latest) => {
+            remark(format!(
+                "It states several, and became {latest}, the latest."
+            ));
+            return latest;
+        }
+        [_, _, ..] => remark("It says both proposed and accepted, and became proposed.".to_owned()),
+        [] if first.is_empty() => remark("It has none, and became proposed.".to_owned()),
+        [] if first.to_lowercase().starts_with("supersedes") => return AdrStatus::Accepted,
+        [] => remark(format!(
+            "'{}' became proposed.{UNKNOWN_STATUS}",
+            text::clipped(&first, 60)
+        )),
+    }
+    AdrStatus::Proposed
 }
 
 /// The folder that adr-tools names, a usual one, or the path itself.
@@ -58,39 +93,40 @@ fn folder(path: &Path) -> PathBuf {
         .unwrap_or_else(|| path.to_owned())
 }
 
-pub fn read(path: &Path) -> Result<Batch> {
-    let mut batch = Batch::default();
+pub fn read(path: &Path, mut batch: Batch) -> Result<Batch> {
     let (decisions, known) = read_decisions(&folder(path), &mut batch)?;
 
     let mut statuses = Vec::new();
     for decision in &decisions {
-        let phrase = decision.field("status").unwrap_or_default();
-        statuses.push(status(&mut batch, &decision.name, &phrase));
+        batch.file = Some(decision.file.clone());
+        statuses.push(status(
+            &mut batch,
+            &decision.name,
+            &decision.status_statements(),
+        ));
     }
 
-    let succession = Succession::of(&decisions, &statuses, &known);
+    let succession = Succession::of(&decisions, &statuses, &known, &mut batch);
     let name_of = |index: &usize| decisions[*index].name.as_str();
     for (index, decision) in decisions.iter().enumerate() {
         let successor = succession.successors.get(&index).map(name_of);
         let predecessor = succession.predecessors.get(&index).map(name_of);
-        let status = if successor.is_some() {
-            AdrStatus::Superseded
-        } else {
-            statuses[index]
-        };
+        batch.file = Some(decision.file.clone());
+        let mut status = statuses[index];
+        if let Some(successor) = successor.filter(|_| status != AdrStatus::Superseded) {
+            let why = format!("It says {status}, but {successor} supersedes it.");
+            batch.leave_out(format!("the status of {}", decision.name), why);
+            status = AdrStatus::Superseded;
+        }
         add_record(&mut batch, decision, status, successor, predecessor);
     }
     Ok(batch)
 }
 
-/// The decisions in a folder, and the index of each by its lower-case stem and by its number.
-fn read_decisions(
-    folder: &Path,
-    batch: &mut Batch,
-) -> Result<(Vec<Decision>, HashMap<String, usize>)> {
+fn read_decisions(folder: &Path, batch: &mut Batch) -> Result<(Vec<Decision>, Known)> {
     const NO_RECORD: &str = "It is not a decision record.";
     let mut decisions = Vec::new();
-    let mut known = HashMap::new();
+    let mut known = Known::default();
 
     for (name, file) in files_under(folder)? {
         let stem = file
@@ -98,26 +134,26 @@ fn read_decisions(
             .unwrap_or_default()
             .to_string_lossy()
             .into_owned();
+        batch.file = Some(name.clone());
         let key = stem.to_lowercase();
         let words = key
             .trim_start_matches("adr")
             .trim_matches(|c: char| !c.is_alphabetic());
-        if !is_markdown(&name) || ["readme", "index", "template"].contains(&words) {
+        if !is_markdown(&name) || ["readme", "index", "template", "adr-template"].contains(&words) {
             batch.leave_out(name, NO_RECORD);
             continue;
         }
 
-        let unique = if known.contains_key(&key) {
+        let unique = if known.has_stem(&stem) {
             name.clone()
         } else {
             stem.clone()
         };
-        match read_markdown(&file).and_then(|text| Decision::parse(stem, unique, &text)) {
+        match read_markdown(&file)
+            .and_then(|text| Decision::parse(stem, unique, name.clone(), &text))
+        {
             Ok(decision) if decision.is_record() => {
-                known.entry(key).or_insert(decisions.len());
-                if let Some(number) = decision.number {
-                    known.entry(number.to_string()).or_insert(decisions.len());
-                }
+                known.add(decisions.len(), &decision);
                 decisions.push(decision);
             }
             Ok(_) => batch.leave_out(name, NO_RECORD),
@@ -135,16 +171,35 @@ struct Succession {
 }
 
 impl Succession {
-    fn of(decisions: &[Decision], statuses: &[AdrStatus], known: &HashMap<String, usize>) -> Self {
+    fn of(
+        decisions: &[Decision],
+        statuses: &[AdrStatus],
+        known: &Known,
+        batch: &mut Batch,
+    ) -> Self {
         let mut succession = Self::default();
         for (index, decision) in decisions.iter().enumerate() {
-            for newer in
-                decision.named_after(&["superseded by", "superceded by", "replaced by"], known)
-            {
-                succession.link(index, newer, statuses);
+            batch.file = Some(decision.file.clone());
+            let mut relations = known.relations_of(index, decision);
+            for newer in &relations.newer {
+                succession.link(index, *newer, statuses);
             }
-            for older in decision.named_after(&["supersedes", "supercedes", "replaces"], known) {
-                succession.link(older, index, statuses);
+            for older in &relations.older {
+                succession.link(*older, index, statuses);
+            }
+
+            relations.newer.sort();
+            relations.newer.dedup();
+            if relations.newer.len() > 1 {
+                let what = format!("the successors of {}", decision.name);
+                batch.leave_out(what, "It names several, and is linked to the first.");
+            }
+            for line in relations.unclear {
+                let what = format!("'{}' in {}", text::clipped(&line, 60), decision.name);
+                batch.leave_out(
+                    what,
+                    "It does not plainly supersede a whole record, so it makes no link.",
+                );
             }
         }
         succession
@@ -212,6 +267,7 @@ fn add_record(
                 status: None,
                 doc,
                 wanted,
+                file: Some(decision.file.clone()),
             });
         }
         Err(error) => batch.leave_out(&decision.name, error.message),

@@ -8,13 +8,26 @@ use crate::import::{Batch, Sections, entry};
 
 /// Backlog.md writes `assignee: @name`, which YAML forbids.
 pub(super) fn parse(source: &str) -> Result<Document> {
-    if let Ok(doc) = Document::parse(source) {
+    // A later rule would pass for the end of the front matter.
+    if let Some(doc) = Document::parse(source)
+        .ok()
+        .filter(|doc| !doc.front().source().contains("\n---#"))
+    {
         return Ok(doc);
     }
 
     let mut repaired = String::new();
     let mut fences = 0;
     for line in source.split_inclusive('\n') {
+        // Its reader of front matter takes `---## Description` for the end, and a heading.
+        if let Some(heading) = line
+            .strip_prefix("---")
+            .filter(|rest| fences == 1 && rest.starts_with('#'))
+        {
+            fences += 1;
+            repaired.extend(["---\n", heading]);
+            continue;
+        }
         if line.trim_start_matches('\u{feff}').trim_end() == "---" {
             fences += 1;
         }

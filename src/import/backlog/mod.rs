@@ -3,6 +3,7 @@
 
 mod markdown;
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
@@ -10,9 +11,10 @@ use serde_json::{Value, json};
 
 use self::markdown::{parse, sections};
 use super::files::{files_under, is_markdown, read_markdown};
+use super::statuses::{Standing, letters};
 use super::{Batch, Sections, adr, carried, document, extend};
 use crate::error::Result;
-use crate::format::markdown::Document;
+use crate::format::markdown::{Document, yaml};
 use crate::format::{Fields, Kind, Priority, Resolution, Status, TicketType, layout, tags};
 
 /// In this order, so that where an id is held twice the live task keeps it.
@@ -48,6 +50,7 @@ struct Item {
     rank: usize,
     folder: &'static str,
     kind: Kind,
+    file: String,
     name: String,
     id: String,
     doc: Document,
@@ -61,6 +64,7 @@ impl Item {
             folder,
             kind,
             id: name.clone(),
+            file: name.clone(),
             name,
             doc,
         };
@@ -94,25 +98,35 @@ fn identity(kind: Kind, id: &str) -> (Kind, bool, Vec<String>) {
     )
 }
 
-pub fn read(path: &Path) -> Result<Batch> {
+pub fn read(path: &Path, mut batch: Batch) -> Result<Batch> {
     let usual = [path.join("backlog"), path.join(".backlog")];
     let root = usual
         .into_iter()
         .find(|inner| inner.is_dir())
         .unwrap_or_else(|| path.to_owned());
-    let mut batch = Batch::default();
     let mut items = read_items(&root, &mut batch)?;
 
     let mut names = HashMap::new();
+    let mut holders = HashMap::new();
     let mut taken = HashSet::new();
     items.sort_by_key(|item| item.rank);
     for item in &mut items {
         if taken.insert(item.id.clone()) {
             item.name = item.id.clone();
         }
-        names
-            .entry(identity(item.kind, &item.id))
-            .or_insert_with(|| item.name.clone());
+        match holders.entry(identity(item.kind, &item.id)) {
+            Entry::Vacant(free) => {
+                names.insert(free.key().clone(), item.name.clone());
+                free.insert(item.file.clone());
+            }
+            Entry::Occupied(holder) => {
+                batch.file = Some(item.file.clone());
+                batch.leave_out(
+                    format!("the id {}", item.id),
+                    format!("It is also that of {}, to which links go.", holder.get()),
+                );
+            }
+        }
     }
 
     items.sort_by_cached_key(|item| (item.kind != Kind::Epic, in_order(item), item.rank));
@@ -129,6 +143,7 @@ pub fn read(path: &Path) -> Result<Batch> {
         taken,
         names,
         milestones,
+        columns: columns(&root),
     };
     for item in &items {
         project.convert(item);
@@ -140,6 +155,7 @@ pub fn read(path: &Path) -> Result<Batch> {
 fn read_items(root: &Path, batch: &mut Batch) -> Result<Vec<Item>> {
     let mut items = Vec::new();
     for (name, file) in files_under(root)? {
+        batch.file = Some(name.clone());
         let rank = FOLDERS
             .iter()
             .position(|(folder, _)| layout::is_under(&name, folder));
@@ -166,6 +182,13 @@ fn read_items(root: &Path, batch: &mut Batch) -> Result<Vec<Item>> {
         }
     }
     Ok(items)
+}
+
+/// Without a readable `config.yml`, statuses are known by their words alone.
+fn columns(root: &Path) -> Vec<String> {
+    let config = read_markdown(&root.join("config.yml")).and_then(|text| yaml::parse(&text));
+    let statuses = config.unwrap_or_default().remove("statuses");
+    serde_json::from_value(statuses.unwrap_or_default()).unwrap_or_default()
 }
 
 fn in_order(item: &Item) -> (bool, Vec<u64>) {
@@ -197,10 +220,13 @@ struct Project {
     names: HashMap<(Kind, bool, Vec<String>), String>,
     /// By id and by title.
     milestones: HashMap<String, String>,
+    /// The statuses of its board, from first to last.
+    columns: Vec<String>,
 }
 
 impl Project {
     fn convert(&mut self, item: &Item) {
+        self.batch.file = Some(item.file.clone());
         let mapped: &[&str] = match item.kind {
             Kind::Ticket => &MAPPED,
             Kind::Epic => &["id", "title", "created_date", "updated_date"],
@@ -219,7 +245,7 @@ impl Project {
             let status = adr::status(
                 &mut self.batch,
                 &item.id,
-                &item.text("status").unwrap_or_default(),
+                &[Vec::from_iter(item.text("status"))],
             );
             extend(
                 &mut front,
@@ -277,7 +303,9 @@ impl Project {
         front["blocked_by"] = self.tasks(item, "dependencies").into();
         front["parent"] = self.tasks(item, "parent_task_id").pop().into();
 
-        let (status, is_cancelled) = self.status(item);
+        let standing = self.standing(item);
+        let status = standing.status();
+        let is_cancelled = standing == Standing::Cancelled;
         front["resolution"] = is_cancelled.then_some(Resolution::Cancelled).into();
         front["source_status"] = item
             .text("status")
@@ -299,21 +327,67 @@ impl Project {
         })
     }
 
-    /// And whether it was cancelled.
-    fn status(&mut self, item: &Item) -> (Status, bool) {
+    fn standing(&mut self, item: &Item) -> Standing {
+        const DONE: Standing = Standing::At(Status::Done);
         let typed = item.text("status").unwrap_or_default();
-        let letters: String = typed
-            .to_lowercase()
-            .chars()
-            .filter(char::is_ascii_alphabetic)
-            .collect();
-        match (item.folder, letters.as_str()) {
-            ("archive/tasks" | "archive/drafts", _)
-            | (_, "wontdo" | "wontfix" | "cancelled" | "canceled") => (Status::Done, true),
-            ("drafts", _) | (_, "draft") => (Status::Backlog, false),
-            ("completed", _) => (Status::Done, false),
-            _ => (self.batch.status(&item.id, &typed), false),
+        let said = self
+            .batch
+            .status_map
+            .standing(&typed)
+            .or_else(|| Standing::named(&typed));
+        let by_column = if said.is_none() {
+            self.by_column(&typed)
+        } else {
+            None
+        };
+
+        let mut remark = |why: String| {
+            self.batch
+                .leave_out(format!("the status of {}", item.id), why)
+        };
+        match (item.folder, said.or(by_column)) {
+            (_, Some(Standing::Cancelled)) if letters(&typed) == "wontdo" => Standing::Cancelled,
+            ("archive/tasks" | "archive/drafts", standing) if standing != Some(DONE) => {
+                remark("It was archived unfinished, and became cancelled.".to_owned());
+                Standing::Cancelled
+            }
+            ("drafts", standing) if standing != Some(Standing::Cancelled) => {
+                Standing::At(Status::Backlog)
+            }
+            ("completed", standing) if standing != Some(Standing::Cancelled) => DONE,
+            _ if letters(&typed) == "draft" && said == Standing::named("draft") => {
+                Standing::At(Status::Backlog)
+            }
+            _ => {
+                if let Some(standing) = by_column {
+                    remark(format!(
+                        "'{typed}' became {}, by its place on the board.",
+                        standing.word()
+                    ));
+                }
+                self.batch.standing(&item.id, &typed, by_column)
+            }
         }
+    }
+
+    /// Work goes from the board's first column to its last.
+    fn by_column(&self, typed: &str) -> Option<Standing> {
+        let place = self
+            .columns
+            .iter()
+            .position(|column| letters(column) == letters(typed))?;
+        // A column that we know shows that the board is not as simple as that.
+        let has = |status| {
+            self.columns
+                .iter()
+                .any(|it| Standing::named(it) == Some(Standing::At(status)))
+        };
+        let status = match place {
+            0 => Status::Todo,
+            _ if place + 1 == self.columns.len() => Status::Done,
+            _ => Status::InProgress,
+        };
+        (!has(status)).then_some(Standing::At(status))
     }
 
     /// A milestone that has no file still groups its tasks.

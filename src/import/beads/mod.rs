@@ -1,20 +1,23 @@
 //! The `issues.jsonl` of beads.
 
+mod holds;
 mod records;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use serde_json::{Value, json};
 
-use self::records::{Dependency, Issue, join_tables};
+use self::holds::{Family, Holds};
+use self::records::{Issue, Link, join_tables};
 use super::files::read_lines;
 use super::lines::boxed;
+use super::statuses::Standing;
 use super::{Batch, Sections, entry};
 use crate::error::Result;
 use crate::format::markdown::{Body, LogEntry, text};
 use crate::format::section::CRITERIA;
-use crate::format::{Kind, Priority, Status, TicketType, Time, tags};
+use crate::format::{Kind, Priority, Resolution, Status, TicketType, Time, tags};
 
 /// Fields that only repeat what others say.
 const DERIVED: [&str; 4] = [
@@ -24,8 +27,7 @@ const DERIVED: [&str; 4] = [
     "_type",
 ];
 
-pub fn read(path: &Path) -> Result<Batch> {
-    let mut batch = Batch::default();
+pub fn read(path: &Path, mut batch: Batch) -> Result<Batch> {
     let candidates = [
         path.to_owned(),
         path.join(".beads/issues.jsonl"),
@@ -42,6 +44,9 @@ pub fn read(path: &Path) -> Result<Batch> {
         return Ok(batch);
     };
 
+    batch.file = file
+        .file_name()
+        .map(|name| name.to_string_lossy().into_owned());
     let mut by_id = HashMap::new();
     for issue in read_lines::<Issue>(file)? {
         if let Some(earlier) = by_id.insert(issue.id.clone(), issue) {
@@ -62,11 +67,17 @@ pub fn read(path: &Path) -> Result<Batch> {
             issue.id.clone(),
         )
     });
+    let family = Family::of(&by_id);
     let mut unmapped = BTreeMap::<&str, usize>::new();
     for issue in issues {
         match issue.kind() {
             Ok(kind) => {
-                convert(&mut batch, issue, kind, &by_id);
+                let holds = if issue.is_open() && kind == Kind::Ticket {
+                    family.holds(issue)
+                } else {
+                    Holds::default()
+                };
+                convert(&mut batch, issue, kind, &by_id, holds);
                 for (key, value) in &issue.unmapped {
                     if !DERIVED.contains(&key.as_str()) && is_set(value) {
                         *unmapped.entry(key).or_default() += 1;
@@ -89,7 +100,13 @@ fn is_set(value: &Value) -> bool {
     !["null", "false", "0", "[]", "{}", r#""""#, r#""{}""#].contains(&value.to_string().as_str())
 }
 
-fn convert(batch: &mut Batch, issue: &Issue, kind: Kind, all: &HashMap<String, Issue>) {
+fn convert(
+    batch: &mut Batch,
+    issue: &Issue,
+    kind: Kind,
+    all: &HashMap<String, Issue>,
+    holds: Holds,
+) {
     let id = issue.id.as_str();
     let typed = issue.issue_type.as_deref().unwrap_or("task");
     let r#type = typed.parse().unwrap_or(if kind == Kind::Epic {
@@ -116,14 +133,18 @@ fn convert(batch: &mut Batch, issue: &Issue, kind: Kind, all: &HashMap<String, I
     let typed_status = issue.status.as_deref().unwrap_or("open");
     // An epic's status is computed here.
     front["source_status"] = (kind == Kind::Epic).then_some(typed_status).into();
-    let status = match typed_status {
-        "open" => Status::Todo,
-        "in_progress" | "hooked" => Status::InProgress,
-        "blocked" => Status::Blocked,
-        "closed" => Status::Done,
-        "deferred" | "pinned" => Status::Backlog,
-        other => batch.status(id, other),
+    let own = match typed_status {
+        "open" => Some(Status::Todo),
+        "in_progress" | "hooked" => Some(Status::InProgress),
+        "closed" => Some(Status::Done),
+        "deferred" | "pinned" => Some(Status::Backlog),
+        _ => None,
     };
+    let standing = batch.standing(id, typed_status, own.map(Standing::At));
+    if standing == Standing::Cancelled && kind == Kind::Ticket {
+        front["resolution"] = Resolution::Cancelled.into();
+    }
+    let status = held_back(batch, id, standing.status(), holds, &mut front);
     let text = Sections {
         log: log(batch, issue),
         ..sections(issue, status)
@@ -136,6 +157,46 @@ fn convert(batch: &mut Batch, issue: &Issue, kind: Kind, all: &HashMap<String, I
     );
 }
 
+/// Gives the status that it then has.
+fn held_back(
+    batch: &mut Batch,
+    id: &str,
+    status: Status,
+    holds: Holds,
+    front: &mut Value,
+) -> Status {
+    if let Some(until) = holds.deferred_until {
+        let own = front["defer_until"]
+            .as_str()
+            .and_then(|typed| typed.parse().ok());
+        if own != Some(until) {
+            front["defer_until"] = until.into();
+            batch.leave_out(id, "It is deferred for as long as what it is part of.");
+        }
+    }
+    if let Some(blockers) = front["blocked_by"].as_array_mut() {
+        let own = HashSet::<&str>::from_iter(blockers.iter().filter_map(Value::as_str));
+        let more = Vec::from_iter(holds.blockers.into_iter().filter(|it| !own.contains(it)));
+        if !more.is_empty() {
+            batch.leave_out(
+                format!("the blockers of {id}"),
+                "It also waits for what blocks its parents, and for the open work of an epic that it waits for.",
+            );
+        }
+        blockers.extend(more.into_iter().map(Value::from));
+    }
+    match holds.parked {
+        Some(why) if status == Status::Todo => {
+            batch.leave_out(
+                format!("the status of {id}"),
+                format!("{why}, so it became backlog."),
+            );
+            Status::Backlog
+        }
+        _ => status,
+    }
+}
+
 fn links(
     batch: &mut Batch,
     issue: &Issue,
@@ -145,28 +206,25 @@ fn links(
 ) {
     let mut blockers = Vec::new();
     let mut related = Vec::new();
-    for Dependency {
-        depends_on_id: target,
-        r#type,
-        ..
-    } in issue.dependencies.iter().flatten()
-    {
+    for dependency in issue.dependencies.iter().flatten() {
+        let target = &dependency.depends_on_id;
+        let r#type = &dependency.r#type;
         let link = || format!("the {} link from {} to {target}", r#type, issue.id);
         let Some(Ok(target_kind)) = all.get(target).map(Issue::kind) else {
             batch.leave_out(link(), "Its target was not imported.");
             continue;
         };
-        match (r#type.as_str(), kind, target_kind) {
-            ("parent-child", Kind::Ticket, Kind::Epic) if front["epic"].is_null() => {
+        match (dependency.link(), kind, target_kind) {
+            (Link::Parent, Kind::Ticket, Kind::Epic) if front["epic"].is_null() => {
                 front["epic"] = target.as_str().into()
             }
-            ("parent-child", ..) if front["parent"].is_null() => {
+            (Link::Parent, ..) if front["parent"].is_null() => {
                 front["parent"] = target.as_str().into()
             }
-            ("blocks", Kind::Ticket, Kind::Ticket) => blockers.push(target),
+            (Link::Blocks, Kind::Ticket, Kind::Ticket) => blockers.push(target),
             (other, ..) => {
                 related.push(target);
-                if other == "blocks" {
+                if other == Link::Blocks {
                     batch.leave_out(
                         link(),
                         "Only tickets block each other, so it is kept under `related`.",

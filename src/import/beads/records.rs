@@ -8,8 +8,9 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::error::Result;
-use crate::format::Kind;
+use crate::format::{Kind, Status};
 use crate::import::files::read_lines;
+use crate::import::statuses::{Standing, letters};
 
 /// The kinds of record with which beads runs its agents. Nobody should be offered one as work.
 const MACHINERY: [&str; 8] = [
@@ -74,7 +75,44 @@ pub(super) struct Comment {
     pub text: String,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Link {
+    Parent,
+    Blocks,
+    BlocksUnlessFailed,
+    WaitsForChildren,
+    Other,
+}
+
+impl Dependency {
+    /// Agents write their own spellings, and beads stores them.
+    pub fn link(&self) -> Link {
+        match letters(&self.r#type).as_str() {
+            "parentchild" | "parent" | "childof" => Link::Parent,
+            "blocks" | "blockedby" | "dependson" => Link::Blocks,
+            "conditionalblocks" => Link::BlocksUnlessFailed,
+            "waitsfor" => Link::WaitsForChildren,
+            _ => Link::Other,
+        }
+    }
+}
+
 impl Issue {
+    pub fn targets(&self, link: Link) -> impl Iterator<Item = &str> {
+        let links = self
+            .dependencies
+            .iter()
+            .flatten()
+            .filter(move |it| it.link() == link);
+        links.map(|it| it.depends_on_id.as_str())
+    }
+
+    pub fn is_open(&self) -> bool {
+        let standing = self.status.as_deref().and_then(Standing::named);
+        self.status.as_deref() != Some("tombstone")
+            && standing.is_none_or(|it| it.status() != Status::Done)
+    }
+
     /// What it becomes, or why it does not.
     pub fn kind(&self) -> Result<Kind, String> {
         match (self.status.as_deref(), self.issue_type.as_deref()) {

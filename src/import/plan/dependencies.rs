@@ -100,6 +100,37 @@ impl Names {
     }
 }
 
+/// Keeps the loose mentions that name tickets, as plain ones. The others go into the step's notes, and
+/// are returned, each with its step's title.
+pub(super) fn settle_loose(steps: &mut [Step], names: &Names) -> Vec<(String, String)> {
+    let mut unknown = Vec::new();
+    for step in steps {
+        for is_blocker in [true, false] {
+            let loose = if is_blocker {
+                &mut step.loosely_blocked_by
+            } else {
+                &mut step.loosely_blocks
+            };
+            for typed in std::mem::take(loose) {
+                let is_allowed = |target: &Target| is_blocker || matches!(target, Target::Step(_));
+                let is_known = names
+                    .find(step, &typed)
+                    .is_ok_and(|targets| targets.iter().all(is_allowed));
+                let label = if is_blocker { "Depends on" } else { "Blocks" };
+                match (is_known, is_blocker) {
+                    (true, true) => step.blocked_by.push(typed),
+                    (true, false) => step.blocks.push(typed),
+                    (false, _) => {
+                        step.text.notes.push_str(&format!("\n{label}: {typed}\n"));
+                        unknown.push((step.title.clone(), text::clipped(&typed, 40)));
+                    }
+                }
+            }
+        }
+    }
+    unknown
+}
+
 /// For each step, what it waits for.
 pub(super) fn blockers(steps: &[Step], names: &Names) -> Result<Vec<Vec<Target>>> {
     let mut lists = vec![Vec::new(); steps.len()];
@@ -137,7 +168,7 @@ pub(super) fn blockers(steps: &[Step], names: &Names) -> Result<Vec<Vec<Target>>
     }
     let message = format!(
         "The plan has a cycle through: {}.",
-        text::clipped(&cycle.join(", "), 400)
+        text::listed(&cycle, ", ")
     );
     Err(Error {
         code: Code::DependencyCycle,

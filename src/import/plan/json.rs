@@ -13,8 +13,8 @@ const LISTS: [&str; 6] = ["tickets", "issues", "stories", "items", "tasks", "ste
 pub fn read(value: &Value) -> Result<Plan> {
     let Value::Object(top) = value else {
         return Ok(Plan {
-            epic: None,
             tickets: tickets(value)?,
+            ..Plan::default()
         });
     };
     let mut keys = top.clone();

@@ -1,27 +1,31 @@
 //! A plan: one epic and its tickets, which name each other, in markdown or JSON. Any mistake
 //! refuses all of it.
 
+mod blocks;
 mod dependencies;
 mod field;
 mod json;
 mod markdown;
+mod roles;
 mod step;
 
 use std::path::Path;
 
 use serde_json::json;
 
-use self::dependencies::{Names, Target, blockers};
+use self::dependencies::{Names, Target, blockers, settle_loose};
 use self::field::is_among;
 use self::step::{Plan, Step, invalid_plan, parse_choice};
 use super::Batch;
-use super::files::{bad_input, bad_json};
+use super::files::bad_input;
+use super::statuses::Standing;
 use crate::error::Result;
-use crate::format::markdown::text;
-use crate::format::{EpicType, Id, Kind, Time};
+use crate::format::markdown::{Body, text};
+use crate::format::section::{CRITERIA, TASKS};
+use crate::format::{EpicType, Id, Kind, Resolution, Status, Time};
 
 /// `place` names the text in errors.
-pub fn plan(place: &Path, source: &str) -> Result<Batch> {
+pub fn plan(place: &Path, source: &str, mut batch: Batch) -> Result<Batch> {
     let source = text::with_lf(source.trim_start_matches('\u{feff}'));
     // A model's answer often comes in a code fence.
     let fenced = source
@@ -31,13 +35,105 @@ pub fn plan(place: &Path, source: &str) -> Result<Batch> {
     let source = fenced
         .and_then(|rest| Some(&rest[rest.find('\n')?..]))
         .unwrap_or(&source);
-    let plan = if source.trim_start().starts_with(['{', '[']) {
-        json::read(&serde_json::from_str(source).map_err(|cause| bad_json(place, &cause))?)?
+    let plan = if is_json(place, source) {
+        json::read(&parse_json(place, source)?)?
     } else {
         markdown::read(source)
             .map_err(|error| bad_input(place, error.line.unwrap_or(1), error.message))?
     };
-    convert(plan)
+
+    batch.file = place
+        .file_name()
+        .map(|name| name.to_string_lossy().into_owned());
+    let mut batch = convert(plan, batch)?;
+    account_for_boxes(source, &mut batch);
+    Ok(batch)
+}
+
+fn is_json(place: &Path, source: &str) -> bool {
+    let extension = place.extension().unwrap_or_default().to_ascii_lowercase();
+    let start = source.trim_start();
+    let opens_as_json =
+        start.starts_with('{') || start.starts_with("//") || start.starts_with("/*");
+    // Markdown may begin with a link or a badge.
+    let opens_a_list =
+        start.starts_with('[') && (extension != "md" || start.trim_end().ends_with(']'));
+    extension == "json" || extension == "jsonc" || opens_as_json || opens_a_list
+}
+
+/// Comments and a comma at the end of a list are allowed.
+fn parse_json(place: &Path, source: &str) -> Result<serde_json::Value> {
+    jsonc_parser::parse_to_serde_value(source, &Default::default()).map_err(|cause| {
+        let message = format!(
+            "The JSON cannot be read at column {}: {}.",
+            cause.column_display(),
+            cause.kind()
+        );
+        bad_input(place, cause.line_display(), message)
+    })
+}
+
+/// Counted apart from the reading, as markdown sees them, so that none goes in silence.
+fn account_for_boxes(source: &str, batch: &mut Batch) {
+    let open = |body: &Body, name: &str| body.boxes(name).iter().filter(|it| it.is_open()).count();
+    let Ok(whole) = Body::parse(format!("## all\n{source}")) else {
+        return;
+    };
+    let boxes = whole
+        .sections()
+        .iter()
+        .flat_map(|section| whole.boxes_in(section));
+    let due = boxes.filter(|it| it.is_open()).count();
+    let tickets = batch
+        .records
+        .iter()
+        .filter(|record| record.kind == Kind::Ticket);
+    let placed: usize = tickets
+        .map(|it| open(it.doc.body(), CRITERIA) + open(it.doc.body(), TASKS))
+        .sum();
+    if placed < due {
+        let what = format!("{} of {due} open boxes", due - placed);
+        batch.leave_out(
+            what,
+            "They are not written as `- [ ] text`, and stay as text.",
+        );
+    }
+}
+
+/// Settles each step's status and loose fields, and reports what was guessed.
+fn settle(plan: &mut Plan, names: &Names, batch: &mut Batch) {
+    for heading in &plan.prose {
+        batch.leave_out(
+            format!("'{heading}'"),
+            "It has no open box, so it is text of the epic and no ticket.",
+        );
+    }
+    for (title, typed) in settle_loose(&mut plan.tickets, names) {
+        batch.leave_out(
+            format!("'{typed}' in '{title}'"),
+            "It names no ticket of the plan, so it holds nothing back.",
+        );
+    }
+    for step in &mut plan.tickets {
+        let owner = format!("'{}'", step.title);
+        for typed in &step.unread {
+            batch.leave_out(
+                format!("'{typed}' in {owner}"),
+                "It is no value of that field, and stays as text.",
+            );
+        }
+        if let Some(typed) = &step.loose_status {
+            let standing = batch.standing(&owner, typed, None);
+            step.status = Some(standing.status());
+            step.is_cancelled = standing == Standing::Cancelled;
+        } else if step.status.is_none() && step.boxes > 0 && step.open_boxes == 0 {
+            step.status = Some(Status::Done);
+            batch.leave_out(
+                format!("the status of {owner}"),
+                "All its boxes are ticked, so it is done.",
+            );
+        }
+    }
 }
 
 /// Returns the name by which the tickets refer to it. A title that is an epic's id stands for that
@@ -72,17 +168,14 @@ fn add_epic(batch: &mut Batch, epic: &Step, now: Time) -> Result<String> {
     Ok(name.to_owned())
 }
 
-fn convert(plan: Plan) -> Result<Batch> {
+fn convert(mut plan: Plan, mut batch: Batch) -> Result<Batch> {
     if plan.tickets.is_empty() {
         return Err(invalid_plan(
             "The plan has no tickets. Give each a `## Title` heading, or in JSON a place under `tickets`.",
         ));
     }
 
-    let mut batch = Batch {
-        is_undated: true,
-        ..Batch::default()
-    };
+    batch.is_undated = true;
     let mut now = Time::now();
     let epic_name = match &plan.epic {
         Some(epic) => Some(add_epic(&mut batch, epic, now)?),
@@ -90,6 +183,7 @@ fn convert(plan: Plan) -> Result<Batch> {
     };
 
     let names = Names::of(&plan.tickets, epic_name.as_deref().unwrap_or_default())?;
+    settle(&mut plan, &names, &mut batch);
     for (step, targets) in plan.tickets.iter().zip(blockers(&plan.tickets, &names)?) {
         let name = |target| match target {
             Target::Step(at) => plan.tickets[at].name().to_owned(),
@@ -100,6 +194,7 @@ fn convert(plan: Plan) -> Result<Batch> {
         };
         let front = json!({
             "type": step.ticket_type()?, "estimated_effort": step.effort.unwrap_or(1), "epic": epic_name,
+            "resolution": step.is_cancelled.then_some(Resolution::Cancelled),
             "blocked_by": Vec::from_iter(targets.into_iter().map(name)),
         });
         // Short names recur from plan to plan, and numbers shift within one, so often only the

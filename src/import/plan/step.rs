@@ -13,6 +13,8 @@ use crate::import::{Record, Sections, extend};
 pub(super) struct Plan {
     pub epic: Option<Step>,
     pub tickets: Vec<Step>,
+    /// The headings that were taken for prose.
+    pub prose: Vec<String>,
 }
 
 /// A ticket, or the epic.
@@ -24,12 +26,26 @@ pub(super) struct Step {
     pub r#type: Option<String>,
     pub priority: Option<Priority>,
     pub status: Option<Status>,
+    pub is_cancelled: bool,
     pub effort: Option<u8>,
     pub owner: Option<String>,
     pub tags: Vec<String>,
     pub blocked_by: Vec<String>,
     pub blocks: Vec<String>,
     pub text: Sections,
+    /// Fields in other words than ours, which need not mean what ours do.
+    pub loose_status: Option<String>,
+    pub loosely_blocked_by: Vec<String>,
+    pub loosely_blocks: Vec<String>,
+    /// Those whose value we could not read.
+    pub unread: Vec<String>,
+    /// How many boxes markdown gave it.
+    pub boxes: usize,
+    pub open_boxes: usize,
+    /// The heading above its own.
+    pub group: Option<String>,
+    /// Whether it holds boxes about the whole epic.
+    pub is_last: bool,
 }
 
 pub(super) fn invalid_plan(message: impl Into<String>) -> Error {
@@ -44,6 +60,14 @@ pub(super) fn parse_choice<T: std::str::FromStr<Err = Error>>(typed: &str) -> Re
     typed
         .parse()
         .map_err(|cause: Error| invalid_plan(format!("{}. {}", cause.message, cause.hint)))
+}
+
+fn ticket_type(typed: &str) -> Result<TicketType> {
+    match typed {
+        _ if is_among(typed, "story feat enhancement") => Ok(TicketType::Feature),
+        _ if is_among(typed, "task docs documentation test refactor") => Ok(TicketType::Chore),
+        _ => parse_choice(typed),
+    }
 }
 
 impl Step {
@@ -109,18 +133,43 @@ impl Step {
         Ok(())
     }
 
+    /// `false` if the line is to stay as text.
+    pub(super) fn take_loosely(&mut self, field: Field, value: &str, is_ticket: bool) -> bool {
+        let value = value.trim();
+        let is_read = match field {
+            _ if value.is_empty() => return true,
+            Field::Blockers | Field::Blocks | Field::Status | Field::Type if !is_ticket => {
+                return false;
+            }
+            Field::Blockers => {
+                self.loosely_blocked_by.push(value.to_owned());
+                true
+            }
+            Field::Blocks => {
+                self.loosely_blocks.push(value.to_owned());
+                true
+            }
+            Field::Status => {
+                self.loose_status = Some(value.to_owned());
+                true
+            }
+            Field::Name if value.contains(' ') => false,
+            Field::Type if ticket_type(value).is_err() => false,
+            _ => self.take(field, value).is_ok(),
+        };
+        if !is_read && is_ticket {
+            self.unread.push(text::clipped(value, 40));
+        }
+        is_read
+    }
+
     pub(super) fn name(&self) -> &str {
         self.names.last().unwrap_or(&self.title)
     }
 
     pub(super) fn ticket_type(&self) -> Result<TicketType> {
-        match self.r#type.as_deref().unwrap_or("feature") {
-            typed if is_among(typed, "story feat enhancement") => Ok(TicketType::Feature),
-            typed if is_among(typed, "task docs documentation test refactor") => {
-                Ok(TicketType::Chore)
-            }
-            typed => parse_choice(typed).map_err(|error| self.name_in_error(error)),
-        }
+        ticket_type(self.r#type.as_deref().unwrap_or("feature"))
+            .map_err(|error| self.name_in_error(error))
     }
 
     pub(super) fn name_in_error(&self, error: Error) -> Error {
@@ -153,6 +202,7 @@ impl Step {
             status,
             doc,
             wanted: None,
+            file: None,
         })
     }
 }

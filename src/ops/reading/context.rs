@@ -11,7 +11,7 @@ use crate::ops::operation::{Access, Caller, Operation};
 use crate::rules::World;
 use crate::workspace::Session;
 use crate::workspace::folder::Scope;
-use crate::workspace::index::Related;
+use crate::workspace::index::{Related, Signals};
 
 /// Read a ticket and what bears on it, as markdown for a prompt.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -40,9 +40,12 @@ impl Operation for GatherContext {
 }
 
 pub(super) fn gather(session: &Session, ticket: &Ticket, budget: usize) -> Result<Context> {
-    let mut items = Vec::new();
+    let entity = Entity::Ticket(ticket.clone().into());
+    let surroundings = session.surroundings(&entity)?;
+
+    let mut items = Vec::from_iter(Item::files(ticket, &surroundings.files));
     let mut seen = vec![ticket.id];
-    for (id, related) in candidates(session, ticket)? {
+    for (id, related) in candidates(session, &entity, surroundings.related)? {
         items.extend(item(session, id, related, &mut seen)?);
     }
     items.extend(context::guides(ticket, &guides(session)?));
@@ -52,52 +55,62 @@ pub(super) fn gather(session: &Session, ticket: &Ticket, budget: usize) -> Resul
     Ok(context::assemble(ticket, items, budget))
 }
 
+/// Why something that the ticket does not depend on is offered.
+struct Relation {
+    score: f64,
+    why: String,
+    governs: bool,
+}
+
 /// What the ticket is linked to, and then what is only related to it, with how.
-fn candidates(session: &Session, ticket: &Ticket) -> Result<Vec<(Id, Option<Related>)>> {
-    /// How many merely related entities are considered.
+fn candidates(
+    session: &Session,
+    ticket: &Entity,
+    ranked: Vec<Related>,
+) -> Result<Vec<(Id, Option<Relation>)>> {
+    /// How many merely related tickets are offered.
     const RELATED: usize = 10;
 
-    let entity = Entity::Ticket(ticket.clone().into());
-    let mut candidates = Vec::new();
-    for (key, id) in entity.links() {
-        if key == "blocked_by" || key == "epic" {
-            candidates.push((id, None));
-        }
-    }
+    let linked = |wanted: &'static str| {
+        let links = ticket.links().into_iter();
+        links.filter_map(move |(key, id)| (key == wanted).then_some(id))
+    };
+    let stated = |why: &str| Relation {
+        score: Signals::USUALLY_RIGHT,
+        why: why.to_owned(),
+        governs: false,
+    };
+    let needed = linked("blocked_by").chain(linked("epic"));
+    let mut candidates = Vec::from_iter(needed.map(|id| (id, None)));
     candidates.extend(
         session
-            .linked_adrs(&entity)?
+            .linked_adrs(ticket)?
             .into_iter()
             .map(|id| (id, None)),
     );
+    candidates.extend(linked("parent").map(|id| (id, Some(stated("its parent")))));
 
-    let ranked = session
-        .index()?
-        .related(&entity, &session.paths_of(&entity)?)?;
     for (place, related) in ranked.into_iter().enumerate() {
-        if place < RELATED
-            || related.governs
-            || (related.r#type == Kind::Adr && related.overlap > 0)
-        {
-            candidates.push((related.id, Some(related)));
+        let is_worth_it = match related.r#type {
+            Kind::Adr => {
+                related.governs() || related.overlap > 0 || related.signals.is_on_the_subject()
+            }
+            _ => place < RELATED && related.score >= Signals::USUALLY_RIGHT,
+        };
+        if is_worth_it {
+            let relation = Relation {
+                score: related.score,
+                governs: related.governs(),
+                why: related.why,
+            };
+            candidates.push((related.id, Some(relation)));
         }
     }
 
-    if let Some(epic) = ticket.epic.as_deref().and_then(Id::parse)
-        && let Some(epic) = session.catalog.find(epic)?
-    {
-        for id in session.linked_adrs(&epic)? {
-            let why = "linked to its epic".to_owned();
-            let related = Related {
-                id,
-                r#type: Kind::Adr,
-                overlap: 0,
-                title: String::new(),
-                score: 1.0,
-                why,
-                governs: false,
-            };
-            candidates.push((id, Some(related)));
+    for epic in linked("epic") {
+        if let Some(epic) = session.catalog.find(epic)? {
+            let adrs = session.linked_adrs(&epic)?.into_iter();
+            candidates.extend(adrs.map(|id| (id, Some(stated("linked to its epic")))));
         }
     }
     Ok(candidates)
@@ -120,15 +133,15 @@ fn guides(session: &Session) -> Result<Vec<(String, Body)>> {
     Ok(guides)
 }
 
-fn weight(related: &Related) -> f64 {
-    0.25 + 0.25 * related.score / (1.0 + related.score)
+fn weight(related: &Relation) -> f64 {
+    0.25 + 0.25 * related.score / (Signals::USUALLY_RIGHT + related.score)
 }
 
 /// `related` is `None` for what the ticket is linked to.
 fn item(
     session: &Session,
     id: Id,
-    related: Option<Related>,
+    related: Option<Relation>,
     seen: &mut Vec<Id>,
 ) -> Result<Option<Item>> {
     if seen.contains(&id) {
@@ -158,7 +171,7 @@ fn item(
             let Some(successor) = adr.superseded_by.as_deref().and_then(Id::parse) else {
                 return Ok(None);
             };
-            let related = related.map(|related| Related {
+            let related = related.map(|related| Relation {
                 why: format!("replaces {id}"),
                 ..related
             });
@@ -169,7 +182,7 @@ fn item(
     })
 }
 
-fn decision(adr: &Adr, related: Option<&Related>) -> Option<Item> {
+fn decision(adr: &Adr, related: Option<&Relation>) -> Option<Item> {
     match related {
         None => Some(Item::adr("direct_adr", 0.9, "linked to this ticket", adr)),
         Some(related) if related.governs && adr.status != AdrStatus::Deprecated => {

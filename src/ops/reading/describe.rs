@@ -48,6 +48,8 @@ pub struct TicketReport {
     /// The commits of the code that name it, and their files.
     pub commits: Vec<LinkedCommit>,
     pub files: Vec<String>,
+    /// The tickets whose parent it is.
+    pub children: Vec<TicketSummary>,
 }
 
 impl Operation for Describe {
@@ -94,6 +96,7 @@ fn ticket_report(session: &Session, ticket: Ticket) -> Result<TicketReport> {
         files = session.bare_index()?.files_of(ticket.id)?;
     }
     Ok(TicketReport {
+        children: session.index()?.children(ticket.id)?,
         ticket,
         waiting_for,
         commits,

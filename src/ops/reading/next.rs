@@ -182,6 +182,9 @@ fn not_ready(session: &Session, filter: &Filter) -> Result<Vec<NotReady>> {
             (Status::InProgress, Some(claim)) if !claim.has_lapsed(now) => {
                 format!("is in progress, claimed by {}", claim.agent)
             }
+            _ if let Some(until) = ticket.extra.defer_until().filter(|until| *until > now) => {
+                format!("is deferred until {until}")
+            }
             _ if !waits.is_empty() => format!("has to wait: {}", listed(&waits, ", ")),
             _ if session.reserved() == Some(ticket.id) => "is being claimed".to_owned(),
             _ => continue,

@@ -68,6 +68,9 @@ impl Done {
         let attempt = workspace.write(|session| {
             let ticket = before.insert(session.ticket(&self.id)?);
             if ticket.status != Status::Done && session.settings().policy.is_some() {
+                if let Some(warning) = session.open_children(ticket.id)? {
+                    session.warn(warning);
+                }
                 start_despite_blockers(session, ticket, transition.reason)?;
                 return transition.ensure_allowed(session, ticket).map(|()| None);
             }

@@ -101,7 +101,18 @@ impl<'a> Transition<'a> {
 
     pub fn commit(self, session: &mut Session, ticket: &Ticket) -> Result<Moved> {
         let (draft, message) = self.plan(session, ticket)?;
+        // Before the commit, after which the index would have more to catch up with.
+        let is_closing =
+            ticket.status != Status::Done && self.target(ticket.status) == Status::Done;
+        let open_children = if is_closing {
+            session.open_children(ticket.id)?
+        } else {
+            None
+        };
         session.commit(&draft, message)?;
+        if let Some(warning) = open_children {
+            session.warn(warning);
+        }
         let told = match self.verb {
             Verb::Block(why) | Verb::Cancel(why) => Some(why),
             _ => self.reason,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
 use crate::error::Result;
-use crate::import::{self, Report, Source};
+use crate::import::{self, Report, Source, StatusMap};
 use crate::ops::operation::{Access, Caller, Operation};
 
 /// Bring in another tool's project as one commit. Running it twice is safe.
@@ -20,6 +20,9 @@ pub struct Import {
     /// Report what would happen, and write nothing
     #[serde(default)]
     pub dry_run: bool,
+    /// What a status of the source means, each as FROM=TO
+    #[serde(default)]
+    pub status_map: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -35,14 +38,12 @@ impl Operation for Import {
     type Output = Imported;
 
     fn run(self, caller: &Caller) -> Result<Imported> {
-        let report = match (&self.text, self.source) {
-            (Some(text), Source::Plan) => caller.workspace.import_plan(text, self.dry_run)?,
-            _ => caller.workspace.import(
-                self.source,
-                &import::read(self.source, &self.path)?,
-                self.dry_run,
-            )?,
+        let status_map = StatusMap::parse(&self.status_map)?;
+        let batch = match (&self.text, self.source) {
+            (Some(text), Source::Plan) => import::read_text_plan(text, status_map)?,
+            _ => import::read(self.source, &self.path, status_map)?,
         };
+        let report = caller.workspace.import(self.source, &batch, self.dry_run)?;
         Ok(Imported {
             report,
             dry_run: self.dry_run,

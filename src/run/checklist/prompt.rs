@@ -46,7 +46,8 @@ fn why_returned(returned: &Returned) -> String {
 }
 
 fn bullets<'a>(lines: impl Iterator<Item = &'a str>) -> String {
-    lines.map(|line| format!("- {line}\n")).collect()
+    let all: String = lines.map(|line| format!("- {line}\n")).collect();
+    text::excerpt(&all, QUOTED_BYTES, "The file has the rest.")
 }
 
 impl ChecklistRunner<'_> {

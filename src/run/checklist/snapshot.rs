@@ -6,8 +6,8 @@ use super::language::{Address, Task, TaskKind};
 use super::task_list::{self, Role};
 use crate::error::{Code, Error, Result};
 use crate::format::Ticket;
-use crate::format::markdown::outline::{Outline, Splice};
-use crate::format::markdown::{Document, text, yaml};
+use crate::format::markdown::outline::{Item, Outline, Splice};
+use crate::format::markdown::{Document, is_lookalike, text, yaml};
 use crate::format::section::{CRITERIA, TASKS};
 use crate::run::workers::Profiles;
 
@@ -59,6 +59,28 @@ impl Snapshot {
             profiles,
             ticket: None,
         })
+    }
+
+    /// The warning for lines such as `- [~] text`, which look unfinished and are no tasks.
+    pub fn odd_boxes(&self) -> Option<Error> {
+        let is_odd = |item: &&Item| {
+            let written = &self.source[item.whole.clone()];
+            item.mark.is_none() && is_lookalike(written.lines().next().unwrap_or_default())
+        };
+        let odd = Vec::from_iter(self.outline.items.iter().filter(is_odd));
+        let line = text::line_at(&self.source, odd.first()?.whole.start);
+        let texts = Vec::from_iter(
+            odd.iter()
+                .map(|item| format!("'{}'", text::clipped(&item.text, 60))),
+        );
+        let message = format!(
+            "No run takes these for tasks, open or done: {}.",
+            text::listed(&texts, ", ")
+        );
+        Some(
+            Error::notice(message, "Write `[ ]` to have one done, or `[x]` if it is.")
+                .on_line(line),
+        )
     }
 
     pub fn of_document(doc: &Document) -> Result<Self> {

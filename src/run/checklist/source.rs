@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::snapshot::Snapshot;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::format::Id;
 use crate::format::markdown::outline::Splice;
 use crate::format::markdown::{self, Document, text};
@@ -61,7 +61,12 @@ impl Checklist {
     pub fn read(&self, env: &Environment) -> Result<Snapshot> {
         match self {
             Self::File(path) => {
-                Snapshot::of_file(read_text(path)?).map_err(|error| error.in_file(env.shown(path)))
+                let in_file = |error: Error| error.in_file(env.shown(path));
+                let snapshot = Snapshot::of_file(read_text(path)?).map_err(in_file)?;
+                if let Some(warning) = snapshot.odd_boxes() {
+                    env.warn(in_file(warning));
+                }
+                Ok(snapshot)
             }
             Self::Ticket(id) => {
                 let ticket = env.workspace(|workspace| workspace.ticket(&id.to_string()))?;

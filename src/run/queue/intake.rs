@@ -204,7 +204,7 @@ impl<'a> Intake<'a> {
         ready.retain(|id| !busy.contains(id) && self.is_due(*id));
 
         let is_clear = |id: &Id| {
-            let footprint = read(self.env, *id).map(|ticket| Footprint::of(&ticket));
+            let footprint = read(self.env, *id).and_then(|ticket| Footprint::of(self.env, &ticket));
             footprint.is_ok_and(|own| !running.iter().any(|other| own.overlaps(other)))
         };
         if !running.is_empty()

@@ -1,38 +1,37 @@
-//! Which files a ticket is likely to touch, by those that its text names. Pure.
+//! Which files a ticket is likely to touch, and whether two tickets are in each other's way.
 
 use std::collections::BTreeSet;
 
+use crate::error::Result;
 use crate::format::Ticket;
+use crate::run::engine::Environment;
+use crate::workspace::Clues;
+
+/// A guess that is less likely than this holds no ticket back.
+const LEAST_CHANCE: f64 = 0.4;
 
 #[derive(Clone, Default)]
 pub struct Footprint(BTreeSet<String>);
 
-/// Such as `src/auth/`, `login.rs` or `docs/login.md:12`, but not `e.g.` or `and/or`.
-fn path_in(word: &str) -> Option<&str> {
-    let path = word.trim_end_matches('.').trim_start_matches("./");
-    let name = path.rsplit('/').next()?;
+/// Such as `src/auth/`, `login.rs` or `docs/login.md`, but not `e.g` or `and/or`.
+fn is_file_or_folder(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or_default();
     let is_file = name.rsplit_once('.').is_some_and(|(stem, extension)| {
         extension.starts_with(|c: char| c.is_ascii_lowercase()) && stem.len() + extension.len() > 2
     });
-    let is_folder = name.is_empty() && path.len() > 1;
-    (is_file || is_folder).then_some(path)
+    is_file || name.is_empty()
 }
 
 impl Footprint {
-    /// The commands of criteria are left out: many tickets run the same tests.
-    pub fn of(ticket: &Ticket) -> Self {
-        let boxes = ticket.tasks.iter().chain(&ticket.acceptance_criteria);
-        let texts = [
-            Some(&ticket.title),
-            ticket.goal_text.as_ref(),
-            ticket.notes_text.as_ref(),
-        ]
-        .into_iter()
-        .flatten()
-        .chain(boxes.filter(|it| it.command.is_none()).map(|it| &it.text));
-        let words = texts
-            .flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && !"/._-".contains(c)));
-        Self(words.filter_map(path_in).map(str::to_owned).collect())
+    /// What it names counts even if it does not exist yet.
+    pub fn of(env: &Environment, ticket: &Ticket) -> Result<Self> {
+        let named = Clues::of(ticket).paths.into_iter();
+        let likely = env.workspace(|workspace| workspace.likely_files(ticket))?;
+        let likely = likely
+            .into_iter()
+            .filter(|file| file.chance >= LEAST_CHANCE);
+        let paths = named.filter(|path| is_file_or_folder(path));
+        Ok(Self(paths.chain(likely.map(|file| file.path)).collect()))
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {

@@ -276,7 +276,11 @@ impl<'a> Scheduler<'a> {
             self.env
                 .say(&format!("{id}: started on {}", ticket_branch(id)));
             self.overseer.jobs.begin(&ticket);
-            job.footprint = Footprint::of(&ticket);
+            match Footprint::of(self.env, &ticket) {
+                Ok(footprint) => job.footprint = footprint,
+                // It only sets the order, so the ticket goes ahead without.
+                Err(error) => self.env.warn(error),
+            }
         }
         self.running.insert(id, job);
         Ok(Some(next))

@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 /// The worker that talks to a model itself.
 pub(super) const BUILT_IN: &str = "builtin";
 
+/// Linux takes 128 KiB in one argument, and Windows 32 Ki characters in a whole command line.
+const LONGEST_ARGUMENT: usize = if cfg!(windows) { 24 << 10 } else { 120 << 10 };
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Worker {
     pub(super) arguments: Vec<String>,
@@ -72,9 +75,15 @@ impl Worker {
         words.join(" ")
     }
 
-    /// With no placeholder, the prompt's path is the last argument.
+    /// With no placeholder, the prompt's path is the last argument. A prompt that no argument can
+    /// hold is pointed to.
     pub(super) fn filled(&self, file: &str, prompt: &str) -> Vec<String> {
         let bootstrap = format!("Read the file {file} and follow the instructions in it.");
+        let prompt = if prompt.len() > LONGEST_ARGUMENT {
+            &bootstrap
+        } else {
+            prompt
+        };
         let values = [
             ("file", file),
             ("bootstrap", &bootstrap),

@@ -87,7 +87,9 @@ impl Index {
         let id = entity.id().packed();
         let ticket = entity.ticket();
         self.db
-            .prepare_cached("INSERT INTO entities VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+            .prepare_cached(
+                "INSERT INTO entities VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            )?
             .execute(params![
                 id,
                 ticket.map(|ticket| ticket.status as u8),
@@ -102,6 +104,7 @@ impl Index {
                 format!(" {} ", entity.tags().join(" ")),
                 summary::json(entity),
                 ticket.and_then(|ticket| ticket.extra.due()),
+                ticket.and_then(|ticket| Some(ticket.extra.defer_until()?.micros())),
             ])?;
 
         for (key, target) in entity.links() {

@@ -9,6 +9,7 @@ mod history;
 mod query;
 mod related;
 mod search;
+mod signals;
 mod snapshot;
 mod summary;
 mod terms;
@@ -21,8 +22,9 @@ use rusqlite::{Connection, OptionalExtension, params};
 
 pub use code::LinkedCommit;
 pub use query::Filter;
-pub use related::Related;
+pub use related::{CodeOf, Precedent, Related};
 pub use search::{Query, Searchable};
+pub use signals::Signals;
 pub use summary::{AdrSummary, EpicSummary, Headline, TicketSummary};
 pub use terms::each_word;
 
@@ -45,8 +47,10 @@ const SCHEMA: &str = "
     CREATE TABLE marks(name TEXT PRIMARY KEY, object BLOB NOT NULL) WITHOUT ROWID;
     CREATE TABLE entities(
         id INTEGER PRIMARY KEY, status INTEGER, priority INTEGER, effort INTEGER, created_at INTEGER,
-        claimed_until INTEGER, blocked_by TEXT, epic TEXT, owner TEXT, cancelled INTEGER, tags TEXT, summary TEXT, due TEXT);
-    CREATE INDEX open_tickets ON entities(status, priority, effort, created_at, claimed_until, blocked_by, due) WHERE status < 4;
+        claimed_until INTEGER, blocked_by TEXT, epic TEXT, owner TEXT, cancelled INTEGER, tags TEXT, summary TEXT, due TEXT,
+        deferred_until INTEGER);
+    CREATE INDEX open_tickets ON entities(status, priority, effort, created_at, claimed_until, blocked_by, due, deferred_until)
+        WHERE status < 4;
     CREATE INDEX by_epic ON entities(epic, cancelled, status) WHERE epic IS NOT NULL;
     CREATE INDEX suffixed ON entities(id) WHERE id & 2097151 > 0;
     CREATE TABLE links(target INTEGER, source INTEGER, key TEXT, PRIMARY KEY(target, source, key)) WITHOUT ROWID;

@@ -151,7 +151,8 @@ impl Index {
     }
 
     pub fn open_tickets(&self) -> Result<Vec<OpenTicket>> {
-        let sql = "SELECT id, status, priority, effort, created_at, claimed_until, blocked_by, due FROM entities WHERE status < 4";
+        let sql = "SELECT id, status, priority, effort, created_at, claimed_until, blocked_by, due, deferred_until \
+            FROM entities WHERE status < 4";
         self.rows(sql, [], |row| {
             Ok(OpenTicket {
                 id: id(row)?,
@@ -159,6 +160,7 @@ impl Index {
                 priority: word(Priority::ALL, row, 2)?,
                 effort: row.get(3)?,
                 due: row.get(7)?,
+                deferred_until: row.get::<_, Option<i64>>(8)?.map(Time::from_micros),
                 created_at: row.get::<_, Option<i64>>(4)?.map(Time::from_micros),
                 claimed_until: row.get::<_, Option<i64>>(5)?.map(Time::from_micros),
                 blocked_by: row
@@ -244,6 +246,13 @@ impl Index {
             params![target.packed(), limit as i64],
             |row| Ok((id(row)?, row.get(1)?)),
         )
+    }
+
+    /// The tickets whose parent it is.
+    pub fn children<T: DeserializeOwned>(&self, parent: Id) -> Result<Vec<T>> {
+        let sql = "SELECT summary FROM links JOIN entities ON id = source \
+            WHERE target = ? AND key = 'parent' AND status IS NOT NULL ORDER BY source";
+        self.rows(sql, [parent.packed()], |row| summary(row, 0))
     }
 
     pub fn unreadable(&self) -> Result<Vec<Error>> {

@@ -9,24 +9,16 @@ use rusqlite::params;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::signals::{self, Signals};
 use super::terms::Profile;
 use super::{AdrSummary, Filter, Headline, Index, Searchable, query};
 use crate::error::Result;
 use crate::format::{Entity, Id, Kind, globs};
 
-/// The weights. The best match by text scores 1.
-const LINKED: f64 = 3.0;
-const GOVERNS: f64 = 2.0;
-const SAME_FAMILY: f64 = 0.5;
-const SAME_FILES: f64 = 0.5;
-const NEAR_IN_TIME: f64 = 0.5;
-const NEAR_IN_ORDER: f64 = 0.5;
-const SAME_TAGS: f64 = 0.2;
-
 /// How many candidates a signal may nominate.
 const NOMINEES: usize = 40;
-/// How many of the rarest words are looked up, and how many matches they may have in all.
-const LOOKUPS: usize = 24;
+/// How many of the most telling words are looked up, and how many matches they may have in all.
+const LOOKUPS: usize = 60;
 const MATCHES: i64 = 3000;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -38,18 +30,46 @@ pub struct Related {
     pub title: String,
     pub score: f64,
     pub why: String,
-    /// Whether it is an ADR whose `paths` cover the entity's code.
+    /// What the score is made of. Only with `explain`.
+    #[serde(rename = "signals", skip_serializing_if = "Option::is_none")]
+    pub explained: Option<Signals>,
     #[serde(skip)]
-    pub governs: bool,
+    pub signals: Signals,
+}
+
+impl Related {
+    pub fn governs(&self) -> bool {
+        self.signals.governs > 0.0
+    }
+}
+
+/// An entity's words, and the others that share the rarer ones.
+pub struct Wording {
+    profile: Profile,
+    sharers: Vec<Id>,
+}
+
+/// A ticket that reads like another, and has commits.
+pub struct Precedent {
+    pub id: Id,
+    /// Its BM25 score, as a share of the score that the other would give itself.
+    pub likeness: f64,
+    pub files: Vec<String>,
+}
+
+/// The code that an entity is about.
+pub struct CodeOf<'a> {
+    /// What its commits changed, and what its text names.
+    pub known: &'a [String],
+    pub likely: &'a [String],
 }
 
 #[derive(Default)]
 struct Candidate {
-    score: f64,
+    signals: Signals,
     reasons: Vec<String>,
     /// How many entities were created between the two, if few were.
     steps_away: Option<usize>,
-    governs: bool,
 }
 
 #[derive(Default)]
@@ -60,12 +80,13 @@ impl Candidates {
         self.0.entry(id).or_default()
     }
 
-    fn credit(&mut self, id: Id, weight: f64, reason: String) {
+    /// Nominates it for a reason that is told.
+    fn credit(&mut self, id: Id, reason: String) -> &mut Signals {
         let candidate = self.nominate(id);
         if !candidate.reasons.contains(&reason) {
-            candidate.score += weight;
             candidate.reasons.push(reason);
         }
+        &mut candidate.signals
     }
 }
 
@@ -78,15 +99,12 @@ struct Compared<'a> {
     headline: Headline,
     /// The words that it shares with the entity, and their weights.
     words: Vec<(&'a str, f64)>,
+    text_score: f64,
 }
 
 impl Compared<'_> {
-    fn text_score(&self) -> f64 {
-        self.words.iter().map(|(_, weight)| weight).sum()
-    }
-
-    /// `None` if nothing relates it to the entity.
-    fn scored(self, entity: &Entity, best_text: f64) -> Option<Related> {
+    /// `None` if nothing relates it to the entity. `place` is its rank by text.
+    fn scored(self, entity: &Entity, profile: &Profile, place: usize) -> Option<Related> {
         let tags: Vec<&str> = self
             .headline
             .tags
@@ -100,16 +118,18 @@ impl Compared<'_> {
         }
 
         let all_tags = entity.tags().len() + self.headline.tags.len() - tags.len();
-        let mut score = self.candidate.score + self.text_score() / best_text;
-        score += SAME_TAGS * tags.len() as f64 / all_tags.max(1) as f64;
-        if let Some(one) = self.created_at
-            && let Some(other) = entity.created_at()
-        {
-            let hours = (one - other.micros()).abs() as f64 / 3.6e9;
-            score += NEAR_IN_TIME / (1.0 + hours);
+        let mut signals = self.candidate.signals;
+        signals.tags = tags.len() as f64 / all_tags.max(1) as f64;
+        signals.title = profile.share_of(&self.headline.title);
+        signals.order = self.candidate.steps_away.map_or(0.0, signals::for_steps);
+        if !self.words.is_empty() {
+            signals.text = signals::for_place(place);
         }
-        if let Some(steps) = self.candidate.steps_away {
-            score += NEAR_IN_ORDER / (1.0 + (steps + 1) as f64 / 5.0);
+        if let Some(theirs) = self.created_at
+            && let Some(own) = entity.created_at().map(|time| time.micros())
+        {
+            signals.time = signals::for_hours((theirs - own).abs() as f64 / 3.6e9);
+            signals.earlier = f64::from((theirs, self.id) < (own, entity.id()));
         }
 
         Some(Related {
@@ -117,9 +137,10 @@ impl Compared<'_> {
             r#type: self.id.kind,
             overlap: tags.len(),
             title: self.headline.title,
-            score,
+            score: signals.score(),
             why: reasons.join("; "),
-            governs: self.candidate.governs,
+            explained: None,
+            signals,
         })
     }
 
@@ -152,6 +173,14 @@ impl Compared<'_> {
     }
 }
 
+fn sum_of(words: &[(&str, f64)]) -> f64 {
+    words.iter().map(|(_, weight)| weight).sum()
+}
+
+fn is_belonging(key: &str) -> bool {
+    matches!(key, "epic" | "parent")
+}
+
 /// The link in words, as seen from the entity that holds it or from the other.
 fn relation(key: &str, is_held_here: bool) -> &'static str {
     match (key, is_held_here) {
@@ -167,13 +196,49 @@ fn relation(key: &str, is_held_here: bool) -> &'static str {
 }
 
 impl Index {
-    /// Best first. `paths` are the code that the entity touches or names.
-    pub fn related(&self, entity: &Entity, paths: &[String]) -> Result<Vec<Related>> {
-        let mut candidates = Candidates::default();
+    pub fn wording(&self, entity: &Entity) -> Result<Wording> {
         let profile = self.profile(&Searchable::of(entity))?;
-        self.by_words(&profile, &mut candidates)?;
+        let mut sharers = self.sharers_of_words(&profile)?;
+        sharers.retain(|id| *id != entity.id());
+        Ok(Wording { profile, sharers })
+    }
+
+    /// The most alike first.
+    pub fn precedents(&self, wording: &Wording) -> Result<Vec<Precedent>> {
+        let own_score = wording.profile.own_score();
+        let mut precedents = Vec::new();
+        for &id in &wording.sharers {
+            let files = self.files_of(id)?;
+            if !files.is_empty() {
+                let words = wording
+                    .profile
+                    .shared(&self.vector_of(id)?.unwrap_or_default());
+                precedents.push(Precedent {
+                    id,
+                    likeness: (sum_of(&words) / own_score).min(1.0),
+                    files,
+                });
+            }
+        }
+        precedents.sort_by(|one, other| other.likeness.total_cmp(&one.likeness));
+        Ok(precedents)
+    }
+
+    /// Best first.
+    pub fn related(
+        &self,
+        entity: &Entity,
+        wording: &Wording,
+        code: CodeOf,
+    ) -> Result<Vec<Related>> {
+        let Wording { profile, sharers } = wording;
+        let mut candidates = Candidates::default();
+        for id in sharers {
+            candidates.nominate(*id);
+        }
         self.by_creation(entity, &mut candidates)?;
-        self.by_code(entity, paths, &mut candidates)?;
+        self.by_files(code.known, &mut candidates)?;
+        self.by_decisions(entity, code, &mut candidates)?;
         self.by_links(entity, &mut candidates)?;
         candidates.0.remove(&entity.id());
 
@@ -190,35 +255,34 @@ impl Index {
                 candidate,
                 created_at,
                 headline,
+                text_score: sum_of(&words),
                 words,
             });
         }
 
-        let best_text = compared
-            .iter()
-            .map(Compared::text_score)
-            .fold(f64::MIN_POSITIVE, f64::max);
+        compared.sort_by(|one, other| other.text_score.total_cmp(&one.text_score));
         let mut ranked: Vec<Related> = compared
             .into_iter()
-            .filter_map(|other| other.scored(entity, best_text))
+            .enumerate()
+            .filter_map(|(place, other)| other.scored(entity, profile, place))
             .collect();
         ranked.sort_by(|one, other| other.score.total_cmp(&one.score));
         Ok(ranked)
     }
 
-    fn by_words(&self, profile: &Profile, candidates: &mut Candidates) -> Result<()> {
-        let mut rarest: Vec<_> = profile.terms.iter().filter(|term| term.uses > 1).collect();
-        rarest.sort_by_key(|term| term.uses);
+    fn sharers_of_words(&self, profile: &Profile) -> Result<Vec<Id>> {
+        let mut telling: Vec<_> = profile.terms.iter().filter(|term| term.uses > 1).collect();
+        telling.sort_by(|one, other| other.weight().total_cmp(&one.weight()));
         let mut weights = BTreeMap::<Id, f64>::new();
         let mut allowance = MATCHES;
-        for term in rarest.into_iter().take(LOOKUPS) {
+        for term in telling.into_iter().take(LOOKUPS) {
             let sql = "SELECT rowid FROM words WHERE words MATCH ? LIMIT ?";
             for id in self.rows(
                 sql,
                 params![format!("\"{}\"", term.word), allowance],
                 query::id,
             )? {
-                *weights.entry(id).or_default() += term.rarity;
+                *weights.entry(id).or_default() += term.weight();
             }
             allowance -= term.uses;
             if allowance <= 0 {
@@ -227,10 +291,11 @@ impl Index {
         }
         let mut weights = Vec::from_iter(weights);
         weights.sort_by(|one, other| other.1.total_cmp(&one.1));
-        for (id, _) in weights.into_iter().take(NOMINEES) {
-            candidates.nominate(id);
-        }
-        Ok(())
+        Ok(weights
+            .into_iter()
+            .take(NOMINEES)
+            .map(|(id, _)| id)
+            .collect())
     }
 
     fn by_creation(&self, entity: &Entity, candidates: &mut Candidates) -> Result<()> {
@@ -253,12 +318,7 @@ impl Index {
         Ok(())
     }
 
-    fn by_code(
-        &self,
-        entity: &Entity,
-        paths: &[String],
-        candidates: &mut Candidates,
-    ) -> Result<()> {
+    fn by_files(&self, paths: &[String], candidates: &mut Candidates) -> Result<()> {
         let mut sharers: BTreeMap<Id, (f64, &str)> = BTreeMap::new();
         for path in paths.iter().take(NOMINEES) {
             let tickets = self.tickets_touching(path, NOMINEES)?;
@@ -271,13 +331,23 @@ impl Index {
             }
         }
         for (id, (share, path)) in sharers {
-            candidates.credit(id, SAME_FILES * share.min(2.0), format!("touched {path}"));
+            candidates.credit(id, format!("touched {path}")).files = share.min(2.0) / 2.0;
         }
+        Ok(())
+    }
 
+    fn by_decisions(
+        &self,
+        entity: &Entity,
+        code: CodeOf,
+        candidates: &mut Candidates,
+    ) -> Result<()> {
         for adr in self.summaries::<AdrSummary>(Kind::Adr, &Filter::default())? {
-            if let Some(path) = adr.governed(paths) {
-                candidates.credit(adr.id, GOVERNS, format!("governs {path}"));
-                candidates.nominate(adr.id).governs = true;
+            if let Some(path) = adr.governed(code.known) {
+                candidates.credit(adr.id, format!("governs {path}")).governs = 1.0;
+            } else if let Some(path) = adr.governed(code.likely) {
+                let reason = format!("governs {path}, which is likely to change");
+                candidates.credit(adr.id, reason).governs = 1.0;
             } else if adr.tags.iter().any(|tag| entity.tags().contains(tag)) {
                 candidates.nominate(adr.id);
             }
@@ -288,20 +358,22 @@ impl Index {
     fn by_links(&self, entity: &Entity, candidates: &mut Candidates) -> Result<()> {
         /// A family of this size or more says nothing.
         const CROWD: usize = 300;
-        // Belonging is known already, so it counts for less than a link that someone drew.
-        let weight = |key: &str| {
-            if matches!(key, "epic" | "parent") {
-                SAME_FAMILY
-            } else {
-                LINKED
+        let mut credit_link = |id, key: &str, is_held_here| {
+            let signals = candidates.credit(id, relation(key, is_held_here).to_owned());
+            // Belonging is known already, and is told without counting.
+            if !is_belonging(key) {
+                signals.link = 1.0;
             }
         };
         for (id, key) in self.links_to(entity.id(), CROWD)? {
-            candidates.credit(id, weight(&key), relation(&key, false).to_owned());
+            credit_link(id, &key, false);
         }
         for (key, id) in entity.links() {
-            candidates.credit(id, weight(key), relation(key, true).to_owned());
-            let family = if matches!(key, "epic" | "parent") {
+            credit_link(id, key, true);
+        }
+
+        for (key, id) in entity.links() {
+            let family = if is_belonging(key) {
                 self.links_to(id, CROWD)?
             } else {
                 Vec::new()
@@ -311,11 +383,8 @@ impl Index {
                 .filter(|(_, held_as)| held_as == key && family.len() < CROWD)
             {
                 if family.len() <= NOMINEES || candidates.0.contains_key(member) {
-                    candidates.credit(
-                        *member,
-                        SAME_FAMILY / (1.0 + family.len() as f64 / 15.0),
-                        format!("same {key}"),
-                    );
+                    let signals = candidates.credit(*member, format!("same {key}"));
+                    signals.sibling = signals.sibling.max(signals::for_family(family.len()));
                 }
             }
         }

@@ -39,16 +39,20 @@ fn hash(word: &str) -> u32 {
     })
 }
 
-/// Five bytes for each word, sorted: its hash and its count. A word of the title counts three
-/// times.
-pub(super) fn vector(text: &Searchable) -> Vec<u8> {
-    let mut hashes = Vec::new();
-    for (part, weight) in [
+/// A word of the title counts three times.
+fn weighted_parts(text: &Searchable) -> [(&str, usize); 4] {
+    [
         (&text.title, 3),
         (&text.tags, 1),
         (&text.body, 1),
         (&text.log, 1),
-    ] {
+    ]
+}
+
+/// Five bytes for each word, sorted: its hash and its count.
+pub(super) fn vector(text: &Searchable) -> Vec<u8> {
+    let mut hashes = Vec::new();
+    for (part, weight) in weighted_parts(text) {
         each_word(part, |word| {
             hashes.extend(std::iter::repeat_n(hash(word), weight))
         });
@@ -109,7 +113,20 @@ pub(super) struct Term {
     hash: u32,
     /// How many entities have it.
     pub uses: i64,
-    pub rarity: f64,
+    rarity: f64,
+    /// How often this entity has it.
+    count: u32,
+}
+
+impl Term {
+    /// How much it tells about this entity.
+    pub fn weight(&self) -> f64 {
+        self.rarity * (1.0 + f64::from(self.count).ln())
+    }
+}
+
+fn rarity(uses: i64, entities: f64) -> f64 {
+    (1.0 + (entities - uses as f64 + 0.5) / (uses as f64 + 0.5)).ln()
 }
 
 /// One entity's words, for scoring others against.
@@ -117,6 +134,8 @@ pub(super) struct Profile {
     /// Sorted by hash.
     pub terms: Vec<Term>,
     usual_length: f64,
+    /// That of a word which one entity has.
+    highest_rarity: f64,
 }
 
 impl Index {
@@ -133,26 +152,29 @@ impl Index {
         /// A longer text is known well enough by its start.
         const MOST_WORDS: usize = 600;
         let mut words = BTreeMap::new();
-        for part in [&text.title, &text.tags, &text.body, &text.log] {
+        for (part, weight) in weighted_parts(text) {
             each_word(part, |word| {
                 if words.len() < MOST_WORDS {
-                    words.entry(hash(word)).or_insert_with(|| word.to_owned());
+                    let entry = words.entry(hash(word));
+                    entry.or_insert_with(|| (word.to_owned(), 0)).1 += weight as u32;
                 }
             });
         }
         let entities = self.uses(ENTITY_COUNT)?.max(1) as f64;
-        let term = |(hash, word): (u32, String)| {
+        let term = |(hash, (word, count)): (u32, (String, u32))| {
             let uses = self.uses(hash.into())?;
             Ok(Term {
                 word,
                 hash,
                 uses,
-                rarity: (1.0 + (entities - uses as f64 + 0.5) / (uses as f64 + 0.5)).ln(),
+                rarity: rarity(uses, entities),
+                count,
             })
         };
         Ok(Profile {
             terms: words.into_iter().map(term).collect::<Result<_>>()?,
             usual_length: self.uses(TOTAL_LENGTH)?.max(1) as f64 / entities,
+            highest_rarity: rarity(1, entities),
         })
     }
 
@@ -168,20 +190,44 @@ impl Index {
 }
 
 impl Profile {
-    /// Each shared word with its part of the BM25 score (k1 = 1.2, b = 0.75).
+    fn term(&self, hash: u32) -> Option<&Term> {
+        let place = self.terms.binary_search_by_key(&hash, |term| term.hash);
+        Some(&self.terms[place.ok()?])
+    }
+
+    /// A word's part of the BM25 score (k1 = 1.2, b = 0.75) of a text of this length.
+    fn bm25(&self, term: &Term, count: f64, length: f64) -> f64 {
+        let damping = 1.2 * (0.25 + 0.75 * length / self.usual_length);
+        term.rarity * 2.2 * count / (count + damping)
+    }
+
+    /// Each shared word with its part of the score.
     pub fn shared(&self, vector: &[u8]) -> Vec<(&str, f64)> {
         let length: f64 = counts(vector).map(|(_, count)| f64::from(count)).sum();
-        let damping = 1.2 * (0.25 + 0.75 * length / self.usual_length);
         let weighed = |(hash, count): (u32, u8)| {
-            let term = &self.terms[self
-                .terms
-                .binary_search_by_key(&hash, |term| term.hash)
-                .ok()?];
-            Some((
-                term.word.as_str(),
-                term.rarity * 2.2 * f64::from(count) / (f64::from(count) + damping),
-            ))
+            let term = self.term(hash)?;
+            Some((term.word.as_str(), self.bm25(term, count.into(), length)))
         };
         counts(vector).filter_map(weighed).collect()
+    }
+
+    /// The score of the entity's own text.
+    pub fn own_score(&self) -> f64 {
+        let length = self.terms.iter().map(|term| f64::from(term.count)).sum();
+        let parts = self.terms.iter();
+        parts
+            .map(|term| self.bm25(term, term.count.into(), length))
+            .sum()
+    }
+
+    /// How much of a title these words hold: 1 if all of it, and nothing else has its words.
+    pub fn share_of(&self, title: &str) -> f64 {
+        let mut words = 0;
+        let mut held = 0.0;
+        each_word(title, |word| {
+            words += 1;
+            held += self.term(hash(word)).map_or(0.0, |term| term.rarity);
+        });
+        (held / self.highest_rarity / f64::from(words.max(1))).min(1.0)
     }
 }

@@ -43,7 +43,7 @@ fn a_commit_names_the_ticket_claimed_in_its_worktree() {
     assert!(
         repo.sh("GIT_EDITOR=true git commit --allow-empty")
             .refused()
-            .contains("message is empty")
+            .contains("empty commit message")
     );
     repo.git("-c runnrr.ticketTrailer=false commit -q --allow-empty -m Off");
     assert_eq!(last(&repo), "Off");
@@ -182,7 +182,7 @@ fn a_decision_with_paths_reaches_the_context_and_the_commit() {
     outcome.ok();
     assert_eq!(
         ids(&repo.json("context 1")["sections"]),
-        ["TICKET-001", "ADR-001"]
+        ["TICKET-001", "ADR-001", "TICKET-001's likely files"]
     );
     assert_eq!(repo.sh("git commit -q --allow-empty -m Other").stderr, "");
 }
@@ -252,7 +252,33 @@ fn a_subject_typed_in_the_editor_stays_apart_from_the_trailer() {
     assert!(
         repo.sh("GIT_EDITOR=true git -c 'core.commentChar=;' commit --allow-empty")
             .refused()
-            .contains("is empty")
+            .contains("empty commit message")
+    );
+}
+
+#[test]
+fn the_trailer_passes_for_no_edit() {
+    let repo = Repo::new();
+    repo.run("create One").ok();
+    repo.run("start 1").ok();
+    repo.write("../template", "Subject here\n\n# Say why.\n");
+    for options in [
+        "-t ../template",
+        "-t ../template --no-verify",
+        "--no-verify",
+        "-s",
+        "-m ''",
+    ] {
+        repo.sh(&format!(
+            "GIT_EDITOR=true git commit --allow-empty {options}"
+        ))
+        .refused();
+    }
+    repo.sh("GIT_EDITOR='sed -i s/here/typed/' git commit -qv --allow-empty -t ../template")
+        .ok();
+    assert_eq!(
+        repo.git("log -1 --format=%B"),
+        "Subject typed\n\nTicket: TICKET-001"
     );
 }
 

@@ -2,6 +2,7 @@
 
 mod budget;
 mod code;
+mod prediction;
 mod queue;
 mod relevance;
 mod search;

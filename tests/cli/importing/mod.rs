@@ -1,8 +1,12 @@
 //! Imports and exports. This file holds what is true of every import.
 
+mod accounting;
+mod decision_styles;
 mod decisions;
 mod exports;
+mod plan_styles;
 mod plans;
+mod readiness;
 mod runnrr;
 mod trackers;
 
@@ -37,6 +41,19 @@ fn pick(record: &Value, keys: &str) -> Value {
 
 fn column(list: &[Value], key: &str) -> Value {
     list.iter().map(|record| record[key].clone()).collect()
+}
+
+/// The record that came from this id of the source.
+fn from_source<'a>(list: &'a [Value], id: &str) -> &'a Value {
+    let found = list.iter().find(|record| record["source_id"] == id);
+    found.unwrap_or_else(|| panic!("{id} was not imported"))
+}
+
+/// Whether the report has a remark about this file.
+fn names_file(report: &Value, file: &str) -> bool {
+    items(&report["left_out"])
+        .iter()
+        .any(|remark| remark["file"] == file)
 }
 
 fn count(list: &[Value], key: &str, value: &str) -> usize {

@@ -88,7 +88,7 @@ fn a_real_backlog_imports_whole_and_can_be_worked_on() {
             count(&tickets, "resolution", "cancelled"),
             count(&tickets, "resolution", "imported")
         ],
-        [46, 6]
+        [45, 6]
     );
     let criteria = tickets
         .iter()
@@ -222,7 +222,7 @@ fn every_record_of_a_real_beads_project_is_imported_or_named() {
     let tickets = all(&repo, "ticket");
     assert_eq!(
         ["done", "todo", "in-progress"].map(|status| count(&tickets, "status", status)),
-        [1469, 295, 12]
+        [1469, 294, 12]
     );
     repo.run("verify").ok();
 }

@@ -310,3 +310,39 @@ fn an_executable_in_the_tools_folder_does_its_task_under_the_usual_trust() {
     assert_eq!(take(&repo, "shouted"), "from a ticket");
     assert!(!repo.git("ls-tree -r runnrr").contains("tools"));
 }
+
+#[test]
+fn a_box_that_is_neither_open_nor_ticked_is_warned_of() {
+    for (line, is_odd) in [
+        ("- [~] Check", true),
+        ("- [/] Check", true),
+        ("1. [-] Check", true),
+        ("- [] Check", true),
+        ("- [a link](https://example.invalid)", false),
+        ("```\n- [~] Check\n```", false),
+    ] {
+        let repo = with_checklist(&format!("- [x] Add\n\n{line}\n"), "");
+        let outcome = repo.run("run todo.md --dry-run");
+        assert_eq!(
+            outcome.stderr.contains("todo.md:3"),
+            is_odd,
+            "{line}: {outcome:?}"
+        );
+    }
+}
+
+#[test]
+fn a_prompt_of_any_size_reaches_a_worker_that_takes_it_as_an_argument() {
+    let notes = "  - src/module.c: the variable total is set but never used\n".repeat(2500);
+    let words = "word ".repeat(30_000);
+    for (task, told) in [
+        (format!("Mend\n{notes}"), "You are work"),
+        (words, "Read the fil"),
+    ] {
+        let repo = with_checklist(&format!("- [ ] {task}\n"), "");
+        repo.write("../echo", "printf '%.12s\\n' \"$1\" >>~/calls");
+        repo.run("run todo.md --no-verify --worker 'sh ../echo $prompt'")
+            .ok();
+        assert_eq!(calls(&repo), told);
+    }
+}
