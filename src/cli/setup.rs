@@ -205,14 +205,20 @@ fn doctor(workspace: &Workspace, out: &Output) -> Result<Reply> {
     let damaged_runs = runs.damage().into_iter().map(|damage| Finding {
         check: "runs",
         outcome: Err(damage),
+        has_mended: false,
     });
 
     let mut checks = Vec::new();
     let mut problems = Vec::new();
-    for Finding { check, outcome } in workspace.doctor().into_iter().chain(damaged_runs) {
-        checks.push(match outcome {
+    let mut mended = Vec::new();
+    for finding in workspace.doctor().into_iter().chain(damaged_runs) {
+        let check = finding.check;
+        checks.push(match finding.outcome {
             Ok(notice) => {
                 let message = with_its_hint(&notice).trim_end().to_owned();
+                if finding.has_mended {
+                    mended.push(format!("{check}, mended: {message}"));
+                }
                 answers::Finding {
                     check,
                     ok: true,
@@ -236,7 +242,9 @@ fn doctor(workspace: &Workspace, out: &Output) -> Result<Reply> {
     if !problems.is_empty() {
         let message = format!("{} of {} checks failed.", problems.len(), checks.len());
         let error = Error::new(Code::Unhealthy, message, "Follow each line.");
-        return Err(error.with("why", problems).with("checks", checks));
+        return Err(error
+            .with("why", [mended, problems].concat())
+            .with("checks", checks));
     }
     let row = |finding: &answers::Finding| {
         [

@@ -30,6 +30,7 @@ pub use lock::Lock;
 pub use locking::WRITERS;
 pub use merging::MergedTree;
 pub use patch::ChangedFile;
+pub use salvage::ReflogEntry;
 pub use store::Store;
 pub use tree::{File, Snapshot};
 pub use worktree::{git_in, tree_of_worktree};

@@ -47,6 +47,8 @@ impl Store {
     pub fn set_damaged_aside(&self, id: ObjectId) -> Result<()> {
         let path = self.loose_path(id);
         if path.exists() && self.repo.try_find_object(id).is_err() {
+            // One that cannot be read at all, as for want of permission, may be sound.
+            fs::read(&path).at(&path)?;
             let place = self.shared_file(&format!("damaged/{id}"));
             self.make_room_for(&place).at(&place)?;
             fs::rename(&path, &place).at(&path)?;

@@ -15,7 +15,7 @@ const MAX_PLAN_BYTES: u64 = 16 << 20;
 const MAX_DEPTH: usize = 8;
 
 /// The files below a folder, in order, each with its path from there. Dot files are passed over.
-pub(super) fn files_under(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
+pub fn files_under(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
     let is_visible = |entry: &walkdir::DirEntry| {
         entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
     };

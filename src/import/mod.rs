@@ -17,9 +17,8 @@ mod taskmaster;
 use serde_json::{Map, Value};
 
 pub use self::batch::{Batch, Record, Report};
-pub use self::files::read_plan_from;
+pub use self::files::{files_under, read_plan_from};
 use self::lines::{Line, lines};
-use self::plan::plan;
 pub use self::runnrr::{holds_runnrr, runnrr};
 pub use self::source::{Source, read, read_text_plan};
 pub use self::statuses::StatusMap;

@@ -7,7 +7,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::files::read_plan;
-use super::{Batch, StatusMap, adr, backlog, beads, plan, runnrr, taskmaster};
+use super::plan::plan;
+use super::{Batch, StatusMap, adr, backlog, beads, runnrr, taskmaster};
 use crate::error::{Code, Error, Result, StorageHint};
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]

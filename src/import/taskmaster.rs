@@ -1,6 +1,6 @@
 //! The `tasks.json` of Taskmaster: a tag becomes an epic, a task a ticket, and a subtask its child.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use serde::Deserialize;
@@ -116,7 +116,7 @@ struct Converter<'a> {
     created_at: Option<Time>,
     /// Such as `3` and `3.1`.
     ids: HashSet<String>,
-    taken: HashSet<String>,
+    uses: HashMap<String, usize>,
 }
 
 fn collect_ids(tasks: &[Task], prefix: &str, ids: &mut HashSet<String>) {
@@ -145,13 +145,16 @@ impl<'a> Converter<'a> {
     ) -> Self {
         let mut ids = HashSet::new();
         collect_ids(&tag.tasks, "", &mut ids);
+        let created_at = batch.time(name, tag.metadata["created"].as_str());
         Self {
-            created_at: batch.time(name, tag.metadata["created"].as_str()),
+            // Only the tag has a date. With its time of day, it would pass for proof that a later
+            // task of the same number is the same task.
+            created_at: created_at.and_then(|time| time.day().parse().ok()),
             batch,
             unmapped,
             tag: name,
             ids,
-            taken: HashSet::new(),
+            uses: HashMap::new(),
         }
     }
 
@@ -179,10 +182,12 @@ impl<'a> Converter<'a> {
         let prefix = parent.map_or(String::new(), |parent| format!("{}.", parent.id));
         let id = format!("{prefix}{}", own_part(&plain(&task.id), &prefix));
         let source_id = format!("{}/{id}", self.tag);
-        let mut name = source_id.clone();
-        while !self.taken.insert(name.clone()) {
-            name.push('\'');
-        }
+        let uses = self.uses.entry(source_id.clone()).or_default();
+        *uses += 1;
+        let name = match *uses {
+            1 => source_id.clone(),
+            uses => format!("{source_id} ({uses})"),
+        };
         if name != source_id {
             self.batch.leave_out(
                 &source_id,

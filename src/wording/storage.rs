@@ -27,8 +27,9 @@ pub(super) fn sentence(hint: &StorageHint, reader: Reader) -> String {
                 .to_owned()
         }
         StorageHint::BeginAgain { branch } => format!(
-            "Keep a copy of .runnrr/, and put this history aside with `git branch -m {branch} {branch}-kept`. \
-            Then `git runnrr init` joins the remote's workspace, or without one begins anew from .runnrr/."
+            "Keep a copy of .runnrr/, and give up this history with `git update-ref -d refs/heads/{branch}`. \
+            Then `git runnrr init` joins the remote's workspace, or without one begins anew from .runnrr/. \
+            Copy back the files whose changes were never pushed, and run `git runnrr save`."
         ),
         StorageHint::CheckRemote { remote } => {
             format!(

@@ -1,6 +1,6 @@
 //! Checking everything that could stand in the way, and saying what to do about it.
 
-use super::session::{Mode, Session, in_folder};
+use super::session::{Mode, Session};
 use super::{VerifyOptions, Workspace};
 use crate::error::{Code, Error, Hint, Result, StorageHint, WorkspaceHint};
 use crate::format::markdown::text::counted;
@@ -13,6 +13,8 @@ use crate::workspace::sync::{Remote, StoredClash};
 pub struct Finding {
     pub check: &'static str,
     pub outcome: Result<Error>,
+    /// Whether something was mended, which is told even beside problems.
+    pub has_mended: bool,
 }
 
 fn fine(message: impl Into<String>) -> Result<Error> {
@@ -22,10 +24,16 @@ fn fine(message: impl Into<String>) -> Result<Error> {
 impl Workspace {
     pub fn doctor(&self) -> Vec<Finding> {
         let locks = self.check_locks();
-        let branch = self.salvage().and_then(|mut said| {
-            said.push(self.session(check_branch)?.message);
-            fine(said.join(" "))
-        });
+        let mut mended = Vec::new();
+        let branch = self
+            .salvage(&mut mended)
+            .and_then(|()| self.session(check_branch));
+        // What was mended is told, whatever else is wrong.
+        let with_mended = |finding: Error| Error {
+            message: [mended.as_slice(), &[finding.message]].concat().join(" "),
+            ..finding
+        };
+        let branch = branch.map(with_mended).map_err(with_mended);
         // Anything that moves the branch would only wait for that lock.
         let folder = locks.clone().and_then(|_| self.session(check_folder));
         let checks = [
@@ -43,6 +51,7 @@ impl Workspace {
             .into_iter()
             .map(|(check, outcome)| Finding {
                 check,
+                has_mended: check == "branch" && !mended.is_empty(),
                 outcome: outcome.map_err(|problem| self.with_steps(problem)),
             })
             .collect()
@@ -182,7 +191,7 @@ fn check_folder(session: &mut Session) -> Result<Error> {
     session.refresh()?;
 
     if let Some(cause) = session.held.values().flatten().next() {
-        return Err(in_folder(cause.clone()));
+        return Err(cause.clone());
     }
     fine(if session.folder.is_some() {
         ".runnrr/ matches the branch."

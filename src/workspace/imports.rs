@@ -1,7 +1,7 @@
 //! Giving a batch of foreign records ids, and committing it whole.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::reimport::Mending;
 use super::session::{Mode, Session};
@@ -9,7 +9,8 @@ use super::setup::Began;
 use super::{Workspace, setup};
 use crate::error::{Error, Result};
 use crate::format::{
-    Entity, Fields, Id, Key, Kind, Resolution, Settings, canonical, field_table, layout, markdown,
+    Entity, Fields, Id, Key, Kind, Resolution, Settings, Status, Ticket, canonical, field_table,
+    layout, markdown,
 };
 use crate::import::{self, Batch, Record, Report, Source, StatusMap};
 use crate::rules::World;
@@ -128,6 +129,43 @@ fn entity(record: &Record, id: Id, ids: &BTreeMap<String, Id>) -> Result<Entity>
     Entity::placed(id, record.status, doc)
 }
 
+/// Tells of the open tickets of an earlier import that a new record may be meant to replace.
+/// `unmatched` holds what no record was taken for, by its origin.
+fn name_left_behind(
+    batch: &Batch,
+    new: &[&Record],
+    known: &[(&Record, Entity)],
+    unmatched: &HashMap<(Kind, String), Vec<Entity>>,
+    report: &mut Report,
+) {
+    // With nothing in common, it is another project or plan.
+    if new.is_empty() || !known.iter().any(|(record, _)| record.kind == Kind::Ticket) {
+        return;
+    }
+    let source_ids = new
+        .iter()
+        .filter_map(|record| record.doc.front().get("source_id")?.as_str());
+    let source_ids = HashSet::<&str>::from_iter(source_ids);
+    let epics = known
+        .iter()
+        .filter(|(record, _)| batch.is_undated && record.kind == Kind::Epic);
+    let epics = Vec::from_iter(epics.map(|(_, epic)| epic.id().to_string()));
+
+    let tickets = unmatched.values().flatten().filter_map(Entity::ticket);
+    let is_left_behind = |ticket: &&Ticket| {
+        let is_of_the_plan = ticket
+            .epic
+            .as_ref()
+            .is_some_and(|epic| epics.contains(epic));
+        let source_id = ticket.source_id.as_deref();
+        ticket.status != Status::Done
+            && source_id.is_some_and(|id| is_of_the_plan || source_ids.contains(id))
+    };
+    for id in BTreeSet::from_iter(tickets.filter(is_left_behind).map(|ticket| ticket.id)) {
+        report.leave_out(id, "An earlier import brought it, and no record matches it now. Cancel it if a new ticket replaces it.");
+    }
+}
+
 struct Sorted<'b> {
     new: Vec<&'b Record>,
     /// Each with what an earlier import made of it.
@@ -146,7 +184,7 @@ impl Session<'_> {
             left_out: batch.left_out.clone(),
             ..Report::default()
         };
-        let Sorted { new, known } = self.assign_ids(batch, &mut report)?;
+        let Sorted { new, mut known } = self.assign_ids(batch, &mut report)?;
         let assigned: HashSet<_> = report.ids.values().copied().collect();
         for record in progress::bar("Importing", new.len()).wrap_iter(new.into_iter()) {
             let record = self.without_strays(record, batch, &assigned, &mut report)?;
@@ -163,15 +201,25 @@ impl Session<'_> {
             ids: report.ids.clone(),
             ..Report::default()
         };
+        // A decision can be superseded only once its successor is accepted.
+        known.sort_by_key(|(record, _)| record.doc.front().get("superseded_by").is_some());
         for (record, earlier) in known {
             let record = self.without_strays(record, batch, &assigned, &mut untold)?;
             let arriving = entity(&record, earlier.id(), &report.ids)?;
+            let what = format!("{} ({})", record.name, earlier.id());
             match self.mend(&earlier, arriving, batch.is_undated, draft)? {
                 Mending::Needless => {}
-                Mending::Made => report.mended.push(earlier.id()),
-                Mending::Refused(why) => {
-                    report.remark_on(&record, format!("{} ({})", record.name, earlier.id()), why)
+                Mending::Made { lost_boxes } => {
+                    report.mended.push(earlier.id());
+                    for text in lost_boxes {
+                        report.remark_on(
+                            &record,
+                            format!("'{text}' of {what}"),
+                            "The source no longer has this box.",
+                        );
+                    }
                 }
+                Mending::Refused(why) => report.remark_on(&record, what, why),
             }
         }
 
@@ -232,6 +280,26 @@ impl Session<'_> {
         Ok(record)
     }
 
+    fn take_same(
+        &self,
+        namesakes: &mut Vec<Entity>,
+        arriving: &Entity,
+        batch: &Batch,
+    ) -> Result<Option<Entity>> {
+        namesakes.sort_by_key(|known| known.title() != arriving.title());
+        for (place, known) in namesakes.iter().enumerate() {
+            let is_same = if batch.is_undated {
+                self.is_same_step(known, arriving)?
+            } else {
+                is_same(known, arriving)
+            };
+            if is_same {
+                return Ok(Some(namesakes.remove(place)));
+            }
+        }
+        Ok(None)
+    }
+
     /// Fills the report's `ids`.
     fn assign_ids<'b>(&self, batch: &'b Batch, report: &mut Report) -> Result<Sorted<'b>> {
         let mut taken = HashSet::new();
@@ -264,15 +332,8 @@ impl Session<'_> {
                     continue;
                 }
             };
-            let earlier = present
-                .get_mut(&(record.kind, origin(&arriving)))
-                .and_then(|known| {
-                    let same = (0..known.len())
-                        .filter(|at| batch.is_undated || is_same(&known[*at], &arriving));
-                    same.min_by_key(|at| known[*at].title() != arriving.title())
-                        .map(|at| known.remove(at))
-                });
-
+            let namesakes = present.entry((record.kind, origin(&arriving))).or_default();
+            let earlier = self.take_same(namesakes, &arriving, batch)?;
             if let Some(earlier) = earlier {
                 new_ids.note(earlier.id());
                 report.ids.insert(record.name.clone(), earlier.id());
@@ -291,6 +352,7 @@ impl Session<'_> {
             new.push(record);
         }
 
+        name_left_behind(batch, &new, &known, &present, report);
         for record in &new {
             if !report.ids.contains_key(&record.name) {
                 report

@@ -1,10 +1,15 @@
 //! A record that an earlier import brought, and that reads differently now.
 
+use std::collections::HashSet;
+
 use super::draft::Draft;
+use super::index::each_word;
 use super::journal::{self, op};
 use super::session::Session;
 use crate::error::Result;
-use crate::format::{Entity, Key};
+use crate::format::markdown::Checkbox;
+use crate::format::section::{CRITERIA, GOAL, TASKS};
+use crate::format::{Entity, Id, Key};
 use crate::rules::bookkeeping::Claiming;
 use crate::rules::{self, Intent};
 
@@ -13,9 +18,17 @@ const STAMPS: [&str; 4] = ["updated_at", "started_at", "dropped", "drop_notes"];
 
 pub(super) enum Mending {
     Needless,
-    Made,
+    Made {
+        lost_boxes: Vec<String>,
+    },
     /// With why.
     Refused(String),
+}
+
+fn with_key_of(entity: &Entity, key: &str, other: &Entity) -> Result<Entity> {
+    let mut doc = entity.doc().clone();
+    doc.set_keys(&[(key, other.doc().front().get(key).cloned())])?;
+    Entity::placed(entity.id(), entity.status(), doc)
 }
 
 fn says_the_same(one: &Entity, other: &Entity) -> bool {
@@ -29,7 +42,73 @@ fn says_the_same(one: &Entity, other: &Entity) -> bool {
         && keys(one) == keys(other)
 }
 
+/// The words of a goal and of boxes, without numbers.
+fn substance(entity: &Entity) -> HashSet<String> {
+    let body = entity.doc().body();
+    let mut words = HashSet::new();
+    for part in [GOAL, TASKS, CRITERIA]
+        .into_iter()
+        .filter_map(|name| body.prose(name))
+    {
+        each_word(&part, |word| {
+            if word.contains(char::is_alphabetic) {
+                words.insert(word.to_owned());
+            }
+        });
+    }
+    words
+}
+
+fn open_boxes(entity: &Entity) -> Vec<String> {
+    let boxes = [TASKS, CRITERIA]
+        .map(|name| entity.doc().body().boxes(name))
+        .concat();
+    boxes
+        .into_iter()
+        .filter(Checkbox::is_open)
+        .map(|it| it.text)
+        .collect()
+}
+
+/// The newest version that an import wrote, and whether anything else has written since.
+struct Imported {
+    version: Option<Entity>,
+    is_edited: bool,
+}
+
 impl Session<'_> {
+    fn imported(&self, id: Id) -> Result<Imported> {
+        let mut imported = Imported {
+            version: None,
+            is_edited: self.held.contains_key(&Key::Entity(id)),
+        };
+        for commit in self.history()?.commits(Some(&Key::Entity(id)))? {
+            if self.store.commit(commit)?.message.get(journal::OP) != Some(op::IMPORT) {
+                imported.is_edited = true;
+            } else if imported.version.is_none() {
+                imported.version = self.version_at(commit, id)?;
+            }
+        }
+        Ok(imported)
+    }
+
+    /// Whether a step of a plan is the one that was imported under its name. Many plans have a
+    /// step called "Tests", so most words of the shorter have to be in the longer.
+    pub(super) fn is_same_step(&self, known: &Entity, arriving: &Entity) -> Result<bool> {
+        let arriving = substance(arriving);
+        let is_alike = |earlier: &Entity| {
+            let earlier = substance(earlier);
+            let shorter = earlier.len().min(arriving.len());
+            shorter == 0 || 2 * earlier.intersection(&arriving).count() > shorter
+        };
+        Ok(is_alike(known)
+            || self
+                .imported(known.id())?
+                .version
+                .as_ref()
+                .is_some_and(is_alike))
+    }
+
     /// Replaces `earlier` if only imports have written it, and the rules allow the change.
     pub(super) fn mend(
         &self,
@@ -39,41 +118,32 @@ impl Session<'_> {
         draft: &mut Draft,
     ) -> Result<Mending> {
         let id = earlier.id();
+        let refused = |why: &str| Ok(Mending::Refused(why.to_owned()));
         if is_undated {
-            let mut doc = arriving.doc().clone();
-            doc.set_keys(&[(
-                "created_at",
-                earlier.doc().front().get("created_at").cloned(),
-            )])?;
-            arriving = Entity::placed(id, arriving.status(), doc)?;
+            arriving = with_key_of(&arriving, "created_at", earlier)?;
         }
         if says_the_same(earlier, &arriving) {
             return Ok(Mending::Needless);
         }
 
-        let versions = self.history()?.commits(Some(&Key::Entity(id)))?;
-        let is_held = self.held.contains_key(&Key::Entity(id));
-        for commit in &versions {
-            if is_held || self.store.commit(*commit)?.message.get(journal::OP) != Some(op::IMPORT) {
-                return Ok(if earlier.title() == arriving.title() {
-                    Mending::Needless
-                } else {
-                    Mending::Refused(
-                        "It is here already under another title, and was left as it is.".to_owned(),
-                    )
-                });
-            }
+        let imported = self.imported(id)?;
+        if imported.is_edited {
+            return match imported.version {
+                Some(version) if !says_the_same(&version, &arriving) => {
+                    refused("It reads differently now, but was edited here, and stays as it is.")
+                }
+                _ if earlier.title() == arriving.title() => Ok(Mending::Needless),
+                _ => refused("It is here already under another title, and was left as it is."),
+            };
         }
-        // Until it is corrected, it bears the source's own date.
-        if versions.len() == 1 && !is_undated && arriving.updated_at() < earlier.updated_at() {
-            return Ok(Mending::Refused(
-                "A newer version is here already.".to_owned(),
-            ));
+        if !is_undated && arriving.updated_at() < earlier.updated_at() {
+            return refused("A newer version is here already.");
         }
 
         let mut trial = self.draft();
         trial.writer.claiming = Claiming::Restore;
-        let mended = trial.put(arriving, true)?;
+        // It keeps the source's own date, by which a later import knows an older copy.
+        let mended = with_key_of(&trial.put(arriving.clone(), true)?, "updated_at", &arriving)?;
         let intent = Intent {
             is_import: true,
             has_reason: true,
@@ -88,7 +158,15 @@ impl Session<'_> {
                 "It reads differently now, but stays as it is: {}",
                 broken.message
             ))),
-            None => draft.place(mended).map(|()| Mending::Made),
+            None => {
+                let boxes = [TASKS, CRITERIA]
+                    .map(|name| mended.doc().body().boxes(name))
+                    .concat();
+                let kept = HashSet::<String>::from_iter(boxes.into_iter().map(|it| it.text));
+                let mut lost_boxes = open_boxes(earlier);
+                lost_boxes.retain(|text| !kept.contains(text));
+                draft.place(mended).map(|()| Mending::Made { lost_boxes })
+            }
         }
     }
 }

@@ -28,6 +28,10 @@ fn remove_if_there(path: &Path) -> std::io::Result<()> {
     }
 }
 
+fn trailer_for(id: Id) -> String {
+    format!("{}: {id}", journal::CODE_TRAILERS[0])
+}
+
 fn names_a_ticket(message: &str) -> bool {
     !journal::tickets_named(&Message::parse(&format!("\n{message}"))).is_empty()
 }
@@ -143,6 +147,15 @@ impl Workspace {
         if source == Some("message") && self.written_lines(message).next().is_some() {
             return self.add_trailer(file, id);
         }
+        // Without an editor, which git tells hooks in this way, it keeps a line such as `#12 fix`.
+        let has_no_editor = std::env::var_os("GIT_EDITOR").is_some_and(|editor| editor == ":");
+        if source == Some("message") && has_no_editor && !message.trim().is_empty() {
+            return fs::write(
+                file,
+                format!("{}\n\n{}\n", message.trim_end(), trailer_for(id)),
+            )
+            .at(file);
+        }
         // Git aborts a commit whose message is left as it is. A trailer would pass for an edit.
         let untouched = Vec::from_iter(self.written_lines(message));
         self.store.make_room_for(&pending).at(&pending)?;
@@ -168,7 +181,7 @@ impl Workspace {
     }
 
     fn add_trailer(&self, file: &Path, id: Id) -> Result<()> {
-        let trailer = format!("{}: {id}", journal::CODE_TRAILERS[0]);
+        let trailer = trailer_for(id);
         let file = std::path::absolute(file).at(file)?;
         self.store
             .git([

@@ -30,24 +30,32 @@ pub(super) fn status(batch: &mut Batch, owner: &str, places: &[Vec<String>]) -> 
         .next()
         .map(|line| without_targets(line))
         .unwrap_or_default();
-    let first_word = first
-        .split(|c: char| !c.is_alphabetic())
-        .find(|word| !word.is_empty());
     let map = &batch.status_map;
-    if let Some(mapped) = map.decision(&first).or_else(|| map.decision(first_word?)) {
+    if first.is_empty()
+        && let Some(mapped) = map.decision("")
+    {
         return mapped;
     }
+    let read = |(at, line): (usize, &String)| {
+        let shown = without_targets(line);
+        let first_word = shown
+            .split(|c: char| !c.is_alphabetic())
+            .find(|word| !word.is_empty());
+        let mapped =
+            first_word.and_then(|word| map.decision(&shown).or_else(|| map.decision(word)));
+        match (mapped, wording::read(line)) {
+            (Some(status), _) => Stated::Plainly(status),
+            // Further lines are a history or a remark, and a remark may begin with any word.
+            (_, Stated::Plainly(_)) if at > 0 && !wording::is_entry(line) => Stated::Unclear,
+            (_, stated) => stated,
+        }
+    };
+    let read = |lines: &Vec<String>| Vec::from_iter(lines.iter().enumerate().map(read));
+    let readings = Vec::from_iter(places.iter().map(read));
 
     let mut remark = |why: String| batch.leave_out(format!("the status of {owner}"), why);
     let mut statuses = Vec::new();
-    for lines in places {
-        let stated = Vec::from_iter(lines.iter().enumerate().map(
-            |(at, line)| match wording::read(line) {
-                // Further lines are a history or a remark, and a remark may begin with any word.
-                Stated::Plainly(_) if at > 0 && !wording::is_entry(line) => Stated::Unclear,
-                stated => stated,
-            },
-        ));
+    for stated in readings {
         let plain = stated.iter().filter_map(|stated| match stated {
             Stated::Plainly(status) => Some(*status),
             Stated::InPart => Some(AdrStatus::Accepted),
@@ -73,7 +81,12 @@ pub(super) fn status(batch: &mut Batch, owner: &str, places: &[Vec<String>]) -> 
         }
         [_, _, ..] => remark("It says both proposed and accepted, and became proposed.".to_owned()),
         [] if first.is_empty() => remark("It has none, and became proposed.".to_owned()),
-        [] if first.to_lowercase().starts_with("supersedes") => return AdrStatus::Accepted,
+        // All that early versions of adr-tools leave under the heading.
+        [] if first.to_lowercase().starts_with("supersedes")
+            && first.contains(char::is_numeric) =>
+        {
+            return AdrStatus::Accepted;
+        }
         [] => remark(format!(
             "'{}' became proposed.{UNKNOWN_STATUS}",
             text::clipped(&first, 60)

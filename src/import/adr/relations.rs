@@ -23,7 +23,10 @@ const SUPERSEDES: [&str; 5] = [
     "replaces",
     "obsoletes",
 ];
-const QUALIFIERS: [&str; 8] = [
+const QUALIFIERS: [&str; 11] = [
+    "if",
+    "once",
+    "unless",
     "only",
     "part",
     "parts",
@@ -116,7 +119,12 @@ impl Known {
         let (number, rest) = numbered(text)?;
         let is_date_or_count =
             rest.starts_with(['-', '.']) && rest[1..].starts_with(|c: char| c.is_ascii_digit());
-        if is_date_or_count {
+        // As in "Replaces 2 cron jobs".
+        let is_amount = text.starts_with(|c: char| c.is_ascii_digit() && c != '0')
+            && rest.starts_with(' ')
+            && !rest.starts_with(" and ")
+            && rest.trim_start().starts_with(char::is_alphabetic);
+        if is_date_or_count || is_amount {
             return None;
         }
         Some(((*self.by_number.get(&number)?)?, rest))
@@ -190,7 +198,6 @@ fn after<'t>(line: &'t str, phrases: &[&str]) -> Option<&'t str> {
 /// Such as `(the cache only)`, right after the records.
 fn is_qualified(rest: &str) -> bool {
     let clause = rest.split([';', '.', ')']).next().unwrap_or_default();
-    clause
-        .split(|c: char| !c.is_alphabetic())
-        .any(|word| QUALIFIERS.contains(&word))
+    let mut words = clause.split(|c: char| !c.is_alphabetic());
+    clause.starts_with(['\'', '’']) || words.any(|word| QUALIFIERS.contains(&word))
 }

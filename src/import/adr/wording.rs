@@ -30,6 +30,10 @@ const PHRASES: [(AdrStatus, &str); 4] = [
 /// What may come before the word that matters.
 const FILLERS: &str =
     "status this decision adr record it is was has been now later then since and but currently";
+/// What takes back the word before it, as in `Deprecated: no` or `Effective once approved`.
+const HEDGES: &str = "no not none nothing n na false once if when unless until provided subject";
+/// What may follow a status that stands by itself.
+const PREPOSITIONS: &str = "by on in as at since";
 const IN_PART: &str = "partly partially partial part parts";
 
 /// What one statement says.
@@ -65,19 +69,57 @@ fn is_among(word: &str, all: &str) -> bool {
     all.split(' ').any(|known| known == word)
 }
 
+/// The status that some words begin with, and the words after it.
+fn leading<'w>(words: &'w [&'w str]) -> Option<(AdrStatus, &'w [&'w str])> {
+    let start = words.iter().position(|word| !is_among(word, FILLERS))?;
+    PHRASES.iter().find_map(|(status, phrases)| {
+        let rest = phrases.split_whitespace().find_map(|phrase| {
+            words[start..].strip_prefix(Vec::from_iter(phrase.split('_')).as_slice())
+        });
+        Some((*status, rest?))
+    })
+}
+
 /// The status that a clause begins with, dates and signs aside.
 fn opening(clause: &str) -> Option<AdrStatus> {
+    leading(&words(clause)).map(|(status, _)| status)
+}
+
+/// Whether the rest of a clause leaves its status in doubt: it is hedged, contradicted, or a label
+/// with no value.
+fn is_in_doubt(clause: &str) -> bool {
     let words = words(clause);
-    let start = words.iter().position(|word| !is_among(word, FILLERS))?;
-    let said = format!("{}_", words[start..].join("_"));
-    let begins = |phrase: &str| {
-        said.strip_prefix(phrase)
-            .is_some_and(|rest| rest.starts_with('_'))
+    let Some((status, rest)) = leading(&words) else {
+        return false;
     };
-    let found = PHRASES
-        .iter()
-        .find(|(_, phrases)| phrases.split_whitespace().any(begins));
-    found.map(|(status, _)| *status)
+    let is_blank = |value: &str| !value.contains(char::is_alphanumeric);
+    let has_no_value = clause
+        .split_once(':')
+        .is_some_and(|(_, value)| is_blank(value))
+        || clause
+            .rsplit_once(" by")
+            .is_some_and(|(_, value)| is_blank(value));
+
+    // Whoever approved it may be called a review board.
+    let (own, names) = rest.split_at(
+        rest.iter()
+            .position(|word| *word == "by")
+            .unwrap_or(rest.len()),
+    );
+    let doubted = own.iter().chain(names.get(1));
+    let contradicts =
+        |other: AdrStatus| other != status && !(is_retired(other) && is_retired(status));
+    let is_doubt = |word: &&str| is_among(word, HEDGES) || opening(word).is_some_and(contradicts);
+    status != Proposed && (has_no_value || doubted.copied().any(|word| is_doubt(&word)))
+}
+
+/// Whether a clause is a status with no more than its date or its cause. `deprecated APIs stay` is
+/// not.
+fn stands_alone(clause: &str) -> bool {
+    let words = words(clause);
+    let is_bare =
+        |(_, rest): (_, &[&str])| rest.first().is_none_or(|next| is_among(next, PREPOSITIONS));
+    leading(&words).is_some_and(is_bare) && !is_in_doubt(clause)
 }
 
 pub(super) fn is_retired(status: AdrStatus) -> bool {
@@ -92,7 +134,7 @@ pub(super) fn is_entry(line: &str) -> bool {
         .find(|it| !words(it).is_empty());
     let mut said = words(clause.unwrap_or_default());
     said.retain(|word| !is_among(word, FILLERS));
-    said.len() <= 2 || is_among(said[1], "by on in as at")
+    said.len() <= 2 || is_among(said[1], PREPOSITIONS)
 }
 
 /// The first clause gives the status. A later one may retire it, and an arrow may move it on.
@@ -128,7 +170,8 @@ pub(super) fn read(statement: &str) -> Stated {
         .unwrap_or(&text);
     let clauses = latest
         .split([',', ';', '(', ')', '.', '—', '–'])
-        .flat_map(|clause| clause.split(" - "));
+        .flat_map(|clause| clause.split(" - "))
+        .flat_map(|clause| clause.split(" but "));
     let mut clauses = clauses.filter(|clause| !words(clause).is_empty());
     let first = clauses.next().unwrap_or_default();
     let is_partial = |clause: &str| words(clause).iter().any(|word| is_among(word, IN_PART));
@@ -141,6 +184,7 @@ pub(super) fn read(statement: &str) -> Stated {
 
     let status = match opening(first) {
         Some(status) if is_retired(status) && is_partial(first) => return Stated::InPart,
+        Some(_) if is_in_doubt(first) => return Stated::Unclear,
         Some(status) => status,
         None if is_partial(first) && speaks_of_retiring(first) => return Stated::InPart,
         None => return Stated::Unclear,
@@ -154,15 +198,12 @@ pub(super) fn read(statement: &str) -> Stated {
         };
     }
     let mut stated = Stated::Plainly(status);
-    for clause in std::iter::once(first)
-        .chain(clauses)
-        .flat_map(|clause| clause.split(" but "))
-        .skip(1)
-    {
+    for clause in clauses {
         match opening(clause) {
-            Some(later) if is_retired(later) && !is_partial(clause) => {
+            Some(later) if is_retired(later) && !is_partial(clause) && stands_alone(clause) => {
                 return Stated::Plainly(later);
             }
+            _ if is_in_doubt(clause) || !clause.contains(" by") => {}
             _ if status == Accepted && speaks_of_retiring(clause) => stated = Stated::InPart,
             _ => {}
         }
@@ -199,6 +240,28 @@ mod tests {
             ("{proposed | rejected | accepted}", Unclear),
             ("accepted, rejected, deprecated", Unclear),
             ("Angenommen", Unclear),
+            ("Approved by the review board", Plainly(Accepted)),
+            (
+                "Accepted. Replaced the old cron approach.",
+                Plainly(Accepted),
+            ),
+            (
+                "Accepted (deprecated APIs stay until v3)",
+                Plainly(Accepted),
+            ),
+            (
+                "Proposed (rejected alternatives are below)",
+                Plainly(Proposed),
+            ),
+            ("Accepted pending security review", Unclear),
+            ("Superseded by: N/A", Unclear),
+            ("Superseded by: —", Unclear),
+            ("Approved by: (pending)", Unclear),
+            ("Deprecated: no", Unclear),
+            ("Accepted: TBD", Unclear),
+            ("Decided: rejected", Unclear),
+            ("Active discussion", Unclear),
+            ("Effective once approved", Unclear),
         ] {
             assert_eq!(read(statement), stated, "{statement}");
         }

@@ -24,6 +24,8 @@ use crate::format::markdown::{Body, text};
 use crate::format::section::{CRITERIA, TASKS};
 use crate::format::{EpicType, Id, Kind, Resolution, Status, Time};
 
+const NOT_FOR_NOW: &str = "out_of_scope non_goals future future_work later nice_to_have";
+
 /// `place` names the text in errors.
 pub fn plan(place: &Path, source: &str, mut batch: Batch) -> Result<Batch> {
     let source = text::with_lf(source.trim_start_matches('\u{feff}'));
@@ -126,7 +128,13 @@ fn settle(plan: &mut Plan, names: &Names, batch: &mut Batch) {
             let standing = batch.standing(&owner, typed, None);
             step.status = Some(standing.status());
             step.is_cancelled = standing == Standing::Cancelled;
-        } else if step.status.is_none() && step.boxes > 0 && step.open_boxes == 0 {
+        } else if step.status.is_none() && is_among(&step.title, NOT_FOR_NOW) {
+            step.status = Some(Status::Backlog);
+            batch.leave_out(
+                format!("the status of {owner}"),
+                "It is not for now, so it is in the backlog.",
+            );
+        } else if step.status.is_none() && step.is_all_ticked() {
             step.status = Some(Status::Done);
             batch.leave_out(
                 format!("the status of {owner}"),

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::field::{Field, is_among};
 use crate::error::{Code, Error, Result};
+use crate::format::markdown;
 use crate::format::markdown::text;
 use crate::format::{Kind, Priority, Status, TicketType, Time, tags};
 use crate::import::lines::{boxed, item};
@@ -71,6 +72,20 @@ fn ticket_type(typed: &str) -> Result<TicketType> {
 }
 
 impl Step {
+    /// A box such as `[~]` is not ticked.
+    pub fn is_all_ticked(&self) -> bool {
+        let parts = [
+            &self.text.goal,
+            &self.text.criteria,
+            &self.text.tasks,
+            &self.text.notes,
+        ];
+        let mut lines = parts.into_iter().flat_map(|part| part.lines());
+        let is_odd =
+            |line: &str| markdown::is_lookalike(line) && !line.to_lowercase().contains("[x]");
+        self.boxes > 0 && self.open_boxes == 0 && !lines.any(is_odd)
+    }
+
     /// Sets a field, or adds to one that is a list or text.
     pub(super) fn take(&mut self, field: Field, value: &str) -> Result<()> {
         let value = value.trim();

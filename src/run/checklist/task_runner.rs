@@ -105,7 +105,11 @@ impl<'a> TaskRunner<'a> {
             Checklist::File(path) => set("RUNNRR_FILE", &path.display().to_string()),
             Checklist::Ticket(id) => set("RUNNRR_TICKET", &id.to_string()),
         }
-        set("RUNNRR_TASK", &self.task.body);
+        // The system limits a variable as it does an argument.
+        set(
+            "RUNNRR_TASK",
+            &text::clipped(&self.task.body, QUOTED_BYTES / 2),
+        );
         set("RUNNRR_LINE", &self.task.line.to_string());
         if let Some(item) = &self.scope.item {
             set("RUNNRR_ITEM", item);

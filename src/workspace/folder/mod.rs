@@ -72,6 +72,10 @@ pub fn forget(store: &Store) {
     }
 }
 
+pub fn shown_tree(store: &Store) -> Option<ObjectId> {
+    State::load(store)?.shown
+}
+
 /// Whatever differs from this tree counts as a hand edit from now on.
 pub fn take_as_edits_of(store: &Store, tree: ObjectId) -> Result<()> {
     forget(store);

@@ -11,7 +11,7 @@ use crate::workspace::index::Precedent;
 /// The chance that each kind of clue is right. A clue that fits several files is shared by them.
 const NAMED: f64 = 0.7;
 const IN_NAMED_FOLDER: f64 = 0.5;
-const HAS_IDENTIFIER: f64 = 0.4;
+const HAS_IDENTIFIER: f64 = 0.45;
 const NAME_IN_TITLE: f64 = 0.4;
 const NAME_IN_TEXT: f64 = 0.1;
 
@@ -108,7 +108,9 @@ impl Chances {
     }
 
     pub fn add_identifier(&mut self, identifier: &str, files: &[&str]) {
-        self.add(files, HAS_IDENTIFIER, || format!("it has {identifier}"));
+        // Its definition, its callers and its test often change together.
+        let chance = HAS_IDENTIFIER * (files.len() as f64).sqrt();
+        self.add(files, chance, || format!("it has {identifier}"));
     }
 
     pub fn add_precedents(&mut self, precedents: &[Precedent]) {

@@ -144,7 +144,7 @@ impl<'a> Exchange<'a> {
         self.race.waited = self.began.elapsed();
         let Err(refusal) = pushed else {
             self.theirs = Some(commit);
-            self.note_pushed(commit)?;
+            self.note_pushed(commit);
             return Ok(true);
         };
 
@@ -155,7 +155,7 @@ impl<'a> Exchange<'a> {
         if let Some(theirs) = self.theirs
             && self.workspace.store.is_ancestor(commit, theirs)?
         {
-            self.note_pushed(commit)?;
+            self.note_pushed(commit);
             return Ok(true);
         }
 
@@ -181,14 +181,18 @@ impl<'a> Exchange<'a> {
         Ok(false)
     }
 
-    fn note_pushed(&self, commit: ObjectId) -> Result<()> {
+    /// The push has happened, and nothing here may report it as failed.
+    fn note_pushed(&self, commit: ObjectId) {
         let store = &self.workspace.store;
         let rest = self.race.rest_after_win(fastrand::f64());
         let until = Time::now().micros() + rest.as_micros() as i64;
         let path = store.shared_file(RESTS_UNTIL);
-        // The push has happened, and must not be reported as failed for want of a rest.
+        // Without this file the clone only rests less.
         let _ = fs::write(&path, until.to_string());
         store.share(&path);
-        self.remote.accept(&store.lock_to_write(WRITERS)?, commit)
+        let lock = store.lock_to_write(WRITERS);
+        if let Err(unnoted) = lock.and_then(|lock| self.remote.accept(&lock, commit)) {
+            self.workspace.warn(unnoted);
+        }
     }
 }

@@ -280,6 +280,11 @@ fn the_trailer_passes_for_no_edit() {
         repo.git("log -1 --format=%B"),
         "Subject typed\n\nTicket: TICKET-001"
     );
+    repo.sh("git commit -q --allow-empty -m '#12 fix it'").ok();
+    assert_eq!(
+        repo.git("log -1 --format=%B"),
+        "#12 fix it\n\nTicket: TICKET-001"
+    );
 }
 
 #[test]

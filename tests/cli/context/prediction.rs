@@ -10,6 +10,7 @@ fn library() -> Repo {
     repo.write("src/dates.py", "def parse_moment(text): pass\n");
     repo.write("src/money/rounding.py", "def half_even(amount): pass\n");
     repo.write("src/tax_table.py", "RATES = {}\n");
+    repo.write("tests/check.py", "from rounding import half_even\n");
     repo.write("docs/guide.md", "A guide.\n");
     repo.sh("git add . && git commit -qm code").ok();
     repo
@@ -28,11 +29,15 @@ fn likely(repo: &Repo, id: usize) -> Vec<String> {
 
 #[test]
 fn paths_identifiers_and_names_lead_to_files() {
-    let cases: [(&str, &[&str]); 7] = [
+    let cases: [(&str, &[&str]); 8] = [
         ("Fix ./src/dates.py:12", &["src/dates.py"]),
         ("Fix rounding.py", &["src/money/rounding.py"]),
         ("Tidy src/money/", &["src/money/rounding.py"]),
         ("Let `parse_moment` take weeks", &["src/dates.py"]),
+        (
+            "Fix half_even for debts",
+            &["src/money/rounding.py", "tests/check.py"],
+        ),
         ("Update the tax tables", &["src/tax_table.py"]),
         ("Add src/unborn.py", &[]),
         ("Think it over", &[]),

@@ -95,3 +95,60 @@ fn criteria_are_found_under_the_headings_that_people_write() {
         assert_eq!(criteria[0]["text"], "It opens", "{heading}");
     }
 }
+
+#[test]
+fn a_second_plan_overwrites_no_step_of_the_first_and_no_change_goes_untold() {
+    let repo = Repo::new();
+    let import_plan = |steps: &str| {
+        repo.write(
+            "../plan.md",
+            format!("# Plan\n\n## Fixed\n- [ ] Stays as it is\n\n{steps}"),
+        );
+        repo.run("import plan ../plan.md").ok()
+    };
+    import_plan("## Setup\n- [ ] Add the lgoin form\n");
+    let mended = import_plan("## Setup\n- [ ] Add the login form\n");
+    assert_has(
+        &mended,
+        &[
+            "1 correction",
+            "'Add the lgoin form'",
+            "no longer has this box",
+        ],
+    );
+
+    let other = import_plan("## Setup\n- [x] Bill through a card gateway\n");
+    assert_has(
+        &other,
+        &[
+            "Imported 1 ticket",
+            "TICKET-002: An earlier import brought it",
+        ],
+    );
+    assert_eq!(
+        all(&repo, "ticket")[1]["acceptance_criteria"][0]["text"],
+        "Add the login form"
+    );
+
+    repo.run("update 2 --priority high").ok();
+    let grown = import_plan("## Setup\n- [ ] Add the login form\n- [ ] And a logout\n");
+    assert_has(&grown, &["nothing new", "was edited here"]);
+}
+
+#[test]
+fn an_older_copy_of_the_source_mends_nothing() {
+    let repo = Repo::new();
+    let import_as = |status: &str, month: u8| {
+        let issue = json!({"id": "a-1", "title": "T", "status": status,
+            "created_at": "2025-01-01T10:00:00Z", "updated_at": format!("2025-0{month}-01T10:00:00Z")});
+        repo.write("../issues.jsonl", issue.to_string());
+        import(&repo, "beads", "../issues.jsonl");
+        all(&repo, "ticket")[0]["status"].clone()
+    };
+    let statuses = [
+        import_as("open", 1),
+        import_as("closed", 3),
+        import_as("open", 1),
+    ];
+    assert_eq!(statuses, ["todo", "done", "done"]);
+}

@@ -57,6 +57,16 @@ fn a_status_is_what_a_reader_of_the_page_sees() {
             "deprecated",
             false,
         ),
+        (
+            "## Status\n\nAccepted\n\nSuperseded by: N/A",
+            "accepted",
+            false,
+        ),
+        (
+            "## Status\n\nProposed\n\nApproved by: (pending)",
+            "proposed",
+            false,
+        ),
         ("## Status\n\nNot yet accepted", "proposed", true),
         (
             "## Status\n\n{proposed | accepted | rejected}",
@@ -94,6 +104,9 @@ fn only_a_plain_statement_supersedes() {
         ("Does not supersede ADR-0001", false),
         ("Partly supersedes ADR-0001", false),
         ("Supersedes ADR-0001 (the cache only)", false),
+        ("Replaces 1 cron job with a queue.", false),
+        ("Supersedes ADR-1's cache policy", false),
+        ("Supersedes: ADR-1 (if the benchmark passes)", false),
         ("Amends [ADR 1](0001-old.md)", false),
         ("<!-- Supersedes ADR-0001 -->", false),
     ];

@@ -1,6 +1,6 @@
 //! Plans as other tools write them. Each open box is in one ticket, and prose is in none.
 
-use super::{all, import, items};
+use super::{all, column, import, items};
 use crate::sandbox::Repo;
 
 /// Each ticket as `title: its open boxes`.
@@ -67,6 +67,20 @@ fn every_open_box_is_in_one_ticket() {
     for (style, plan, tickets) in cases {
         assert_eq!(tickets_of(plan), tickets, "{style}");
     }
+}
+
+#[test]
+fn a_step_is_done_only_if_every_box_is_plainly_ticked() {
+    let repo = Repo::new();
+    repo.write(
+        "../plan.md",
+        "## A\n- [x] a\n\n## B\n- [x] a\n- [~] b\n\n## Out of scope\n- [ ] c\n",
+    );
+    import(&repo, "plan", "../plan.md");
+    assert_eq!(
+        column(&all(&repo, "ticket"), "status"),
+        serde_json::json!(["done", "todo", "backlog"])
+    );
 }
 
 #[test]

@@ -118,6 +118,31 @@ fn doctor_fetches_what_only_the_remote_has() {
 }
 
 #[test]
+fn a_lost_folder_is_rebuilt_and_no_commit_is_taken_back() {
+    let repo = Repo::new();
+    run_all(&repo, &["create One", "create Two", "start 2"]);
+    let tip = repo.git("rev-parse runnrr");
+    for tree in ["runnrr:context", "runnrr:tickets", "runnrr^{tree}"] {
+        damage(&repo, "rm", tree);
+        assert_has(&repo.run("doctor").ok(), &["restored from .runnrr/"]);
+        assert_eq!(repo.git("rev-parse runnrr"), tip);
+    }
+}
+
+#[test]
+fn a_lost_commit_is_recorded_again_from_the_worktree_that_has_it() {
+    let repo = Repo::new();
+    run_all(&repo, &["create One"]);
+    repo.sh("git commit -q --allow-empty -m Code; git worktree add -q ../other")
+        .ok();
+    let other = repo.beside("other");
+    run_all(&other, &["list", "create Two"]);
+    damage(&repo, "rm", "runnrr");
+    assert_has(&repo.run("doctor").ok(), &["Git had lost 1 commit"]);
+    assert_has(&other.run("list").ok(), &["One", "Two"]);
+}
+
+#[test]
 fn what_nobody_has_is_named_with_steps_that_work() {
     let repo = Repo::new();
     run_all(&repo, &["create One", "create Two"]);
@@ -127,12 +152,12 @@ fn what_nobody_has_is_named_with_steps_that_work() {
         &said,
         &[
             "lost .runnrr/tickets/todo/TICKET-001.md",
-            "git branch -m runnrr runnrr-kept",
+            "git update-ref -d refs/heads/runnrr",
         ],
     );
     assert!(!said.contains("runnrr doctor"), "{said}");
 
-    repo.git("branch -m runnrr runnrr-kept");
+    repo.git("update-ref -d refs/heads/runnrr");
     run_all(&repo, &["init", "doctor"]);
     assert_eq!(answer(&repo, "next")["ticket"]["title"], "Two");
 }
