@@ -8,8 +8,8 @@ use crate::error::Result;
 use crate::format::Id;
 use crate::ops::{Caller, Door, Land, Landing, Operation, Runner, registry};
 use crate::run::engine::Environment;
-use crate::run::{Job, Proof, landing, people};
-use crate::workspace::Workspace;
+use crate::run::{Job, Proof, landing, people, watching};
+use crate::workspace::{FailedRun, Workspace};
 
 pub struct Service<'a> {
     workspace: &'a Workspace,
@@ -95,6 +95,10 @@ impl Runner for Service<'_> {
     fn waiting_runs(&self) -> Result<usize> {
         let env = Environment::of(self.workspace)?;
         Ok(people::inbox(&env).len())
+    }
+
+    fn failed_runs(&self) -> Result<Vec<FailedRun>> {
+        Ok(watching::failed_runs(&Environment::of(self.workspace)?))
     }
 
     fn trust(&self, command: &str) -> Result<()> {

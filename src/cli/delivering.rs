@@ -252,6 +252,7 @@ impl Command {
                     service,
                     out,
                     &service.call(ops::Review {
+                        comments: Vec::new(),
                         id,
                         approve,
                         changes,

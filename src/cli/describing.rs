@@ -5,11 +5,11 @@ use super::style::{
     table, word,
 };
 use crate::format::Held;
-use crate::format::markdown::{Checkbox, LogEntry};
+use crate::format::markdown::{self, BoxNotes, Checkbox, LogEntry};
 use crate::format::{
     Adr, Claim, Delivery, DropNote, Flag, Id, OtherSection, Stage, Status, Ticket, Time, layout,
 };
-use crate::ops::{Described, Origins, ReviewScreen, TicketReport};
+use crate::ops::{Described, Description, Origins, ReviewScreen, TicketReport};
 use crate::workspace::EpicReport;
 use crate::workspace::index::{LinkedCommit, TicketSummary};
 
@@ -129,7 +129,10 @@ pub fn review_screen(screen: &ReviewScreen) -> String {
         why_returned(&ticket.delivery),
         prose("Goal", &ticket.goal_text),
         section("Criteria as they were written", &as_written),
-        section("Acceptance criteria", &boxes(&ticket.acceptance_criteria)),
+        section(
+            "Acceptance criteria",
+            &boxes_among(&ticket.acceptance_criteria, &ticket.criteria_notes()),
+        ),
         section("Dropped criteria", &dropped(ticket)),
         section(
             "Decisions that govern it",
@@ -149,6 +152,14 @@ fn title_and_fields(ticket: &TicketSummary) -> String {
 }
 
 pub fn boxes(boxes: &[Checkbox]) -> String {
+    boxes_among(boxes, &BoxNotes::default())
+}
+
+fn boxes_among(boxes: &[Checkbox], notes: &BoxNotes) -> String {
+    let paragraph = |text: &str| match text {
+        "" => String::new(),
+        text => plain(format!("{text}\n")),
+    };
     let row = |(number, checkbox): (usize, &Checkbox)| {
         let mark = if checkbox.done {
             paint(GOOD, "[x]")
@@ -170,14 +181,17 @@ pub fn boxes(boxes: &[Checkbox]) -> String {
                 ),
             )
         });
+        let note = notes.boxes.get(number - 1).cloned().unwrap_or_default();
         format!(
-            "{number:>width$}. {mark} {}{}\n",
+            "{number:>width$}. {}{mark} {}{}\n{}",
+            "  ".repeat(note.depth),
             plain(&checkbox.text),
             waiver.or(evidence).unwrap_or_default(),
+            indented(&indented(&paragraph(&note.after))),
             width = boxes.len().to_string().len()
         )
     };
-    (1..).zip(boxes).map(row).collect()
+    paragraph(&notes.before) + &String::from_iter((1..).zip(boxes).map(row))
 }
 
 pub fn minute(time: impl ToString) -> String {
@@ -255,6 +269,32 @@ pub fn entity(described: &Described, now: Time) -> String {
     }
 }
 
+/// What awaits a decision about an entity.
+pub fn undecided(description: &Description) -> String {
+    let clashes = description.clashes.iter().map(|clash| {
+        let other = markdown::text::clipped(&markdown::text::one_line(&clash.other), 80);
+        [
+            cell(NOTE, &clash.field),
+            cell(PLAIN, format!("{} had {other}", clash.agent)),
+        ]
+    });
+    let successors = description.proposed_successors.iter();
+    let successors = successors.map(|adr| [cell(ID, adr.id), cell(PLAIN, &adr.title)]);
+    section("Clashes (`git runnrr resolve`)", &table(clashes))
+        + &section("Proposed successors", &table(successors))
+}
+
+fn relatives(tickets: &[TicketSummary]) -> String {
+    let row = |ticket: &TicketSummary| {
+        [
+            cell(ID, ticket.id),
+            cell(DIM, ticket.standing()),
+            cell(PLAIN, &ticket.title),
+        ]
+    };
+    table(tickets.iter().map(row))
+}
+
 fn ticket(
     TicketReport {
         ticket,
@@ -262,6 +302,9 @@ fn ticket(
         commits,
         files,
         children,
+        dependants,
+        cancelled_blockers,
+        ..
     }: &TicketReport,
     now: Time,
 ) -> String {
@@ -269,7 +312,15 @@ fn ticket(
         waiting_for
             .iter()
             .find(|wait| wait.id == *id)
-            .map_or_else(|| format!("{id} is done"), ToString::to_string)
+            .map(ToString::to_string)
+            .unwrap_or_else(|| {
+                let how = if cancelled_blockers.contains(id) {
+                    "cancelled"
+                } else {
+                    "done"
+                };
+                format!("{id} is {how}")
+            })
     };
     let mut facts = vec![
         ("Status", ticket.standing().to_owned()),
@@ -320,19 +371,14 @@ fn ticket(
         section("Flags", &flags(&ticket.delivery.flags)),
         why_returned(&ticket.delivery),
         prose("Goal", &ticket.goal_text),
-        section("Acceptance criteria", &boxes(&ticket.acceptance_criteria)),
-        section("Dropped criteria", &dropped(ticket)),
-        section("Tasks", &boxes(&ticket.tasks)),
         section(
-            "Children",
-            &table(children.iter().map(|child| {
-                [
-                    cell(PLAIN, child.id.to_string()),
-                    cell(DIM, child.standing()),
-                    cell(PLAIN, &child.title),
-                ]
-            })),
+            "Acceptance criteria",
+            &boxes_among(&ticket.acceptance_criteria, &ticket.criteria_notes()),
         ),
+        section("Dropped criteria", &dropped(ticket)),
+        section("Tasks", &boxes_among(&ticket.tasks, &ticket.task_notes())),
+        section("Children", &relatives(children)),
+        section("Waiting for it", &relatives(dependants)),
         prose("Notes", &ticket.notes_text),
         others(&ticket.other_sections),
         section("Log", &entries(&ticket.execution_log)),

@@ -18,6 +18,7 @@ use crate::format::markdown::text::counted;
 use crate::ops;
 use crate::run::engine::{self, Environment};
 use crate::run::people;
+use crate::run::watching;
 use crate::service::Service;
 use crate::web;
 use crate::workspace::{Selection, instant};
@@ -218,9 +219,10 @@ impl Command {
                 out.reply(&notes, || plain(drawing::release_notes(&notes)))
             }
             Self::Report { since, .. } => {
+                let env = Environment::of(workspace)?;
                 let report = Digested {
-                    digest: workspace.digest(instant(&since)?)?,
-                    waiting: people::inbox(&Environment::of(workspace)?),
+                    digest: workspace.digest(instant(&since)?, &watching::failed_runs(&env))?,
+                    waiting: people::inbox(&env),
                 };
                 out.reply(&report, || plain(drawing::report(&report)))
             }

@@ -339,5 +339,6 @@ pub fn describe(service: &Service, out: &Output, id: String, kind: Kind) -> Resu
     })?;
     out.reply(&description, || {
         describing::entity(&description.described, service.workspace().now())
+            + &describing::undecided(&description)
     })
 }

@@ -88,7 +88,12 @@ impl Command {
                     (_, true) => Some(Choice::Take),
                     _ => None,
                 };
-                let answer = service.call(ops::Resolve { id, choice, field })?;
+                let answer = service.call(ops::Resolve {
+                    id,
+                    choice,
+                    field,
+                    seen: None,
+                })?;
                 if let Clashes::Settled { resolved } = &answer {
                     let told = |clash: &StoredClash| {
                         line("Resolved ", &clash.id, format!(": {}", clash.field))

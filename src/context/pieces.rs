@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::format::markdown::{Checkbox, LogEntry, text};
+use crate::format::markdown::{BoxNotes, Checkbox, LogEntry, text};
 use crate::format::{Adr, Epic, Progress, Status, Ticket, layout};
 use crate::workspace::LikelyFile;
 
@@ -54,6 +54,16 @@ fn boxes<'a>(numbered: impl Iterator<Item = (usize, &'a Checkbox)>) -> String {
         )
     };
     numbered.map(line).collect()
+}
+
+fn among_boxes(notes: &BoxNotes) -> String {
+    let written = (1..)
+        .zip(&notes.boxes)
+        .filter(|(_, note)| !note.after.is_empty());
+    let after = written.map(|(number, note)| format!("\n\nAfter {number}:\n\n{}", note.after));
+    format!("{}{}", notes.before, String::from_iter(after))
+        .trim()
+        .to_owned()
 }
 
 fn entries(log: &[LogEntry]) -> String {
@@ -127,10 +137,16 @@ pub(super) fn of_ticket(ticket: &Ticket) -> Vec<Piece> {
             Some(first_paragraph(ticket.goal_text.as_ref())),
         ),
         piece(
+            "About the criteria",
+            among_boxes(&ticket.criteria_notes()),
+            None,
+        ),
+        piece(
             "Tasks",
             boxes(tasks()),
             Some(boxes(tasks().filter(|(_, task)| task.is_open()))),
         ),
+        piece("About the tasks", among_boxes(&ticket.task_notes()), None),
         piece(
             "Log",
             entries(log),

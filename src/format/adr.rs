@@ -41,6 +41,13 @@ pub struct Adr {
 }
 
 impl Adr {
+    pub(crate) fn says_nothing(&self) -> bool {
+        let body = self.doc.body();
+        let sections = body.sections().iter().map(|section| body.content(section));
+        let mut lines = sections.chain([body.preamble()]).flat_map(str::lines);
+        lines.all(|line| line.trim().is_empty() || line.starts_with("# "))
+    }
+
     /// The keys whose lists may still grow once the ADR is frozen.
     pub(crate) const LINK_KEYS: [&str; 3] = ["linked_tickets", "linked_epics", "paths"];
     /// The other keys that are not part of the decision itself.

@@ -9,7 +9,7 @@ pub fn required<'a>(what: &str, typed: &'a str) -> Result<&'a str> {
         return Err(Error::new(
             Code::InvalidOption,
             format!("The {what} is empty."),
-            format!("Give the {what} in quotes."),
+            format!("Give the {what}."),
         ));
     }
     Ok(typed.trim())

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::markdown::BoxNotes;
 use super::section::{CRITERIA, GOAL, LOG, NOTES, TASKS};
 use super::sections::{OtherSection, other_sections};
 use super::submission::record;
@@ -106,6 +107,14 @@ impl Claim {
 }
 
 impl Ticket {
+    pub(crate) fn criteria_notes(&self) -> BoxNotes {
+        self.doc.body().box_notes(super::section::CRITERIA)
+    }
+
+    pub(crate) fn task_notes(&self) -> BoxNotes {
+        self.doc.body().box_notes(super::section::TASKS)
+    }
+
     pub(crate) const SECTIONS: [&str; 5] = [GOAL, TASKS, CRITERIA, LOG, NOTES];
 
     pub(super) fn read(id: Id, status: Status, path: String, doc: Document) -> Result<Self> {

@@ -60,6 +60,19 @@ impl Time {
         Self::from_micros(self.0.saturating_add(span.0))
     }
 
+    /// `length` is such as `2d` or `1 month`, which goes by the calendar.
+    pub(crate) fn before(self, length: &str) -> Option<Self> {
+        let span = length
+            .parse::<jiff::Span>()
+            .ok()
+            .filter(|span| span.is_positive())?;
+        let then = Offset::UTC
+            .to_datetime(self.timestamp())
+            .checked_sub(span)
+            .ok()?;
+        Some(Self(Offset::UTC.to_timestamp(then).ok()?.as_microsecond()))
+    }
+
     pub fn minus(self, span: Span) -> Self {
         Self::from_micros(self.0.saturating_sub(span.0))
     }

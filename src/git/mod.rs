@@ -19,6 +19,7 @@ mod transport;
 mod tree;
 mod tree_object;
 mod turn;
+mod unified;
 mod worktree;
 
 pub use checkouts::{Checkout, SCRATCH_MARK};
@@ -33,7 +34,8 @@ pub use patch::ChangedFile;
 pub use salvage::ReflogEntry;
 pub use store::Store;
 pub use tree::{File, Snapshot};
-pub use worktree::{git_in, tree_of_worktree};
+pub use unified::files_in_patch;
+pub use worktree::{git_in, patch_of_worktree, tree_of_worktree};
 
 /// For JSON.
 pub fn as_hex<S: serde::Serializer>(id: &ObjectId, serializer: S) -> Result<S::Ok, S::Error> {

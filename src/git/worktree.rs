@@ -33,6 +33,22 @@ pub fn tree_of_worktree(top: &Path) -> Result<String> {
     Staging::of_worktree(top, repository)?.tree()
 }
 
+/// How the worktree differs from a commit, new files included. Nothing is written in the
+/// repository.
+pub fn patch_of_worktree(top: &Path, base: &str) -> Result<String> {
+    let staging = Staging::of_worktree(top, Repository::find(top)?)?;
+    staging.add_all()?;
+    let options = [
+        "diff-index",
+        "--cached",
+        "--patch",
+        "--find-renames",
+        base,
+        "--",
+    ];
+    staging.git(&options).text()
+}
+
 /// Where git keeps the repository that a folder is in.
 struct Repository {
     git_dir: PathBuf,

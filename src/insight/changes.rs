@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::format::markdown::{Checkbox, LogEntry};
 use crate::format::section::{CRITERIA, ERRATA, LOG, TASKS};
-use crate::format::{Entity, Status, Ticket, field_table};
+use crate::format::{Delivery, Entity, Status, Ticket, field_table};
 use crate::rules::{lost_entries, unmatched};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -19,6 +19,12 @@ pub enum ChangeKind {
     Finished,
     Cancelled,
     Reopened,
+    /// Its claim was given up, and its status stayed.
+    Released,
+    Submitted,
+    Approved,
+    /// Its submission came back.
+    Returned,
     Moved,
     Ticked,
     Unticked,
@@ -59,11 +65,12 @@ fn transition(before: &Ticket, after: &Ticket) -> Option<EntityChange> {
     let kind = match (before.status, after.status) {
         _ if after.is_cancelled() && !before.is_cancelled() => ChangeKind::Cancelled,
         (from, to) if from == to => {
-            let is_taken_over = holder(after).is_some() && holder(after) != holder(before);
-            return if is_taken_over {
-                Some(ChangeKind::Started.of("taken over"))
-            } else {
-                None
+            return match (holder(before), holder(after)) {
+                (old, Some(new)) if old.as_ref() != Some(&new) => {
+                    Some(ChangeKind::Started.of("taken over"))
+                }
+                (Some(old), None) => Some(ChangeKind::Released.of(format!("the claim of {old}"))),
+                _ => None,
             };
         }
         (_, Status::Done) => ChangeKind::Finished,
@@ -72,6 +79,23 @@ fn transition(before: &Ticket, after: &Ticket) -> Option<EntityChange> {
         _ => ChangeKind::Moved,
     };
     Some(kind.of(format!("{} → {}", before.standing(), after.standing())))
+}
+
+/// A step on the way to the target. Landing is told as finishing.
+fn delivery(before: &Delivery, after: &Delivery) -> Option<EntityChange> {
+    let commit = |delivery: &Delivery| delivery.submission.as_ref().map(|it| it.commit.clone());
+    if let Some(submission) = after
+        .submission
+        .as_ref()
+        .filter(|_| commit(before) != commit(after))
+    {
+        return Some(ChangeKind::Submitted.of(format!("{:.8}", submission.commit)));
+    }
+    if after.approval.is_some() && after.approval != before.approval {
+        return Some(ChangeKind::Approved.of(""));
+    }
+    let is_returned = after.returned.is_some() && after.returned != before.returned;
+    is_returned.then(|| ChangeKind::Returned.of(""))
 }
 
 fn waiver(criterion: &Checkbox, why: &str) -> String {
@@ -185,6 +209,7 @@ pub fn between(before: Option<&Entity>, after: &Entity, reason: Option<&str>) ->
                 },
             );
         }
+        found.extend(delivery(&old.delivery, &new.delivery));
         match (transition(old, new), reason) {
             (Some(moved), Some(why)) if moved.kind == ChangeKind::Cancelled => {
                 found.push(moved.kind.of(why))

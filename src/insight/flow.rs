@@ -53,8 +53,15 @@ pub fn before_import(ticket: &Ticket, imported: Time) -> Vec<(Time, Status)> {
     let started = ticket
         .started_at
         .map(|time| (known(Some(time)), Status::InProgress));
+    // A finished ticket is often touched again, as by a label or a compaction.
+    let closed = ticket
+        .doc
+        .front()
+        .scalar("closed_at")
+        .and_then(|typed| typed.parse().ok());
+    let closed = closed.filter(|_| ticket.status == Status::Done);
     let last = (
-        known(ticket.updated_at.or(ticket.created_at)),
+        known(closed.or(ticket.updated_at).or(ticket.created_at)),
         ticket.status,
     );
     [(created, Status::Todo)]
@@ -64,13 +71,13 @@ pub fn before_import(ticket: &Ticket, imported: Time) -> Vec<(Time, Status)> {
         .collect()
 }
 
-/// By nearest rank.
+/// A percentile that falls between two tickets lies between their times, in proportion.
 fn spread(mut seconds: Vec<u64>) -> Option<Spread> {
     seconds.sort_unstable();
     let rank = |percent: usize| {
-        seconds
-            .get((seconds.len() * percent).div_ceil(100).checked_sub(1)?)
-            .copied()
+        let hundredths = seconds.len().checked_sub(1)? * percent;
+        let (below, above) = (seconds[hundredths / 100], seconds[hundredths.div_ceil(100)]);
+        Some(below + (above - below) * (hundredths % 100) as u64 / 100)
     };
     Some(Spread {
         count: seconds.len(),
@@ -199,16 +206,16 @@ mod tests {
             flow.cycle,
             Some(Spread {
                 count: 2,
-                median_seconds: 20,
-                p85_seconds: 40
+                median_seconds: 30,
+                p85_seconds: 37
             })
         );
         assert_eq!(
             flow.lead,
             Some(Spread {
                 count: 2,
-                median_seconds: 20,
-                p85_seconds: 50
+                median_seconds: 35,
+                p85_seconds: 45
             })
         );
     }

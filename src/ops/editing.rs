@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::error::{Code, Error, Result};
+use crate::format::markdown::strip_box;
 use crate::format::markdown::{Document, text};
 use crate::format::section::METRICS;
 use crate::format::{Fields, required};
@@ -40,10 +41,23 @@ pub(super) fn index_of(number: usize) -> Result<usize> {
     Ok(number - 1)
 }
 
+/// A pasted line such as `- [ ] Text` brings a box of its own.
+fn without_own_box(label: &str) -> &str {
+    let label = label.trim_start();
+    let unlisted = label[text::bullet_len(label).unwrap_or(0)..].trim_start();
+    match strip_box(unlisted) {
+        Some((_, rest)) if rest.starts_with(' ') => rest,
+        _ => label,
+    }
+}
+
 pub(super) fn add_boxes(doc: &mut Document, section: &str, labels: &[String]) -> Result<()> {
     let mut items = Vec::new();
     for label in labels {
-        items.push(format!("[ ] {}", required("text of a box", label)?));
+        items.push(format!(
+            "[ ] {}",
+            required("text of a box", without_own_box(label))?
+        ));
     }
     doc.append_items(section, &items)
 }

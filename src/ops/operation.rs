@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use super::landing::{Land, Landing};
 use crate::error::{Code, Error, LandingHint, Result};
 use crate::format::Id;
-use crate::workspace::Workspace;
+use crate::workspace::{FailedRun, Workspace};
 
 /// An operation's input. The type's doc comment describes the operation at every door.
 pub trait Operation: DeserializeOwned + JsonSchema {
@@ -54,6 +54,7 @@ pub trait Runner {
     fn try_each(&self, commands: &[String]) -> Result<Vec<Option<String>>>;
     /// How many runs wait for a person.
     fn waiting_runs(&self) -> Result<usize>;
+    fn failed_runs(&self) -> Result<Vec<FailedRun>>;
     /// Lets a shell command run unasked in this repository.
     fn trust(&self, command: &str) -> Result<()>;
 }

@@ -1,5 +1,7 @@
 //! Saving an edit that was made to an older version, as from a page that has been open for a while.
 
+use std::collections::HashMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -7,6 +9,7 @@ use serde_json::{Map, Value};
 
 use super::changes::Changes;
 use crate::error::{Code, Error, Result};
+use crate::format::section::{CRITERIA, TASKS};
 use crate::format::{Entity, Fields, Id, Kind};
 use crate::ops::operation::{Access, Caller, Operation};
 use crate::rules::merge::{self, Clash, Twins};
@@ -82,14 +85,15 @@ impl Revise {
         if base.doc() == current.doc() {
             return Ok(typed.clone());
         }
-        let mut merged = merge::entity(Some(base), typed, current, Twins::Same)?;
-        if !merged.clashes.is_empty() {
+        let (unmarked, remarked) = without_marks_on_replaced(base, typed, current)?;
+        let mut merged = merge::entity(Some(base), typed, &unmarked, Twins::Same)?;
+        if !merged.clashes.is_empty() || !remarked.is_empty() {
             // The rules then say why not.
             if current.is_frozen() {
                 return Ok(typed.clone());
             }
-            self.ensure_overwrites(session, &merged.clashes, current)?;
-            merged = merge::entity(Some(base), current, typed, Twins::Same)?;
+            self.ensure_overwrites(session, &[merged.clashes, remarked].concat(), current)?;
+            merged = merge::entity(Some(base), &unmarked, typed, Twins::Same)?;
         }
         Entity::placed(current.id(), merged.status, merged.doc)
     }
@@ -125,6 +129,43 @@ impl Revise {
         );
         Err(refusal.with("why", theirs).with("conflict", conflict))
     }
+}
+
+/// A merge would keep a box that one side ticked beside the other side's new words for it. This
+/// takes such ticks back, and gives a clash for each list that had one.
+fn without_marks_on_replaced(
+    base: &Entity,
+    typed: &Entity,
+    current: &Entity,
+) -> Result<(Entity, Vec<Clash>)> {
+    let mut doc = current.doc().clone();
+    let mut clashes = Vec::new();
+    for name in [CRITERIA, TASKS] {
+        let marks = |entity: &Entity| {
+            let boxes = entity.doc().body().boxes(name).into_iter();
+            HashMap::<String, bool>::from_iter(boxes.map(|it| (it.text, it.done)))
+        };
+        let (then, wanted) = (marks(base), marks(typed));
+        let before = doc.clone();
+        for (index, now) in current.doc().body().boxes(name).iter().enumerate() {
+            if let Some(&was_done) = then.get(&now.text)
+                && was_done != now.done
+                && !wanted.contains_key(&now.text)
+            {
+                doc.mark(name, index, was_done)?;
+            }
+        }
+        if doc != before {
+            clashes.push(Clash {
+                field: merge::Field::Box(name.to_owned()),
+                other: String::new(),
+            });
+        }
+    }
+    Ok((
+        Entity::placed(current.id(), current.status(), doc)?,
+        clashes,
+    ))
 }
 
 /// A text has no folder, so a ticket's status is the one that it states.

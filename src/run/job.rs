@@ -11,7 +11,7 @@ use super::program::{Finished, Program};
 use super::prover::Proof;
 use super::workflow::Workflow;
 use crate::error::{Code, Error, Result, RunHint};
-use crate::format::Id;
+use crate::format::{Id, Status};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -46,6 +46,33 @@ impl Job {
             Self::Proof(job) => Some(job.ticket),
             _ => None,
         }
+    }
+
+    /// Whether its work is no longer wanted of this agent.
+    pub(super) fn has_lost_its_tickets(&self, env: &Environment, agent: &str) -> Result<bool> {
+        let read = |id: Id| env.workspace(|workspace| workspace.ticket(&id.to_string()));
+        let checklists = match self {
+            Self::Proof(job) => return Ok(read(job.ticket)?.is_cancelled()),
+            Self::Checklist(job) => &job.checklists,
+            _ => return Ok(false),
+        };
+
+        let mut has_lost_one = false;
+        for checklist in checklists {
+            let Some(id) = checklist.ticket() else {
+                return Ok(false);
+            };
+            let ticket = read(id)?;
+            let is_its_own = ticket
+                .claim
+                .as_ref()
+                .is_some_and(|claim| claim.agent == agent);
+            if is_its_own && ticket.status == Status::InProgress {
+                return Ok(false);
+            }
+            has_lost_one |= !ticket.is_finished();
+        }
+        Ok(has_lost_one)
     }
 
     /// The same job again takes up the run that it left open. Another job on the same subject

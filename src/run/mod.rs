@@ -14,6 +14,7 @@ mod program;
 mod prompts;
 mod prover;
 mod queue;
+pub mod watching;
 pub mod workers;
 pub mod workflow;
 mod worktrees;

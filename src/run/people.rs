@@ -57,7 +57,7 @@ pub struct RunReport {
     pub requests: Vec<SavedRequest>,
 }
 
-fn summary(stored: &StoredRun) -> RunSummary {
+pub(super) fn summary(stored: &StoredRun) -> RunSummary {
     let header = stored.header.clone();
     let (state, needs) = match stored.status() {
         Ok(status) => status,
@@ -94,16 +94,24 @@ fn summary(stored: &StoredRun) -> RunSummary {
     }
 }
 
-/// The newest `limit` runs, newest first, and how many there are.
-pub fn runs(env: &Environment, limit: usize) -> (Vec<RunSummary>, usize) {
+/// The newest `limit` runs and any older one that is live, newest first, and how many there are.
+pub(super) fn newest(env: &Environment, limit: usize) -> (Vec<StoredRun>, usize) {
     let store = RunStore::at(env);
     let ids = store.ids();
-    let newest = ids
-        .iter()
-        .rev()
-        .filter_map(|id| store.find_or_warn(id))
-        .take(limit);
-    (newest.map(|stored| summary(&stored)).collect(), ids.len())
+    let found = ids.iter().rev().filter_map(|id| store.find_or_warn(id));
+    let mut runs = Vec::from_iter(found.take(limit));
+    for open in store.open().into_iter().rev() {
+        if open.is_live && runs.iter().all(|run| run.header.id != open.header.id) {
+            runs.push(open);
+        }
+    }
+    (runs, ids.len())
+}
+
+/// Newest first, and how many there are. A live run is listed whatever the limit.
+pub fn runs(env: &Environment, limit: usize) -> (Vec<RunSummary>, usize) {
+    let (runs, total) = newest(env, limit);
+    (runs.iter().map(summary).collect(), total)
 }
 
 /// What reads a step's output, if its worker is a coding agent.
@@ -111,6 +119,14 @@ pub(super) fn transcript_for(saved: &SavedState, step: &Step) -> Result<Option<T
     let workers = saved.notes::<Worker>("worker")?;
     let worker = workers.iter().find(|worker| worker.line() == step.what);
     Ok(worker.and_then(|worker| worker.agent).map(Transcript::of))
+}
+
+pub(super) fn printed_so_far(run: &StoredRun, saved: &SavedState, step: &Step) -> Result<String> {
+    let mut output = run.output_so_far(step)?;
+    if let Some(mut transcript) = transcript_for(saved, step)? {
+        output.stdout = transcript.read_all(&output.stdout);
+    }
+    Ok(output.printed(usize::MAX))
 }
 
 /// The runs that a queue has begun, and that have not ended.
@@ -130,11 +146,7 @@ pub fn report(env: &Environment, run: &str) -> Result<RunReport> {
     let saved = stored.saved()?;
     let mut steps = saved.steps.clone();
     for step in steps.iter_mut().filter(|step| step.outcome.is_none()) {
-        let mut output = stored.output_so_far(step)?;
-        if let Some(mut transcript) = transcript_for(&saved, step)? {
-            output.stdout = transcript.read_all(&output.stdout);
-        }
-        step.output_so_far = Some(output.printed(usize::MAX));
+        step.output_so_far = Some(printed_so_far(&stored, &saved, step)?);
     }
     Ok(RunReport {
         summary: summary(&stored),
@@ -148,9 +160,43 @@ pub fn inbox(env: &Environment) -> Vec<RunSummary> {
     RunStore::at(env)
         .open()
         .iter()
+        .filter(|run| match withdraw_if_moot(env, run) {
+            Ok(withdrawal) => withdrawal.is_none(),
+            Err(trouble) => {
+                env.warn(trouble);
+                true
+            }
+        })
         .map(summary)
         .filter(|run| !run.needs.is_empty())
         .collect()
+}
+
+/// Ends a parked run whose ticket was cancelled, blocked or released meanwhile, and says so.
+fn withdraw_if_moot(env: &Environment, run: &StoredRun) -> Result<Option<String>> {
+    let header = &run.header;
+    let Ok(job) = Job::deserialize(&header.job) else {
+        return Ok(None);
+    };
+    let Some(id) = job
+        .ticket()
+        .filter(|_| !run.is_live && header.ending.is_none())
+    else {
+        return Ok(None);
+    };
+    // A damaged run has a need of its own.
+    let is_parked = run
+        .saved()
+        .is_ok_and(|saved| !saved.open_requests(&header.id).is_empty());
+    if !is_parked || !job.has_lost_its_tickets(env, &header.agent)? {
+        return Ok(None);
+    }
+    let why = format!(
+        "What {} asked is withdrawn: it no longer has {id}.",
+        header.id
+    );
+    end(env, &header.id, &why)?;
+    Ok(Some(why))
 }
 
 /// What waits besides. Outside a repository nothing does.
@@ -164,9 +210,15 @@ pub fn waiting(env: &Environment) -> Result<ops::Waiting> {
 }
 
 pub fn cancel(env: &Environment, run: &str) -> Result<()> {
+    end(env, run, &format!("{} cancelled it.", env.agent))
+}
+
+fn end(env: &Environment, run: &str, why: &str) -> Result<()> {
     let run_store = RunStore::at(env);
-    run_store.cancel(run, &format!("{} cancelled it.", env.agent))?;
+    run_store.cancel(run, why)?;
     let stored = run_store.find(run)?;
+    // A worker may have outlived a run that was killed.
+    stored.end_processes();
     if let Ok(Job::Checklist(job)) = Job::deserialize(&stored.header.job) {
         let mut theirs = env.clone();
         theirs.agent = stored.header.agent.clone();
@@ -199,7 +251,11 @@ fn request(env: &Environment, name: &str, seen: Option<&str>) -> Result<(LockedR
         Some((run, number)) => (run, Some(number.trim())),
         None => (name, None),
     };
-    let locked = RunStore::at(env).take_up(run)?;
+    let store = RunStore::at(env);
+    if let Some(why) = withdraw_if_moot(env, &store.find(run)?)? {
+        return Err(Error::new(Code::InvalidTransition, why, RunHint::ListRuns));
+    }
+    let locked = store.take_up(run)?;
     let mut requests = locked.requests();
     if let Some(number) = number {
         requests.retain(|request| request.id.ends_with(&format!(".{number}")));

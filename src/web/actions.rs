@@ -4,12 +4,14 @@
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::landing::Lander;
 use crate::error::Result;
 use crate::format;
 use crate::format::{Assignments, Id, Priority, Status, field_table};
 use crate::ops::{self, Choice};
 use crate::run::engine::Environment;
 use crate::run::people::{self, Decided, Reconciliation};
+use crate::run::{control, watching};
 use crate::service::Service;
 
 #[derive(Deserialize)]
@@ -191,6 +193,17 @@ enum Action {
     CancelRun {
         run: String,
     },
+    StopRun {
+        run: String,
+    },
+    /// `text` is a command of the allow-list.
+    Distrust {
+        text: String,
+    },
+    /// It answers once the landing has begun.
+    Land {
+        ids: Vec<String>,
+    },
 }
 
 pub struct Acted {
@@ -214,18 +227,26 @@ fn going_on(run: Option<Decided>) -> Acted {
 }
 
 impl Request {
-    pub fn carry_out(self, service: &Service) -> Result<Acted> {
+    pub fn carry_out(self, service: &Service, lander: &Lander) -> Result<Acted> {
         let Self {
             action,
             reason,
             seen,
         } = self;
         let env = || Environment::of(service.workspace());
+        if let Action::Reconcile { run, .. } | Action::TakeUp { run } | Action::CancelRun { run } =
+            &action
+        {
+            watching::ensure_seen(&env()?, run, seen.as_deref())?;
+        }
         let id: Id = match action {
             Action::CreateTicket(new) => service.call(new.ticket())?.entity.id(),
             Action::CreateEpic(new) => service.call(new.epic())?.entity.id(),
             Action::CreateAdr(new) => service.call(new.adr())?.entity.id(),
             Action::MayMove { id, status } => {
+                service
+                    .workspace()
+                    .ensure_all_seen(std::slice::from_ref(&id), seen.as_deref())?;
                 ops::ensure_reachable(service.workspace(), &id, status)?
             }
             Action::Move { id, status } => {
@@ -349,6 +370,7 @@ impl Request {
                     id: Some(id.clone()),
                     choice: Some(choice),
                     field: Some(path),
+                    seen,
                 })?;
                 return Ok(about(id));
             }
@@ -398,6 +420,25 @@ impl Request {
             Action::TakeUp { run } => return Ok(going_on(Some(people::resume(&env()?, &run)?))),
             Action::CancelRun { run } => {
                 people::cancel(&env()?, &run)?;
+                return Ok(going_on(None));
+            }
+            Action::StopRun { run } => {
+                control::stop(&env()?, &run, reason)?;
+                return Ok(going_on(None));
+            }
+            Action::Distrust { text } => {
+                people::distrust(&env()?, &text)?;
+                return Ok(going_on(None));
+            }
+            Action::Land { ids } => {
+                service.workspace().ensure_all_seen(&ids, seen.as_deref())?;
+                lander.begin(
+                    env()?,
+                    ops::Land {
+                        ids,
+                        ..ops::Land::default()
+                    },
+                )?;
                 return Ok(going_on(None));
             }
         };

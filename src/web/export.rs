@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{assets, views};
+use super::{assets, shown, views};
 use crate::error::{AtPath, Code, Error, Result};
 use crate::format::Id;
 use crate::ops::{self, Door};
@@ -17,38 +17,31 @@ use crate::workspace::Workspace;
 /// Its presence marks a folder as an earlier export.
 const ABOUT: &str = "data/about.js";
 
-/// Markdown as it was typed may hold comments, which nobody who looks over the site would see.
-fn only_what_is_shown(mut view: Value) -> Value {
-    view["source"].take();
-    for entity in view["entity"]
-        .as_object_mut()
-        .into_iter()
-        .flat_map(|kinds| kinds.values_mut())
-        .filter_map(Value::as_object_mut)
-    {
-        entity.retain(|key, _| {
-            !key.ends_with("_text")
-                && !["other_sections", "execution_log", "success_metrics"].contains(&&key[..])
-        });
-        let lists = entity
-            .iter_mut()
-            .filter(|(key, _)| ["tasks", "acceptance_criteria"].contains(&key.as_str()));
-        for item in lists.filter_map(|(_, list)| list.as_array_mut()).flatten() {
-            item["text"] = "".into();
-        }
-    }
+/// The flow is numbers and ids, and goes as it is.
+const FLOWS: [&str; 4] = ["flow", "flow-1d", "flow-7d", "flow-30d"];
 
-    if let Some(activities) = view["timeline"]["deeds"].as_array_mut() {
-        for activity in activities {
-            if activity.get("prose").is_some() {
-                activity["text"] = "".into();
-            }
-        }
-    }
-    view
+fn overviews(service: &Service) -> Result<[(&'static str, Value); 4]> {
+    let graph = |all| {
+        let request = ops::ShowGraph {
+            all,
+            ..Default::default()
+        };
+        service.call(request).map(|graph| shown::graph(&graph))
+    };
+    let adrs = service.call(ops::ListAdrs::default())?.adrs.summaries;
+    Ok([
+        (
+            "board",
+            shown::board(&service.call(ops::ShowBoard::default())?),
+        ),
+        ("decisions", shown::decisions(&adrs)),
+        ("graph", graph(false)?),
+        ("graph-all", graph(true)?),
+    ])
 }
 
-/// Returns how many tickets, epics and ADRs it wrote. It leaves out the inbox and all diffs.
+/// Returns how many tickets, epics and ADRs it wrote. It holds what `shown` gives, so nothing of
+/// the inbox, the runs or any diff.
 pub fn export(workspace: &Workspace, folder: &Path) -> Result<usize> {
     let data = folder.join("data");
     let is_ours = fs::read(folder.join(ABOUT)).is_ok_and(|it| it.starts_with(b"runnrrData("));
@@ -79,25 +72,24 @@ pub fn export(workspace: &Workspace, folder: &Path) -> Result<usize> {
         json!({"project": views::project(workspace)}).to_string(),
     )?;
 
-    let service = Service::new(workspace, Door::Page);
+    let service = Service::new(workspace, Door::Page).running_commands(false);
     let ids = all_ids(&service)?;
-    for name in views::PUBLIC {
+    for (name, view) in overviews(&service)? {
+        write_view(name, view.to_string())?;
+    }
+    for name in FLOWS {
         write_view(name, views::view(&service, name, "")?)?;
     }
     for id in progress::bar("Exporting", ids.len()).wrap_iter(ids.iter()) {
+        let (description, timeline) = views::described(&service, id)?;
         write_view(
             id,
-            only_what_is_shown(views::entity(&service, id)?).to_string(),
+            json!({"shown": shown::entity(&description, &timeline, false)}).to_string(),
         )?;
     }
     remove_stale_views(&data, &ids)?;
 
-    let files = [
-        ("app.js", &*assets::script()),
-        ("style.css", assets::STYLE),
-        ("icon.svg", assets::ICON),
-    ];
-    for (name, text) in files {
+    for (name, _, text) in assets::FILES {
         write(name, text)?;
     }
     write("index.html", &assets::page("export"))?;

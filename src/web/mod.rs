@@ -3,8 +3,12 @@
 mod actions;
 mod assets;
 mod export;
+mod inbox;
+mod landing;
 mod prose;
 mod server;
+mod shown;
+mod supervising;
 mod views;
 
 pub use self::export::export;

@@ -3,6 +3,8 @@
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
 
+use crate::format::markdown::text;
+
 /// Deeper elements give only their text. JSON and the DOM are both read by recursion.
 const DEEPEST: usize = 40;
 
@@ -41,44 +43,61 @@ fn element(tag: &Tag) -> Value {
     json!({"tag": name})
 }
 
-fn is_comment(html: &str) -> bool {
-    html.trim()
-        .strip_prefix("<!--")
-        .and_then(|rest| rest.split_once("-->"))
-        .is_some_and(|(_, after)| after.is_empty())
+const OPTIONS: Options = Options::ENABLE_TASKLISTS
+    .union(Options::ENABLE_TABLES)
+    .union(Options::ENABLE_STRIKETHROUGH);
+
+/// Without its HTML comments, wherever they stand outside code. One that is never closed hides all
+/// that follows.
+pub fn without_comments(markdown: &str) -> String {
+    if !markdown.contains("<!--") {
+        return markdown.to_owned();
+    }
+    let events = Parser::new_ext(markdown, OPTIONS).into_offset_iter();
+    let is_code = |event: &Event| matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_)));
+    let mut code = events
+        .filter(|(event, _)| is_code(event))
+        .map(|(_, range)| range)
+        .peekable();
+
+    let mut shown = String::new();
+    let mut copied = 0;
+    for (start, _) in markdown.match_indices("<!--") {
+        while code.next_if(|range| range.end <= start).is_some() {}
+        if start < copied || code.peek().is_some_and(|range| range.contains(&start)) {
+            continue;
+        }
+        shown.push_str(&markdown[copied..start]);
+        let close = markdown[start + 2..].find("-->");
+        copied = close.map_or(markdown.len(), |close| start + 2 + close + "-->".len());
+    }
+    shown + &markdown[copied..]
 }
 
 /// A list of texts and of objects with a `tag` and `children`. HTML is text, and its comments are
 /// left out.
 pub fn prose(markdown: &str) -> Value {
-    let options =
-        Options::ENABLE_TASKLISTS | Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
+    let markdown = without_comments(markdown);
     let mut open = Vec::new();
     let mut children = Vec::new();
     let mut depth = 0;
-    for (event, range) in Parser::new_ext(markdown, options).into_offset_iter() {
+    for event in Parser::new_ext(&markdown, OPTIONS) {
         match event {
             Event::Start(tag) => {
                 depth += 1;
-                let is_hidden = tag == Tag::HtmlBlock && is_comment(&markdown[range]);
                 if depth <= DEEPEST {
-                    let shown = if is_hidden { None } else { Some(element(&tag)) };
-                    open.push((shown, std::mem::take(&mut children)));
+                    open.push((element(&tag), std::mem::take(&mut children)));
                 }
             }
             Event::End(_) => {
                 if depth <= DEEPEST
-                    && let Some((shown, siblings)) = open.pop()
+                    && let Some((mut element, siblings)) = open.pop()
                 {
-                    let inner = std::mem::replace(&mut children, siblings);
-                    if let Some(mut element) = shown {
-                        element["children"] = inner.into();
-                        children.push(element);
-                    }
+                    element["children"] = std::mem::replace(&mut children, siblings).into();
+                    children.push(element);
                 }
                 depth -= 1;
             }
-            Event::InlineHtml(html) if is_comment(&html) => {}
             Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => {
                 children.push(json!(*text))
             }
@@ -95,7 +114,8 @@ pub fn prose(markdown: &str) -> Value {
 
 /// The same for a box's text, in which nothing starts a heading or a list.
 pub fn phrase(markdown: &str) -> Value {
-    prose(&format!("\u{2060}{markdown}"))[0]["children"].take()
+    let line = text::one_line(&without_comments(markdown));
+    prose(&format!("\u{2060}{line}"))[0]["children"].take()
 }
 
 #[cfg(test)]

@@ -17,6 +17,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::landing::Lander;
 use super::{actions, assets, views};
 use crate::error::{AtPath, Code, Error, Result};
 use crate::format::Id;
@@ -39,6 +40,7 @@ pub struct Server {
 struct Shared {
     env: Environment,
     token: String,
+    lander: Lander,
 }
 
 #[derive(Deserialize)]
@@ -157,11 +159,25 @@ async fn answer(
 }
 
 async fn about(State(shared): State<Arc<Shared>>) -> Response {
-    answer(shared, None, |workspace, env| {
-        let version = workspace.version()? + &RunStore::at(env).stamp();
-        Ok(json!({"project": views::project(workspace), "agent": workspace.agent(), "version": version}).to_string())
+    let landing = shared.lander.stamp();
+    answer(shared, None, move |workspace, env| {
+        let version = workspace.version()? + &RunStore::at(env).stamp() + &landing;
+        // It tells this project from another that is served on the same port later.
+        let id = trust::digest(&env.state.to_string_lossy());
+        let has_policy = workspace.session(|session| Ok(session.settings().policy.is_some()))?;
+        let about = json!({
+            "project": views::project(workspace), "id": &id[..16], "agent": workspace.agent(),
+            "has_policy": has_policy, "version": version,
+        });
+        Ok(about.to_string())
     })
     .await
+}
+
+async fn landing(State(shared): State<Arc<Shared>>) -> axum::Json<Value> {
+    let mut view = shared.lander.view();
+    wording::word_json(&mut view, Reader::Shell);
+    axum::Json(view)
 }
 
 async fn view(
@@ -206,9 +222,10 @@ fn success(workspace: &Workspace, mut answer: Value) -> String {
 }
 
 async fn act(State(shared): State<Arc<Shared>>, body: Bytes) -> Response {
+    let lander = shared.lander.clone();
     answer(shared, None, move |workspace, _| {
         let request: actions::Request = parsed(&body)?;
-        let acted = request.carry_out(&Service::new(workspace, Door::Page))?;
+        let acted = request.carry_out(&Service::new(workspace, Door::Page), &lander)?;
         if let Some(decided) = acted.run {
             let env = Environment::of(workspace)?;
             // How the run ends is saved with it, and the inbox shows that.
@@ -257,6 +274,7 @@ impl Server {
             shared: Arc::new(Shared {
                 env: Environment::of(workspace)?,
                 token,
+                lander: Lander::default(),
             }),
         })
     }
@@ -270,8 +288,9 @@ impl Server {
         let at = at
             .map(|typed| format!("&at={}", utf8_percent_encode(typed, NON_ALPHANUMERIC)))
             .unwrap_or_default();
+        let page = if at.is_empty() { "home" } else { "board" };
         format!(
-            "http://127.0.0.1:{port}/#/board?token={}{at}",
+            "http://127.0.0.1:{port}/#/{page}?token={}{at}",
             self.shared.token
         )
     }
@@ -281,17 +300,13 @@ impl Server {
         let file = |kind: &'static str, text: String| {
             get(async move || ([(header::CONTENT_TYPE, kind)], text))
         };
-        let routes = Router::new()
-            .route("/", file("text/html; charset=utf-8", assets::page("live")))
-            .route(
-                "/app.js",
-                file("text/javascript; charset=utf-8", assets::script()),
-            )
-            .route(
-                "/style.css",
-                file("text/css; charset=utf-8", assets::STYLE.to_owned()),
-            )
-            .route("/icon.svg", file("image/svg+xml", assets::ICON.to_owned()))
+        let mut routes =
+            Router::new().route("/", file("text/html; charset=utf-8", assets::page("live")));
+        for (name, kind, text) in assets::FILES {
+            routes = routes.route(&format!("/{name}"), file(kind, text.to_owned()));
+        }
+        let routes = routes
+            .route("/api/landing", get(landing))
             .route("/api/about", get(about))
             .route("/api/{view}", get(view))
             .route("/api/diff/{id}/{commit}", get(diff))

@@ -9,7 +9,7 @@ use super::index::{Filter, TicketSummary};
 use super::session::Session;
 use crate::error::Result;
 use crate::format::markdown::text;
-use crate::format::{Kind, Status, Ticket};
+use crate::format::{Id, Kind, Status, Ticket, Time};
 use crate::rules::readiness::{self, Wait};
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -20,6 +20,23 @@ pub struct Card {
     pub waiting_for: Vec<Wait>,
     /// Why it will not move unless someone steps in.
     pub stuck: Option<String>,
+}
+
+/// A ticket's newest run, if that ended badly. Runs are known only to the clone that made them.
+pub struct FailedRun {
+    pub ticket: Id,
+    pub ended_at: Time,
+    pub why: String,
+}
+
+impl FailedRun {
+    /// Whether nobody has touched the ticket since.
+    fn has_left(&self, ticket: &TicketSummary) -> bool {
+        let is_in_hand = ticket.status == Status::InProgress && !ticket.is_submitted();
+        self.ticket == ticket.id
+            && is_in_hand
+            && ticket.updated_at.map(Time::whole) <= Some(self.ended_at)
+    }
 }
 
 /// A ticket that was blocked by hand, or by a release that kept no reason, has only its log to
@@ -34,7 +51,7 @@ fn why_blocked(ticket: &Ticket) -> String {
 }
 
 impl Session<'_> {
-    pub fn cards(&self, filter: &Filter) -> Result<Vec<Card>> {
+    pub fn cards(&self, filter: &Filter, failed: &[FailedRun]) -> Result<Vec<Card>> {
         let index = self.index()?;
         let now = self.workspace.now();
         let idle_after = self.settings().idle_after;
@@ -49,6 +66,9 @@ impl Session<'_> {
             let stuck = match (&ticket.claim, ticket.idle_for(now)) {
                 _ if ticket.status == Status::Blocked => {
                     Some(why_blocked(&self.catalog.get(ticket.id)?.into_ticket()?))
+                }
+                _ if let Some(run) = failed.iter().find(|run| run.has_left(&ticket)) => {
+                    Some(text::clipped(&text::one_line(&run.why), 200))
                 }
                 (Some(claim), _) if claim.has_lapsed(now) => {
                     Some("Its lease has lapsed".to_owned())

@@ -11,6 +11,7 @@ use crate::workspace::index::LinkedCommit;
 use crate::workspace::journal;
 
 const CODE: &str = "code";
+const ENDING_WORK: [&str; 4] = [journal::op::SUBMIT, journal::op::LAND, "done", "block"];
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Event {
@@ -92,11 +93,16 @@ impl Session<'_> {
         {
             let commit = commit.to_string();
             let op = Some(CODE.to_owned());
-            // Within one second, what was made on top of the commit came after it.
+            // Within one second, what was made on top of the commit came after it, and so did
+            // whatever ends the work.
             let is_later = |event: &Event| {
-                event.time > time
-                    || (event.time == time
-                        && (event.op == op || event.code.as_ref() == Some(&commit)))
+                let ends_the_work = event
+                    .op
+                    .as_deref()
+                    .is_some_and(|op| ENDING_WORK.contains(&op));
+                let follows =
+                    event.op == op || event.code.as_ref() == Some(&commit) || ends_the_work;
+                event.time > time || (event.time == time && follows)
             };
             let place = events.iter().rposition(is_later).map_or(0, |last| last + 1);
             events.insert(

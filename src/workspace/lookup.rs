@@ -1,6 +1,7 @@
 //! From a name to what it stands for, with any hand edit of it recorded first.
 
 use super::Workspace;
+use super::catalog::Catalog;
 use super::folder::{Scope, Suspects};
 use super::index::{Filter, Headline};
 use super::session::{Mode, Session, no_workspace};
@@ -126,11 +127,20 @@ impl Session<'_> {
         Ok(file.blob.to_hex_with_len(VERSION_DIGITS).to_string())
     }
 
-    /// Refuses a decision that was made on another version than the present one.
+    fn is_unchanged_since(&self, id: Id, commit: &str) -> Result<bool> {
+        let Some(commit) = commit.parse().ok().filter(|commit| self.store.has(*commit)) else {
+            return Ok(false);
+        };
+        let then = Catalog::new(self.store.snapshot_at(Some(commit))?);
+        Ok(then.file(&Key::Entity(id))? == self.catalog.file(&Key::Entity(id))?)
+    }
+
+    /// Refuses a decision that was made on another version than the present one. `seen` is the
+    /// entity's version, or the whole id of the commit of the branch that was on show.
     pub fn ensure_seen(&self, id: Id, seen: Option<&str>) -> Result<()> {
         let Some(seen) = seen else { return Ok(()) };
         let version = self.version_of(id)?;
-        if seen.trim().eq_ignore_ascii_case(&version) {
+        if seen.trim().eq_ignore_ascii_case(&version) || self.is_unchanged_since(id, seen)? {
             return Ok(());
         }
         let message = format!("{id} has changed since you looked at it.");
@@ -165,6 +175,17 @@ impl Workspace {
 
     pub fn ticket(&self, name: &str) -> Result<Ticket> {
         self.session(|session| session.ticket(name))
+    }
+
+    /// Refuses if one of these tickets has changed since it was seen.
+    pub fn ensure_all_seen(&self, names: &[String], seen: Option<&str>) -> Result<()> {
+        self.session(|session| {
+            for name in names {
+                let id = session.ticket(name)?.id;
+                session.ensure_seen(id, seen)?;
+            }
+            Ok(())
+        })
     }
 
     pub fn entities(&self, ids: &[Id]) -> Result<Vec<Entity>> {

@@ -46,7 +46,7 @@ mod transaction;
 mod verifying;
 mod work;
 
-pub use cards::Card;
+pub use cards::{Card, FailedRun};
 pub use decision_checks::DecisionCheck;
 pub use doctor::Finding;
 pub use forge_records::HeldText;
@@ -64,6 +64,6 @@ pub use setup::Began;
 pub use sharing::{SyncOptions, Synced};
 pub use summaries::EpicReport;
 pub use target::Target;
-pub use timeline::{Activity, Digest};
+pub use timeline::{Activity, Digest, Timeline};
 pub use verifying::{Verified, VerifyOptions};
 pub use work::{PINS, Work, failure_note, pin, ticket_branch};

@@ -9,26 +9,23 @@ use crate::git::ObjectId;
 
 /// A date, or how long ago.
 pub fn instant(typed: &str) -> Result<Time> {
-    let now = Time::now();
     let words = typed.trim().to_lowercase();
-    let length = if words == "yesterday" {
-        "1d"
-    } else {
-        words.trim_end_matches("ago")
+    let length = match words.split_once(' ') {
+        None if words == "yesterday" => "1d".to_owned(),
+        Some(("a" | "an" | "last", rest)) => format!("1 {rest}"),
+        _ => words.clone(),
     };
+    let ago = Time::now().before(length.trim_end_matches("ago").trim());
     let hint =
         "Give a date such as 2026-03-01 or 2026-03-01T09:00Z, or a length of time such as 2d.";
-    let unknown = |_| {
+    let unknown = || {
         Error::new(
             Code::InvalidOption,
             format!("'{typed}' is not a date."),
             hint,
         )
     };
-    typed
-        .parse()
-        .or_else(|_| length.parse().map(|length| now.minus(length)))
-        .map_err(unknown)
+    typed.parse().ok().or(ago).ok_or_else(unknown)
 }
 
 impl Workspace {

@@ -48,7 +48,7 @@ impl Session<'_> {
 
     /// The warning for closing a ticket before its children.
     pub fn open_children(&self, parent: Id) -> Result<Option<Error>> {
-        let children: Vec<TicketSummary> = self.index()?.children(parent)?;
+        let children: Vec<TicketSummary> = self.index()?.linking(parent, "parent")?;
         let open = children.iter().filter(|child| child.status != Status::Done);
         let open = Vec::from_iter(open.map(|child| child.id));
         if open.is_empty() {

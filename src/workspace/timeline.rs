@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::cards::Card;
+use super::cards::{Card, FailedRun};
 use super::session::Session;
 use super::{Event, Workspace};
 use crate::error::{Code, Error, Result};
@@ -37,6 +37,9 @@ pub struct Activity {
     pub title: String,
     #[serde(flatten)]
     pub change: EntityChange,
+    /// Whether another clone's change to the same field stood in its place.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub gave_way: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -87,6 +90,7 @@ fn activity(event: &Event, about: Option<&Entity>, change: EntityChange) -> Acti
         id: about.map(Entity::id),
         title,
         change,
+        gave_way: false,
     }
 }
 
@@ -142,8 +146,12 @@ impl Session<'_> {
         }
 
         let mut activities = Vec::new();
+        let gave_way = self.history()?.gave_way(id)?.contains(&commit.id);
         for change in found {
-            activities.push(activity(&event, Some(&after), change));
+            activities.push(Activity {
+                gave_way,
+                ..activity(&event, Some(&after), change)
+            });
         }
         for entry in changes::new_entries(before.as_ref(), &after) {
             let mut logged = activity(&event, Some(&after), ChangeKind::Logged.of(&entry.message));
@@ -329,7 +337,7 @@ impl Workspace {
         })
     }
 
-    pub fn digest(&self, since: Time) -> Result<Digest> {
+    pub fn digest(&self, since: Time, failed: &[FailedRun]) -> Result<Digest> {
         self.session(|session| {
             session.existing_tip()?;
             session.survey(Scope::Open)?;
@@ -338,10 +346,11 @@ impl Workspace {
             let finished = session.still_finished(&activities)?;
             let usage_by_ticket = session.usage_since(since, &activities)?;
 
-            let mut stuck = session.cards(&Filter {
+            let open = Filter {
                 open: true,
                 ..Filter::default()
-            })?;
+            };
+            let mut stuck = session.cards(&open, failed)?;
             stuck.retain(|card| card.stuck.is_some());
             Ok(Digest {
                 since,

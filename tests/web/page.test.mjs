@@ -1,4 +1,4 @@
-// Drives `git runnrr web` in real headless Chromium.
+// The board, a ticket and the inbox, in a real headless browser.
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
@@ -64,20 +64,25 @@ test("an answer and an approval each resume a run", async (t) => {
   await shown("shell: touch shipped");
   assert.equal(existsSync(join(project, "shipped")), false);
   await press("Approve once");
+  await page.getByRole("link", { name: "Runs" }).click();
   await shown("completed");
   assert.deepEqual([existsSync(join(project, "shipped")), ticket(1).status], [true, "done"]);
 });
 
 test("ticking an executable criterion runs nothing until it is approved", async (t) => {
-  const { page, visit, press, shown, project } = await opened(t, "r create Ship --criterion 'cli: `touch ran`'");
+  const { page, visit, press, shown, project, sh } = await opened(t, "r create Ship --criterion 'cli: `touch ran`'");
   await visit("#/TICKET-001");
-  await page.getByRole("checkbox").click();
+  await page.getByLabel("touch ran").click();
   await page.getByRole("link", { name: "Decide in the inbox" }).click();
   assert.equal(existsSync(join(project, "ran")), false);
   await press("Approve from now on");
-  await shown("completed");
+  await shown("Commands that run without asking");
   await visit("#/TICKET-001");
   await shown("exit 0 on tree");
+  await visit("#/inbox");
+  await press("Revoke");
+  await page.getByText("touch ran").waitFor({ state: "detached" });
+  assert.doesNotMatch(sh("r trust --json"), /touch ran/);
 });
 
 test("a clash shows both values and is resolved", async (t) => {
@@ -99,7 +104,7 @@ test("users' text is never markup or script, in any view", async (t) => {
   const script = `T='${text}'; r epic create "$T" --goal "$T"; r create "$T" --goal "$T" --criterion "$T" --epic 1; r create After --blocked-by 1
     r log 1 "$T"; r adr create "$T" --context "$T" --decision "$T"; r start 1; r block 1 "$T"`;
   const { page, visit } = await opened(t, script);
-  for (const view of ["board", "TICKET-001", "EPIC-001", "ADR-001", "decisions", "graph", "inbox"]) {
+  for (const view of ["home", "board", "review-TICKET-001", "TICKET-001", "EPIC-001", "ADR-001", "decisions", "graph", "inbox"]) {
     await visit(`#/${view}`);
     await page.locator(`main[data-key=${view}]`).getByText(text).first().waitFor();
     assert.equal(await page.locator("#app script, #app img, #app a[href^=javascript]").count(), 0, view);
@@ -155,7 +160,7 @@ test("saving over a newer edit merges, or asks where both changed one thing", as
 
   await page.locator(".prose", { hasText: "Mine" }).waitFor();
   await press("Edit markdown");
-  await page.getByLabel("Markdown").fill((await page.getByLabel("Markdown").inputValue()).replace("Mine", "Mine again"));
+  await page.getByRole("textbox", { name: "Markdown" }).fill((await page.getByRole("textbox", { name: "Markdown" }).inputValue()).replace("Mine", "Mine again"));
   sh("r update 1 --goal 'Their goal'; r log 1 Kept");
   await press("Save");
   assert.match(await page.getByRole("dialog", { name: "Someone else" }).innerText(), /Goal: Their goal/);
@@ -172,12 +177,12 @@ test("an edit that breaks a rule is refused, and its text stays in the form", as
   const { page, visit, press, shown, ticket } = await opened(t, "r create Login --criterion A; r start 1");
   await visit("#/TICKET-001");
   await press("Edit markdown");
-  const typed = (await page.getByLabel("Markdown").inputValue()).replace("status: in-progress", "status: done");
-  await page.getByLabel("Markdown").fill(typed);
+  const typed = (await page.getByRole("textbox", { name: "Markdown" }).inputValue()).replace("status: in-progress", "status: done");
+  await page.getByRole("textbox", { name: "Markdown" }).fill(typed);
   await press("Save");
   await shown("criteria incomplete");
   await press("Close");
-  assert.deepEqual([await page.getByLabel("Markdown").inputValue(), ticket(1).status], [typed, "in-progress"]);
+  assert.deepEqual([await page.getByRole("textbox", { name: "Markdown" }).inputValue(), ticket(1).status], [typed, "in-progress"]);
 });
 
 test("the keyboard creates, finds, moves and opens a ticket, and the address holds the filter", async (t) => {
@@ -212,7 +217,7 @@ test("the timeline has log, edits, moves and code, each with its diff", async (t
   const told = ["finished in-progress → done", "waived A: Later", "committed Add it", "edited priority", "started todo → in-progress", "created"];
   assert.deepEqual((await page.locator(".timeline p").allInnerTexts()).map((text) => text.trim()), told);
   for (const [place, line] of [[2, "+bucket"], [3, "+priority: high"]]) {
-    await page.locator("summary").nth(place).click();
+    await page.locator(".timeline summary").nth(place).click();
     await page.locator(".added", { hasText: line }).waitFor();
   }
 });

@@ -21,6 +21,10 @@ const NAMED: &[(ChangeKind, &str)] = &[
     (ChangeKind::Finished, "finished"),
     (ChangeKind::Started, "started"),
     (ChangeKind::Created, "created"),
+    (ChangeKind::Submitted, "submitted"),
+    (ChangeKind::Approved, "approved"),
+    (ChangeKind::Returned, "returned"),
+    (ChangeKind::Released, "released"),
     (ChangeKind::Moved, "moved"),
     (ChangeKind::Edited, "edited"),
 ];

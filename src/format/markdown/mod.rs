@@ -1,6 +1,7 @@
 //! Markdown files with YAML front matter, read leniently and edited without touching other bytes.
 
 mod body;
+mod box_notes;
 mod checkbox;
 pub mod criteria_heading;
 mod decode;
@@ -20,6 +21,7 @@ pub mod text;
 pub mod yaml;
 
 pub use body::{Body, Section};
+pub use box_notes::BoxNotes;
 pub use checkbox::Checkbox;
 pub use checkbox::is_lookalike;
 pub use decode::{decode, plain_text};

@@ -49,6 +49,17 @@ impl Operation for AcceptAdr {
                 ));
             }
             session.ensure_seen(adr.id, self.seen.as_deref())?;
+            if adr.says_nothing() {
+                let message = format!(
+                    "{} has only a title, and accepting would freeze it so.",
+                    adr.id
+                );
+                return Err(Error::new(
+                    Code::InvalidTransition,
+                    message,
+                    "Write down its context and decision first.",
+                ));
+            }
             if let Some(old) = adr.supersedes.as_deref().and_then(Id::parse)
                 && let Some(Entity::Adr(old)) = session.catalog.find(old)?
             {

@@ -110,6 +110,7 @@ fn approve(caller: &Caller, name: &str) -> Result<ShownRequest> {
     };
     match request.decision.act {
         Act::Approve => drop(caller.call(Review {
+            comments: Vec::new(),
             id: Some(id),
             approve: true,
             changes: None,

@@ -19,6 +19,8 @@ use crate::workspace::{Session, attempts};
 const USUAL_RETURN_LIMIT: usize = 3;
 /// How much of a reason the ticket keeps.
 const LONGEST_REASON: usize = 4000;
+/// A person's words are not cut, and past this they are refused.
+pub const LONGEST_REQUEST: usize = 32_000;
 
 /// Refuses what would keep `done` from finishing the ticket. It gives the reason for any dropped
 /// criteria.
@@ -132,8 +134,10 @@ pub fn send_back(
     mut returned: Returned,
     failure: Option<&str>,
 ) -> Result<ReturnedTicket> {
-    returned.why = text::clipped(&returned.why, LONGEST_REASON);
     let is_automatic = returned.cause != ReturnCause::Review;
+    if is_automatic {
+        returned.why = text::clipped(&returned.why, LONGEST_REASON);
+    }
     if is_automatic && let Some(earlier) = &ticket.delivery.returned {
         let is_persons = earlier.cause == ReturnCause::Review;
         returned.asked = if is_persons {

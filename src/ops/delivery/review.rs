@@ -9,6 +9,7 @@ use super::code_diff::work_of;
 use super::recording;
 use super::review_screen::ReviewScreen;
 use crate::error::{Code, Error, LandingHint, Result};
+use crate::format::markdown::text;
 use crate::format::{
     Approval, Flag, Id, Landed, ReturnCause, Returned, Stage, Status, Submission, Ticket,
     criteria_digest, required,
@@ -31,8 +32,69 @@ pub struct Review {
     pub approve: bool,
     /// Return the ticket, with what has to change
     pub changes: Option<String>,
+    /// Return it with these remarks on lines of its change, beside any `changes`
+    #[serde(default)]
+    pub comments: Vec<LineComment>,
     /// The ticket's version when you looked at it. The call is refused if it has changed since
     pub seen: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LineComment {
+    pub path: String,
+    /// In the new file or, for a line that was removed, in the old
+    pub line: usize,
+    #[serde(default)]
+    pub is_removed: bool,
+    /// What the line says, by which the worker finds it if it has moved
+    pub quote: Option<String>,
+    pub text: String,
+}
+
+impl LineComment {
+    fn in_words(&self) -> Result<String> {
+        let Self { path, line, .. } = self;
+        let removed = if self.is_removed { " (removed)" } else { "" };
+        let quote = self
+            .quote
+            .as_deref()
+            .map(text::one_line)
+            .filter(|quote| !quote.is_empty());
+        let quote = quote.map_or(String::new(), |quote| {
+            format!("\n  > {}", text::clipped(&quote, 120))
+        });
+        Ok(format!(
+            "{path}:{line}{removed}: {}{quote}",
+            required("comment", &self.text)?
+        ))
+    }
+}
+
+impl Review {
+    /// `None` if no change is asked for.
+    fn request(&self) -> Result<Option<String>> {
+        let mut parts = Vec::new();
+        if let Some(words) = &self.changes {
+            parts.push(required("request for changes", words)?.to_owned());
+        }
+        for comment in &self.comments {
+            parts.push(comment.in_words()?);
+        }
+        let request = parts.join("\n\n");
+        if request.chars().count() > recording::LONGEST_REQUEST {
+            let message = format!(
+                "A request for changes may have {} characters.",
+                recording::LONGEST_REQUEST
+            );
+            return Err(Error::new(
+                Code::InvalidOption,
+                message,
+                "Ask for the most important ones first.",
+            ));
+        }
+        Ok(Some(request).filter(|request| !request.is_empty()))
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -61,7 +123,8 @@ impl Operation for Review {
 
     fn run(self, caller: &Caller) -> Result<Reviewed> {
         let workspace = caller.workspace;
-        let name = match (&self.id, self.approve, &self.changes) {
+        let request = self.request()?;
+        let name = match (&self.id, self.approve, &request) {
             (None, false, None) => return workspace.session(list),
             (Some(name), false, None) => return workspace.session(|session| show(session, name)),
             (Some(name), true, None) | (Some(name), false, Some(_)) => name,
@@ -76,16 +139,14 @@ impl Operation for Review {
         };
 
         // An agent's approval becomes a request, as any decision of a person's does.
-        if self.changes.is_some() {
+        if request.is_some() {
             caller.ensure_outside_run("asks for changes")?;
         }
         let ticket = workspace.write(|session| {
             let ticket = session.ticket(name)?;
             session.ensure_seen(ticket.id, self.seen.as_deref())?;
-            match &self.changes {
-                Some(words) => {
-                    ask_for_changes(session, &ticket, required("request for changes", words)?)
-                }
+            match &request {
+                Some(words) => ask_for_changes(session, &ticket, words),
                 None => approve(session, &ticket),
             }
         })?;

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::code_diff::code_diff;
 use crate::error::Result;
-use crate::format::{Adr, AdrStatus, Entity, Flag, Kind, Stage, Ticket};
+use crate::format::{Adr, AdrStatus, Entity, Flag, Kind, Stage, Ticket, globs};
 use crate::workspace::Session;
 use crate::workspace::index::{AdrSummary, Filter};
 
@@ -19,6 +19,9 @@ pub struct ReviewScreen {
     /// The accepted decisions that are linked to it, or govern a file that it changes.
     pub adrs: Vec<Adr>,
     pub files: Vec<String>,
+    /// Those of them that the policy protects, and those that it calls tests.
+    pub protected_files: Vec<String>,
+    pub test_files: Vec<String>,
     /// Whether the target holds the change already, so that returning the ticket does not keep it out.
     pub on_target: bool,
     /// Against the target, in unified format.
@@ -43,7 +46,19 @@ impl ReviewScreen {
             }
         }
         let findings = session.criteria_findings(&ticket)?;
+        let policy = session.policy()?;
+        let covered = |patterns: Option<&Vec<String>>| -> Result<Vec<String>> {
+            let globs = globs(patterns.map_or(&[], Vec::as_slice))?;
+            Ok(code
+                .files
+                .iter()
+                .filter(|file| globs.is_match(file))
+                .cloned()
+                .collect())
+        };
         Ok(Self {
+            protected_files: covered(policy.as_ref().map(|policy| &policy.protected))?,
+            test_files: covered(policy.as_ref().map(|policy| &policy.tests))?,
             criteria_as_written: (!findings.changed.is_empty()).then_some(findings.as_written),
             stage: ticket.delivery.stage,
             flags: ticket.delivery.flags.clone(),

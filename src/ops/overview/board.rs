@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use crate::error::Result;
 use crate::format::Resolution;
 use crate::format::{Status, Time};
-use crate::ops::operation::{Access, Caller, Operation};
+use crate::ops::operation::{Access, Caller, Operation, Runner};
 use crate::workspace::folder::Scope;
 use crate::workspace::index::{EpicSummary, Filter};
 use crate::workspace::{Card, EpicReport, Selection, Statuses};
@@ -27,9 +27,9 @@ pub struct ShowBoard {
 pub struct Column {
     pub status: Status,
     pub total: usize,
-    /// Ready ones in the order of `next`, finished ones newest first, and any other by priority.
     /// How many of them were cancelled, and not done.
     pub cancelled: usize,
+    /// Ready ones in the order of `next`, finished ones newest first, and any other by priority.
     pub tickets: Vec<Card>,
 }
 
@@ -48,6 +48,10 @@ impl Operation for ShowBoard {
     type Output = Board;
 
     fn run(self, caller: &Caller) -> Result<Board> {
+        let runner = caller
+            .runner()
+            .filter(|_| !caller.workspace.is_in_the_past());
+        let failed = runner.map_or(Ok(Vec::new()), Runner::failed_runs)?;
         caller.workspace.session(|session| {
             session.existing_tip()?;
             session.survey(Scope::Open)?;
@@ -55,7 +59,7 @@ impl Operation for ShowBoard {
 
             let ready = session.ready(&filter, usize::MAX)?;
             let places: HashMap<_, _> = ready.iter().map(|ready| ready.id).zip(0..).collect();
-            let mut cards = session.cards(&filter)?;
+            let mut cards = session.cards(&filter, &failed)?;
             cards.sort_by_cached_key(|Card { ticket, .. }| {
                 let place = places.get(&ticket.id).copied().unwrap_or(usize::MAX);
                 let finished = if ticket.status == Status::Done {

@@ -5,13 +5,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::format::Usage;
-use crate::format::{Adr, Entity, Epic, Kind, Ticket};
+use crate::format::markdown::BoxNotes;
+use crate::format::{Adr, AdrStatus, Entity, Epic, Id, Kind, Ticket};
 use crate::ops::operation::{Access, Caller, Operation};
 use crate::rules::World;
 use crate::rules::readiness::{self, Wait};
 use crate::workspace::folder::Scope;
 use crate::workspace::index::TicketSummary;
-use crate::workspace::index::{Filter, LinkedCommit};
+use crate::workspace::index::{AdrSummary, Filter, LinkedCommit};
+use crate::workspace::sync::StoredClash;
 use crate::workspace::{EpicReport, Session};
 
 /// Show a ticket, epic or ADR.
@@ -29,6 +31,12 @@ pub struct Description {
     pub described: Described,
     /// Names the file as it is now. A decision that gives this as `seen` is refused once the file has changed.
     pub version: String,
+    /// Its values that gave way in a merge, and await a decision.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub clashes: Vec<StoredClash>,
+    /// The proposed ADRs that would supersede it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub proposed_successors: Vec<AdrSummary>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -50,6 +58,15 @@ pub struct TicketReport {
     pub files: Vec<String>,
     /// The tickets whose parent it is.
     pub children: Vec<TicketSummary>,
+    /// The tickets that it blocks.
+    pub dependants: Vec<TicketSummary>,
+    /// These hold nothing back, and were never done.
+    pub cancelled_blockers: Vec<String>,
+    /// What stands among the boxes, if anything does.
+    #[serde(skip_serializing_if = "BoxNotes::is_empty")]
+    pub criteria_notes: BoxNotes,
+    #[serde(skip_serializing_if = "BoxNotes::is_empty")]
+    pub task_notes: BoxNotes,
 }
 
 impl Operation for Describe {
@@ -74,7 +91,20 @@ impl Operation for Describe {
                 Entity::Epic(epic) => Described::Epic(epic_report(session, *epic)?.into()),
                 Entity::Adr(adr) => Described::Adr(adr),
             };
-            Ok(Description { described, version })
+
+            let mut clashes = StoredClash::all(session.catalog.snapshot)?;
+            clashes.retain(|clash| clash.id == id.to_string());
+            let mut proposed_successors: Vec<AdrSummary> = Vec::new();
+            if id.kind == Kind::Adr {
+                proposed_successors = session.index()?.linking(id, "supersedes")?;
+                proposed_successors.retain(|adr| adr.status == AdrStatus::Proposed);
+            }
+            Ok(Description {
+                described,
+                version,
+                clashes,
+                proposed_successors,
+            })
         })
     }
 }
@@ -89,6 +119,15 @@ fn ticket_report(session: &Session, ticket: Ticket) -> Result<TicketReport> {
     let waiting_for = readiness::waits(&ticket.blocked_by, status_of)?;
     let commits = session.commits_of(ticket.id)?;
 
+    let mut cancelled_blockers = Vec::new();
+    for id in ticket.blocked_by.iter().filter_map(|id| Id::parse(id)) {
+        if let Some(Entity::Ticket(blocker)) = session.catalog.find(id)?
+            && blocker.is_cancelled()
+        {
+            cancelled_blockers.push(id.into());
+        }
+    }
+
     let mut files = Vec::new();
     // The index does not know which files came later than a past.
     if !commits.is_empty() && !session.workspace.is_in_the_past() {
@@ -96,7 +135,11 @@ fn ticket_report(session: &Session, ticket: Ticket) -> Result<TicketReport> {
         files = session.bare_index()?.files_of(ticket.id)?;
     }
     Ok(TicketReport {
-        children: session.index()?.children(ticket.id)?,
+        children: session.index()?.linking(ticket.id, "parent")?,
+        dependants: session.index()?.linking(ticket.id, "blocked_by")?,
+        cancelled_blockers,
+        criteria_notes: ticket.criteria_notes(),
+        task_notes: ticket.task_notes(),
         ticket,
         waiting_for,
         commits,

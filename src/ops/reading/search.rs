@@ -84,8 +84,10 @@ impl Operation for Search {
     }
 }
 
-/// Every match, without reading any file.
+/// Every match, without reading any file. The last word may be half typed.
 pub fn ids_matching(workspace: &Workspace, typed: &str) -> Result<Vec<Id>> {
+    let is_open_ended = typed.ends_with(char::is_alphabetic);
+    let typed = &format!("{typed}{}", if is_open_ended { "*" } else { "" });
     workspace.session(|session| {
         session
             .index()?

@@ -34,6 +34,8 @@ pub struct Triage {
     #[serde(default)]
     pub approve: bool,
     pub reason: Option<String>,
+    /// The commit of the branch that you looked at. The call is refused if one of them has changed since
+    pub seen: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -81,7 +83,9 @@ impl Triage {
     fn tickets(&self, session: &mut Session) -> Result<Vec<Ticket>> {
         let mut ids = Vec::new();
         for name in &self.ids {
-            ids.push(session.ticket(name)?.id);
+            let id = session.ticket(name)?.id;
+            session.ensure_seen(id, self.seen.as_deref())?;
+            ids.push(id);
         }
         ids.sort();
         ids.dedup();

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, Error, Result, WorkspaceHint};
 use crate::format::markdown::{Document, yaml};
-use crate::format::{Entity, Id, Key, Resolution, Status, layout};
+use crate::format::{AdrStatus, Entity, Id, Key, Kind, Resolution, Status, layout};
 use crate::ops::operation::{Access, Caller, Operation};
 use crate::rules::bookkeeping::Claiming;
 use crate::rules::merge::{self, Field};
@@ -23,6 +23,8 @@ pub struct Resolve {
     pub choice: Option<Choice>,
     /// Only this key or section, or the clash with this path
     pub field: Option<String>,
+    /// The version that you looked at. The call is refused if it has changed since
+    pub seen: Option<String>,
 }
 
 /// Which value is to stay: keep the one that stands, or take the one that gave way.
@@ -64,7 +66,7 @@ impl Operation for Resolve {
             (Some(name), Some(choice)) => {
                 let resolved = caller
                     .workspace
-                    .write(|session| settle(session, name, self.field.as_deref(), choice))?;
+                    .write(|session| settle(session, name, &self, choice))?;
                 Ok(Clashes::Settled { resolved })
             }
             (None, Some(_)) => Err(Error::new(
@@ -93,13 +95,16 @@ fn clashes_of(session: &Session, key: Option<&Key>) -> Result<Vec<StoredClash>> 
 fn settle(
     session: &mut Session,
     name: &str,
-    field: Option<&str>,
+    request: &Resolve,
     choice: Choice,
 ) -> Result<Vec<StoredClash>> {
     let key = session.key(name)?;
     session.settle(&key)?;
     let mut clashes = clashes_of(session, Some(&key))?;
-    if let Some(field) = field {
+    if let Some(id) = key.id() {
+        session.ensure_seen(id, request.seen.as_deref())?;
+    }
+    if let Some(field) = request.field.as_deref() {
         clashes.retain(|clash| {
             clash.field.eq_ignore_ascii_case(field) || layout::in_folder(&clash.path) == field
         });
@@ -121,6 +126,9 @@ fn settle(
     for clash in &clashes {
         draft.set_file(&clash.path, None);
         match (choice, key.id()) {
+            (_, Some(id)) if id.kind == Kind::Adr && clash.field == "superseded_by" => {
+                choose_successor(&mut draft, id, clash, choice)?
+            }
             (Choice::Keep, _) => {}
             (Choice::Take, Some(id)) => take(&mut draft, id, clash)?,
             (Choice::Take, None) => {
@@ -146,6 +154,29 @@ fn settle(
         )
         .map_err(or_keep)?;
     Ok(clashes)
+}
+
+/// Two clones have each accepted a successor. The link that stands is frozen, so the chosen one
+/// supersedes the other, and one decision is in force.
+fn choose_successor(draft: &mut Draft, old: Id, clash: &StoredClash, choice: Choice) -> Result<()> {
+    let standing = draft.get(old)?.into_adr()?.superseded_by;
+    let mut rivals = Vec::new();
+    for id in standing
+        .iter()
+        .chain([&clash.other])
+        .filter_map(|id| Id::parse(id.trim()))
+    {
+        if draft.get(id)?.into_adr()?.status == AdrStatus::Accepted {
+            rivals.push(id);
+        }
+    }
+    match (&rivals[..], choice) {
+        (&[winner, loser], Choice::Keep) | (&[loser, winner], Choice::Take) => {
+            draft.retire(loser, winner)
+        }
+        (_, Choice::Keep) => Ok(()),
+        (_, Choice::Take) => take(draft, old, clash),
+    }
 }
 
 fn take(draft: &mut Draft, id: Id, clash: &StoredClash) -> Result<()> {

@@ -52,7 +52,7 @@ impl Validator {
         let causes: Vec<_> = error
             .causes
             .iter()
-            .map(|cause| format!("{cause:#}"))
+            .map(|cause| cause.to_string().replace("at '': ", ""))
             .collect();
         Some(text::one_line(&causes.join("; ")))
     }

@@ -110,7 +110,9 @@ impl RunStore {
 
     /// Changes whenever what waits for a person does, and reads no checkpoint.
     pub fn stamp(&self) -> String {
-        let mut stamp = String::new();
+        // A quick run may begin and end between two looks.
+        let changed = fs::metadata(&self.folder).and_then(|folder| folder.modified());
+        let mut stamp = changed.map_or(String::new(), |time| format!("+{time:?}"));
         for run in self.open() {
             let length = if run.is_live {
                 0

@@ -1,95 +1,172 @@
-// The forms that create and edit.
-import { load } from "./data.js";
-import { act, dialog, field, toast } from "./dialogs.js";
-import { h } from "./dom.js";
-import { PRIORITIES, STATUSES } from "./parts.js";
-import { route } from "./route.js";
+// The forms that create, edit and ask why. One that is open at a reload opens again.
+import { act, operate } from "./base/acting.js";
+import { Field, ask, toast } from "./base/dialogs.js";
+import { html } from "./base/html.js";
+import { isReadOnly, route } from "./base/route.js";
+import { useView } from "./base/views.js";
+import { PRIORITIES, STATUSES } from "./base/words.js";
 
 const TYPES = ["feature", "bug", "chore", "spike", "infra"];
+const OPEN_FORM = "open form";
 
-const items = (text = "", separator = /[\s,]+/) => text.split(separator).map((item) => item.trim()).filter(Boolean);
-const line = (label, name, value = "") => field(label, h("input", { name, value, autocomplete: "off" }));
-const titleLine = (value = "") => field("Title", h("input", { name: "title", value, required: true, autofocus: true, autocomplete: "off" }));
-const area = (label, name, value = "", rows = 4) => field(label, h("textarea", { name, rows }, value));
+/** @param {string} text @param {RegExp} separator */
+const items = (text = "", separator) => text.split(separator).map((item) => item.trim()).filter(Boolean);
+/** A tag may have several words. @param {string} text */
+export const tagsIn = (text) => items(text, /,/);
+const idsIn = (text) => items(text, /[\s,]+/);
 
-/** Each option is a value, or a value and its label. @param {Record<string, any>} attributes @param {any[]} options */
-export function select(attributes, options, chosen = "") {
-  const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));
-  if (chosen && !pairs.some(([value]) => value === chosen)) pairs.push([chosen, chosen]);
-  return h("select", attributes, pairs.map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
-}
+const Title = () => html`<${Field} label="Title" name="title" required autofocus />`;
 
-async function epicField(chosen) {
-  const { epics } = await load("board");
-  return field("Epic", select({ name: "epic" }, [["", "None"], ...epics.map((epic) => [epic.id, epic.title])], chosen));
+/** @param {{none?: string}} props */
+export function EpicField({ none = "None" }) {
+  const epics = useView("board").data?.epics ?? [];
+  return html`<${Field} label="Epic" name="epic" options=${[["", none], ...epics.map((epic) => [epic.id, epic.title])]} />`;
 }
 
 /** The fields that need no code of their own here. Each is a line of text, or a date. */
-async function extraFields(ticket = {}) {
-  const { fields } = await load("catalogue");
-  const input = ({ key, schema }) => h("input", { name: key, value: ticket[key] ?? "", type: schema.format === "date" ? "date" : "text", autocomplete: "off" });
-  return h("div.row", {}, fields.filter((it) => it.settable).map((it) => field(it.label ?? it.key, input(it))));
+function ExtraFields() {
+  const fields = useView("catalogue").data?.fields.filter((field) => field.settable) ?? [];
+  const typeOf = (field) => (field.schema.format === "date" ? "date" : "text");
+  return html`<div class="row">${fields.map((field) => html`<${Field} label=${field.label ?? field.key} name=${field.key} type=${typeOf(field)} />`)}</div>`;
 }
 
-function create(title, body, toAction) {
-  const accept = async (values) => {
-    const answer = await act(toAction(values));
-    if (answer) toast(`Created ${answer.id}.`);
-    return answer;
-  };
-  return dialog({ title, body, verb: "Create", accept });
+const Links = () => html`
+  <div class="row">
+    <${EpicField} />
+    <${Field} label="Tags, with commas between" name="tags" />
+    <${Field} label="Waits for" name="blocked_by" />
+  </div>`;
+
+async function create(action) {
+  const answer = await act(action);
+  if (answer) toast(`Created ${answer.id}.`);
+  return answer;
 }
 
-export async function newTicket() {
-  const statuses = ["todo", "backlog"].map((status) => [status, STATUSES[status]]);
-  const body = [
-    titleLine(),
-    area("Goal", "goal"),
-    area("Acceptance criteria, one on each line", "criteria", "", 3),
-    h("div.row", {}, field("Status", select({ name: "status" }, statuses)), field("Priority", select({ name: "priority" }, PRIORITIES, "medium")), field("Type", select({ name: "type" }, TYPES))),
-    h("div.row", {}, await epicField(route().given.epic), line("Tags", "tags"), line("Waits for", "blocked_by")),
-    await extraFields(),
-  ];
-  return create("New ticket", body, ({ epic, tags, criteria, blocked_by, ...rest }) => {
-    return { action: "create_ticket", ...rest, epic: epic || null, tags: items(tags), criteria: items(criteria, /\n/), blocked_by: items(blocked_by) };
-  });
+/** @type {Record<string, (given: any) => import("./base/dialogs.js").Question>} */
+const FORMS = {
+  newTicket: ({ epic = "" }) => ({
+    title: "New ticket",
+    verb: "Create",
+    initial: { status: "todo", priority: "medium", type: "feature", epic },
+    body: html`
+      <${Title} />
+      <${Field} label="Goal" name="goal" rows="4" />
+      <${Field} label="Acceptance criteria, one on each line" name="criteria" rows="3" />
+      <div class="row">
+        <${Field} label="Status" name="status" options=${["todo", "backlog"].map((status) => [status, STATUSES[status]])} />
+        <${Field} label="Priority" name="priority" options=${PRIORITIES} />
+        <${Field} label="Type" name="type" options=${TYPES} />
+      </div>
+      <${Links} />
+      <${ExtraFields} />`,
+    accept({ epic, tags, criteria, blocked_by, ...rest }) {
+      const lists = { tags: tagsIn(tags), criteria: items(criteria, /\n/), blocked_by: idsIn(blocked_by) };
+      return create({ action: "create_ticket", ...rest, ...lists, epic: epic || null });
+    },
+  }),
+
+  newEpic: () => ({
+    title: "New epic",
+    verb: "Create",
+    initial: { title: "" },
+    body: html`<${Title} /><${Field} label="Goal" name="goal" rows="4" />`,
+    accept: (values) => create({ action: "create_epic", ...values }),
+  }),
+
+  newAdr: ({ supersedes }) => ({
+    title: supersedes ? `Supersede ${supersedes}` : "Propose a decision",
+    verb: "Create",
+    initial: { title: "" },
+    body: html`
+      <${Title} />
+      <${Field} label="Context" name="context" rows="4" required />
+      <${Field} label="Decision" name="decision" rows="4" required />
+      <${Field} label="Consequences" name="consequences" rows="2" />`,
+    accept: (values) => create({ action: "create_adr", ...values, supersedes }),
+  }),
+
+  // What an edit began from is among its values, so a draft is merged with all that has happened since.
+  editSource: ({ id, source }) => ({
+    title: `Edit the markdown of ${id}`,
+    verb: "Save",
+    initial: { text: source, base: source },
+    body: html`<${Field} label="Markdown" name="text" rows="24" class="source" spellcheck=${false} autofocus />`,
+    accept({ text, base }) {
+      // A form knows only one kind of line end.
+      return act({ action: "edit", id, base, text: text.replace(/\r?\n/g, base.includes("\r\n") ? "\r\n" : "\n") });
+    },
+  }),
+
+  editTicket({ ticket, source }) {
+    const plain = Object.entries(ticket).filter(([, value]) => ["string", "number"].includes(typeof value));
+    const before = { ...Object.fromEntries(plain.map(([name, value]) => [name, String(value)])), tags: ticket.tags.join(", "), blocked_by: ticket.blocked_by.join(" ") };
+    const readers = { tags: tagsIn, blocked_by: idsIn, estimated_effort: Number };
+    return {
+      title: `Edit ${ticket.id}`,
+      verb: "Save",
+      initial: { ...before, before, base: source },
+      body: html`
+        <${Title} />
+        <${Field} label="Goal" name="goal_text" rows="7" />
+        <${Field} label="Notes" name="notes_text" rows="3" />
+        <div class="row">
+          <${Field} label="Priority" name="priority" options=${PRIORITIES} />
+          <${Field} label="Type" name="type" options=${TYPES} />
+          <${Field} label="Effort" name="estimated_effort" options=${["1", "2", "3", "4", "5"]} />
+          <${Field} label="Owner" name="owner" />
+        </div>
+        <${Links} />
+        <${ExtraFields} />`,
+      accept({ before, base, ...values }) {
+        const changed = Object.entries(values).filter(([name, value]) => value !== (before[name] ?? ""));
+        const fields = Object.fromEntries(changed.map(([name, value]) => [name, (readers[name] ?? String)(value)]));
+        return act({ action: "edit", id: ticket.id, base, fields });
+      },
+    };
+  },
+
+  /** One line of text goes into an action, or else an operation's input, under `key`. */
+  withText: ({ title, verb, label = "Why?", key = "why", isOptional = false, action, operation, input }) => ({
+    title,
+    verb,
+    initial: { text: "" },
+    body: html`<${Field} label=${label} name="text" required=${!isOptional} autofocus />`,
+    accept({ text }) {
+      const typed = { [key]: text.trim() || null };
+      return action ? act({ ...action, ...typed }) : operate(operation, { ...input, ...typed });
+    },
+  }),
+};
+
+/** Gives something if the form was sent. @param {string} kind @param {Record<string, any>} given */
+export async function openForm(kind, given = {}) {
+  const question = FORMS[kind](given);
+  sessionStorage.setItem(OPEN_FORM, JSON.stringify([kind, given]));
+  const values = await ask({ ...question, draft: question.title });
+  sessionStorage.removeItem(OPEN_FORM);
+  return values;
 }
 
-export function newEpic() {
-  return create("New epic", [titleLine(), area("Goal", "goal")], (values) => ({ action: "create_epic", ...values }));
+export function reopenForm() {
+  const [kind, given] = JSON.parse(sessionStorage.getItem(OPEN_FORM) ?? "[]");
+  if (kind && !isReadOnly()) openForm(kind, given);
 }
 
-/** @param {string} [supersedes] */
-export function newAdr(supersedes) {
-  const body = [titleLine(), area("Context", "context"), area("Decision", "decision"), area("Consequences", "consequences", "", 2)];
-  return create(supersedes ? `Supersede ${supersedes}` : "Propose a decision", body, (values) => ({ action: "create_adr", ...values, supersedes }));
+export function newTicket() {
+  const { page, given } = route.get();
+  return openForm("newTicket", { epic: page.startsWith("EPIC-") ? page : given.epic });
 }
 
-/** @param {string} id @param {string} source */
-export function editSource(id, source) {
-  const body = h("textarea.source", { name: "text", rows: 24, autofocus: true, spellcheck: "false", "aria-label": "Markdown" }, source);
-  // A form knows only one kind of line end.
-  const asSaved = (text) => text.replace(/\r?\n/g, source.includes("\r\n") ? "\r\n" : "\n");
-  return dialog({ title: `Edit ${id}`, body, verb: "Save", accept: ({ text }) => act({ action: "edit", id, base: source, text: asSaved(text) }) });
+/** Nobody is asked for a reason that would not help. @param {string} id @param {string} status @param {string} seen */
+export async function moveTo(id, status, seen) {
+  if (!(await act({ action: "may_move", id, status, seen }))) return;
+  if (status !== "blocked") return act({ action: "move", id, status, seen });
+  return openForm("withText", { title: `Block ${id}`, verb: "Block", action: { action: "block", id, seen } });
 }
 
-/** Only the fields that were changed are sent. @param {string} source */
-export async function editTicket(ticket, source) {
-  const shown = { ...ticket, tags: ticket.tags.join(" "), blocked_by: ticket.blocked_by.join(" ") };
-  const effort = field("Effort", select({ name: "estimated_effort" }, ["1", "2", "3", "4", "5"], String(ticket.estimated_effort)));
-  const body = [
-    titleLine(ticket.title),
-    area("Goal", "goal_text", ticket.goal_text ?? "", 7),
-    area("Notes", "notes_text", ticket.notes_text ?? "", 3),
-    h("div.row", {}, field("Priority", select({ name: "priority" }, PRIORITIES, ticket.priority)), field("Type", select({ name: "type" }, TYPES, ticket.type)), effort, line("Owner", "owner", ticket.owner ?? "")),
-    h("div.row", {}, await epicField(ticket.epic), line("Tags", "tags", shown.tags), line("Waits for", "blocked_by", shown.blocked_by)),
-    await extraFields(ticket),
-  ];
-  const read = { tags: items, blocked_by: items, estimated_effort: Number };
-  const accept = (values) => {
-    const changed = Object.entries(values).filter(([name, value]) => value.replaceAll("\r\n", "\n") !== String(shown[name] ?? ""));
-    const fields = Object.fromEntries(changed.map(([name, value]) => [name, (read[name] ?? String)(value)]));
-    return act({ action: "edit", id: ticket.id, base: source, fields });
-  };
-  return dialog({ title: `Edit ${ticket.id}`, body, verb: "Save", accept });
+/** The note goes into the ticket's log, which its next worker reads. @param {string} id @param {string} seen */
+export function sendBack(id, seen) {
+  const action = { action: "move", id, status: "todo", seen };
+  return openForm("withText", { title: `Send ${id} back`, verb: "Send back", label: "A note for the next worker", key: "reason", action });
 }

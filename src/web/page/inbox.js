@@ -1,96 +1,163 @@
 // What waits for a person: reviews, requests, questions, approvals, interrupted runs, clashes and proposed decisions.
-import { load } from "./data.js";
-import { act, dialog, field } from "./dialogs.js";
-import { h } from "./dom.js";
-import { acceptAdr, deprecateButton, quickForm } from "./entity.js";
-import { button, chip, empty, explained, idLink, panel, sentence, visible, when, withLinks } from "./parts.js";
-import { isReadOnly } from "./route.js";
+import { QuickForm, act } from "./base/acting.js";
+import { html } from "./base/html.js";
+import { Button, Chip, Empty, Explained, Heading, IdLink, Missing, Panel, Prose, TicketRow, When, sentence, withLinks } from "./base/parts.js";
+import { href } from "./base/route.js";
+import { useView } from "./base/views.js";
+import { visible } from "./base/words.js";
+import { Deprecate, acceptAdr } from "./entity/actions.js";
+import { openForm } from "./forms.js";
+import { LastWords } from "./runs.js";
+import { useRuns, useWaiting } from "./waiting.js";
 
-export async function waitingCount() {
-  if (isReadOnly()) return 0;
-  const { runs, reviews, requests, clashes, proposed } = await load("inbox");
-  return runs.flatMap((run) => run.needs).length + reviews.length + requests.length + clashes.length + proposed.length;
+/** One thing to decide. `shown` names it and its version. */
+const Item = ({ kind, tone = "accent", shown, about, children }) => html`
+  <article class="panel" data-shown=${shown}>
+    <div class="who"><${Chip} tone=${tone}>${kind}<//> ${about}</div>
+    ${children}
+  </article>`;
+
+/** @param {string} request @param {string} [seen] */
+function deny(request, seen) {
+  const form = { title: `Deny ${request}`, verb: "Deny", label: "Why not? You may leave this empty.", key: "reason", isOptional: true };
+  return openForm("withText", { ...form, action: { action: "deny", request, seen } });
 }
 
-function questionView({ id: request, version: seen, prompt, choices, schema }) {
+/** A value of a ticket's front matter or of a schema, in words. */
+function inWords(value) {
+  if (value === null || value === "") return "nothing";
+  if (Array.isArray(value)) return value.map(inWords).join(", ") || "nothing";
+  if (typeof value !== "object") return String(value);
+  return Object.entries(value).map(([key, inner]) => `${key}: ${inWords(inner)}`).join("; ");
+}
+
+function Question({ id: request, version: seen, prose, choices, schema }) {
   const answer = (answer) => act({ action: "answer", request, seen, answer });
-  return [
-    h("p.cause", {}, prompt),
-    schema && h("pre.details", {}, `JSON Schema: ${JSON.stringify(schema)}`),
-    choices.length > 0 ? h("div.actions", {}, choices.map((choice) => button(choice, () => answer(choice)))) : quickForm("Your answer", "Answer", answer),
-  ];
+  const offered = choices.length > 0 ? choices : (schema?.enum?.map(String) ?? (schema?.type === "boolean" ? ["true", "false"] : []));
+  return html`
+    <${Prose} of=${prose} />
+    ${schema && offered.length === 0 && html`<p class="hint">The answer has to be of ${inWords(schema)}.</p>`}
+    ${offered.length > 0
+      ? html`<div class="actions">${offered.map((choice) => html`<${Button} onClick=${() => answer(choice)}>${choice}<//>`)}</div>`
+      : html`<${QuickForm} name=${`answer ${request}`} label="Your answer" verb="Answer" onSend=${answer} />`}`;
 }
 
-function approvalView({ id: request, version: seen, why, grant }) {
-  const body = field("Why not? The run is told. You may leave this empty.", h("input", { name: "reason", autofocus: true }));
-  const deny = () => dialog({ title: `Deny ${request}`, body, verb: "Deny", accept: ({ reason }) => act({ action: "deny", request, seen, reason: reason || null }) });
-  return [
-    h("p.cause", {}, "This needs approval, for ", withLinks(why.replace(/:(\d+)$/, ", line $1"))),
-    h("pre.details", {}, visible(`${grant.action}: ${grant.text}`)),
-    Object.entries(grant.values).map(([name, value]) => [h("p.hint", {}, `With ${name}:`), h("pre.details", {}, visible(value))]),
-    h("p.hint", {}, grant.directory === "." ? "At the top of the worktree." : `In the folder ${visible(grant.directory)}.`),
-    h("div.actions", {}, button("Approve once", () => act({ action: "approve", request, seen, once: true }), "primary"), !grant.is_single && button("Approve from now on", () => act({ action: "approve", request, seen })), button("Deny", deny)),
-  ];
+function Approval({ id: request, version: seen, why, grant }) {
+  return html`
+    <p class="cause">This needs approval, for ${withLinks(why.replace(/:(\d+)$/, ", line $1"))}</p>
+    <pre class="details">${visible(`${grant.action}: ${grant.text}`)}</pre>
+    ${Object.entries(grant.values).map(([name, value]) => html`<p class="hint">With ${name}:</p><pre class="details">${visible(value)}</pre>`)}
+    <p class="hint">${grant.directory === "." ? "At the top of the worktree." : `In the folder ${visible(grant.directory)}.`}</p>
+    <div class="actions">
+      <${Button} kind="primary" onClick=${() => act({ action: "approve", request, seen, once: true })}>Approve once<//>
+      ${!grant.is_single && html`<${Button} onClick=${() => act({ action: "approve", request, seen })}>Approve from now on<//>`}
+      <${Button} onClick=${() => deny(request, seen)}>Deny<//>
+    </div>`;
 }
 
-function interruptionView(run, need) {
-  const ways = { done: "It took effect", retry: "Do it again", fail: "Count it as failed" };
-  const reconciling = Object.entries(ways).map(([how, label]) => button(label, () => act({ action: "reconcile", run: run.id, how })));
-  const goOn = button("Go on", () => act({ action: "take_up", run: run.id }), "primary");
-  return [h("p.cause", {}, sentence(need.message)), h("div.actions", {}, run.state === "dispatching" ? reconciling : goOn, button("End the run", () => act({ action: "cancel_run", run: run.id })))];
+function Interruption({ run, need }) {
+  const decide = (action, more) => () => act({ action, run: run.id, seen: run.version, ...more });
+  const ways = Object.entries({ done: "It took effect", retry: "Do it again", fail: "Count it as failed" });
+  return html`
+    <p class="cause">${sentence(need.message)}</p>
+    ${run.task && html`<p><b>${run.phase}</b> ${run.task}</p>`}
+    <${LastWords} of=${run} />
+    <div class="actions">
+      ${run.state === "dispatching"
+        ? ways.map(([how, label]) => html`<${Button} onClick=${decide("reconcile", { how })}>${label}<//>`)
+        : html`<${Button} kind="primary" onClick=${decide("take_up")}>Go on<//>`}
+      <${Button} onClick=${decide("cancel_run")}>End the run<//>
+    </div>`;
 }
 
-function needView(run, need, title) {
+/** `progress` is the same run as the list of runs has it, with what it printed. */
+function Need({ run, need, progress, title }) {
   const { request } = need;
-  const body = !request ? interruptionView(run, need) : request.kind === "question" ? questionView(request) : approvalView(request);
-  const head = h("div.who", {}, chip(request?.kind ?? "interrupted", "accent"), " ", h("b", {}, request?.id ?? run.id), " ", withLinks(run.title), title && `: ${title}`, ` · ${run.agent} · `, when(request?.asked_at ?? run.started_at));
-  return h("article.panel", { "data-key": request?.id ?? run.id }, head, body);
+  const about = html`
+    <${IdLink} id=${run.id} /> ${withLinks(run.title)}${title && `: ${title}`} · ${run.agent} · <${When} time=${request?.asked_at ?? run.started_at} />`;
+  const Asked = request?.kind === "question" ? Question : Approval;
+  return html`
+    <${Item} kind=${request?.kind ?? "interrupted"} shown=${request ? `${request.id} ${request.version}` : `${run.id} ${progress?.version}`} about=${about}>
+      ${request ? html`<${Asked} ...${request} />` : progress && html`<${Interruption} run=${progress} need=${need} />`}
+    <//>`;
 }
 
-function requestView({ id: request, by, at, asks_to, title, reason, diff }) {
-  const body = field("Why not? You may leave this empty.", h("input", { name: "reason", autofocus: true }));
-  const deny = () => dialog({ title: `Deny ${request}`, body, verb: "Deny", accept: ({ reason }) => act({ action: "deny", request, reason: reason || null }) });
-  return h(
-    "article.panel",
-    { "data-key": request },
-    h("div.who", {}, chip("request", "accent"), " ", h("b", {}, request), ` · ${by} · `, when(at)),
-    h("p.cause", {}, withLinks(`Asks to ${asks_to}`), title && `: ${title}`),
-    reason && h("p", {}, visible(reason)),
-    diff && h("pre.details", {}, visible(diff)),
-    h("div.actions", {}, button("Approve", () => act({ action: "approve", request }), "primary"), button("Deny", deny)),
-  );
+function Request({ id: request, by, at, asks_to, title, reason, diff, act: kind, about }) {
+  return html`
+    <${Item} kind="request" shown=${request} about=${html`<b>${request}</b> · ${by} · <${When} time=${at} />`}>
+      <p class="cause">${withLinks(`Asks to ${asks_to}`)}${title && `: ${title}`}</p>
+      ${reason && html`<p>${visible(reason)}</p>`}
+      ${diff && html`<pre class="details">${visible(diff)}</pre>`}
+      <div class="actions">
+        <${Button} kind="primary" onClick=${() => act({ action: "approve", request })}>Approve<//>
+        <${Button} onClick=${() => deny(request)}>Deny<//>
+        ${kind === "approve" && html`<a href=${href(`review-${about}`)}>Review its work</a>`}
+      </div>
+    <//>`;
 }
 
-function reviewRow({ id, title, flags }) {
-  return h("li", { "data-key": id }, idLink(id), h("span.title", {}, title), flags.map((flag) => chip(flag.kind, "note")));
+function Clash({ clash, standing, values, why_not_taken, seen }) {
+  const resolve = (take) => () => act({ action: "resolve", id: clash.id, path: clash.path, take, seen });
+  const value = ({ prose, source, data }) => {
+    if (prose) return html`<${Prose} of=${prose} />`;
+    return source === undefined ? html`<p>${withLinks(inWords(data))}</p>` : html`<pre class="details">${source}</pre>`;
+  };
+  return html`
+    <${Item} kind="clash" tone="bad" shown=${`${clash.path} ${standing}`} about=${html`<${IdLink} id=${clash.id} /> Two clones changed its ${clash.field}.`}>
+      <div class="halves">
+        <div><h2>What stands</h2>${value(values[0])}<${Button} onClick=${resolve(false)}>Keep this<//></div>
+        <div>
+          <h2>What ${clash.agent} had</h2>
+          ${value(values[1])}
+          ${why_not_taken ? html`<p class="hint">It cannot be taken: ${sentence(why_not_taken)}</p>` : html`<${Button} onClick=${resolve(true)}>Take this<//>`}
+        </div>
+      </div>
+    <//>`;
 }
 
-function clashView({ clash, standing }) {
-  const side = (title, text, verb, take) => h("div", {}, h("h3", {}, title), h("pre.details", {}, text), button(verb, () => act({ action: "resolve", id: clash.id, path: clash.path, take })));
-  const head = h("div.who", {}, chip("clash", "bad"), " ", idLink(clash.id), ` Two clones changed its ${clash.field}.`);
-  return h("article.panel", { "data-key": clash.path }, head, h("div.halves", {}, side("What stands", standing, "Keep this", false), side(`What ${clash.agent} had`, clash.other, "Take this", true)));
+const Rows = ({ title, items, row }) => items.length > 0 && html`<${Panel} title=${title}><ul class="rows">${items.map(row)}</ul><//>`;
+
+/** All that waits, without a heading. The first screen shows it too. */
+export function Waiting({ inbox }) {
+  const { commit: seen } = inbox;
+  const list = useRuns().data;
+  const needs = inbox.runs.flatMap((run) => run.needs.map((need) => {
+    const progress = list?.runs.find((other) => other.id === run.id);
+    return html`<${Need} key=${need.request?.id ?? run.id} run=${run} need=${need} progress=${progress} title=${list?.titles[run.ticket]} />`;
+  }));
+  const review = (ticket) => html`<${TicketRow} key=${ticket.id} of=${ticket} page=${`review-${ticket.id}`} shown=${ticket.id} />`;
+  const proposal = ({ id, title }) => html`
+    <li key=${id} data-shown=${`${id} ${title}`}>
+      <${IdLink} id=${id} /><span class="title">${title}</span>
+      <span class="actions"><${Button} onClick=${() => acceptAdr(id)}>Accept<//><${Deprecate} verb="Reject" id=${id} seen=${seen} /></span>
+    </li>`;
+  const held = ({ ticket, issue }) => html`
+    <li key=${ticket}><${IdLink} id=${ticket} /><span class="title">${sentence(`A stranger wrote on issue ${issue}. \`git runnrr inbox\` shows it.`)}</span></li>`;
+  const pull = ({ id, title, url }) => html`<li key=${id}><${IdLink} id=${id} /><span class="title">${title}</span><code>${url}</code></li>`;
+  return html`
+    <${Rows} title="Waiting for review" items=${inbox.reviews} row=${review} />
+    ${needs}
+    ${inbox.requests.map((request) => html`<${Request} key=${request.id} ...${request} />`)}
+    ${inbox.clashes.map((it) => html`<${Clash} key=${it.clash.path} ...${it} seen=${seen} />`)}
+    <${Rows} title="Proposed decisions" items=${inbox.proposed} row=${proposal} />
+    <${Rows} title="Pull requests to merge" items=${inbox.pull_requests} row=${pull} />
+    <${Rows} title="Held back from agents" items=${inbox.held} row=${held} />
+    ${inbox.warnings.length > 0 && html`
+      <${Panel} title="Files that need attention">${inbox.warnings.map((warning) => html`${warning.path && html`<code>${warning.path}</code>`}<${Explained} of=${warning} />`)}<//>`}`;
 }
 
-function runRow(run) {
-  const [state, tone] = run.live ? ["running", "note"] : [run.state, { completed: "good", failed: "bad" }[run.state]];
-  return h("li", { "data-key": run.id }, h("span.id", {}, run.id), chip(state, tone), h("span.title", {}, withLinks(run.title), h("div.hint", {}, sentence(run.summary ?? ""))), when(run.ended_at ?? run.started_at));
-}
-
-export async function inboxView() {
-  if (isReadOnly()) return [empty("The inbox is only for the present.")];
-  const { runs, recent, reviews, requests, clashes, proposed, warnings } = await load("inbox");
-  const titles = await Promise.all(runs.map((run) => run.ticket && load(run.ticket).then((view) => view.entity.ticket.title, () => null)));
-  const others = recent.filter((run) => run.needs.length === 0);
-  const proposal = (adr) => h("li", { "data-key": adr.id }, idLink(adr.id), h("span.title", {}, adr.title), button("Accept", () => acceptAdr(adr.id)), deprecateButton("Reject", adr.id));
-  return [
-    h("header.heading", {}, h("h1", {}, "Inbox")),
-    (await waitingCount()) === 0 && empty("Nothing is waiting for you."),
-    runs.map((run, place) => run.needs.map((need) => needView(run, need, titles[place]))),
-    reviews.length > 0 && panel("Waiting for review", h("ul.rows", {}, reviews.map(reviewRow))),
-    requests.map(requestView),
-    clashes.map(clashView),
-    proposed.length > 0 && panel("Proposed decisions", h("ul.rows", {}, proposed.map(proposal))),
-    warnings.length > 0 && panel("Files that need attention", warnings.map((warning) => [h("code", {}, warning.path), explained(warning)])),
-    others.length > 0 && panel("Recent runs", h("ul.rows", {}, others.map(runRow))),
-  ];
+export function Inbox() {
+  const { data: inbox, refusal } = useView("inbox");
+  const { waiting } = useWaiting();
+  if (!inbox) return html`<${Missing} refusal=${refusal} />`;
+  const trusted = ({ text, directory, by, at }) => html`
+    <li key=${`${directory} ${text}`} data-shown=${text}>
+      <code class="title">${visible(text)}</code><span class="hint">${by}, <${When} time=${at} /></span>
+      <${Button} onClick=${() => act({ action: "distrust", text })}>Revoke<//>
+    </li>`;
+  return html`
+    <${Heading} title="Inbox" />
+    ${waiting === 0 && html`<${Empty}>Nothing is waiting for you.<//>`}
+    <${Waiting} inbox=${inbox} />
+    <${Rows} title="Commands that run without asking" items=${inbox.trusted} row=${trusted} />`;
 }

@@ -76,18 +76,26 @@ impl Index {
         let (mut commits, continues) = self.unindexed(store, tip, reflected)?;
         if !continues {
             self.db
-                .execute_batch("DELETE FROM commits; DELETE FROM changes; DELETE FROM moves;")?;
+                .execute_batch("DELETE FROM commits; DELETE FROM changes; DELETE FROM moves; DELETE FROM gave_way;")?;
             commits = self.unindexed(store, tip, None)?.0;
         }
         let numbers = commits
             .iter()
             .map(|id| self.insert_commit(&store.commit(*id)?))
             .collect::<Result<Vec<_>>>()?;
+        let mut merges = Vec::new();
         // Newest first is the cheap direction through a pack.
         for (id, number) in progress::bar("Reading history", commits.len())
             .wrap_iter(commits.iter().zip(numbers).rev())
         {
-            self.insert_changes(store, &store.commit(*id)?, number)?;
+            let commit = store.commit(*id)?;
+            self.insert_changes(store, &commit, number)?;
+            if commit.parents.len() > 1 {
+                merges.push(commit);
+            }
+        }
+        for merge in &merges {
+            self.insert_gave_way(store, merge)?;
         }
         self.set_mark("history", tip)
     }
@@ -171,10 +179,12 @@ impl Index {
     }
 
     /// Each status that a ticket has entered, in the order of history. Cancelled tickets are left
-    /// out.
+    /// out, and so are moves that gave way in a merge.
     pub fn moves(&self) -> Result<Vec<(Id, Time, Status)>> {
         let sql = "SELECT ticket, moves.at, moves.status FROM moves JOIN commits USING (number) \
-            JOIN entities ON entities.id = ticket WHERE NOT cancelled ORDER BY generation, commits.id, moves.rowid";
+            JOIN entities ON entities.id = ticket WHERE NOT cancelled \
+            AND NOT EXISTS (SELECT 1 FROM gave_way WHERE entity = ticket AND gave_way.id = commits.id AND is_move) \
+            ORDER BY generation, commits.id, moves.rowid";
         self.rows(sql, [], |row| {
             Ok((
                 query::id(row)?,

@@ -5,6 +5,7 @@
 
 mod code;
 mod entities;
+mod gave_way;
 mod history;
 mod query;
 mod related;
@@ -37,7 +38,7 @@ use crate::git::{ObjectId, Store};
 fn file_name() -> String {
     let indexed = field_table::extra_fields().filter(|field| field.is_indexed);
     let keys: String = indexed.map(|field| format!("-{}", field.key)).collect();
-    format!("index-7{keys}.sqlite")
+    format!("index-8{keys}.sqlite")
 }
 
 /// How long to wait while another process fills the index.
@@ -69,6 +70,7 @@ const SCHEMA: &str = "
     CREATE TABLE unmerged(head, id, PRIMARY KEY(head, id)) WITHOUT ROWID;
     CREATE TABLE commits(number INTEGER PRIMARY KEY, id BLOB UNIQUE, generation INTEGER, agent TEXT, at INTEGER);
     CREATE TABLE moves(ticket INTEGER, number INTEGER, at INTEGER, status INTEGER);
+    CREATE TABLE gave_way(entity INTEGER, id BLOB, is_move INTEGER, PRIMARY KEY(entity, id, is_move)) WITHOUT ROWID;
     CREATE TABLE changes(key TEXT, number INTEGER, PRIMARY KEY(key, number)) WITHOUT ROWID;
 ";
 

@@ -49,7 +49,7 @@ impl Filter {
                 " AND instr(entities.tags, ' ' || ? || ' ')",
                 text(&self.tag),
             ),
-            (" AND owner = ?", text(&self.owner)),
+            (" AND ltrim(owner, '@') = ltrim(?, '@')", text(&self.owner)),
         ];
         let (mut sql, mut values): (String, Vec<_>) = conditions
             .into_iter()
@@ -248,11 +248,13 @@ impl Index {
         )
     }
 
-    /// The tickets whose parent it is.
-    pub fn children<T: DeserializeOwned>(&self, parent: Id) -> Result<Vec<T>> {
-        let sql = "SELECT summary FROM links JOIN entities ON id = source \
-            WHERE target = ? AND key = 'parent' AND status IS NOT NULL ORDER BY source";
-        self.rows(sql, [parent.packed()], |row| summary(row, 0))
+    /// Those of its own kind that name it under this key.
+    pub fn linking<T: DeserializeOwned>(&self, target: Id, key: &str) -> Result<Vec<T>> {
+        let sql = format!(
+            "SELECT summary FROM links JOIN entities ON id = source WHERE target = ? AND key = ? AND {} ORDER BY source",
+            of_kind(target.kind, "source")
+        );
+        self.rows(&sql, params![target.packed(), key], |row| summary(row, 0))
     }
 
     pub fn unreadable(&self) -> Result<Vec<Error>> {

@@ -114,12 +114,13 @@ impl Query {
             if !expression.is_empty() {
                 expression.extend([" ", operator.unwrap_or("AND"), " "]);
             }
-            expression.extend([
-                "\"",
-                &spaced(term.to_owned()),
-                "\"",
-                if term.ends_with('*') { "*" } else { "" },
-            ]);
+            let phrase = format!("\"{}\"", spaced(term.to_owned()));
+            expression += &match Id::parse(term) {
+                _ if term.ends_with('*') => phrase + "*",
+                // People leave out the zeros.
+                Some(id) => format!("({phrase} OR \"{id}\")"),
+                None => phrase,
+            };
             if operator.take() != Some("NOT") {
                 terms.push(term.trim_end_matches('*').to_owned());
             }
