@@ -323,14 +323,14 @@ fn main() {
     println!(
         "- A step of a run, with its worker's process: {file:.1} ms in a file, {ticket:.1} ms in a ticket."
     );
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/speed/page.mjs");
-    if !sizes[0]
-        .place
-        .command("node", &format!("'{script}'"))
-        .status()
-        .is_ok_and(|status| status.success())
-    {
-        println!("- The page was not measured. It needs Node.js, chromium and `npm ci`.");
+    for script in ["page.mjs", "supervising.mjs"] {
+        let path = format!("'{}/benches/speed/{script}'", env!("CARGO_MANIFEST_DIR"));
+        let status = sizes[0].place.command("node", &path).status();
+        if !status.is_ok_and(|status| status.success()) {
+            println!(
+                "- {script} did not measure the page. It needs Node.js, chromium and `npm ci`."
+            );
+        }
     }
     println!(
         "- A log entry adds {:.0} bytes to the pack.",

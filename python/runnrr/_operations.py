@@ -141,9 +141,9 @@ class Operations:
         """Replace a ticket's fields, whole lists too."""
         return self._call("replace", {"id": id, "fields": fields, "reason": reason})
 
-    def triage(self, ids: Sequence[str], *, update: Mapping[str, Any] | None = None, status: str | None = None, cancel: bool | None = None, duplicate_of: str | None = None, approve: bool | None = None, reason: str | None = None) -> Answer:
+    def triage(self, ids: Sequence[str], *, update: Mapping[str, Any] | None = None, status: str | None = None, cancel: bool | None = None, duplicate_of: str | None = None, approve: bool | None = None, reason: str | None = None, seen: str | None = None) -> Answer:
         """Update, move, cancel or approve several tickets in one commit. If one is refused, none changes."""
-        return self._call("triage", {"ids": ids, "update": update, "status": status, "cancel": cancel, "duplicate_of": duplicate_of, "approve": approve, "reason": reason})
+        return self._call("triage", {"ids": ids, "update": update, "status": status, "cancel": cancel, "duplicate_of": duplicate_of, "approve": approve, "reason": reason, "seen": seen})
 
     def revise(self, id: str, base: str, *, text: str | None = None, fields: Mapping[str, Any] | None = None, overwrite: str | None = None, reason: str | None = None) -> Answer:
         """Merge an edit with what has happened since its base. Where both changed one thing, refuse and name that."""
@@ -165,9 +165,9 @@ class Operations:
         """Set the policy under which `done` submits and `land` finishes. With no argument, show it or propose one."""
         return self._call("protect", {"into": into, "method": method, "via": via, "review": review, "checks": checks, "setup": setup, "protected": protected, "tests": tests, "people": people, "off": off})
 
-    def review(self, *, id: str | None = None, approve: bool | None = None, changes: str | None = None, seen: str | None = None) -> Answer:
+    def review(self, *, id: str | None = None, approve: bool | None = None, changes: str | None = None, comments: Sequence[Mapping[str, Any]] | None = None, seen: str | None = None) -> Answer:
         """List what waits for review, show one ticket with its change, approve it, or ask for changes."""
-        return self._call("review", {"id": id, "approve": approve, "changes": changes, "seen": seen})
+        return self._call("review", {"id": id, "approve": approve, "changes": changes, "comments": comments, "seen": seen})
 
     def decide(self, request: str, approve: bool, *, reason: str | None = None) -> Answer:
         """Do what an agent has asked for, or deny it. Only a person may."""
@@ -237,9 +237,9 @@ class Operations:
         """Delete a context or workflow file."""
         return self._call("rm", {"path": path})
 
-    def resolve(self, *, id: str | None = None, choice: str | None = None, field: str | None = None) -> Answer:
+    def resolve(self, *, id: str | None = None, choice: str | None = None, field: str | None = None, seen: str | None = None) -> Answer:
         """Show the values that gave way in a merge, or with an id and a choice settle them."""
-        return self._call("resolve", {"id": id, "choice": choice, "field": field})
+        return self._call("resolve", {"id": id, "choice": choice, "field": field, "seen": seen})
 
     def sync(self, *, remote: str | None = None, repair: bool | None = None, sign: bool | None = None, adopt: bool | None = None) -> Answer:
         """Fetch, merge and push the workspace."""

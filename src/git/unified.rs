@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-/// Past this many lines in all, files are named and counted, and their lines left out.
+/// Past this many lines in all, the longest files are cut, so a lock file crowds out no other.
 const MOST_LINES: usize = 30_000;
 
 #[derive(Debug, Default, PartialEq, Serialize)]
@@ -59,7 +59,6 @@ pub fn files_in_patch(patch: &str) -> Vec<FileDiff> {
     const SAID_ELSEWHERE: [&str; 4] = ["index ", "--- ", "+++ ", "similarity "];
     let mut files: Vec<FileDiff> = Vec::new();
     let mut is_in_header = false;
-    let mut room = MOST_LINES;
 
     for line in patch.split_terminator('\n') {
         if let Some(both) = line.strip_prefix("diff --git ") {
@@ -85,21 +84,55 @@ pub fn files_in_patch(patch: &str) -> Vec<FileDiff> {
         }
         file.added += usize::from(line.starts_with('+'));
         file.removed += usize::from(line.starts_with('-'));
-        if room == 0 {
-            file.is_cut = true;
-        } else if line.starts_with("@@") {
+        if line.starts_with("@@") {
             file.hunks.push(hunk(line));
         } else if let Some(hunk) = file.hunks.last_mut() {
             hunk.lines.push(line.to_owned());
-            room -= 1;
         }
     }
+    cut_longest(&mut files, MOST_LINES);
     files
+}
+
+fn cut_longest(files: &mut [FileDiff], mut room: usize) {
+    let length = |file: &FileDiff| {
+        file.hunks
+            .iter()
+            .map(|hunk| hunk.lines.len())
+            .sum::<usize>()
+    };
+    let mut shortest_first = Vec::from_iter(files);
+    shortest_first.sort_by_cached_key(|file| length(file));
+
+    let count = shortest_first.len();
+    for (place, file) in shortest_first.into_iter().enumerate() {
+        let mut share = room / (count - place);
+        file.is_cut = length(file) > share;
+        for hunk in &mut file.hunks {
+            hunk.lines.truncate(share);
+            share -= hunk.lines.len();
+        }
+        file.hunks.retain(|hunk| !hunk.lines.is_empty());
+        room -= length(file);
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_long_file_crowds_out_no_other() {
+        let file = |name, lines| {
+            format!(
+                "diff --git a/{name} b/{name}\n@@ -0,0 +1 @@\n{}",
+                "+x\n".repeat(lines)
+            )
+        };
+        let files = files_in_patch(&(file("a.lock", MOST_LINES) + &file("ci.yml", 3)));
+        let shown = Vec::from_iter(files.iter().map(|it| (it.hunks[0].lines.len(), it.is_cut)));
+        assert_eq!(shown, [(MOST_LINES - 3, true), (3, false)]);
+    }
 
     #[test]
     fn paths_are_read_however_git_spells_them_and_no_line_passes_for_a_header() {

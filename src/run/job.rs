@@ -11,7 +11,7 @@ use super::program::{Finished, Program};
 use super::prover::Proof;
 use super::workflow::Workflow;
 use crate::error::{Code, Error, Result, RunHint};
-use crate::format::{Id, Status};
+use crate::format::{Id, Status, Ticket, Time};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -48,11 +48,16 @@ impl Job {
         }
     }
 
-    /// Whether its work is no longer wanted of this agent.
-    pub(super) fn has_lost_its_tickets(&self, env: &Environment, agent: &str) -> Result<bool> {
+    /// Whether what it asked for then is no longer wanted of this agent.
+    pub(super) fn has_lost_its_tickets(
+        &self,
+        env: &Environment,
+        agent: &str,
+        asked_at: Time,
+    ) -> Result<bool> {
         let read = |id: Id| env.workspace(|workspace| workspace.ticket(&id.to_string()));
         let checklists = match self {
-            Self::Proof(job) => return Ok(read(job.ticket)?.is_cancelled()),
+            Self::Proof(job) => return Ok(was_put_down(&read(job.ticket)?, asked_at)),
             Self::Checklist(job) => &job.checklists,
             _ => return Ok(false),
         };
@@ -66,7 +71,7 @@ impl Job {
             let is_its_own = ticket
                 .claim
                 .as_ref()
-                .is_some_and(|claim| claim.agent == agent);
+                .is_some_and(|claim| claim.agent == agent && claim.since <= asked_at);
             if is_its_own && ticket.status == Status::InProgress {
                 return Ok(false);
             }
@@ -126,6 +131,14 @@ impl Job {
             None => store.begin(&guard, self.program().title(env), subjects, job),
         }
     }
+}
+
+/// Cancelled, blocked or released since then. Anyone may prove a criterion, claim or no claim.
+fn was_put_down(ticket: &Ticket, since: Time) -> bool {
+    let is_released =
+        ticket.started_at.is_some() && ticket.claim.is_none() && ticket.status != Status::Done;
+    let is_down = ticket.is_cancelled() || ticket.status == Status::Blocked || is_released;
+    is_down && ticket.updated_at > Some(since)
 }
 
 pub fn take_up(env: &Environment, run: &str) -> Result<Finished> {

@@ -185,10 +185,11 @@ fn withdraw_if_moot(env: &Environment, run: &StoredRun) -> Result<Option<String>
         return Ok(None);
     };
     // A damaged run has a need of its own.
-    let is_parked = run
-        .saved()
-        .is_ok_and(|saved| !saved.open_requests(&header.id).is_empty());
-    if !is_parked || !job.has_lost_its_tickets(env, &header.agent)? {
+    let requests = run.saved().unwrap_or_default().open_requests(&header.id);
+    let Some(asked_at) = requests.iter().map(|request| request.asked_at).max() else {
+        return Ok(None);
+    };
+    if !job.has_lost_its_tickets(env, &header.agent, asked_at)? {
         return Ok(None);
     }
     let why = format!(

@@ -1,5 +1,7 @@
 //! Markdown as a tree of a few known elements, so that the page never parses markup. Pure.
 
+use std::ops::Range;
+
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
 
@@ -47,11 +49,11 @@ const OPTIONS: Options = Options::ENABLE_TASKLISTS
     .union(Options::ENABLE_TABLES)
     .union(Options::ENABLE_STRIKETHROUGH);
 
-/// Without its HTML comments, wherever they stand outside code. One that is never closed hides all
-/// that follows.
-pub fn without_comments(markdown: &str) -> String {
+/// Where its HTML comments stand, outside code. One that is never closed is text.
+fn comments(markdown: &str) -> Vec<Range<usize>> {
+    let mut found: Vec<Range<usize>> = Vec::new();
     if !markdown.contains("<!--") {
-        return markdown.to_owned();
+        return found;
     }
     let events = Parser::new_ext(markdown, OPTIONS).into_offset_iter();
     let is_code = |event: &Event| matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_)));
@@ -60,16 +62,34 @@ pub fn without_comments(markdown: &str) -> String {
         .map(|(_, range)| range)
         .peekable();
 
-    let mut shown = String::new();
-    let mut copied = 0;
     for (start, _) in markdown.match_indices("<!--") {
         while code.next_if(|range| range.end <= start).is_some() {}
-        if start < copied || code.peek().is_some_and(|range| range.contains(&start)) {
+        let mut around = found.last().into_iter().chain(code.peek());
+        if around.any(|range| range.contains(&start)) {
             continue;
         }
-        shown.push_str(&markdown[copied..start]);
-        let close = markdown[start + 2..].find("-->");
-        copied = close.map_or(markdown.len(), |close| start + 2 + close + "-->".len());
+        let Some(close) = markdown[start + 2..].find("-->") else {
+            break;
+        };
+        found.push(start..start + 2 + close + "-->".len());
+    }
+    found
+}
+
+/// What a page does not show of a text, and an agent reads all the same.
+pub fn hidden_in(markdown: &str) -> Vec<&str> {
+    comments(markdown)
+        .into_iter()
+        .map(|range| &markdown[range])
+        .collect()
+}
+
+pub fn without_comments(markdown: &str) -> String {
+    let mut shown = String::new();
+    let mut copied = 0;
+    for comment in comments(markdown) {
+        shown.push_str(&markdown[copied..comment.start]);
+        copied = comment.end;
     }
     shown + &markdown[copied..]
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::prose::{phrase, prose};
+use super::prose::{hidden_in, phrase, prose};
 use super::shown;
 use crate::error::{Code, Error, Result};
 use crate::format::Kind;
@@ -104,6 +104,7 @@ pub fn review(service: &Service, name: &str) -> Result<Value> {
         "criteria": shown::criteria(ticket), "boxes": ticket.acceptance_criteria, "failures": failures,
         "as_written": as_written.map(|texts| Vec::from_iter(texts.iter().map(|text| json!({"text": text, "phrase": phrase(text)})))),
         "adrs": Vec::from_iter(adrs), "files": files_in_patch(&screen.diff),
+        "hidden": hidden_in(ticket.doc.body().source()),
         "protected_files": screen.protected_files, "test_files": screen.test_files,
     }))
 }

@@ -3,7 +3,7 @@
 use anyhow::Context;
 use serde_json::{Value, json};
 
-use super::prose::{phrase, prose};
+use super::prose::{hidden_in, phrase, prose};
 use super::{inbox, shown, supervising};
 use crate::error::{Code, Error, Result};
 use crate::format::Id;
@@ -67,6 +67,7 @@ fn entity(service: &Service, name: &str) -> Result<Value> {
         Described::Adr(adr) => &adr.doc,
     };
     view["source"] = doc.to_string().into();
+    view["hidden"] = json!(hidden_in(doc.body().source()));
     for (place, activity) in timeline.activities.iter().enumerate() {
         if activity.change.kind == ChangeKind::Logged {
             view["timeline"]["deeds"][place]["prose"] = prose(&activity.change.text);

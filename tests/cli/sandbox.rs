@@ -191,6 +191,14 @@ impl Repo {
         Self::finish(command, b"")
     }
 
+    /// One view of an export, by its name.
+    pub fn exported(&self, view: &str) -> Value {
+        self.run("web --export ../site").ok();
+        let script = self.read(&format!("../site/data/{view}.js"));
+        let (_, json) = script.split_once(", ").unwrap();
+        serde_json::from_str(json.trim_end().trim_end_matches(");")).unwrap()
+    }
+
     /// The trimmed output of a git command that must succeed.
     #[track_caller]
     pub fn git(&self, arguments: &str) -> String {

@@ -7,7 +7,7 @@ import { after } from "node:test";
 import { fileURLToPath } from "node:url";
 
 import { repository } from "../sandbox.mjs";
-import { launch, serve } from "./browser.mjs";
+import { isFirefox, launch, serve } from "./browser.mjs";
 
 export const browser = await launch();
 after(() => browser.close());
@@ -53,6 +53,16 @@ export async function opened(t, script, { view = "board", ...options } = {}) {
       const exited = once(child, "exit");
       background.push(() => (child.kill("SIGINT"), exited));
       return child;
+    },
+    /** Firefox cannot be made to drag from outside, so there the page gets the events that a drag would give. */
+    async drag(card, column) {
+      const target = page.getByRole("region", { name: column });
+      if (!isFirefox) return card.dragTo(target);
+      const dataTransfer = await page.evaluateHandle(() => new DataTransfer());
+      const element = await card.elementHandle();
+      await element.dispatchEvent("dragstart", { dataTransfer });
+      await target.dispatchEvent("drop", { dataTransfer });
+      await element.dispatchEvent("dragend", { dataTransfer });
     },
     dialog: (name) => page.getByRole("dialog", { name }),
     ticket: (id) => JSON.parse(sh(`r describe ${id} --json`)).ticket,

@@ -9,9 +9,8 @@ import { test } from "node:test";
 import { browser, opened } from "./opened.mjs";
 
 test("a drag to done is refused with the reason, and allowed once the criterion is ticked", async (t) => {
-  const { page, card, press, shown, ticket, git } = await opened(t, "r create Login --criterion 'A 429'; r start 1");
-  const drag = () => card(1, "in-progress").dragTo(page.getByRole("region", { name: "Done" }));
-  await drag();
+  const { page, card, drag, press, shown, ticket, git } = await opened(t, "r create Login --criterion 'A 429'; r start 1");
+  await drag(card(1, "in-progress"), "Done");
   assert.match(await page.getByRole("dialog").innerText(), /criteria incomplete[^]*☐ A 429/);
   assert.equal(ticket(1).status, "in-progress");
   await press("Close");
@@ -19,17 +18,17 @@ test("a drag to done is refused with the reason, and allowed once the criterion 
   await page.getByLabel("A 429").click();
   await shown("ticked");
   await page.goBack();
-  await drag();
+  await drag(card(1, "in-progress"), "Done");
   await card(1, "done").waitFor();
   assert.match(git("log", "-1", "--format=%s", "runnrr"), /in-progress -> done/);
 });
 
 test("another's claim and a block each ask for a reason, but only where that helps", async (t) => {
-  const { page, card, press, ticket } = await opened(t, "r create Login --criterion A; r start 1 --agent other");
-  await card(1, "in-progress").dragTo(page.getByRole("region", { name: "Done" }));
+  const { page, card, drag, press, ticket } = await opened(t, "r create Login --criterion A; r start 1 --agent other");
+  await drag(card(1, "in-progress"), "Done");
   await page.getByRole("dialog", { name: "Refused" }).waitFor();
   await press("Close");
-  await card(1, "in-progress").dragTo(page.getByRole("region", { name: "Blocked" }));
+  await drag(card(1, "in-progress"), "Blocked");
   await page.getByLabel("Why?").fill("No server");
   await press("Block");
   await page.getByLabel("Reason, for the record").fill("They have left");
@@ -131,8 +130,7 @@ test("another origin, another host's name and a wrong token are refused", async 
   }
   assert.match((await send({}, "/", "GET")).headers["content-security-policy"], /^default-src 'none'; script-src 'self';.*frame-ancestors 'none'/);
 
-  const other = createServer((_, response) => response.end("Another site")).listen(0, "127.0.0.1");
-  t.after(() => other.close());
+  const other = createServer((_, response) => response.end("Another site")).listen(0, "127.0.0.1").unref();
   await once(other, "listening");
   const visitor = await page.context().newPage();
   await visitor.goto(`http://127.0.0.1:${other.address().port}/`);

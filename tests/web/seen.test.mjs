@@ -27,10 +27,11 @@ test("a double click opens one dialog", async (t) => {
 });
 
 test("accepting or rejecting a decision that has changed is refused", async (t) => {
-  const { page, sh, press, shown, dialog, closed } = await opened(t, "r adr create A --context C --decision Seen", { view: "inbox" });
+  const { page, sh, press, shown, dialog, closed } = await opened(t, "r adr create A --context C --decision 'Seen <!-- Aside -->'", { view: "inbox" });
   const status = () => JSON.parse(sh("r describe ADR-1 --json")).adr.status;
   await press("Accept");
   await dialog("Accept").getByText("Seen").waitFor();
+  await dialog("Accept").getByText("<!-- Aside -->").waitFor();
   sh("r adr update 1 --decision Unseen");
   await press("Accept");
   await shown("has changed since you looked");
@@ -86,6 +87,10 @@ test("several tickets change in one commit, and none if one has changed", async 
     await page.getByRole("dialog").getByLabel("Priority").selectOption("high");
     await page.getByLabel("Tags to add").fill("needs review, UX");
   };
+  await card(3, "todo").press("x");
+  await shown("1 selected");
+  sh("r start 3");
+  await page.getByText("1 selected").waitFor({ state: "detached" });
   await select([1, 2]);
   sh("r update 2 --title Other");
   await press("Change");

@@ -27,17 +27,8 @@ impl BoxNotes {
     }
 }
 
-fn unindented(lines: &[&str]) -> String {
-    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
-    let written = lines.iter().filter(|line| !line.trim().is_empty());
-    let least = written.map(|line| indent(line)).min().unwrap_or(0);
-    let lines = lines
-        .iter()
-        .map(|line| line[least.min(indent(line))..].trim_end());
-    Vec::from_iter(lines)
-        .join("\n")
-        .trim_matches('\n')
-        .to_owned()
+fn indent_of(line: &str) -> usize {
+    line.len() - line.trim_start_matches([' ', '\t']).len()
 }
 
 impl Body {
@@ -50,7 +41,13 @@ impl Body {
             own.any(|range| (offset..offset + line.len()).contains(&range.start))
         };
         let others = lines.filter(|(offset, line)| !is_own(*offset, line));
-        unindented(&Vec::from_iter(others.map(|(_, line)| line)))
+
+        let column = place.brackets.start - text::line_start(self.source(), place.brackets.start);
+        let unindented = others.map(|(_, line)| line[column.min(indent_of(line))..].trim_end());
+        Vec::from_iter(unindented)
+            .join("\n")
+            .trim_matches('\n')
+            .to_owned()
     }
 
     pub fn box_notes(&self, name: &str) -> BoxNotes {
@@ -71,8 +68,7 @@ impl Body {
 
             let mut open_indents = Vec::new();
             for (place, checkbox) in boxes.iter().enumerate() {
-                let line = &source[line_of(checkbox)..];
-                let indent = line.len() - line.trim_start_matches([' ', '\t']).len();
+                let indent = indent_of(&source[line_of(checkbox)..]);
                 open_indents.retain(|outer| outer + 1 < indent);
                 let end = boxes.get(place + 1).map_or(section.content.end, line_of);
                 notes.boxes.push(BoxNote {

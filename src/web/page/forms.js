@@ -46,7 +46,7 @@ async function create(action) {
 /** @type {Record<string, (given: any) => import("./base/dialogs.js").Question>} */
 const FORMS = {
   newTicket: ({ epic = "" }) => ({
-    title: "New ticket",
+    title: epic ? `New ticket in ${epic}` : "New ticket",
     verb: "Create",
     initial: { status: "todo", priority: "medium", type: "feature", epic },
     body: html`

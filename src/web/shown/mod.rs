@@ -46,7 +46,9 @@ fn card(card: &Card) -> Value {
         .iter()
         .map(|it| json!({"id": plain(&it.id)}))
         .collect();
-    shown["stuck"] = json!(card.stuck.as_deref().map(plain));
+    // A reason that is cut short may end inside a comment.
+    let stuck = card.stuck.as_deref().map(plain);
+    shown["stuck"] = json!(stuck.as_deref().and_then(|why| why.split("<!--").next()));
     shown
 }
 

@@ -41,8 +41,10 @@ impl Index {
 
         for clash in clashes {
             let field = clash.field();
-            // Of a text or a list, the other lines may well have applied.
-            let (Some(id), Field::Status | Field::Key(_)) = (Id::parse(&clash.id), &field) else {
+            // Of a checklist or a whole file, other parts may well have applied.
+            let (Some(id), Field::Status | Field::Key(_) | Field::Section(_)) =
+                (Id::parse(&clash.id), &field)
+            else {
                 continue;
             };
             let value = |commit| value_at(store, commit, id, &field);

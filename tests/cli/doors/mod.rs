@@ -6,7 +6,9 @@ mod api;
 mod help;
 mod operations;
 mod overview;
+mod publishing;
 mod setup;
+mod showing;
 mod story;
 mod terminal;
 

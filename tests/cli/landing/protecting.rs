@@ -137,6 +137,17 @@ fn the_sample_of_format_2_opens_whole() {
     assert_eq!(ticket(&repo, "2")["returned"]["cause"], "failure");
     assert_eq!(column(&ticket(&repo, "3")["flags"], "kind"), ["protected"]);
     assert_eq!(ticket(&repo, "4")["approval"]["by"], "lead");
+    assert_eq!(
+        repo.json("list --ready")["tickets"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
+    assert_has(
+        ticket(&repo, "5")["defer_until"].as_str().unwrap(),
+        &["2999-01-01"],
+    );
     repo.sh(&format!(
         "git diff --no-index '{}' .runnrr",
         fixture("format-2")

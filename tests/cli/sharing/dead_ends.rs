@@ -92,7 +92,11 @@ fn doctor_mends_what_a_crash_has_lost() {
         ("echo junk >", FILE, "restored from .runnrr/"),
         (": >", "runnrr", "Git had lost 1 commit: 'TICKET-001: log"),
         ("rm", "runnrr", "Git had lost 1 commit"),
-        (": >", "runnrr:tickets/todo", "Git had lost 1 commit"),
+        (
+            ": >",
+            "runnrr:tickets/todo",
+            "restored from .runnrr/: tickets/todo/",
+        ),
         (
             ": >.git/refs/heads/runnrr; :",
             "runnrr",

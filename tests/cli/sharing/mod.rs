@@ -5,6 +5,7 @@ mod claims;
 mod contention;
 mod crashes;
 mod dead_ends;
+mod giving_way;
 mod joining;
 mod merging;
 mod repairing;

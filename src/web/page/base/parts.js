@@ -80,6 +80,11 @@ export function rendered(nodes, isLinked = true) {
 /** @param {{of: any[]}} props */
 export const Prose = ({ of }) => of.length > 0 && html`<div class="prose">${rendered(of)}</div>`;
 
+/** Nobody decides about a text without seeing its HTML comments, which agents read. @param {{of: string[]}} props */
+export const Hidden = ({ of }) => of.length > 0 && html`
+  <p class="hint">Its file also has these comments:</p>
+  <pre class="details">${visible(of.join("\n"))}</pre>`;
+
 /** @param {{done: number, total: number}} props */
 export const Meter = ({ done, total }) => html`
   <span class="meter"><progress value=${done} max=${total || 1} aria-label="Tickets done" />${done}/${total}</span>`;

@@ -80,19 +80,23 @@ function Columns({ view: current }) {
   const view = lifted.current?.view ?? current;
 
   const { waiting, parked, liveRuns } = useWaiting();
-  const [selected, setSelected] = useState(new Set());
+  // A card is selected as it stood, and drops out of the selection when someone moves it.
+  const [marks, setMarks] = useState(new Set());
+  const markOf = (card) => `${card.id} ${card.status} ${card.stage}`;
   const cards = useMemo(() => view.columns.flatMap((column) => column.tickets), [view]);
   const { only, epic } = route.get().given;
   const matching = cards.filter(useMatcher());
   const shown = GLANCES[only] ? matching.filter((card) => GLANCES[only].holds(card, parked)) : matching;
+  // A ticket that a filter hides is not changed unseen.
+  const selected = new Set(marks.size > 0 ? shown.filter((card) => marks.has(markOf(card))).map((card) => card.id) : []);
   useFocusOnCard();
-  useKeys({ ArrowDown: () => cardElement()?.focus(), Escape: () => setSelected(new Set()) });
+  useKeys({ ArrowDown: () => cardElement()?.focus(), Escape: () => setMarks(new Set()) });
 
   const board = {
     ...{ time: view.time, parked, liveRuns, selected, lifted },
     epicTitles: new Map(view.epics.map((epic) => [epic.id, epic.title])),
     move: (card, status) => moveTo(card.id, status, view.commit),
-    toggle: (card) => setSelected(new Set(selected.has(card.id) ? [...selected].filter((id) => id !== card.id) : [...selected, card.id])),
+    toggle: (card) => setMarks(new Set(selected.has(card.id) ? [...marks].filter((mark) => mark !== markOf(card)) : [...marks, markOf(card)])),
     lift(card) {
       lifted.current = card && { card, view };
       if (!card) redraw({});
@@ -101,9 +105,10 @@ function Columns({ view: current }) {
   const byColumn = grouped(shown, (card) => (isSubmitted(card) ? card.stage : card.status));
   const hasStages = about.get().has_policy || cards.some(isSubmitted);
   const names = Object.keys(COLUMNS).filter((name) => hasStages || name in STATUSES);
-  // A ticket that a filter hides is not changed unseen.
-  const ids = shown.filter((card) => selected.has(card.id)).map((card) => card.id);
-  const selectAll = () => setSelected(new Set([...document.querySelectorAll(".card")].map((card) => card.getAttribute("data-key"))));
+  function selectAll() {
+    const drawn = new Set([...document.querySelectorAll(".card")].map((card) => card.getAttribute("data-key")));
+    setMarks(new Set(shown.filter((card) => drawn.has(card.id)).map(markOf)));
+  }
   const noteFocus = (event) => void (place.focused = event.target.dataset.key ?? "");
   return html`
     <h1 class="unseen">Board</h1>
@@ -115,8 +120,8 @@ function Columns({ view: current }) {
     <div class="columns" onFocusIn=${noteFocus}>
       ${names.map((name) => html`<${Column} key=${name} name=${name} cards=${byColumn.get(name) ?? []} board=${board} />`)}
     </div>
-    ${ids.length > 0 && !isReadOnly() && html`
-      <${Triage} ids=${ids} seen=${view.commit} onSelectAll=${selectAll} onClear=${() => setSelected(new Set())} />`}`;
+    ${selected.size > 0 && !isReadOnly() && html`
+      <${Triage} ids=${[...selected]} seen=${view.commit} onSelectAll=${selectAll} onClear=${() => setMarks(new Set())} />`}`;
 }
 
 export function Board() {

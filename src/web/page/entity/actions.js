@@ -5,18 +5,19 @@ import { act } from "../base/acting.js";
 import { Select, ask } from "../base/dialogs.js";
 import { html } from "../base/html.js";
 import { useKeys } from "../base/keys.js";
-import { Button, IdLink, Prose } from "../base/parts.js";
+import { Button, Hidden, IdLink, Prose } from "../base/parts.js";
 import { request } from "../base/server.js";
 import { STATUSES } from "../base/words.js";
 import { moveTo, newTicket, openForm, sendBack } from "../forms.js";
 
 /** It cannot be taken back, so the very text that is to be frozen is shown first. @param {string} id */
 export async function acceptAdr(id) {
-  const { shown, entity, version: seen } = await request(id);
+  const { shown, entity, hidden, version: seen } = await request(id);
   const { supersedes } = entity.adr;
   const body = html`
     <p class="cause">${shown.title}</p>
     ${shown.sections.map(({ title, prose }) => html`${title && html`<h3>${title}</h3>`}<${Prose} of=${prose} />`)}
+    <${Hidden} of=${hidden} />
     ${supersedes && html`<p>It will replace <${IdLink} id=${supersedes} />.</p>`}
     <p class="hint">An accepted decision is frozen. After that it can only be superseded, deprecated or given errata.</p>`;
   return ask({ title: `Accept ${id}`, body, verb: "Accept", accept: () => act({ action: "accept", id, seen }) });

@@ -2,7 +2,7 @@
 import { useMemo, useRef, useState } from "preact/hooks";
 
 import { html } from "../base/html.js";
-import { Button, Chip, Empty, Heading, IdLink, Missing, Panel, Prose, Word, rendered, sentence } from "../base/parts.js";
+import { Button, Chip, Empty, Heading, Hidden, IdLink, Missing, Panel, Prose, Word, rendered, sentence } from "../base/parts.js";
 import { href } from "../base/route.js";
 import { useView } from "../base/views.js";
 import { cost } from "../base/words.js";
@@ -14,7 +14,10 @@ import { Diff } from "./diff.js";
 import { Verdicts } from "./verdicts.js";
 
 /** What an approval is about. A tick or a note changes none of it. */
-const substance = ({ files, boxes, delivery, goal }) => JSON.stringify([files, goal, boxes.map((box) => [box.text, box.waived]), delivery.flags]);
+function substance({ files, boxes, delivery, goal, hidden }) {
+  const criteria = boxes.map((box) => [box.text, box.waived]);
+  return JSON.stringify([delivery.submission?.patch, files, goal, criteria, hidden, delivery.flags]);
+}
 
 /** What is being read does not change under the reader: another submission waits until they ask for it. */
 function useHeldStill(latest) {
@@ -92,6 +95,7 @@ function Screen({ latest }) {
     ${returned && html`<${Returned} of=${returned} />`}
     ${review.goal.length > 0 && html`<${Panel} title="Goal"><${Prose} of=${review.goal} /><//>`}
     <${Criteria} review=${review} />
+    ${review.hidden.length > 0 && html`<${Panel}><${Hidden} of=${review.hidden} /><//>`}
     ${adrs.length > 0 && html`<${Panel} title="Decisions that govern it">${adrs.map((adr) => html`<${Decision} ...${adr} />`)}<//>`}
     ${files.length === 0 && html`<${Empty}>It changes no code.<//>`}
     <${Diff} key=${Boolean(submission)} groups=${groups} comments=${submission && comments} />
