@@ -72,7 +72,7 @@ def login(request):
 END
     echo 'from shop.login import MOST_ATTEMPTS' >>tests/test_login.py
     echo 'timeout: 30' >.github/ci.yml
-    git commit -qam "Count attempts"
+    git commit -qam "Count attempts" 2>/dev/null
     r update 1 --drop-criterion 2 --criterion "The limit is kept for each address"
     r check 1 2
     r done 1 --reason "It is simpler."

@@ -15,7 +15,7 @@ git init -q -b main "$HOME/shop"
 node --input-type=module - "$HOME/shop" <<'END'
 import { launch, serve } from "./tests/web/browser.mjs";
 const [server, browser] = [await serve(process.argv[2]), await launch()];
-const page = await browser.newPage({ viewport: { width: 1200, height: 1240 } });
+const page = await browser.newPage({ viewport: { width: 1200, height: 1400 } });
 await page.goto(server.url);
 await page.getByRole("link", { name: "Rate-limit the login route" }).click();
 await page.locator(".line", { hasText: "one bucket" }).locator(".number").click();

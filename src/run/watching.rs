@@ -34,6 +34,8 @@ pub struct Progress {
     pub last_words: String,
     pub usage: Option<Usage>,
     pub branch: Option<String>,
+    /// Whether a person ended it, which its state counts as a failure.
+    pub was_stopped: bool,
     /// For `seen`. It changes whenever the run has gone on.
     pub version: String,
 }
@@ -103,6 +105,11 @@ fn progress(run: &StoredRun, saved: &SavedState) -> Result<Progress> {
     let last = saved.steps.last();
     let outcomes = saved.steps.iter().filter_map(|step| step.outcome.as_ref());
     let last_words = last.map(|step| output_of(run, saved, step, LAST_WORDS_BYTES));
+    let error = run
+        .header
+        .ending
+        .as_ref()
+        .and_then(|it| it.outcome.as_ref().err());
     Ok(Progress {
         summary: people::summary(run),
         task: last.map(|step| task_of(saved, step)).transpose()?,
@@ -110,6 +117,7 @@ fn progress(run: &StoredRun, saved: &SavedState) -> Result<Progress> {
         last_words: last_words.transpose()?.unwrap_or_default(),
         usage: Usage::sum(outcomes.filter_map(|outcome| outcome.usage.as_ref())),
         branch: branch_of(run),
+        was_stopped: error.is_some_and(|error| error.code == Code::Stopped),
         version: version_of(run),
     })
 }

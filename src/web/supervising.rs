@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use super::prose::{hidden_in, phrase, prose};
 use super::shown;
 use crate::error::{Code, Error, Result};
-use crate::format::Kind;
+use crate::format::{Id, Kind};
 use crate::git::files_in_patch;
+use crate::insight::changes::ChangeKind;
 use crate::ops::{self, Reviewed};
 use crate::rules::World;
 use crate::run::engine::Environment;
@@ -70,6 +71,18 @@ pub fn code(workspace: &Workspace, run: &str) -> Result<Value> {
     Ok(json!({"files": files_in_patch(&patch)}))
 }
 
+/// What was logged each time that the ticket was returned, newest first.
+fn returns(workspace: &Workspace, id: Id) -> Result<Vec<Value>> {
+    const COMMITS: usize = 200;
+    let activities = workspace.timeline(id, COMMITS)?.activities;
+    let of_kind = |kind| activities.iter().filter(move |it| it.change.kind == kind);
+    let commits = Vec::from_iter(of_kind(ChangeKind::Returned).map(|it| &it.commit));
+    let entries = of_kind(ChangeKind::Logged).filter(|it| commits.contains(&&it.commit));
+    Ok(entries
+        .map(|it| json!({"by": it.agent, "time": it.time, "text": it.change.text}))
+        .collect())
+}
+
 pub fn review(service: &Service, name: &str) -> Result<Value> {
     let request = ops::Review {
         id: Some(name.to_owned()),
@@ -104,6 +117,7 @@ pub fn review(service: &Service, name: &str) -> Result<Value> {
         "criteria": shown::criteria(ticket), "boxes": ticket.acceptance_criteria, "failures": failures,
         "as_written": as_written.map(|texts| Vec::from_iter(texts.iter().map(|text| json!({"text": text, "phrase": phrase(text)})))),
         "adrs": Vec::from_iter(adrs), "files": files_in_patch(&screen.diff),
+        "returns": returns(service.workspace(), ticket.id)?,
         "hidden": hidden_in(ticket.doc.body().source()),
         "protected_files": screen.protected_files, "test_files": screen.test_files,
     }))

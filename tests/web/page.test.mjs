@@ -130,12 +130,13 @@ test("another origin, another host's name and a wrong token are refused", async 
   }
   assert.match((await send({}, "/", "GET")).headers["content-security-policy"], /^default-src 'none'; script-src 'self';.*frame-ancestors 'none'/);
 
-  const other = createServer((_, response) => response.end("Another site")).listen(0, "127.0.0.1").unref();
+  const other = createServer((_, response) => response.setHeader("content-type", "text/html").end("Another site")).listen(0, "127.0.0.1").unref();
   await once(other, "listening");
-  const visitor = await page.context().newPage();
+  const visitor = await browser.newPage();
   await visitor.goto(`http://127.0.0.1:${other.address().port}/`);
   const attempt = ([address, headers, body]) => fetch(address, { method: "POST", headers, body }).then(() => "sent", () => "refused");
   assert.equal(await visitor.evaluate(attempt, [`${url.origin}/api/actions`, good, body]), "refused");
+  await visitor.close();
   assert.deepEqual(ticket(1).execution_log, []);
   assert.equal((await send({ ...good, origin: url.origin })).statusCode, 200);
 

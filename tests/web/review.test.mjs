@@ -89,8 +89,9 @@ test("another submission is neither shown nor approved unasked", async (t) => {
   await closed();
   assert.equal(ticket(1).approval, undefined);
 
-  await page.reload();
+  await press("Show what it is now");
   await shown("shop/sneak.py");
+  assert.match(await panel(page, "It came back 1 time before").innerText(), /More/);
   sh("echo more >>shop/sneak.py; git commit -qam Again; r done 1 --reason Simpler");
   await shown("It has changed since you opened it");
   assert.equal(await page.locator(".line", { hasText: /^2more$/ }).count(), 0);

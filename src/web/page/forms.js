@@ -165,8 +165,12 @@ export async function moveTo(id, status, seen) {
   return openForm("withText", { title: `Block ${id}`, verb: "Block", action: { action: "block", id, seen } });
 }
 
+/** The page starts no worker. @param {string} id */
+export const tellQueued = (id) => toast(`${id} is in To do again. If no queue is running, \`git runnrr run --queue\` takes it.`);
+
 /** The note goes into the ticket's log, which its next worker reads. @param {string} id @param {string} seen */
-export function sendBack(id, seen) {
+export async function sendBack(id, seen) {
   const action = { action: "move", id, status: "todo", seen };
-  return openForm("withText", { title: `Send ${id} back`, verb: "Send back", label: "A note for the next worker", key: "reason", action });
+  const form = { title: `Send ${id} back`, verb: "Send back", label: "A note for the next worker", key: "reason", action };
+  if (await openForm("withText", form)) tellQueued(id);
 }

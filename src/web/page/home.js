@@ -48,10 +48,10 @@ function failuresIn(summary, list) {
 
 function Cost({ usage, byTicket }) {
   const row = ({ id, title, usage }) => html`<li key=${id}><${IdLink} id=${id} /><span class="title">${title}</span>${cost(usage)}</li>`;
-  const tokens = (usage.input_tokens + usage.output_tokens).toLocaleString("en");
+  const tokens = usage.input_tokens + usage.output_tokens;
   return html`
     <${Panel} title="What it cost">
-      <p>${cost(usage)} for ${counted(byTicket.length, "ticket")}: ${tokens} tokens and ${duration(usage.seconds)} of workers' time, by their own figures.</p>
+      <p>${cost(usage)} for ${counted(byTicket.length, "ticket")}: ${tokens > 0 && `${counted(tokens, "token")} and `}${duration(usage.seconds)} of workers' time, by their own figures.</p>
       <ul class="rows">${byTicket.slice(0, DEAREST).map(row)}</ul>
     <//>`;
 }
@@ -67,6 +67,7 @@ function Summary({ summary, inbox, list }) {
     <div class="tiles">
       <${Tile} count=${summary.finished.length} tone="good">${finished}<//>
       <${Tile} count=${waiting} tone="accent" href=${href("inbox")}>waiting for you<//>
+      ${landable.length > 0 && html`<${Tile} count=${landable.length} tone="good">ready to land<//>`}
       <${Tile} count=${failures.length} tone="bad">failed or stuck<//>
       <${Tile} count=${live.length} tone="note" href=${href("runs")}>running<//>
       ${cost(summary.usage) && html`<${Tile} count=${cost(summary.usage)}>spent<//>`}

@@ -16,13 +16,14 @@ const CODE_MILLISECONDS = 2000;
 const STATES = {
   completed: ["completed", "good"],
   failed: ["failed", "bad"],
+  stopped: ["stopped", ""],
   cancelled: ["cancelled", ""],
   input_required: ["asks you", "accent"],
   approval_required: ["asks you", "accent"],
 };
 
 function State({ of: run }) {
-  const [word, tone] = run.live ? ["running", "note"] : (STATES[run.state] ?? ["interrupted", "bad"]);
+  const [word, tone] = run.live ? ["running", "note"] : (STATES[run.was_stopped ? "stopped" : run.state] ?? ["interrupted", "bad"]);
   return html`<${Chip} tone=${tone}>${word}<//>`;
 }
 

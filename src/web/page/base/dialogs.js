@@ -81,7 +81,7 @@ function Dialog({ question, close }) {
   const hasFields = Object.keys(initial).length > 0;
   return html`
     <dialog ref=${element} aria-label=${title} onClose=${() => close()}>
-      <form onSubmit=${onSubmit}>
+      <form onSubmit=${onSubmit} onKeyDown=${verb && submitOnControlEnter}>
         <h2>${title}</h2>
         ${wasKept && html`<p class="hint">This is what you had typed. Cancel throws it away.</p>`}
         <${Fields.Provider} value=${{ values, change: (changes) => typed.set({ ...values, ...changes }) }}>${body}<//>
@@ -110,11 +110,13 @@ export function Field({ label, name, options, rows, ...attributes }) {
   const own = { ...attributes, name, value: values[name] ?? "", onInput: (event) => change({ [name]: event.target.value }) };
   let input = html`<input autocomplete="off" pattern=${attributes.required ? ".*\\S.*" : undefined} ...${own} />`;
   if (options) input = html`<${Select} options=${options} ...${own} />`;
-  if (rows) input = html`<textarea rows=${rows} onKeyDown=${submitOnControlEnter} ...${own} />`;
+  if (rows) input = html`<textarea rows=${rows} ...${own} />`;
   return html`<label class="field"><span>${label}</span>${input}</label>`;
 }
 
-/** @param {KeyboardEvent & {target: HTMLTextAreaElement}} event */
+/** @param {KeyboardEvent & {currentTarget: HTMLFormElement}} event */
 function submitOnControlEnter(event) {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form?.requestSubmit();
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+  event.preventDefault();
+  event.currentTarget.requestSubmit();
 }

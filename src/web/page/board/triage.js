@@ -27,6 +27,8 @@ export function Triage({ ids, seen, onSelectAll, onClear }) {
       <div class="row">
         <${Field} label="Tags to add" name="add_tags" />
         <${Field} label="Tags to remove" name="remove_tags" />
+        <${Field} label="Due" name="due" type="date" />
+        <${Field} label="Deferred until" name="defer_until" type="date" />
       </div>`;
     function accept({ add_tags, remove_tags, ...fields }) {
       const given = Object.fromEntries(Object.entries(fields).filter(([, value]) => value));

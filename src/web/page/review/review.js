@@ -2,10 +2,10 @@
 import { useMemo, useRef, useState } from "preact/hooks";
 
 import { html } from "../base/html.js";
-import { Button, Chip, Empty, Heading, Hidden, IdLink, Missing, Panel, Prose, Word, rendered, sentence } from "../base/parts.js";
+import { Button, Chip, Empty, Heading, Hidden, IdLink, Missing, Panel, Prose, When, Word, rendered, sentence } from "../base/parts.js";
 import { href } from "../base/route.js";
 import { useView } from "../base/views.js";
-import { cost } from "../base/words.js";
+import { cost, counted, printed } from "../base/words.js";
 import { Checklist } from "../entity/checklist.js";
 import { Returned } from "../entity/entity.js";
 import { useRuns } from "../waiting.js";
@@ -25,7 +25,7 @@ function useHeldStill(latest) {
   const [, redraw] = useState({});
   const isSame = useMemo(() => substance(latest) === substance(held.current), [latest, held.current.files]);
   if (isSame) held.current = { ...latest, files: held.current.files };
-  else if (!latest.delivery.submission || !held.current.delivery.submission) held.current = latest;
+  else if (!latest.delivery.submission) held.current = latest;
 
   function showNewer() {
     held.current = latest;
@@ -34,8 +34,13 @@ function useHeldStill(latest) {
   return { review: held.current, showNewer: held.current.version !== latest.version && showNewer };
 }
 
-const Flags = ({ of }) => html`
-  <${Panel} title="Why a person has to look" tone="note">
+const Returns = ({ of }) => html`
+  <${Panel} title=${`It came back ${counted(of.length, "time")} before`} tone="bad">
+    ${of.map(({ by, time, text }) => html`<div class="who"><b>${by}</b> <${When} time=${time} /></div><pre class="details">${printed(text)}</pre>`)}
+  <//>`;
+
+const Flags = ({ of, isApproved }) => html`
+  <${Panel} title=${isApproved ? "What the approval covers" : "Why a person has to look"} tone=${isApproved ? "good" : "note"}>
     <ul class="rows">${of.map((flag) => html`<li><${Chip} tone="note">${flag.kind}<//><span class="title">${sentence(flag.detail)}</span></li>`)}</ul>
   <//>`;
 
@@ -79,7 +84,7 @@ function Screen({ latest }) {
 
   const facts = [
     submission && html`${submission.by} submitted <code>${submission.commit.slice(0, 8)}</code> from <code>${submission.branch}</code>`,
-    stage === "landable" && approval && `approved by ${approval.by}`,
+    (stage === "landable" || landed) && approval && `approved by ${approval.by}`,
     landed && html`landed on <code>${landed.into}</code> as <code>${landed.commit.slice(0, 8)}</code>`,
     submission && review.on_target && "the target holds it already",
     cost(review.usage),
@@ -91,8 +96,8 @@ function Screen({ latest }) {
     <//>
     ${showNewer && html`
       <div class="banner bad newer" role="alert"><p>It has changed since you opened it.</p><${Button} onClick=${showNewer}>Show what it is now<//></div>`}
-    ${delivery.flags.length > 0 && html`<${Flags} of=${delivery.flags} />`}
-    ${returned && html`<${Returned} of=${returned} />`}
+    ${delivery.flags.length > 0 && html`<${Flags} of=${delivery.flags} isApproved=${stage === "landable"} />`}
+    ${returned && !submission ? html`<${Returned} of=${returned} />` : review.returns.length > 0 && html`<${Returns} of=${review.returns} />`}
     ${review.goal.length > 0 && html`<${Panel} title="Goal"><${Prose} of=${review.goal} /><//>`}
     <${Criteria} review=${review} />
     ${review.hidden.length > 0 && html`<${Panel}><${Hidden} of=${review.hidden} /><//>`}

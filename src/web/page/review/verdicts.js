@@ -1,12 +1,13 @@
 // Approving, asking for changes and landing. Each names the version that was reviewed.
 import { operate } from "../base/acting.js";
-import { Field, ask, toast } from "../base/dialogs.js";
+import { Field, ask } from "../base/dialogs.js";
 import { html } from "../base/html.js";
 import { useKeys } from "../base/keys.js";
 import { Button } from "../base/parts.js";
 import { go, href } from "../base/route.js";
 import { useView } from "../base/views.js";
 import { counted } from "../base/words.js";
+import { tellQueued } from "../forms.js";
 import { land } from "../landing.js";
 import { keyOf } from "./comments.js";
 
@@ -44,7 +45,7 @@ function askForChanges({ id, version: seen }, comments) {
     const answer = await operate("review", { id, seen, comments: written, changes: changes.trim() || (written.length > 0 ? null : "") });
     if (!answer) return;
     comments.clear();
-    toast(`${id} goes back to a worker.`);
+    tellQueued(id);
     return answer;
   }
   ask({ title: `Ask for changes to ${id}`, body, verb: "Send", initial: { changes: "" }, draft: `changes ${id}`, accept });
