@@ -16,7 +16,7 @@ for (let round = 0; round < ROUNDS; round++) {
     await page.keyboard.press("ArrowDown");
     await until(() => document.activeElement.matches(".card"));
   });
-  const title = `Unheard${round}`;
+  const title = `Unheard${Date.now()}`;
   await timed("until a search has filtered it", async () => {
     await page.locator("#search").fill(title);
     await until(() => !document.querySelector(".card"));

@@ -6,7 +6,7 @@ import { Overlays } from "./base/dialogs.js";
 import { html } from "./base/html.js";
 import { Empty } from "./base/parts.js";
 import { isExport, isReadOnly, route } from "./base/route.js";
-import { about, follow, generation, readAgain } from "./base/server.js";
+import { about, follow, generation, readAgain, trouble } from "./base/server.js";
 import { keepSteady } from "./base/steady.js";
 import { exported } from "./base/views.js";
 import { Board } from "./board/board.js";
@@ -39,11 +39,13 @@ const isOffered = (View) => !isReadOnly() || !OF_THE_PRESENT.includes(View);
 
 function App() {
   const { page } = route.use();
-  // Drafts are kept for each project, so nothing is drawn until that is known.
+  // Drafts are kept for each project, so no view is drawn until that is known.
   const isReached = generation.use() > 0;
-  useLayoutEffect(() => void (page !== "board" && scrollTo(0, 0)), [page]);
+  useLayoutEffect(() => void (isReached && page !== "board" && scrollTo(0, 0)), [page]);
   useLayoutEffect(() => void (isReached && reopenForm()), [isReached]);
 
+  // A first painting would hold up the first request.
+  if (!trouble.use() && !isReached) return null;
   const View = isOffered(viewFor(page)) ? viewFor(page) : OnlyNow;
   return html`
     <${Frame} pages=${Object.keys(PAGES).filter((name) => isOffered(PAGES[name]))} />

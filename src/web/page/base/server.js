@@ -4,7 +4,7 @@
 import { observable } from "./observable.js";
 import { adjust, route } from "./route.js";
 
-const POLL_MILLISECONDS = 350;
+const POLL_MILLISECONDS = 200;
 const HIDDEN_POLL_MILLISECONDS = 3000;
 const PATIENCE_MILLISECONDS = 5000;
 const OPEN_THE_LINK = "Open the link that `git runnrr web` printed.";

@@ -28,7 +28,7 @@ function Column({ name, cards, board }) {
   const [isTarget, setIsTarget] = useState(false);
   place.lengths.set(name, length);
   const list = useRef(/** @type {HTMLElement | null} */ (null));
-  useLayoutEffect(() => list.current?.scrollTo(0, place.scrolled.get(name) ?? 0), []);
+  useLayoutEffect(() => void (place.scrolled.has(name) && list.current?.scrollTo(0, place.scrolled.get(name))), []);
 
   // Only submitting and approving lead to a stage.
   const takesDrop = () => board.lifted.current && name in STATUSES && board.lifted.current.card.status !== name;

@@ -84,8 +84,12 @@ function Menu({ name, label, options }) {
 
 export function Toolbar({ cards, epics }) {
   const { given } = route.get();
-  const distinct = (valuesOf) => [...new Set(cards.flatMap(valuesOf).filter(Boolean))].sort();
-  const people = useMemo(() => distinct((card) => [card.owner, card.claim?.agent].map(person)), [cards]);
+  function distinct(valuesOf, spelled = (value) => value) {
+    const values = new Set();
+    for (const card of cards) for (const value of valuesOf(card)) if (value) values.add(spelled(value));
+    return [...values].sort();
+  }
+  const people = useMemo(() => distinct((card) => [card.owner, card.claim?.agent], person), [cards]);
   const tags = useMemo(() => distinct((card) => card.tags), [cards]);
   function onKeyDown(event) {
     if (event.key !== "ArrowDown") return;

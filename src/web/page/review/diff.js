@@ -6,7 +6,6 @@ import { classes, html } from "../base/html.js";
 import { useKeys } from "../base/keys.js";
 import { counted, visible } from "../base/words.js";
 import { Comment, keyOf } from "./comments.js";
-import { highlighted } from "./highlight.js";
 
 const KINDS = { "+": "added", "-": "removed", " ": "same", "\\": "remark" };
 const LINE_PIXELS = 19;
@@ -24,7 +23,7 @@ function linesOf(path, hunk) {
 }
 
 /** The old and the new side are each read as one text, so a comment or string of several lines keeps its colour. */
-function colours(path, lines) {
+function colours(highlighted, path, lines) {
   const pieces = new Map();
   for (const kind of ["removed", "added"]) {
     const side = lines.filter((line) => line.kind === kind || line.kind === "same");
@@ -33,14 +32,16 @@ function colours(path, lines) {
   return pieces;
 }
 
-function useIsNearScreen(element) {
-  const [isNear, setIsNear] = useState(false);
+/** Gives the highlighter once the element is near the screen. Its grammars are not set up until then. */
+function useHighlighter(element) {
+  const [module, setModule] = useState(/** @type {typeof import("./highlight.js") | null} */ (null));
   useEffect(() => {
-    const observer = new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && setIsNear(true), { rootMargin: "600px" });
+    const onChange = (entries) => entries.some((entry) => entry.isIntersecting) && import("./highlight.js").then((it) => setModule((old) => old ?? it));
+    const observer = new IntersectionObserver(onChange, { rootMargin: "600px" });
     observer.observe(element.current);
     return () => observer.disconnect();
   }, []);
-  return isNear;
+  return module?.highlighted;
 }
 
 /** Built without a template, since there are thousands. */
@@ -59,19 +60,19 @@ function drawnLine({ kind, place }, pieces, comments) {
 /** `commented` holds the keys of the lines that have a comment, joined by line ends. */
 function File({ file, comments, commented }) {
   const element = useRef(null);
-  const isNear = useIsNearScreen(element);
+  const highlighted = useHighlighter(element);
   const hunks = useMemo(() => {
     const keys = new Set(commented.split("\n"));
     return file.hunks.map((hunk) => {
       const lines = linesOf(file.path, hunk);
-      const pieces = isNear ? colours(file.path, lines) : new Map();
+      const pieces = highlighted ? colours(highlighted, file.path, lines) : new Map();
       const drawn = lines.flatMap((line) => [
         drawnLine(line, pieces.get(line), comments),
         ...(commented && keys.has(keyOf(line.place)) ? [html`<${Comment} key=${keyOf(line.place)} place=${line.place} comments=${comments} />`] : []),
       ]);
       return html`<div class="hunk">${visible(hunk.heading)}</div>${drawn}`;
     });
-  }, [file, isNear, commented, Boolean(comments)]);
+  }, [file, highlighted, commented, Boolean(comments)]);
 
   const height = file.hunks.reduce((sum, hunk) => sum + hunk.lines.length + 1, 0) * LINE_PIXELS;
   return html`
