@@ -31,7 +31,7 @@ function Outcome({ landing: { into, landed, returned, waiting, pull_requests = [
 }
 
 export function LandingProgress() {
-  const { data } = useView("landing");
+  const { data } = useView("landing", { isAside: true });
   // One that had ended before this tab was opened is not news.
   const [watched, setWatched] = useState(/** @type {number | null} */ (null));
   const [dismissed, setDismissed] = useState(0);

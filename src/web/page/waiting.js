@@ -5,8 +5,8 @@ import { useView } from "./base/views.js";
 const LIVE_MILLISECONDS = 700;
 
 /** The open runs and the newest others. */
-export function useRuns() {
-  return useView(!isReadOnly() && "runs", { every: ({ runs }) => runs.some((run) => run.live) && LIVE_MILLISECONDS });
+export function useRuns({ isAside = false } = {}) {
+  return useView(!isReadOnly() && "runs", { isAside, every: ({ runs }) => runs.some((run) => run.live) && LIVE_MILLISECONDS });
 }
 
 /** @param {any} inbox */
@@ -15,8 +15,8 @@ function countIn({ runs, reviews, requests, clashes, proposed, held, pull_reques
 }
 
 export function useWaiting() {
-  const { data: inbox } = useView(!isReadOnly() && "inbox");
-  const live = useRuns().data?.runs.filter((run) => run.live) ?? [];
+  const { data: inbox } = useView(!isReadOnly() && "inbox", { isAside: true });
+  const live = useRuns({ isAside: true }).data?.runs.filter((run) => run.live) ?? [];
   return {
     waiting: inbox ? countIn(inbox) : 0,
     parked: new Set(inbox?.runs.map((run) => run.ticket)),

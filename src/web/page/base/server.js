@@ -75,11 +75,15 @@ async function takeToken() {
 /** Ages change with the clock alone, so each minute counts as a change. */
 const minute = () => Math.floor(Date.now() / 60e3);
 
+const pause = () => new Promise((resume) => setTimeout(resume, document.hidden ? HIDDEN_POLL_MILLISECONDS : POLL_MILLISECONDS));
+
 export async function follow() {
   let badLink = null;
   let readAt = minute();
   for (;;) {
+    const before = generation.get();
     badLink = (await takeToken()) ?? badLink;
+    if (generation.get() !== before) await pause();
     try {
       const served = await request("about", { signal: AbortSignal.timeout(PATIENCE_MILLISECONDS) });
       sessionStorage.setItem("project", served.id);
@@ -94,6 +98,6 @@ export async function follow() {
       const cause = badLink ?? refusal;
       if (cause.message !== trouble.get()?.message) trouble.set(cause);
     }
-    await new Promise((resume) => setTimeout(resume, document.hidden ? HIDDEN_POLL_MILLISECONDS : POLL_MILLISECONDS));
+    await pause();
   }
 }

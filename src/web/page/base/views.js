@@ -1,11 +1,15 @@
 // Reading views, from the server or from an export's files, and keeping them current.
-import { useEffect, useLayoutEffect } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 
 import { observable } from "./observable.js";
 import { isExport, queryOf, route } from "./route.js";
 import { generation, request } from "./server.js";
 
 const KEPT_VIEWS = 40;
+
+let noteFirstView = () => {};
+/** @type {Promise<void>} */
+const firstView = new Promise((resolve) => (noteFirstView = () => void setTimeout(resolve)));
 
 /** @typedef {{data?: any, refusal?: import("./server.js").Refusal, generation?: number}} Reading */
 
@@ -37,6 +41,7 @@ function source(fetchIt, isFixed) {
     );
     isBusy = false;
     reading.set({ ...outcome, generation: asked });
+    noteFirstView();
     if (asked !== generation.get()) catchUp();
   }
 
@@ -64,15 +69,16 @@ function sourceOf(name, given) {
 
 /**
  * A view as it was last read. With no name, nothing. `every` gives the milliseconds between readings of a view that
- * changes without a commit, such as a worker's output.
+ * changes without a commit, such as a worker's output. One that `isAside` does not hold up the page's first view.
  * @param {string | false | null | undefined} name
- * @param {{given?: Record<string, string>, every?: (data: any) => number | false}} options
+ * @param {{given?: Record<string, string>, every?: (data: any) => number | false, isAside?: boolean}} options
  */
-export function useView(name, { given = {}, every } = {}) {
+export function useView(name, { given = {}, every, isAside = false } = {}) {
   const view = name ? sourceOf(name, given) : NOTHING;
   const now = generation.use();
   const reading = view.reading.use();
-  useLayoutEffect(view.catchUp, [view, now]);
+  if (!isAside) view.catchUp();
+  useEffect(() => void (isAside && firstView.then(view.catchUp)), [view, now]);
 
   const pause = reading.data && every?.(reading.data);
   useEffect(() => {

@@ -1,5 +1,5 @@
 // The board: what is moving, what is stuck, what waits for you, and what "done" rests on.
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 
 import { classes, html } from "../base/html.js";
 import { useKeys } from "../base/keys.js";
@@ -15,6 +15,8 @@ import { Epics, GLANCES, Glances, Toolbar, useMatcher } from "./filters.js";
 import { Triage } from "./triage.js";
 
 const CARDS_AT_ONCE = 40;
+/** About a screenful is drawn first. */
+const FIRST_CARDS = 10;
 const COLUMNS = { backlog: "Backlog", todo: "To do", "in-progress": "In progress", review: "In review", landable: "Landable", blocked: "Blocked", done: "Done" };
 
 /** How the board was left, so that coming back finds it the same. */
@@ -24,7 +26,11 @@ const place = { address: "", at: "", focused: "", scrolled: new Map(), lengths: 
 export const boardAddress = () => (place.address && place.at === (route.get().given.at ?? "") ? place.address : href("board"));
 
 function Column({ name, cards, board }) {
-  const [length, setLength] = useState(place.lengths.get(name) ?? CARDS_AT_ONCE);
+  const [length, setLength] = useState(place.lengths.get(name) ?? FIRST_CARDS);
+  useEffect(() => {
+    const timer = setTimeout(() => setLength((length) => Math.max(length, CARDS_AT_ONCE)), 100);
+    return () => clearTimeout(timer);
+  }, []);
   const [isTarget, setIsTarget] = useState(false);
   place.lengths.set(name, length);
   const list = useRef(/** @type {HTMLElement | null} */ (null));
