@@ -213,7 +213,7 @@ impl<'a> Converter<'a> {
         }
 
         let front = json!({
-            "title": text::one_line(task.title.as_deref().unwrap_or(&id)), "source_id": source_id, "priority": priority,
+            "title": text::one_line(task.title.as_deref().filter(|it| !it.trim().is_empty()).unwrap_or(&id)), "source_id": source_id, "priority": priority,
             "created_at": self.created_at, "updated_at": self.batch.time(&name, task.updated_at.as_deref()),
             "epic": self.epic(), "parent": parent.map(|it| &it.name), "blocked_by": blockers, "owner": task.assignee,
             "resolution": (standing == Standing::Cancelled).then_some(Resolution::Cancelled),

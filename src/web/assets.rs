@@ -2,7 +2,7 @@
 
 /// The name, type and text of each. `npm run build` makes the bundled ones from `page/`: one classic
 /// script, because a browser loads no module from a `file:` address, where an export is opened.
-pub const FILES: [(&str, &str, &str); 4] = [
+pub static FILES: [(&str, &str, &str); 4] = [
     (
         "app.js",
         "text/javascript; charset=utf-8",

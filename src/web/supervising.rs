@@ -73,8 +73,7 @@ pub fn code(workspace: &Workspace, run: &str) -> Result<Value> {
 
 /// What was logged each time that the ticket was returned, newest first.
 fn returns(workspace: &Workspace, id: Id) -> Result<Vec<Value>> {
-    const COMMITS: usize = 200;
-    let activities = workspace.timeline(id, COMMITS)?.activities;
+    let activities = workspace.timeline(id, shown::TIMELINE)?.activities;
     let of_kind = |kind| activities.iter().filter(move |it| it.change.kind == kind);
     let commits = Vec::from_iter(of_kind(ChangeKind::Returned).map(|it| &it.commit));
     let entries = of_kind(ChangeKind::Logged).filter(|it| commits.contains(&&it.commit));

@@ -14,9 +14,6 @@ use crate::service::Service;
 use crate::wording::{self, Reader};
 use crate::workspace::{Timeline, Workspace};
 
-/// How many commits a timeline goes back.
-const TIMELINE: usize = 200;
-
 pub fn project(workspace: &Workspace) -> String {
     let store = workspace.store();
     store
@@ -42,7 +39,10 @@ pub fn described(service: &Service, name: &str) -> Result<(Description, Timeline
         Described::Epic(report) => report.epic.id,
         Described::Adr(adr) => adr.id,
     };
-    Ok((description, service.workspace().timeline(id, TIMELINE)?))
+    Ok((
+        description,
+        service.workspace().timeline(id, shown::TIMELINE)?,
+    ))
 }
 
 /// The page draws `shown`, and edits with the rest.

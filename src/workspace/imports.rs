@@ -1,16 +1,15 @@
 //! Giving a batch of foreign records ids, and committing it whole.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::reimport::Mending;
+use super::reimport::{Mending, name_left_behind, origin};
 use super::session::{Mode, Session};
 use super::setup::Began;
 use super::{Workspace, setup};
 use crate::error::{Error, Result};
 use crate::format::{
-    Entity, Fields, Id, Key, Kind, Resolution, Settings, Status, Ticket, canonical, field_table,
-    layout, markdown,
+    Entity, Fields, Id, Key, Kind, Resolution, Settings, canonical, field_table, layout, markdown,
 };
 use crate::import::{self, Batch, Record, Report, Source, StatusMap};
 use crate::rules::World;
@@ -60,36 +59,6 @@ impl Workspace {
     }
 }
 
-/// The name under which a later import knows an entity.
-fn origin(entity: &Entity) -> String {
-    entity
-        .source_id()
-        .map_or_else(|| entity.id().to_string(), str::to_owned)
-}
-
-/// Whether two entities of one origin are one thing. Every project has a first task, so the origin
-/// is not enough.
-fn is_same(known: &Entity, arriving: &Entity) -> bool {
-    const DAY: i64 = 86_400_000_000;
-    let opening = |entity: &Entity| {
-        let body = entity.doc().body();
-        body.sections()
-            .iter()
-            .find_map(|section| body.prose(&section.title).filter(|_| !section.is("Status")))
-    };
-    let is_alike = known.title() == arriving.title();
-    match (known.created_at(), arriving.created_at()) {
-        (Some(one), Some(other)) if one == other => {
-            is_alike
-                || one.micros() % DAY != 0
-                || (opening(known).is_some() && opening(known) == opening(arriving))
-        }
-        // An ADR's date may be that of its last change.
-        (Some(_), Some(_)) => is_alike && known.adr().is_some(),
-        _ => is_alike || (opening(known).is_some() && opening(known) == opening(arriving)),
-    }
-}
-
 /// The record as an entity. Its references still hold foreign names unless `ids` has them.
 fn entity(record: &Record, id: Id, ids: &BTreeMap<String, Id>) -> Result<Entity> {
     let new_id = |name: &str| ids.get(name).or_else(|| ids.get(&canonical(name))).copied();
@@ -127,43 +96,6 @@ fn entity(record: &Record, id: Id, ids: &BTreeMap<String, Id>) -> Result<Entity>
     let mut doc = new.doc().clone();
     doc.set_keys(&keys)?;
     Entity::placed(id, record.status, doc)
-}
-
-/// Tells of the open tickets of an earlier import that a new record may be meant to replace.
-/// `unmatched` holds what no record was taken for, by its origin.
-fn name_left_behind(
-    batch: &Batch,
-    new: &[&Record],
-    known: &[(&Record, Entity)],
-    unmatched: &HashMap<(Kind, String), Vec<Entity>>,
-    report: &mut Report,
-) {
-    // With nothing in common, it is another project or plan.
-    if new.is_empty() || !known.iter().any(|(record, _)| record.kind == Kind::Ticket) {
-        return;
-    }
-    let source_ids = new
-        .iter()
-        .filter_map(|record| record.doc.front().get("source_id")?.as_str());
-    let source_ids = HashSet::<&str>::from_iter(source_ids);
-    let epics = known
-        .iter()
-        .filter(|(record, _)| batch.is_undated && record.kind == Kind::Epic);
-    let epics = Vec::from_iter(epics.map(|(_, epic)| epic.id().to_string()));
-
-    let tickets = unmatched.values().flatten().filter_map(Entity::ticket);
-    let is_left_behind = |ticket: &&Ticket| {
-        let is_of_the_plan = ticket
-            .epic
-            .as_ref()
-            .is_some_and(|epic| epics.contains(epic));
-        let source_id = ticket.source_id.as_deref();
-        ticket.status != Status::Done
-            && source_id.is_some_and(|id| is_of_the_plan || source_ids.contains(id))
-    };
-    for id in BTreeSet::from_iter(tickets.filter(is_left_behind).map(|ticket| ticket.id)) {
-        report.leave_out(id, "An earlier import brought it, and no record matches it now. Cancel it if a new ticket replaces it.");
-    }
 }
 
 struct Sorted<'b> {
@@ -278,26 +210,6 @@ impl Session<'_> {
             }
         }
         Ok(record)
-    }
-
-    fn take_same(
-        &self,
-        namesakes: &mut Vec<Entity>,
-        arriving: &Entity,
-        batch: &Batch,
-    ) -> Result<Option<Entity>> {
-        namesakes.sort_by_key(|known| known.title() != arriving.title());
-        for (place, known) in namesakes.iter().enumerate() {
-            let is_same = if batch.is_undated {
-                self.is_same_step(known, arriving)?
-            } else {
-                is_same(known, arriving)
-            };
-            if is_same {
-                return Ok(Some(namesakes.remove(place)));
-            }
-        }
-        Ok(None)
     }
 
     /// Fills the report's `ids`.

@@ -1,6 +1,6 @@
-//! A record that an earlier import brought, and that reads differently now.
+//! Knowing a record that an earlier import brought, and mending it if it reads differently now.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::draft::Draft;
 use super::index::each_word;
@@ -9,7 +9,8 @@ use super::session::Session;
 use crate::error::Result;
 use crate::format::markdown::Checkbox;
 use crate::format::section::{CRITERIA, GOAL, TASKS};
-use crate::format::{Entity, Id, Key};
+use crate::format::{Entity, Id, Key, Kind, Status, Ticket};
+use crate::import::{Batch, Record, Report};
 use crate::rules::bookkeeping::Claiming;
 use crate::rules::{self, Intent};
 
@@ -40,6 +41,73 @@ fn says_the_same(one: &Entity, other: &Entity) -> bool {
     one.status() == other.status()
         && one.doc().body() == other.doc().body()
         && keys(one) == keys(other)
+}
+
+/// The name under which a later import knows an entity.
+pub(super) fn origin(entity: &Entity) -> String {
+    entity
+        .source_id()
+        .map_or_else(|| entity.id().to_string(), str::to_owned)
+}
+
+/// Whether two entities of one origin are one thing. Every project has a first task, so the origin
+/// is not enough.
+fn is_same(known: &Entity, arriving: &Entity) -> bool {
+    const DAY: i64 = 86_400_000_000;
+    let opening = |entity: &Entity| {
+        let body = entity.doc().body();
+        body.sections()
+            .iter()
+            .find_map(|section| body.prose(&section.title).filter(|_| !section.is("Status")))
+    };
+    let is_alike = known.title() == arriving.title();
+    match (known.created_at(), arriving.created_at()) {
+        (Some(one), Some(other)) if one == other => {
+            is_alike
+                || one.micros() % DAY != 0
+                || (opening(known).is_some() && opening(known) == opening(arriving))
+        }
+        // An ADR's date may be that of its last change.
+        (Some(_), Some(_)) => is_alike && known.adr().is_some(),
+        _ => is_alike || (opening(known).is_some() && opening(known) == opening(arriving)),
+    }
+}
+
+/// Tells of the open tickets of an earlier import that a new record may be meant to replace.
+/// `unmatched` holds what no record was taken for, by its origin.
+pub(super) fn name_left_behind(
+    batch: &Batch,
+    new: &[&Record],
+    known: &[(&Record, Entity)],
+    unmatched: &HashMap<(Kind, String), Vec<Entity>>,
+    report: &mut Report,
+) {
+    // With nothing in common, it is another project or plan.
+    if new.is_empty() || !known.iter().any(|(record, _)| record.kind == Kind::Ticket) {
+        return;
+    }
+    let source_ids = new
+        .iter()
+        .filter_map(|record| record.doc.front().get("source_id")?.as_str());
+    let source_ids = HashSet::<&str>::from_iter(source_ids);
+    let epics = known
+        .iter()
+        .filter(|(record, _)| batch.is_undated && record.kind == Kind::Epic);
+    let epics = Vec::from_iter(epics.map(|(_, epic)| epic.id().to_string()));
+
+    let tickets = unmatched.values().flatten().filter_map(Entity::ticket);
+    let is_left_behind = |ticket: &&Ticket| {
+        let is_of_the_plan = ticket
+            .epic
+            .as_ref()
+            .is_some_and(|epic| epics.contains(epic));
+        let source_id = ticket.source_id.as_deref();
+        ticket.status != Status::Done
+            && source_id.is_some_and(|id| is_of_the_plan || source_ids.contains(id))
+    };
+    for id in BTreeSet::from_iter(tickets.filter(is_left_behind).map(|ticket| ticket.id)) {
+        report.leave_out(id, "An earlier import brought it, and no record matches it now. Cancel it if a new ticket replaces it.");
+    }
 }
 
 /// The words of a goal and of boxes, without numbers.
@@ -92,9 +160,30 @@ impl Session<'_> {
         Ok(imported)
     }
 
+    /// Takes out the one that is the same as the arriving record.
+    pub(super) fn take_same(
+        &self,
+        namesakes: &mut Vec<Entity>,
+        arriving: &Entity,
+        batch: &Batch,
+    ) -> Result<Option<Entity>> {
+        namesakes.sort_by_key(|known| known.title() != arriving.title());
+        for (place, known) in namesakes.iter().enumerate() {
+            let is_same = if batch.is_undated {
+                self.is_same_step(known, arriving)?
+            } else {
+                is_same(known, arriving)
+            };
+            if is_same {
+                return Ok(Some(namesakes.remove(place)));
+            }
+        }
+        Ok(None)
+    }
+
     /// Whether a step of a plan is the one that was imported under its name. Many plans have a
     /// step called "Tests", so most words of the shorter have to be in the longer.
-    pub(super) fn is_same_step(&self, known: &Entity, arriving: &Entity) -> Result<bool> {
+    fn is_same_step(&self, known: &Entity, arriving: &Entity) -> Result<bool> {
         let arriving = substance(arriving);
         let is_alike = |earlier: &Entity| {
             let earlier = substance(earlier);

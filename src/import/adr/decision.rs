@@ -81,13 +81,14 @@ impl Decision {
 
     /// An ADR cannot be removed again, so a changelog or a guide must not pass for one.
     pub fn is_record(&self) -> bool {
-        self.number.is_some()
-            || date_in(&self.stem).is_some()
+        let is_named_as_one = self.number.is_some() || date_in(&self.stem).is_some();
+        (is_named_as_one && !self.body.source().trim().is_empty())
             || !self.status_statements().is_empty()
     }
 
     pub fn title(&self) -> String {
-        let lines: Vec<_> = self.body.preamble().lines().collect();
+        let preamble = text::with_lf(self.body.preamble());
+        let lines: Vec<_> = preamble.lines().collect();
         let heading = lines.iter().find_map(|line| line.strip_prefix("# "));
         let underlined = || {
             lines

@@ -1,11 +1,10 @@
 // The cumulative flow, and how long tickets take.
 import { html } from "./base/html.js";
 import { observable } from "./base/observable.js";
-import { Empty, Heading, Missing, Panel, Tabs } from "./base/parts.js";
+import { Empty, Heading, Missing, Panel, Tabs, Tile } from "./base/parts.js";
 import { href, hrefWith, route } from "./base/route.js";
 import { useView } from "./base/views.js";
 import { STATUSES, counted, duration } from "./base/words.js";
-import { Tile } from "./board/filters.js";
 
 const MARGIN = { left: 48, right: 12, top: 10, bottom: 26 };
 const MOST_DOTS = 1000;

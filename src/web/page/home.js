@@ -1,12 +1,11 @@
 // The first screen: what happened while you were away, and what needs you.
 import { draft } from "./base/drafts.js";
 import { html } from "./base/html.js";
-import { Button, Empty, Heading, IdLink, Missing, Panel, Tabs, TicketRow, When, sentence } from "./base/parts.js";
+import { Button, Empty, Heading, IdLink, Missing, Panel, Tabs, TicketRow, Tile, When, sentence } from "./base/parts.js";
 import { adjust, href, route } from "./base/route.js";
 import { about } from "./base/server.js";
 import { useView } from "./base/views.js";
 import { cost, counted, duration, printed } from "./base/words.js";
-import { Tile } from "./board/filters.js";
 import { sendBack } from "./forms.js";
 import { Waiting } from "./inbox.js";
 import { land } from "./landing.js";

@@ -15,6 +15,9 @@ use crate::ops::Board;
 use crate::workspace::Card;
 use crate::workspace::index::{AdrSummary, TicketSummary};
 
+/// How many commits a timeline goes back.
+pub const TIMELINE: usize = 200;
+
 /// Text that is shown as it is, and not as markdown.
 fn plain(text: &str) -> String {
     without_comments(text).trim().to_owned()

@@ -126,3 +126,20 @@ fn only_a_plain_statement_supersedes() {
         assert_eq!(pick(old, "status superseded_by"), expected, "{statement}");
     }
 }
+
+#[test]
+fn old_line_ends_change_nothing_and_an_empty_file_is_no_record() {
+    let repo = Repo::new();
+    repo.write(
+        "../adr/0001-x.md",
+        "# 1. Use X\r\rStatus: Active\r\r## Decision\r\rThis.\r",
+    );
+    repo.write("../adr/0002-y.md", "");
+    assert!(names_file(&import(&repo, "adr", "../adr"), "0002-y.md"));
+    let adrs = Vec::from_iter(
+        all(&repo, "adr")
+            .iter()
+            .map(|adr| pick(adr, "title status")),
+    );
+    assert_eq!(adrs, [json!(["Use X", "accepted"])]);
+}

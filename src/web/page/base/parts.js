@@ -57,6 +57,14 @@ export const Heading = ({ title, above, children }) => html`
     ${children}
   </header>`;
 
+/** @param {{count: number | string, tone?: string, href?: string, isOn?: boolean, children?: any}} props */
+export function Tile({ count, tone, href, isOn, children }) {
+  return html`
+    <${href ? "a" : "span"} class=${classes("tile", count !== 0 && tone)} href=${href} aria-current=${isOn || undefined}>
+      <b>${count.toLocaleString("en")}</b>${" "}${children}
+    <//>`;
+}
+
 /** Links that set one part of the address. @param {{name: string, chosen: string, options: [string, string][]}} props */
 export const Tabs = ({ name, chosen, options }) => html`
   <div class="tabs">

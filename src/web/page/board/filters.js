@@ -2,8 +2,8 @@
 import { useMemo, useRef, useState } from "preact/hooks";
 
 import { Select } from "../base/dialogs.js";
-import { classes, html } from "../base/html.js";
-import { Button, Meter } from "../base/parts.js";
+import { html } from "../base/html.js";
+import { Button, Meter, Tile } from "../base/parts.js";
 import { adjust, go, href, hrefWith, isExport, isReadOnly, route } from "../base/route.js";
 import { useView } from "../base/views.js";
 import { PRIORITIES } from "../base/words.js";
@@ -42,14 +42,6 @@ export function useMatcher() {
     (!tag || card.tags.includes(tag)) &&
     (!priority || card.priority === priority) &&
     (!q || isFound(card));
-}
-
-/** @param {{count: number | string, tone?: string, href?: string, isOn?: boolean, children?: any}} props */
-export function Tile({ count, tone, href, isOn, children }) {
-  return html`
-    <${href ? "a" : "span"} class=${classes("tile", count !== 0 && tone)} href=${href} aria-current=${isOn || undefined}>
-      <b>${count.toLocaleString("en")}</b>${" "}${children}
-    <//>`;
 }
 
 export function Glances({ cards, parked, waiting }) {
