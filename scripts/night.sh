@@ -75,7 +75,7 @@ END
     git commit -qam "Count attempts" 2>/dev/null
     r update 1 --drop-criterion 2 --criterion "The limit is kept for each address"
     r check 1 2
-    r done 1 --reason "It is simpler."
+    r "done" 1 --reason "It is simpler."
     git switch -q main
 )
 r run --queue --land --trust || true
