@@ -11,7 +11,7 @@ use crate::git::File;
 pub enum Scope {
     /// Everything but `tickets/done/`.
     Open,
-    /// That too, but of very many finished tickets only those in a folder that has changed.
+    /// That too, but of very many finished tickets only those that are likely to have changed.
     Likely,
     All,
 }

@@ -116,7 +116,7 @@ impl Scan<'_> {
         let is_skimmed =
             self.scope == Scope::Likely && top == layout::DONE && cached.len() > MANY_FILES;
         let mut queue = if is_skimmed {
-            changed(&self.root, &in_changed_folders(&self.root, &cached))
+            changed(&self.root, &likely_changed(&self.root, &cached))
         } else {
             changed(&self.root, &cached)
         };
@@ -225,22 +225,18 @@ impl Scan<'_> {
     }
 }
 
-/// A file that was added, removed or saved by a rename has changed its folder.
-fn in_changed_folders<'c>(root: &Directory, cached: &[(&'c str, Seen)]) -> Vec<(&'c str, Seen)> {
-    let mut entries = Vec::new();
-    for (folder, seen) in cached.iter().filter(|(_, seen)| seen.is_folder) {
-        if stat(root, folder).is_some_and(|now| now.stamp == seen.stamp) {
-            continue;
-        }
-        entries.push((*folder, *seen));
-        let prefix = format!("{folder}/");
-        let first = cached.partition_point(|(path, _)| *path < prefix.as_str());
-        let below = cached[first..]
-            .iter()
-            .take_while(|(path, _)| path.starts_with(&prefix));
-        entries.extend(below.filter(|(path, seen)| !seen.is_folder && folder_of(path) == *folder));
-    }
-    entries
+/// The folders, and the files that are likely to have changed: those in a changed folder, as after a
+/// save by renaming, and those that an earlier scan could not vouch for.
+fn likely_changed<'c>(root: &Directory, cached: &[(&'c str, Seen)]) -> Vec<(&'c str, Seen)> {
+    let folders = cached.iter().filter(|(_, seen)| seen.is_folder);
+    let changed_folders: BTreeSet<_> = folders
+        .filter(|(path, seen)| stat(root, path).is_none_or(|now| now.stamp != seen.stamp))
+        .map(|(path, _)| *path)
+        .collect();
+    let is_likely = |(path, seen): &&(&str, Seen)| {
+        seen.is_folder || seen.stamp == UNKNOWN || changed_folders.contains(folder_of(path))
+    };
+    cached.iter().filter(is_likely).copied().collect()
 }
 
 /// Two threads share a long list, since the time goes to the kernel.

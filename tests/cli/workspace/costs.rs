@@ -93,11 +93,20 @@ fn a_commit_is_stopped_by_one_of_very_many_finished_tickets() {
     repo.run("import beads issues.jsonl").ok();
     let commit = "git commit -q --allow-empty -m Change";
     repo.sh(&format!("sleep 0.1; {commit}")).ok();
-    repo.sh(
-        "sed -i '$a## Acceptance Criteria\\n- [ ] Open' .runnrr/tickets/done/11xx/TICKET-1150.md",
-    )
-    .ok();
-    assert_has(&repo.sh(commit).refused(), &["TICKET-1150"]);
+
+    // After the pause, the first scan trusts the folder's new stamp, and the next must still find the file.
+    for (number, pause) in [(1150, "0"), (950, "0.1")] {
+        let path = repo.sh(&format!("find .runnrr -name '*-{number}.md'")).ok();
+        let path = path.trim();
+        let recorded = repo.read(path);
+        let edit = format!("sed -i '$a## Acceptance Criteria\\n- [ ] Open' {path}");
+        repo.sh(&format!("{edit} && sleep {pause}")).ok();
+        for _ in 0..2 {
+            assert_has(&repo.sh(commit).refused(), &[&format!("TICKET-{number}")]);
+        }
+        repo.write(path, recorded);
+        repo.sh(commit).ok();
+    }
 }
 
 #[test]
