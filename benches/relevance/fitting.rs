@@ -47,6 +47,12 @@ impl Query {
         listed.iter().filter(|(_, it)| it.is_wanted).count() as f64 / self.wanted as f64
     }
 
+    /// With the weights that the program has, by which the candidates came ordered.
+    pub fn recall_as_built(&self) -> f64 {
+        let listed = self.candidates.iter().take(LISTED);
+        listed.filter(|it| it.is_wanted).count() as f64 / self.wanted as f64
+    }
+
     /// Adds the direction in which the weights make its links likelier, under a softmax.
     fn add_slope(&self, weights: &Weights, share: f64, slope: &mut Weights) {
         let odds = Vec::from_iter(self.candidates.iter().map(|it| it.score(weights).exp()));

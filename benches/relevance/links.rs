@@ -130,9 +130,9 @@ pub fn report(projects: &[Project]) {
     let all = Vec::from_iter(asked.iter().map(Vec::as_slice));
 
     println!(
-        "| Project left out | Tickets asked about | BM25 | Ours | Enter a context | Of them linked |"
+        "| Project left out | Tickets asked about | BM25 | Ours | Enter a context | Of them linked | Ours, as built |"
     );
-    println!("|---|---|---|---|---|---|");
+    println!("|---|---|---|---|---|---|---|");
     for (left_out, project) in projects.iter().enumerate() {
         let mut others = all.clone();
         let queries = others.remove(left_out);
@@ -140,14 +140,16 @@ pub fn report(projects: &[Project]) {
         let threshold = fitting::threshold(&others, &weights);
 
         let recalls = queries.iter().map(|query| query.recall(&weights));
+        let as_built = queries.iter().map(Query::recall_as_built);
         let (entering, linked) = fitting::entering(queries, &weights, threshold);
         println!(
-            "| {} | {} | {:.2} | {:.2} | {entering:.1} | {:.0}% |",
+            "| {} | {} | {:.2} | {:.2} | {entering:.1} | {:.0}% | {:.2} |",
             project.name,
             queries.len(),
             recall_of_bm25(project, &links[left_out]),
             recalls.sum::<f64>() / queries.len() as f64,
-            linked * 100.0
+            linked * 100.0,
+            as_built.sum::<f64>() / queries.len() as f64
         );
     }
 
