@@ -1,16 +1,19 @@
 //! `/api/actions`, which takes the page's own words for a few operations, and for decisions about
 //! runs.
 
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+mod action;
+mod new;
 
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use self::action::Action;
 use super::landing::Lander;
 use crate::error::Result;
-use crate::format;
-use crate::format::{Assignments, Id, Priority, Status, field_table};
+use crate::format::{self, Id};
 use crate::ops::{self, Choice};
 use crate::run::engine::Environment;
-use crate::run::people::{self, Decided, Reconciliation};
+use crate::run::people::{self, Decided};
 use crate::run::{control, watching};
 use crate::service::Service;
 
@@ -22,188 +25,6 @@ pub struct Request {
     reason: Option<String>,
     /// The version of what the person looked at.
     seen: Option<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct New {
-    title: String,
-    goal: String,
-    priority: Option<Priority>,
-    status: Option<Status>,
-    tags: Vec<String>,
-    criteria: Vec<String>,
-    context: String,
-    decision: String,
-    consequences: String,
-    supersedes: Option<String>,
-    /// A ticket's other fields are among these.
-    #[serde(flatten)]
-    rest: Map<String, Value>,
-}
-
-impl New {
-    fn ticket(self) -> ops::Create {
-        let mut fields = Assignments::default();
-        fields.set("priority", self.priority);
-        fields.set("tags", self.tags);
-        for (key, value) in self.rest {
-            if field_table::field(&key).is_some_and(|field| field.is_settable) {
-                fields.set(&key, value);
-            }
-        }
-        ops::Create {
-            title: self.title,
-            goal: self.goal,
-            criteria: self.criteria,
-            tasks: Vec::new(),
-            status: self.status,
-            fields,
-        }
-    }
-
-    fn epic(self) -> ops::CreateEpic {
-        let Self {
-            title,
-            goal,
-            priority,
-            tags,
-            ..
-        } = self;
-        ops::CreateEpic {
-            title,
-            goal,
-            priority,
-            tags,
-            ..ops::CreateEpic::default()
-        }
-    }
-
-    fn adr(self) -> ops::CreateAdr {
-        let Self {
-            title,
-            context,
-            decision,
-            consequences,
-            tags,
-            supersedes,
-            ..
-        } = self;
-        ops::CreateAdr {
-            title,
-            context,
-            decision,
-            consequences,
-            tags,
-            supersedes,
-            ..ops::CreateAdr::default()
-        }
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(tag = "action", rename_all = "snake_case")]
-enum Action {
-    CreateTicket(New),
-    CreateEpic(New),
-    CreateAdr(New),
-    /// Changes nothing. It is refused if no reason would get the ticket there.
-    MayMove {
-        id: String,
-        status: Status,
-    },
-    Move {
-        id: String,
-        status: Status,
-    },
-    Block {
-        id: String,
-        why: String,
-    },
-    Cancel {
-        id: String,
-        why: String,
-    },
-    Release {
-        id: String,
-    },
-    Log {
-        id: String,
-        message: String,
-    },
-    /// `text` is the box's, as the page showed it.
-    Mark {
-        id: String,
-        number: usize,
-        text: String,
-        done: bool,
-        #[serde(default)]
-        task: bool,
-    },
-    Waive {
-        id: String,
-        number: usize,
-        text: String,
-        why: String,
-    },
-    AddCriterion {
-        id: String,
-        text: String,
-    },
-    /// With the whole `text`, or else with `fields` as `update --set` takes them.
-    Edit {
-        id: String,
-        base: String,
-        text: Option<String>,
-        fields: Option<Map<String, Value>>,
-        overwrite: Option<String>,
-    },
-    Accept {
-        id: String,
-    },
-    Deprecate {
-        id: String,
-        why: String,
-    },
-    /// `path` is the clash's.
-    Resolve {
-        id: String,
-        path: String,
-        take: bool,
-    },
-    Answer {
-        request: String,
-        answer: String,
-    },
-    Approve {
-        request: String,
-        #[serde(default)]
-        once: bool,
-    },
-    Deny {
-        request: String,
-    },
-    Reconcile {
-        run: String,
-        how: Reconciliation,
-    },
-    TakeUp {
-        run: String,
-    },
-    CancelRun {
-        run: String,
-    },
-    StopRun {
-        run: String,
-    },
-    /// `text` is a command of the allow-list.
-    Distrust {
-        text: String,
-    },
-    /// It answers once the landing has begun.
-    Land {
-        ids: Vec<String>,
-    },
 }
 
 pub struct Acted {
