@@ -227,10 +227,20 @@ impl From<anyhow::Error> for Error {
 /// Names the path in an I/O error.
 pub(crate) trait AtPath<T> {
     fn at(self, path: &Path) -> Result<T>;
+
+    /// `None` if there is no such file.
+    fn unless_missing(self, path: &Path) -> Result<Option<T>>;
 }
 
 impl<T> AtPath<T> for std::io::Result<T> {
     fn at(self, path: &Path) -> Result<T> {
         Ok(self.with_context(|| path.display().to_string())?)
+    }
+
+    fn unless_missing(self, path: &Path) -> Result<Option<T>> {
+        match self {
+            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Ok(None),
+            other => other.at(path).map(Some),
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Locks held by the operating system, which releases them when their process dies.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{ErrorKind, Read, Seek, Write};
+use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, SystemTime};
@@ -107,10 +107,7 @@ impl Lock {
         let path = self.path.with_extension("note");
         match note {
             Some(note) => fs::write(&path, note).at(&path),
-            None => match fs::remove_file(&path) {
-                Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
-                removed => removed.at(&path),
-            },
+            None => fs::remove_file(&path).unless_missing(&path).map(drop),
         }
     }
 }

@@ -5,12 +5,10 @@ use std::io::Read;
 use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::checklist::give_up;
-use super::engine::{
-    Environment, RunStore, Step, StopOrder, StoredRun, pause, state, without_keys,
-};
+use super::engine::{Environment, RunStore, Step, StopOrder, StoredRun, pause, without_keys};
 use super::job::Job;
 use super::people::{self, transcript_for};
 use super::workers::Transcript;
@@ -32,10 +30,6 @@ pub struct Stopped {
     pub status: Option<Status>,
 }
 
-fn ticket_of(run: &StoredRun) -> Option<Id> {
-    Job::deserialize(&run.header.job).ok()?.ticket()
-}
-
 /// A ticket's run that is open, or else its newest.
 fn run_of(env: &Environment, name: &str) -> Result<StoredRun> {
     let id = env
@@ -51,7 +45,7 @@ fn run_of(env: &Environment, name: &str) -> Result<StoredRun> {
         .open()
         .into_iter()
         .chain(newest_first)
-        .find(|run| ticket_of(run) == Some(id));
+        .find(|run| Job::ticket_of(run) == Some(id));
     found.ok_or_else(|| {
         Error::new(
             Code::NotFound,
@@ -113,7 +107,7 @@ pub fn stop(env: &Environment, name: &str, reason: Option<String>) -> Result<Sto
     }
     run.end_processes();
 
-    let ticket = ticket_of(&run);
+    let ticket = Job::ticket_of(&run);
     // It was parked or killed, so nobody has read the order.
     if run.header.ending.is_none() {
         if let Some(ticket) = ticket {
@@ -181,7 +175,7 @@ fn follow_step(env: &Environment, run: &StoredRun, step: &Step, show: &dyn Fn(&s
 
         // The step makes them in this order, a moment after it is saved.
         while let Some(path) = paths.first()
-            && let Some(file) = state::unless_missing(File::open(path), path)?
+            && let Some(file) = File::open(path).unless_missing(path)?
         {
             tails.push(Tail {
                 file,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::checklist::{Checklist, ChecklistJob, Discuss, Reverify, Undo};
-use super::engine::{Environment, LockedRun, RunStore, trust};
+use super::engine::{Environment, LockedRun, RunStore, StoredRun, trust};
 use super::model::Agent;
 use super::once;
 use super::planning::Plan;
@@ -27,6 +27,15 @@ pub enum Job {
 }
 
 impl Job {
+    /// `None` for a run that is never taken up, and for a later release's kind of job.
+    pub(super) fn of(run: &StoredRun) -> Option<Self> {
+        Self::deserialize(&run.header.job).ok()
+    }
+
+    pub(super) fn ticket_of(run: &StoredRun) -> Option<Id> {
+        Self::of(run)?.ticket()
+    }
+
     fn program(&self) -> &dyn Program {
         match self {
             Self::Checklist(program) => program,

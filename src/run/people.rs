@@ -77,10 +77,7 @@ pub(super) fn summary(stored: &StoredRun) -> RunSummary {
     };
 
     RunSummary {
-        ticket: Job::deserialize(&header.job)
-            .ok()
-            .as_ref()
-            .and_then(Job::ticket),
+        ticket: Job::ticket_of(stored),
         id: header.id,
         title: header.title,
         state,
@@ -94,14 +91,18 @@ pub(super) fn summary(stored: &StoredRun) -> RunSummary {
     }
 }
 
-/// The newest `limit` runs and any older one that is live, newest first, and how many there are.
-pub(super) fn newest(env: &Environment, limit: usize) -> (Vec<StoredRun>, usize) {
+/// The newest `limit` runs and the older open ones that are wanted, newest first, and how many there are.
+pub(super) fn newest(
+    env: &Environment,
+    limit: usize,
+    is_wanted: fn(&StoredRun) -> bool,
+) -> (Vec<StoredRun>, usize) {
     let store = RunStore::at(env);
     let ids = store.ids();
     let found = ids.iter().rev().filter_map(|id| store.find_or_warn(id));
     let mut runs = Vec::from_iter(found.take(limit));
     for open in store.open().into_iter().rev() {
-        if open.is_live && runs.iter().all(|run| run.header.id != open.header.id) {
+        if is_wanted(&open) && runs.iter().all(|run| run.header.id != open.header.id) {
             runs.push(open);
         }
     }
@@ -110,7 +111,7 @@ pub(super) fn newest(env: &Environment, limit: usize) -> (Vec<StoredRun>, usize)
 
 /// Newest first, and how many there are. A live run is listed whatever the limit.
 pub fn runs(env: &Environment, limit: usize) -> (Vec<RunSummary>, usize) {
-    let (runs, total) = newest(env, limit);
+    let (runs, total) = newest(env, limit, |run| run.is_live);
     (runs.iter().map(summary).collect(), total)
 }
 
@@ -131,7 +132,8 @@ pub(super) fn printed_so_far(run: &StoredRun, saved: &SavedState, step: &Step) -
 
 /// The runs that a queue has begun, and that have not ended.
 pub fn left_by_the_queue(env: &Environment) -> Vec<RunSummary> {
-    let is_queued = |run: &&StoredRun| matches!(Job::deserialize(&run.header.job), Ok(Job::Checklist(job)) if job.is_queued);
+    let is_queued =
+        |run: &&StoredRun| matches!(Job::of(run), Some(Job::Checklist(job)) if job.is_queued);
     RunStore::at(env)
         .open()
         .iter()
@@ -175,7 +177,7 @@ pub fn inbox(env: &Environment) -> Vec<RunSummary> {
 /// Ends a parked run whose ticket was cancelled, blocked or released meanwhile, and says so.
 fn withdraw_if_moot(env: &Environment, run: &StoredRun) -> Result<Option<String>> {
     let header = &run.header;
-    let Ok(job) = Job::deserialize(&header.job) else {
+    let Some(job) = Job::of(run) else {
         return Ok(None);
     };
     let Some(id) = job
@@ -220,7 +222,7 @@ fn end(env: &Environment, run: &str, why: &str) -> Result<()> {
     let stored = run_store.find(run)?;
     // A worker may have outlived a run that was killed.
     stored.end_processes();
-    if let Ok(Job::Checklist(job)) = Job::deserialize(&stored.header.job) {
+    if let Some(Job::Checklist(job)) = Job::of(&stored) {
         let mut theirs = env.clone();
         theirs.agent = stored.header.agent.clone();
         job.abandon(&theirs, &stored.saved()?)

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use clap::ValueEnum;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::engine::{Environment, Outcome, RunStore, SavedState, Step, StoredRun};
 use super::job::Job;
@@ -69,12 +69,8 @@ pub struct CommandFailure {
     pub output: String,
 }
 
-fn job_of(run: &StoredRun) -> Option<Job> {
-    Job::deserialize(&run.header.job).ok()
-}
-
 fn branch_of(run: &StoredRun) -> Option<String> {
-    match job_of(run)? {
+    match Job::of(run)? {
         Job::Checklist(job) if job.is_queued => job.checklists.first()?.ticket().map(ticket_branch),
         _ => None,
     }
@@ -124,10 +120,7 @@ fn progress(run: &StoredRun, saved: &SavedState) -> Result<Progress> {
 
 /// The newest `limit` runs and every open one, newest first, and how many there are.
 pub fn runs(env: &Environment, limit: usize) -> Result<(Vec<Progress>, usize)> {
-    let (mut runs, total) = people::newest(env, limit);
-    let listed = BTreeSet::from_iter(runs.iter().map(|run| run.header.id.clone()));
-    let open = RunStore::at(env).open().into_iter().rev();
-    runs.extend(open.filter(|run| !listed.contains(&run.header.id)));
+    let (runs, total) = people::newest(env, limit, |_| true);
 
     // The summary of a damaged run tells of the damage.
     let shown = runs
@@ -173,7 +166,7 @@ pub fn ensure_seen(env: &Environment, name: &str, seen: Option<&str>) -> Result<
 /// The change that a run's ticket has so far, committed or not, in unified format.
 pub fn code_so_far(env: &Environment, name: &str) -> Result<String> {
     let run = RunStore::at(env).find(name)?;
-    let ticket = job_of(&run).as_ref().and_then(Job::ticket);
+    let ticket = Job::ticket_of(&run);
     let committed = ticket
         .map(|id| env.call(ops::DiffCode { id: id.into() }))
         .transpose()?;
@@ -211,10 +204,10 @@ pub fn failures_of(
     commands: &[&str],
 ) -> BTreeMap<String, CommandFailure> {
     const RUNS: usize = 5;
-    let (runs, _) = people::newest(env, RECENT);
+    let (runs, _) = people::newest(env, RECENT, |run| run.is_live);
     let own = runs
         .iter()
-        .filter(|run| job_of(run).and_then(|job| job.ticket()) == Some(ticket));
+        .filter(|run| Job::ticket_of(run) == Some(ticket));
 
     let mut failures = BTreeMap::new();
     for run in own.take(RUNS) {
@@ -237,7 +230,7 @@ pub fn failures_of(
 pub fn failed_runs(env: &Environment) -> Vec<FailedRun> {
     let mut seen = BTreeSet::new();
     let failed = |run: StoredRun| {
-        let job = job_of(&run).filter(|job| matches!(job, Job::Checklist(_)))?;
+        let job = Job::of(&run).filter(|job| matches!(job, Job::Checklist(_)))?;
         let ticket = job.ticket().filter(|ticket| seen.insert(*ticket))?;
         let ending = run.header.ending?;
         Some(FailedRun {
@@ -246,7 +239,7 @@ pub fn failed_runs(env: &Environment) -> Vec<FailedRun> {
             why: format!("{} ended: {}", run.header.id, ending.outcome.err()?.message),
         })
     };
-    people::newest(env, RECENT)
+    people::newest(env, RECENT, |run| run.is_live)
         .0
         .into_iter()
         .filter_map(failed)

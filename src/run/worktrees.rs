@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 
 use super::engine::git::answer;
-use super::engine::{Environment, locked, state};
+use super::engine::{Environment, locked};
 use super::failure::failed;
 use crate::error::{AtPath, Error, Result};
 use crate::format::layout;
@@ -175,7 +175,7 @@ pub fn copy_hooks_and_local_files(env: &Environment, worktree: &Path) -> Result<
 
 /// Nobody has worked in it, and its missing files must not pass for deletions.
 pub fn discard_half_made(top: &Path, worktree: &Path) -> Result<()> {
-    state::unless_missing(fs::remove_dir_all(worktree), worktree)?;
+    fs::remove_dir_all(worktree).unless_missing(worktree)?;
     // It fails if git had not got as far as to know of it.
     git_in(top, ["worktree", "remove", "--force", "--force"])
         .args([worktree])

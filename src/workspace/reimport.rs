@@ -127,14 +127,17 @@ fn substance(entity: &Entity) -> HashSet<String> {
     words
 }
 
-fn open_boxes(entity: &Entity) -> Vec<String> {
-    let boxes = [TASKS, CRITERIA]
-        .map(|name| entity.doc().body().boxes(name))
-        .concat();
-    boxes
-        .into_iter()
-        .filter(Checkbox::is_open)
-        .map(|it| it.text)
+/// The open boxes that a mended version no longer has.
+fn lost_boxes(earlier: &Entity, mended: &Entity) -> Vec<String> {
+    let boxes = |entity: &Entity| {
+        [TASKS, CRITERIA]
+            .map(|name| entity.doc().body().boxes(name))
+            .concat()
+    };
+    let kept = HashSet::<String>::from_iter(boxes(mended).into_iter().map(|it| it.text));
+    let open = boxes(earlier).into_iter().filter(Checkbox::is_open);
+    open.map(|it| it.text)
+        .filter(|text| !kept.contains(text))
         .collect()
 }
 
@@ -248,12 +251,7 @@ impl Session<'_> {
                 broken.message
             ))),
             None => {
-                let boxes = [TASKS, CRITERIA]
-                    .map(|name| mended.doc().body().boxes(name))
-                    .concat();
-                let kept = HashSet::<String>::from_iter(boxes.into_iter().map(|it| it.text));
-                let mut lost_boxes = open_boxes(earlier);
-                lost_boxes.retain(|text| !kept.contains(text));
+                let lost_boxes = lost_boxes(earlier, &mended);
                 draft.place(mended).map(|()| Mending::Made { lost_boxes })
             }
         }

@@ -2,7 +2,6 @@
 //! commit hooks say.
 
 use std::fs;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::index::{AdrSummary, Filter};
@@ -20,13 +19,6 @@ fn claim_note(store: &Store) -> PathBuf {
 
 /// Holds the ticket for the commit whose message is being edited, and that message as it began.
 const PENDING_TRAILER: &str = "pending-trailer";
-
-fn remove_if_there(path: &Path) -> std::io::Result<()> {
-    match fs::remove_file(path) {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
-        removed => removed,
-    }
-}
 
 fn trailer_for(id: Id) -> String {
     format!("{}: {id}", journal::CODE_TRAILERS[0])
@@ -48,7 +40,7 @@ impl Session<'_> {
             .collect();
 
         let note = claim_note(self.store);
-        if let Err(cause) = self.replace_file(&note, &lines).at(&note) {
+        if let Err(cause) = self.replace_file(&note, &lines) {
             let message = format!(
                 "Commits made here may not get the trailer of {}. {}",
                 ticket.id, cause.message
@@ -59,10 +51,10 @@ impl Session<'_> {
     }
 
     /// In a shared repository the old file may be another user's, who allows no writing to it.
-    fn replace_file(&self, path: &Path, text: &str) -> std::io::Result<()> {
-        self.store.make_room_for(path)?;
-        remove_if_there(path)?;
-        fs::write(path, text)
+    fn replace_file(&self, path: &Path, text: &str) -> Result<()> {
+        self.store.make_room_for(path).at(path)?;
+        fs::remove_file(path).unless_missing(path)?;
+        fs::write(path, text).at(path)
     }
 
     /// The newest of those noted that still hold, oldest first.
@@ -124,7 +116,7 @@ impl Workspace {
     /// prepare-commit-msg hook.
     pub fn prepare_message(&self, file: &Path, message: &str, source: Option<&str>) -> Result<()> {
         let pending = self.store.private_file(PENDING_TRAILER);
-        remove_if_there(&pending).at(&pending)?;
+        fs::remove_file(&pending).unless_missing(&pending)?;
 
         let is_replay = ["rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD"]
             .iter()
@@ -165,9 +157,8 @@ impl Workspace {
     /// Adds the trailer that had to wait until something was written.
     pub fn finish_message(&self, file: &Path, message: &str) -> Result<()> {
         let pending = self.store.private_file(PENDING_TRAILER);
-        let note = match fs::read(&pending) {
-            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(()),
-            read => read.at(&pending)?,
+        let Some(note) = fs::read(&pending).unless_missing(&pending)? else {
+            return Ok(());
         };
         fs::remove_file(&pending).at(&pending)?;
         let (id, untouched): (Id, Vec<String>) =

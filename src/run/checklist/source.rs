@@ -7,13 +7,13 @@ use std::sync::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::snapshot::Snapshot;
-use crate::error::{Error, Result};
+use crate::error::{AtPath, Error, Result};
 use crate::format::Id;
 use crate::format::markdown::outline::Splice;
 use crate::format::markdown::{self, Document, text};
 use crate::format::section::NOTES;
 use crate::run::engine::files::{self, read_text};
-use crate::run::engine::{Environment, locked, replace_file, state};
+use crate::run::engine::{Environment, locked, replace_file};
 use crate::workspace::BodyEdit;
 
 pub const MEMORY_SUFFIX: &str = ".memory.md";
@@ -122,7 +122,9 @@ impl Checklist {
             return Ok(String::new());
         };
         let file = Self::memory_file(path);
-        Ok(state::unless_missing(fs::read_to_string(&file), &file)?.unwrap_or_default())
+        Ok(fs::read_to_string(&file)
+            .unless_missing(&file)?
+            .unwrap_or_default())
     }
 
     /// Keeps a text for later tasks, unless it is kept already.

@@ -13,7 +13,7 @@ use super::outcome::{Cause, Outcome};
 use super::run::Dispatch;
 use super::secrets::KEY_VARIABLES;
 use super::signals::{POLL, forget_stop};
-use super::{state, strays};
+use super::strays;
 use crate::error::{AtPath, Result};
 use crate::forge;
 use crate::format::Span;
@@ -45,7 +45,7 @@ pub struct Process {
 
 /// The end of a file that a process wrote.
 pub(super) fn captured(path: &Path) -> Result<String> {
-    let Some(mut file) = state::unless_missing(File::open(path), path)? else {
+    let Some(mut file) = File::open(path).unless_missing(path)? else {
         return Ok(String::new());
     };
     let length = file.metadata().at(path)?.len();

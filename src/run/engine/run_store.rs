@@ -160,7 +160,7 @@ impl RunStore {
 
     fn take_next_id(&self) -> Result<String> {
         let counter = self.folder.join("last");
-        let last = state::unless_missing(fs::read_to_string(&counter), &counter)?;
+        let last = fs::read_to_string(&counter).unless_missing(&counter)?;
         let mut number = last.as_deref().and_then(number_of).unwrap_or(0) + 1;
         while self.folder.join(id_of(number)).exists() {
             number += 1;
@@ -231,7 +231,7 @@ impl RunStore {
         } = self.find(name)?;
         if !is_live && checkpoint::read(&folder).is_err() {
             let set_aside = fs::rename(folder.join(checkpoint::FILE), folder.join("damaged.jsonl"));
-            state::unless_missing(set_aside, &folder)?;
+            set_aside.unless_missing(&folder)?;
             Checkpoint::create(&folder)?;
         }
         self.take_up(&header.id)?

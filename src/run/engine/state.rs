@@ -2,7 +2,6 @@
 //! failure is one.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
@@ -10,17 +9,10 @@ use serde::de::DeserializeOwned;
 use super::environment::Environment;
 use crate::error::{AtPath, Code, Error, Result};
 
-pub fn unless_missing<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>> {
-    match result {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
-        other => other.at(path).map(Some),
-    }
-}
-
 /// In order of their names. A hidden file is one that is still being written.
 pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
-    let Some(entries) = unless_missing(fs::read_dir(folder), folder)? else {
+    let Some(entries) = fs::read_dir(folder).unless_missing(folder)? else {
         return Ok(files);
     };
     for entry in entries {
@@ -35,7 +27,7 @@ pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    let Some(bytes) = unless_missing(fs::read(path), path)? else {
+    let Some(bytes) = fs::read(path).unless_missing(path)? else {
         return Ok(None);
     };
     serde_json::from_slice(&bytes).map_err(|cause| {

@@ -8,7 +8,7 @@ use crate::error::{AtPath, Error, Result};
 use crate::format::{Id, Landed, Ticket, is_branch_name, layout};
 use crate::git::{Checkout, ObjectId, git_in};
 use crate::rules::World;
-use crate::run::engine::{Environment, state};
+use crate::run::engine::Environment;
 use crate::run::worktrees;
 use crate::workspace::{PINS, Target, Workspace, pin, ticket_branch};
 
@@ -67,7 +67,7 @@ impl Cleaner<'_> {
                 ));
             }
             let trials = trials_file(self.env, ticket.id);
-            state::unless_missing(fs::remove_file(&trials), &trials)?;
+            fs::remove_file(&trials).unless_missing(&trials)?;
             store
                 .git(["update-ref", "-d", &pin(ticket.id)])
                 .outlasting_a_kill(self.lock)?;

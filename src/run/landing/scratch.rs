@@ -164,7 +164,7 @@ fn make(store: &Store, path: &Path, commit: ObjectId) -> Result<()> {
 /// way.
 fn discard(env: &Environment, path: &Path) -> Result<()> {
     let aside = path.with_extension(format!("old-{}", std::process::id()));
-    if state::unless_missing(fs::rename(path, &aside), path)?.is_some()
+    if fs::rename(path, &aside).unless_missing(path)?.is_some()
         && let Err(failure) = fs::remove_dir_all(&aside).at(&aside)
     {
         env.warn(failure);

@@ -5,7 +5,6 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use serde::Deserialize;
 
 use super::overlap::Footprint;
 use super::plan::Queue;
@@ -47,7 +46,9 @@ impl Hold {
     }
 
     pub fn release(self) -> Result<()> {
-        state::unless_missing(fs::remove_file(&self.path), &self.path).map(drop)
+        fs::remove_file(&self.path)
+            .unless_missing(&self.path)
+            .map(drop)
     }
 }
 
@@ -141,7 +142,7 @@ impl<'a> Intake<'a> {
     fn left_open(&mut self) -> Result<(Option<Next>, HashSet<Id>)> {
         let mut busy = HashSet::new();
         for open in RunStore::at(self.env).open() {
-            let Ok(Job::Checklist(job)) = Job::deserialize(&open.header.job) else {
+            let Some(Job::Checklist(job)) = Job::of(&open) else {
                 continue;
             };
             let Some(id) = job.checklists.first().and_then(Checklist::ticket) else {
@@ -279,9 +280,7 @@ impl<'a> Intake<'a> {
             .open()
             .into_iter()
             .filter(|open| !open.is_live);
-        let parked = Vec::from_iter(
-            parked.filter_map(|open| Job::deserialize(&open.header.job).ok()?.ticket()),
-        );
+        let parked = Vec::from_iter(parked.filter_map(|open| Job::ticket_of(&open)));
 
         let mut elsewhere = with(Status::InProgress, &Selection::default())?;
         elsewhere.retain(|ticket| {

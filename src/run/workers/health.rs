@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::choice::configured;
 use super::worker::Worker;
-use crate::error::{Code, Error, Result, RunHint};
+use crate::error::{AtPath, Code, Error, Result, RunHint};
 use crate::format::{Span, Time};
 use crate::platform;
 use crate::run::engine::{Environment, Trouble, replace_file, state, trust};
@@ -90,7 +90,7 @@ pub fn cool(env: &Environment, worker: &str, trouble: Trouble, said: &str) -> Re
 
 pub(super) fn end_cooldown(env: &Environment, worker: &str) -> Result<()> {
     let path = file(env, worker);
-    state::unless_missing(fs::remove_file(&path), &path).map(drop)
+    fs::remove_file(&path).unless_missing(&path).map(drop)
 }
 
 /// Whoever starts a queue may have logged a worker in, or mended it.

@@ -11,7 +11,7 @@ use super::worker::Worker;
 use crate::error::{AtPath, Error, Result};
 use crate::format::Usage;
 use crate::format::markdown::text;
-use crate::run::engine::{AgentReport, Cause, Dispatch, Outcome, Process, Session, Trouble, state};
+use crate::run::engine::{AgentReport, Cause, Dispatch, Outcome, Process, Session, Trouble};
 
 const USAGE_VARIABLE: &str = "RUNNRR_USAGE_FILE";
 const LONGEST_USAGE: u64 = 64 << 10;
@@ -31,7 +31,7 @@ pub struct Launch<'a> {
 
 /// `None` if the worker has written none.
 fn reported_usage(file: &Path) -> Result<Option<Usage>> {
-    let Some(opened) = state::unless_missing(File::open(file), file)? else {
+    let Some(opened) = File::open(file).unless_missing(file)? else {
         return Ok(None);
     };
     let unusable = |why: String| {
