@@ -58,13 +58,8 @@ impl Session<'_> {
         Ok(file.and_then(|file| layout::status_at(&file.path)))
     }
 
-    /// `None` also for a version that plain git has made unreadable.
     pub(super) fn version_at(&self, commit: ObjectId, id: Id) -> Result<Option<Entity>> {
-        let catalog = self.catalog_at(commit)?;
-        let Some(file) = catalog.file(&Key::Entity(id))? else {
-            return Ok(None);
-        };
-        catalog.read_if_valid(&file)
+        self.catalog_at(commit)?.find_if_valid(id)
     }
 
     /// A merge counts only for what none of its parents did.

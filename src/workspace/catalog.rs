@@ -118,6 +118,14 @@ impl<'a> Catalog<'a> {
         Ok(Entity::parse(&file.path, &bytes).ok())
     }
 
+    /// `None` also for a version that plain git has made unreadable.
+    pub fn find_if_valid(&self, id: Id) -> Result<Option<Entity>> {
+        match self.file(&Key::Entity(id))? {
+            Some(file) => self.read_if_valid(&file),
+            None => Ok(None),
+        }
+    }
+
     pub fn get(&self, id: Id) -> Result<Entity> {
         let file = self
             .file(&Key::Entity(id))?

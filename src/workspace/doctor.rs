@@ -202,7 +202,7 @@ fn check_folder(session: &mut Session) -> Result<Error> {
 
 fn check_index(session: &mut Session) -> Result<Error> {
     session.mode = Mode::Passive;
-    let is_sound = session.index()?.is_sound()?;
+    let is_sound = session.index()?.is_sound()? && session.bare_history()?.is_sound()?;
     if !is_sound {
         session.drop_index();
     }

@@ -1,9 +1,9 @@
 //! An open workspace: its repository, who is acting, and the warnings so far.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::path::Path;
 
-use super::index::Index;
+use super::index::{History, Index};
 use crate::error::{Error, Result};
 use crate::format::Time;
 use crate::format::markdown::log;
@@ -36,9 +36,16 @@ pub struct Workspace {
     /// The tree of the code that evidence must be for, if not this worktree's as it is now.
     pub(super) code: Option<String>,
     pub(super) past: Cell<Option<Past>>,
-    /// The index of that past, between sessions.
-    pub(super) rewound: Cell<Option<Index>>,
+    /// The indexes of that past, between sessions.
+    pub(super) rewound: Cell<Indexes>,
     warnings: RefCell<Vec<Error>>,
+}
+
+/// Each is opened when it is first needed.
+#[derive(Default)]
+pub(super) struct Indexes {
+    pub entities: OnceCell<Index>,
+    pub history: OnceCell<History>,
 }
 
 /// The earlier state that reads answer for.
@@ -77,7 +84,7 @@ impl Workspace {
             is_dry_run: Cell::new(false),
             code: None,
             past: Cell::new(None),
-            rewound: Cell::new(None),
+            rewound: Cell::default(),
             warnings: RefCell::default(),
         })
     }

@@ -333,7 +333,10 @@ impl Workspace {
     pub fn flow(&self, since: Option<Time>) -> Result<Flow> {
         self.session(|session| {
             session.survey(Scope::Open)?;
-            Ok(Flow::of(&session.history()?.moves()?, since, self.now()))
+            let counted = session.index()?.uncancelled_tickets()?;
+            let mut moves = session.history()?.moves()?;
+            moves.retain(|(ticket, ..)| counted.contains(ticket));
+            Ok(Flow::of(&moves, since, self.now()))
         })
     }
 

@@ -3,7 +3,7 @@
 
 use super::Workspace;
 use super::folder::Scope;
-use super::index::Index;
+use super::index;
 use super::session::{Attempt, Locking, Session, Setback, in_folder};
 use super::signing;
 use crate::error::{Code, Error, Result};
@@ -35,7 +35,7 @@ impl Workspace {
         self.session(|session| {
             session.drop_index();
             if session.is_writable() {
-                Index::remove_others(&self.store)?;
+                index::remove_other_versions(&self.store)?;
             }
             session.survey(Scope::Open)
         })

@@ -1,16 +1,18 @@
 //! Which commits of the code name which ticket. It follows the branches, so rebased and squashed
 //! commits are found.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use rusqlite::params;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Index, object_id, query};
+use super::database::object_id;
+use super::{Index, query};
 use crate::error::{Code, Error, Result};
 use crate::format::{Id, Time};
-use crate::git::{CodeCommit, ObjectId, Store, only_in};
+use crate::git::{CodeCommit, Message, ObjectId, Store, only_in};
 use crate::workspace::journal;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -25,73 +27,42 @@ pub struct LinkedCommit {
     pub committed: Time,
 }
 
-impl Index {
-    fn code_tips(&self) -> Result<BTreeSet<ObjectId>> {
-        Ok(self
-            .rows("SELECT id FROM code_tips", [], |row| object_id(row, 0))?
-            .into_iter()
-            .collect())
-    }
+/// What the branches have lost and gained.
+#[derive(Default)]
+struct Movement {
+    /// In hex.
+    gone: Vec<String>,
+    /// Only those that may name a ticket.
+    added: Vec<CodeCommit>,
+}
 
-    /// Starts no process unless a branch has moved by more than a few commits.
-    pub fn catch_up_code(&self, store: &Store) -> Result<()> {
-        if self.code_tips()? == store.code_tips()? {
-            return Ok(());
+impl Movement {
+    fn between(store: &Store, old: &BTreeSet<ObjectId>, new: &BTreeSet<ObjectId>) -> Result<Self> {
+        let names_a_ticket = |message: &Message| !journal::tickets_named(message).is_empty();
+        if let Some(added) = store.few_new_commits(old, new, names_a_ticket) {
+            return Ok(Self {
+                added,
+                ..Self::default()
+            });
         }
-        self.update(store, &|| self.reflect_code(store))
-    }
-
-    fn reflect_code(&self, store: &Store) -> Result<()> {
-        let old = self.code_tips()?;
-        let new = store.code_tips()?;
-        if old == new {
-            return Ok(());
-        }
-        match store.few_new_commits(&old, &new, |it| !journal::tickets_named(it).is_empty()) {
-            Some(commits) => {
-                for commit in &commits {
-                    self.insert_code_commit(commit)?;
-                }
-            }
-            None => self.ask_git_for_code(store, &old, &new)?,
-        }
-
-        self.db
-            .execute_batch("DELETE FROM code_tips; DELETE FROM unmerged;")?;
-        let mut insert = self.db.prepare_cached("INSERT INTO code_tips VALUES (?)")?;
-        for tip in &new {
-            insert.execute([tip.as_slice()])?;
-        }
-        Ok(())
-    }
-
-    fn ask_git_for_code(
-        &self,
-        store: &Store,
-        old: &BTreeSet<ObjectId>,
-        new: &BTreeSet<ObjectId>,
-    ) -> Result<()> {
         // If gc has taken an old tip, the index is as good as corrupt.
-        let stale = |error: Error| {
+        Self::ask_git(store, old, new).map_err(|error| {
             if old.is_empty() {
-                error
-            } else {
-                Error {
-                    code: Code::Index,
-                    ..error
-                }
+                return error;
             }
-        };
+            Error {
+                code: Code::Index,
+                ..error
+            }
+        })
+    }
 
+    fn ask_git(store: &Store, old: &BTreeSet<ObjectId>, new: &BTreeSet<ObjectId>) -> Result<Self> {
+        let mut movement = Self::default();
         if !old.is_subset(new) {
             let range = only_in(old.difference(new), new);
-            let gone = store
-                .git(["rev-list", "--stdin"])
-                .feed(&range)
-                .map_err(stale)?;
-            for hex in gone.lines() {
-                self.remove_code_commit(hex)?;
-            }
+            let gone = store.git(["rev-list", "--stdin"]).feed(&range)?;
+            movement.gone.extend(gone.lines().map(str::to_owned));
         }
         if !new.is_subset(old) {
             let pattern = format!(
@@ -107,10 +78,57 @@ impl Index {
                 &pattern,
                 "--stdin",
             ]);
-            let range = only_in(new.difference(old), old);
-            for commit in log.code_commits(&range).map_err(stale)? {
-                self.insert_code_commit(&commit)?;
+            movement.added = log.code_commits(&only_in(new.difference(old), old))?;
+        }
+        Ok(movement)
+    }
+}
+
+impl Index {
+    fn code_tips(&self) -> Result<BTreeSet<ObjectId>> {
+        Ok(self
+            .db
+            .rows("SELECT id FROM code_tips", [], |row| object_id(row, 0))?
+            .into_iter()
+            .collect())
+    }
+
+    /// Starts no process unless a branch has moved by more than a few commits. Git is asked before
+    /// the index is changed, so nobody waits for its answer.
+    pub fn catch_up_code(&self, store: &Store) -> Result<()> {
+        let is_applied = Cell::new(false);
+        while !is_applied.get() {
+            let old = self.code_tips()?;
+            let new = store.code_tips()?;
+            if old == new {
+                break;
             }
+            let movement = Movement::between(store, &old, &new)?;
+            self.update(store, &|| {
+                // Or another process has caught up meanwhile, perhaps with other tips.
+                if self.code_tips()? == old {
+                    self.apply(&movement, &new)?;
+                    is_applied.set(true);
+                }
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    fn apply(&self, movement: &Movement, tips: &BTreeSet<ObjectId>) -> Result<()> {
+        for hex in &movement.gone {
+            self.remove_code_commit(hex)?;
+        }
+        for commit in &movement.added {
+            self.insert_code_commit(commit)?;
+        }
+
+        self.db
+            .execute_batch("DELETE FROM code_tips; DELETE FROM unmerged;")?;
+        let mut insert = self.db.prepare_cached("INSERT INTO code_tips VALUES (?)")?;
+        for tip in tips {
+            insert.execute([tip.as_slice()])?;
         }
         Ok(())
     }
@@ -154,7 +172,7 @@ impl Index {
     /// Newest first.
     pub fn commits_of(&self, ticket: Id) -> Result<Vec<LinkedCommit>> {
         let sql = "SELECT id, authored, committed, author, subject FROM code_commits WHERE ticket = ? ORDER BY authored DESC, committed DESC, id";
-        self.rows(sql, [ticket.packed()], |row| {
+        self.db.rows(sql, [ticket.packed()], |row| {
             let time = Time::from_seconds(row.get(1)?);
             let committed = Time::from_seconds(row.get(2)?);
             Ok(LinkedCommit {
@@ -169,7 +187,7 @@ impl Index {
 
     pub fn files_of(&self, ticket: Id) -> Result<Vec<String>> {
         let sql = "SELECT DISTINCT path FROM code_commits JOIN code_files USING (id, ticket) WHERE ticket = ? ORDER BY path";
-        self.rows(sql, [ticket.packed()], |row| row.get(0))
+        self.db.rows(sql, [ticket.packed()], |row| row.get(0))
     }
 
     /// Whether one commit could be a squash of the other: it changes one of its files, if it has
@@ -183,7 +201,7 @@ impl Index {
     }
 
     pub(super) fn tickets_touching(&self, path: &str, limit: usize) -> Result<Vec<Id>> {
-        self.rows(
+        self.db.rows(
             "SELECT DISTINCT ticket FROM code_files WHERE path = ? ORDER BY ticket LIMIT ?",
             params![path, limit as i64],
             query::id,
@@ -200,28 +218,35 @@ impl Index {
         };
         // A row for the head itself says that it has been listed.
         while !has(head)? {
-            self.update(store, &|| self.list_unmerged(store, head))?;
+            self.list_unmerged(store, head)?;
         }
         Ok(commit != head && has(commit)?)
     }
 
     fn list_unmerged(&self, store: &Store, head: ObjectId) -> Result<()> {
         let tips = self.code_tips()?;
+        let mut lacking = String::new();
         if tips.iter().any(|tip| *tip != head) {
-            let lacking = store
+            lacking = store
                 .git(["rev-list", "--stdin"])
                 .feed(&only_in(&tips, [&head]))?;
+        }
+
+        self.update(store, &|| {
+            if self.code_tips()? != tips {
+                return Ok(());
+            }
             let mut insert = self.db.prepare_cached(
                 "INSERT OR IGNORE INTO unmerged SELECT ?, id FROM code_commits WHERE id = unhex(?)",
             )?;
             for hex in lacking.lines() {
                 insert.execute(params![head.as_slice(), hex])?;
             }
-        }
-        self.db.execute(
-            "INSERT OR IGNORE INTO unmerged VALUES (?1, ?1)",
-            [head.as_slice()],
-        )?;
-        Ok(())
+            self.db.execute(
+                "INSERT OR IGNORE INTO unmerged VALUES (?1, ?1)",
+                [head.as_slice()],
+            )?;
+            Ok(())
+        })
     }
 }

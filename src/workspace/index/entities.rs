@@ -16,7 +16,7 @@ const QUICK_CHANGES: usize = 100;
 impl Index {
     pub(super) fn reflect(&self, catalog: &Catalog) -> Result<()> {
         let store = catalog.snapshot.store;
-        let reflected = self.mark("tree")?;
+        let reflected = self.db.mark("tree")?;
         if reflected == Some(catalog.snapshot.tree) {
             return Ok(());
         }
@@ -62,7 +62,7 @@ impl Index {
         }
 
         tally.write(self)?;
-        self.set_mark("tree", catalog.snapshot.tree)
+        self.db.set_mark("tree", catalog.snapshot.tree)
     }
 
     fn remove(&self, id: Id, tally: &mut Tally) -> Result<()> {

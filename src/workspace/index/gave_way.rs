@@ -2,7 +2,8 @@
 
 use rusqlite::params;
 
-use super::{Index, object_id};
+use super::database::object_id;
+use super::history::History;
 use crate::error::Result;
 use crate::format::{Id, Key};
 use crate::git::{Commit, ObjectId, Store, only_in};
@@ -17,15 +18,12 @@ fn value_at(
     field: &Field,
 ) -> Result<Option<String>> {
     let catalog = Catalog::new(store.snapshot_at(commit)?);
-    let Some(file) = catalog.file(&Key::Entity(id))? else {
-        return Ok(None);
-    };
     Ok(catalog
-        .read_if_valid(&file)?
+        .find_if_valid(id)?
         .map(|entity| field.value_in(&entity)))
 }
 
-impl Index {
+impl History {
     /// For each clash that a merge stored, notes the commits of the losing side that changed that
     /// field. The changes of those commits must be indexed.
     pub(super) fn insert_gave_way(&self, store: &Store, merge: &Commit) -> Result<()> {
@@ -76,6 +74,6 @@ impl Index {
 
     pub fn gave_way(&self, id: Id) -> Result<Vec<ObjectId>> {
         let sql = "SELECT id FROM gave_way WHERE entity = ?";
-        self.rows(sql, [id.packed()], |row| object_id(row, 0))
+        self.db.rows(sql, [id.packed()], |row| object_id(row, 0))
     }
 }

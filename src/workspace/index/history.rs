@@ -1,11 +1,14 @@
-//! Which commits changed which file, so that a history costs its own length. Filled only when first
-//! asked.
+//! Which commits changed which file, so that a history costs its own length.
+//!
+//! It is filled only when first asked, which takes long. So it has a file of its own, and commands
+//! that need no history do not wait.
 
 use std::collections::HashMap;
 
 use rusqlite::params;
 
-use super::{Index, object_id, query};
+use super::database::{Database, Schema, object_id};
+use super::query;
 use crate::error::Result;
 use crate::format::{Entity, Id, Key, Status, Time, layout};
 use crate::git::{Commit, File, ObjectId, Store};
@@ -16,9 +19,40 @@ use crate::workspace::journal;
 
 const NEWEST_FIRST: &str = "ORDER BY generation DESC, id";
 
-impl Index {
+const SCHEMA: Schema = Schema {
+    name: "history",
+    tables: "
+    CREATE TABLE commits(number INTEGER PRIMARY KEY, id BLOB UNIQUE, generation INTEGER, agent TEXT, at INTEGER);
+    CREATE TABLE moves(ticket INTEGER, number INTEGER, at INTEGER, status INTEGER);
+    CREATE TABLE gave_way(entity INTEGER, id BLOB, is_move INTEGER, PRIMARY KEY(entity, id, is_move)) WITHOUT ROWID;
+    CREATE TABLE changes(key TEXT, number INTEGER, PRIMARY KEY(key, number)) WITHOUT ROWID;
+",
+};
+
+pub struct History {
+    pub(super) db: Database,
+}
+
+impl History {
+    pub fn open(store: &Store) -> Result<Self> {
+        Database::open(store, &SCHEMA).map(|db| Self { db })
+    }
+
+    pub fn in_memory() -> Result<Self> {
+        Database::in_memory(&SCHEMA).map(|db| Self { db })
+    }
+
+    pub fn reset(store: &Store) {
+        Database::reset(store, &SCHEMA);
+    }
+
+    pub fn is_sound(&self) -> Result<bool> {
+        self.db.is_sound()
+    }
+
     fn generation(&self, commit: ObjectId) -> Result<Option<i64>> {
         Ok(self
+            .db
             .rows(
                 "SELECT generation FROM commits WHERE id = ?",
                 [commit.as_slice()],
@@ -56,20 +90,16 @@ impl Index {
         Ok((order, continues))
     }
 
-    pub fn catch_up_history(
-        &self,
-        store: &Store,
-        tip: impl Fn() -> Result<ObjectId>,
-    ) -> Result<()> {
-        if self.mark("history")? == Some(tip()?) {
+    pub fn catch_up(&self, store: &Store, tip: impl Fn() -> Result<ObjectId>) -> Result<()> {
+        if self.db.mark("history")? == Some(tip()?) {
             return Ok(());
         }
         store.turn.give_way();
-        self.update(store, &|| self.reflect_history(store, tip()?))
+        self.db.change(store, &|| self.reflect(store, tip()?))
     }
 
-    fn reflect_history(&self, store: &Store, tip: ObjectId) -> Result<()> {
-        let reflected = self.mark("history")?;
+    fn reflect(&self, store: &Store, tip: ObjectId) -> Result<()> {
+        let reflected = self.db.mark("history")?;
         if reflected == Some(tip) {
             return Ok(());
         }
@@ -97,7 +127,7 @@ impl Index {
         for merge in &merges {
             self.insert_gave_way(store, merge)?;
         }
-        self.set_mark("history", tip)
+        self.db.set_mark("history", tip)
     }
 
     fn insert_commit(&self, commit: &Commit) -> Result<i64> {
@@ -178,14 +208,13 @@ impl Index {
         Ok(())
     }
 
-    /// Each status that a ticket has entered, in the order of history. Cancelled tickets are left
-    /// out, and so are moves that gave way in a merge.
+    /// Each status that a ticket has entered, in the order of history. Moves that gave way in a
+    /// merge are left out.
     pub fn moves(&self) -> Result<Vec<(Id, Time, Status)>> {
         let sql = "SELECT ticket, moves.at, moves.status FROM moves JOIN commits USING (number) \
-            JOIN entities ON entities.id = ticket WHERE NOT cancelled \
-            AND NOT EXISTS (SELECT 1 FROM gave_way WHERE entity = ticket AND gave_way.id = commits.id AND is_move) \
+            WHERE NOT EXISTS (SELECT 1 FROM gave_way WHERE entity = ticket AND gave_way.id = commits.id AND is_move) \
             ORDER BY generation, commits.id, moves.rowid";
-        self.rows(sql, [], |row| {
+        self.db.rows(sql, [], |row| {
             Ok((
                 query::id(row)?,
                 Time::from_micros(row.get(1)?),
@@ -197,7 +226,8 @@ impl Index {
     /// Oldest first.
     pub fn commits_since(&self, time: Time) -> Result<Vec<ObjectId>> {
         let sql = "SELECT id FROM commits WHERE at >= ? ORDER BY at, generation, id";
-        self.rows(sql, [time.whole().micros()], |row| object_id(row, 0))
+        self.db
+            .rows(sql, [time.whole().micros()], |row| object_id(row, 0))
     }
 
     /// The commits that changed one file, or all commits. Newest first.
@@ -207,9 +237,10 @@ impl Index {
                 let sql = format!(
                     "SELECT id FROM changes JOIN commits USING (number) WHERE key = ? {NEWEST_FIRST}"
                 );
-                self.rows(&sql, [key.to_string()], |row| object_id(row, 0))
+                self.db
+                    .rows(&sql, [key.to_string()], |row| object_id(row, 0))
             }
-            None => self.rows(
+            None => self.db.rows(
                 &format!("SELECT id FROM commits {NEWEST_FIRST}"),
                 [],
                 |row| object_id(row, 0),
@@ -219,7 +250,7 @@ impl Index {
 
     /// Newest first.
     pub fn commits_by(&self, agent: &str) -> Result<Vec<ObjectId>> {
-        self.rows(
+        self.db.rows(
             &format!("SELECT id FROM commits WHERE agent = ? {NEWEST_FIRST}"),
             [agent],
             |row| object_id(row, 0),

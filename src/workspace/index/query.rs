@@ -1,7 +1,9 @@
 //! Questions about the entities in the index.
 
+use std::collections::BTreeSet;
+
 use rusqlite::types::Value;
-use rusqlite::{OptionalExtension, Params, Row, params, params_from_iter};
+use rusqlite::{OptionalExtension, Row, params, params_from_iter};
 use serde::de::DeserializeOwned;
 
 use super::Index;
@@ -107,26 +109,13 @@ pub(super) fn summary<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite
 }
 
 impl Index {
-    pub(super) fn rows<T>(
-        &self,
-        sql: &str,
-        values: impl Params,
-        read: impl FnMut(&Row) -> rusqlite::Result<T>,
-    ) -> Result<Vec<T>> {
-        Ok(self
-            .db
-            .prepare_cached(sql)?
-            .query_map(values, read)?
-            .collect::<Result<_, _>>()?)
-    }
-
     /// By status, then id.
     pub fn summaries<T: DeserializeOwned>(&self, kind: Kind, filter: &Filter) -> Result<Vec<T>> {
         let (conditions, values) = filter.sql();
         // `+id` keeps SQLite from scanning every ticket by id when a status or epic narrows it
         // down.
         let kind = of_kind(kind, if kind == Kind::Ticket { "+id" } else { "id" });
-        self.rows(
+        self.db.rows(
             &format!("SELECT summary FROM entities WHERE {kind}{conditions} ORDER BY status, id"),
             params_from_iter(values),
             |row| summary(row, 0),
@@ -135,6 +124,7 @@ impl Index {
 
     pub fn summary<T: DeserializeOwned>(&self, id: Id) -> Result<Option<T>> {
         Ok(self
+            .db
             .rows(
                 "SELECT summary FROM entities WHERE id = ?",
                 [id.packed()],
@@ -146,6 +136,7 @@ impl Index {
     pub fn status_of(&self, id: Id) -> Result<Option<Status>> {
         let sql = "SELECT status FROM entities WHERE id = ? AND status IS NOT NULL";
         Ok(self
+            .db
             .rows(sql, [id.packed()], |row| word(Status::ALL, row, 0))?
             .pop())
     }
@@ -153,7 +144,7 @@ impl Index {
     pub fn open_tickets(&self) -> Result<Vec<OpenTicket>> {
         let sql = "SELECT id, status, priority, effort, created_at, claimed_until, blocked_by, due, deferred_until \
             FROM entities WHERE status < 4";
-        self.rows(sql, [], |row| {
+        self.db.rows(sql, [], |row| {
             Ok(OpenTicket {
                 id: id(row)?,
                 status: word(Status::ALL, row, 1)?,
@@ -192,9 +183,15 @@ impl Index {
         };
         let sql =
             format!("SELECT status, count(*) FROM entities WHERE {condition} GROUP BY status");
-        self.rows(&sql, params_from_iter(epic.map(String::from)), |row| {
-            Ok((word(Status::ALL, row, 0)?, row.get::<_, u32>(1)? as usize))
-        })
+        self.db
+            .rows(&sql, params_from_iter(epic.map(String::from)), |row| {
+                Ok((word(Status::ALL, row, 0)?, row.get::<_, u32>(1)? as usize))
+            })
+    }
+
+    pub fn uncancelled_tickets(&self) -> Result<BTreeSet<Id>> {
+        let sql = "SELECT id FROM entities WHERE status IS NOT NULL AND cancelled = 0";
+        Ok(BTreeSet::from_iter(self.db.rows(sql, [], id)?))
     }
 
     pub fn cancelled_count(&self) -> Result<usize> {
@@ -211,9 +208,10 @@ impl Index {
         let quoted = Vec::from_iter(words.iter().map(|word| format!("\"{word}\"")));
         let sql = "SELECT summary FROM entities WHERE status IS NOT NULL AND id IN \
             (SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT 30)";
-        self.rows(sql, [format!("title : ({})", quoted.join(" "))], |row| {
-            summary(row, 0)
-        })
+        self.db
+            .rows(sql, [format!("title : ({})", quoted.join(" "))], |row| {
+                summary(row, 0)
+            })
     }
 
     /// Unreadable files count, so that their numbers are not used again.
@@ -223,6 +221,7 @@ impl Index {
             "SELECT max(id) FROM entities WHERE {ids} UNION ALL SELECT max(id) FROM unreadable WHERE {ids}"
         );
         let highest = self
+            .db
             .rows(&sql, [], |row| row.get::<_, Option<i64>>(0))?
             .into_iter()
             .flatten()
@@ -241,7 +240,7 @@ impl Index {
 
     /// The entities that refer to this one, each with the key that does.
     pub fn links_to(&self, target: Id, limit: usize) -> Result<Vec<(Id, String)>> {
-        self.rows(
+        self.db.rows(
             "SELECT source, key FROM links WHERE target = ? ORDER BY source, key LIMIT ?",
             params![target.packed(), limit as i64],
             |row| Ok((id(row)?, row.get(1)?)),
@@ -254,11 +253,12 @@ impl Index {
             "SELECT summary FROM links JOIN entities ON id = source WHERE target = ? AND key = ? AND {} ORDER BY source",
             of_kind(target.kind, "source")
         );
-        self.rows(&sql, params![target.packed(), key], |row| summary(row, 0))
+        self.db
+            .rows(&sql, params![target.packed(), key], |row| summary(row, 0))
     }
 
     pub fn unreadable(&self) -> Result<Vec<Error>> {
-        self.rows(
+        self.db.rows(
             "SELECT path, line, message FROM unreadable ORDER BY id",
             [],
             |row| {

@@ -246,7 +246,7 @@ impl Index {
         for (id, candidate) in candidates.0 {
             let sql = "SELECT created_at, summary FROM entities WHERE id = ?";
             let read = |row: &rusqlite::Row| Ok((row.get(0)?, query::summary(row, 1)?));
-            let Some((created_at, headline)) = self.rows(sql, [id.packed()], read)?.pop() else {
+            let Some((created_at, headline)) = self.db.rows(sql, [id.packed()], read)?.pop() else {
                 continue;
             };
             let words = profile.shared(&self.vector_of(id)?.unwrap_or_default());
@@ -277,7 +277,7 @@ impl Index {
         let mut allowance = MATCHES;
         for term in telling.into_iter().take(LOOKUPS) {
             let sql = "SELECT rowid FROM words WHERE words MATCH ? LIMIT ?";
-            for id in self.rows(
+            for id in self.db.rows(
                 sql,
                 params![format!("\"{}\"", term.word), allowance],
                 query::id,
@@ -308,6 +308,7 @@ impl Index {
                 NOMINEES / 2
             );
             for (steps, id) in self
+                .db
                 .rows(&sql, [created_at.micros(), entity.id().packed()], query::id)?
                 .into_iter()
                 .enumerate()

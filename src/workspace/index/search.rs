@@ -148,7 +148,7 @@ impl Index {
             .unwrap_or_default();
         let sql =
             format!("SELECT words.rowid FROM words {join} WHERE words MATCH ?{kind}{conditions}");
-        let all = self.rows(
+        let all = self.db.rows(
             &format!("{sql} ORDER BY 1"),
             params_from_iter(&values),
             query::id,
@@ -169,7 +169,7 @@ impl Index {
             worth_scoring = format!(" AND (+words.rowid >= ? OR +words.rowid IN ({by_title}))");
         }
 
-        let mut ranked = self.rows(
+        let mut ranked = self.db.rows(
             &format!("{sql}{worth_scoring} ORDER BY bm25(words, 4, 2, 1, 0.5), 1"),
             params_from_iter(values),
             query::id,

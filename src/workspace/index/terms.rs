@@ -141,6 +141,7 @@ pub(super) struct Profile {
 impl Index {
     fn uses(&self, key: i64) -> Result<i64> {
         Ok(self
+            .db
             .rows("SELECT uses FROM terms WHERE hash = ?", [key], |row| {
                 row.get(0)
             })?
@@ -180,6 +181,7 @@ impl Index {
 
     pub(super) fn vector_of(&self, id: Id) -> Result<Option<Vec<u8>>> {
         Ok(self
+            .db
             .rows(
                 "SELECT words FROM vectors WHERE id = ?",
                 [id.packed()],

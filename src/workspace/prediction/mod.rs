@@ -8,7 +8,7 @@ pub use clues::Clues;
 
 use self::chances::Chances;
 use super::Workspace;
-use super::index::{CodeOf, Precedent, Related};
+use super::index::{CodeOf, Related, Wording};
 use super::session::Session;
 use crate::error::Result;
 use crate::format::{Entity, Status, Ticket};
@@ -31,10 +31,8 @@ impl Session<'_> {
         let index = self.index()?;
         let wording = index.wording(entity)?;
         let files = match entity.ticket() {
-            Some(ticket) if ticket.status != Status::Done || changed.is_empty() => {
-                self.likely_files(ticket, &changed, &index.precedents(&wording)?)?
-            }
-            _ => Vec::new(),
+            Some(ticket) => self.likely_files(ticket, &changed, &wording)?,
+            None => Vec::new(),
         };
 
         let mut known = changed;
@@ -55,13 +53,16 @@ impl Session<'_> {
         &self,
         ticket: &Ticket,
         changed: &[String],
-        precedents: &[Precedent],
+        wording: &Wording,
     ) -> Result<Vec<LikelyFile>> {
+        if ticket.status == Status::Done && !changed.is_empty() {
+            return Ok(Vec::new());
+        }
         let head = self.store.snapshot_at(self.store.head()?)?;
         let clues = Clues::of(ticket);
         let mut chances = Chances::default();
         chances.add_changed(changed);
-        chances.add_precedents(precedents);
+        chances.add_precedents(&self.index()?.precedents(wording)?);
 
         match head.paths_up_to(LARGEST_PROJECT)? {
             Some(files) if files.is_empty() => {}
@@ -89,6 +90,10 @@ impl Session<'_> {
 impl Workspace {
     pub fn likely_files(&self, ticket: &Ticket) -> Result<Vec<LikelyFile>> {
         let entity = Entity::Ticket(ticket.clone().into());
-        self.session(|session| Ok(session.surroundings(&entity)?.files))
+        self.session(|session| {
+            let changed = session.code()?.files_of(ticket.id)?;
+            let wording = session.index()?.wording(&entity)?;
+            session.likely_files(ticket, &changed, &wording)
+        })
     }
 }

@@ -70,6 +70,37 @@ fn no_process_is_started_under_the_writers_lock() {
 }
 
 #[test]
+fn nobody_waits_for_the_index_while_another_asks_git() {
+    let (ann, bob) = team(&["create One", "create Two"]);
+    run_all(&bob, &["update 1 --title Theirs --sync"]);
+    run_all(&ann, &["update 1 --title Ours"]);
+    ann.run("sync");
+    ann.git("commit -q --allow-empty -m First -m 'Ticket: TICKET-001'");
+    run_all(&ann, &["describe 1"]);
+    ann.git("commit -q --allow-empty --amend -m Second -m 'Ticket: TICKET-001'");
+
+    let path = ann.sh("printf %s \"$PATH\"").ok();
+    let spy = format!(
+        "#!/bin/sh\nPATH='{path}'\ncase \"$*\" in *rev-list*)\n\
+        {IN_TIME} log 2 Meanwhile && {IN_TIME} next; echo $? >>~/meanwhile\nesac </dev/null >/dev/null\nexec git \"$@\"\n"
+    );
+    ann.write("../spy/git", spy);
+    let spied_on = |command: &str| {
+        let script = format!(
+            "chmod +x ../spy/git && : >~/meanwhile && PATH=$PWD/../spy:$PATH git-runnrr {command}"
+        );
+        let shown = ann.sh(&script).ok();
+        assert_eq!(ann.sh("sort -u ~/meanwhile").ok(), "0\n", "{command}");
+        shown
+    };
+
+    let described = spied_on("describe 1");
+    assert!(described.contains("Second") && !described.contains("First"));
+    ann.sh("rm .git/runnrr/index-*").ok();
+    assert_has(&spied_on("report"), &["**bob**: edited TICKET-001"]);
+}
+
+#[test]
 fn a_write_that_lands_while_the_code_is_hashed_is_not_lost() {
     let (other, repo) = with_worktree(&["create One --criterion 'cli: `true`'", "start 1"]);
     let write = format!(
