@@ -182,6 +182,38 @@ fn the_signatures_and_requests_in_the_sample_of_format_2_still_hold() {
 }
 
 #[test]
+fn the_links_costs_and_triage_in_the_sample_of_format_2_still_read() {
+    let repo = Repo::plain();
+    let sample = fixture("format-2-forge.history");
+    repo.sh(&format!("git fast-import --quiet <'{sample}'"))
+        .ok();
+    repo.sh("git runnrr init && git runnrr verify").ok();
+
+    for (id, pointer, expected) in [
+        ("1", "/forge/shares_log", json!(true)),
+        ("1", "/pull_request/number", json!(4)),
+        ("2", "/returned/by", json!("@writer")),
+        ("3", "/usage/cost_usd", json!(0.25)),
+        ("4", "/blocked_reason", json!("Waits for a key")),
+        ("5", "/duplicate_of", json!("TICKET-004")),
+        ("6", "/forge/issue", json!(1)),
+        ("7", "/forge/from_stranger", json!(true)),
+        ("8", "/discovered_from", json!("TICKET-003")),
+        ("8", "/due", json!("2027-03-01")),
+        ("8", "/drop_notes/0/reason", json!("Not in this release")),
+    ] {
+        assert_eq!(
+            ticket(&repo, id).pointer(pointer),
+            Some(&expected),
+            "{id}{pointer}"
+        );
+    }
+    let inbox = repo.json("inbox");
+    assert_eq!(inbox["held"][0]["comments"][0]["text"], "Any news?");
+    assert_eq!(column(&inbox["pull_requests"], "id"), ["TICKET-001"]);
+}
+
+#[test]
 fn only_a_persons_save_records_an_edit_of_the_policy() {
     let repo = protected("");
     repo.replace(".runnrr/runnrr.yml", "- check.sh", "- nothing");
