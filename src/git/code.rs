@@ -152,6 +152,23 @@ pub fn only_in<'a>(
         .into_bytes()
 }
 
+impl Store {
+    /// The commits that `tips` have and `others` lack.
+    pub fn commits_only_in<'a>(
+        &self,
+        tips: impl IntoIterator<Item = &'a ObjectId>,
+        others: impl IntoIterator<Item = &'a ObjectId>,
+    ) -> Result<BTreeSet<ObjectId>> {
+        let listed = self
+            .git(["rev-list", "--stdin"])
+            .feed(&only_in(tips, others))?;
+        listed
+            .lines()
+            .map(|line| line.parse().map_err(Error::git))
+            .collect()
+    }
+}
+
 impl Git {
     pub fn code_commits(self, input: &[u8]) -> Result<Vec<CodeCommit>> {
         let log = self.feed(input)?;

@@ -40,15 +40,11 @@ impl Session<'_> {
     /// A rebase or squash leaves the originals behind, and those do not count.
     fn commits_not_in(&self, head: ObjectId, ticket: Id) -> Result<Vec<LinkedCommit>> {
         let index = self.code()?;
-        let mut lacking = Vec::new();
-        let mut present = Vec::new();
-        for commit in index.commits_of(ticket)? {
-            if index.is_unmerged(self.store, head, commit.commit)? {
-                lacking.push(commit);
-            } else {
-                present.push(commit);
-            }
-        }
+        let commits = index.commits_of(ticket)?;
+        let unmerged = index.unmerged(self.store, head, &commits)?;
+        let (lacking, present): (Vec<_>, Vec<_>) = commits
+            .into_iter()
+            .partition(|linked| unmerged.contains(&linked.commit));
 
         // A copy has the author's date and the subject of its original.
         let is_copy = |one: &LinkedCommit, other: &LinkedCommit| {

@@ -202,7 +202,11 @@ fn check_folder(session: &mut Session) -> Result<Error> {
 
 fn check_index(session: &mut Session) -> Result<Error> {
     session.mode = Mode::Passive;
-    let is_sound = session.index()?.is_sound()? && session.bare_history()?.is_sound()?;
+    let checked = || Ok(session.index()?.is_sound()? && session.bare_history()?.is_sound()?);
+    let is_sound = checked().or_else(|error: Error| match error.code {
+        Code::Index => Ok(false),
+        _ => Err(error),
+    })?;
     if !is_sound {
         session.drop_index();
     }

@@ -10,9 +10,9 @@ use serde::Serialize;
 
 use super::database::object_id;
 use super::{Index, query};
-use crate::error::{Code, Error, Result};
+use crate::error::Result;
 use crate::format::{Id, Time};
-use crate::git::{CodeCommit, Message, ObjectId, Store, only_in};
+use crate::git::{CodeCommit, Lock, Message, ObjectId, Store, only_in};
 use crate::workspace::journal;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -30,8 +30,9 @@ pub struct LinkedCommit {
 /// What the branches have lost and gained.
 #[derive(Default)]
 struct Movement {
-    /// In hex.
-    gone: Vec<String>,
+    /// Everything is lost, and `added` is all that there is.
+    is_afresh: bool,
+    gone: BTreeSet<ObjectId>,
     /// Only those that may name a ticket.
     added: Vec<CodeCommit>,
 }
@@ -45,24 +46,21 @@ impl Movement {
                 ..Self::default()
             });
         }
-        // If gc has taken an old tip, the index is as good as corrupt.
-        Self::ask_git(store, old, new).map_err(|error| {
-            if old.is_empty() {
-                return error;
-            }
-            Error {
-                code: Code::Index,
-                ..error
-            }
-        })
+        match Self::ask_git(store, old, new) {
+            // Once gc has taken an old tip, git cannot tell what went with it. Any other fault
+            // shows again.
+            Err(_) if !old.is_empty() => Ok(Self {
+                is_afresh: true,
+                ..Self::ask_git(store, &BTreeSet::new(), new)?
+            }),
+            asked => asked,
+        }
     }
 
     fn ask_git(store: &Store, old: &BTreeSet<ObjectId>, new: &BTreeSet<ObjectId>) -> Result<Self> {
         let mut movement = Self::default();
         if !old.is_subset(new) {
-            let range = only_in(old.difference(new), new);
-            let gone = store.git(["rev-list", "--stdin"]).feed(&range)?;
-            movement.gone.extend(gone.lines().map(str::to_owned));
+            movement.gone = store.commits_only_in(old.difference(new), new)?;
         }
         if !new.is_subset(old) {
             let pattern = format!(
@@ -94,8 +92,9 @@ impl Index {
     }
 
     /// Starts no process unless a branch has moved by more than a few commits. Git is asked before
-    /// the index is changed, so nobody waits for its answer.
+    /// the index is changed, so only those who need its answer wait for it.
     pub fn catch_up_code(&self, store: &Store) -> Result<()> {
+        let _alone = self.lock_first_reading(store)?;
         let is_applied = Cell::new(false);
         while !is_applied.get() {
             let old = self.code_tips()?;
@@ -116,9 +115,29 @@ impl Index {
         Ok(())
     }
 
+    /// One process reads the whole history of the code, and those that began with it use that.
+    fn lock_first_reading(&self, store: &Store) -> Result<Option<Lock>> {
+        let has_tips = self
+            .db
+            .prepare_cached("SELECT 1 FROM code_tips")?
+            .exists([])?;
+        if has_tips || store.code_tips()?.is_empty() {
+            return Ok(None);
+        }
+        store.turn.give_way();
+        let lock = store.lock("code-index")?;
+        // A new snapshot has what the last holder read.
+        self.update(store, &|| Ok(()))?;
+        Ok(lock)
+    }
+
     fn apply(&self, movement: &Movement, tips: &BTreeSet<ObjectId>) -> Result<()> {
-        for hex in &movement.gone {
-            self.remove_code_commit(hex)?;
+        if movement.is_afresh {
+            self.db
+                .execute_batch("DELETE FROM code_commits; DELETE FROM code_files;")?;
+        }
+        for commit in &movement.gone {
+            self.remove_code_commit(*commit)?;
         }
         for commit in &movement.added {
             self.insert_code_commit(commit)?;
@@ -133,13 +152,13 @@ impl Index {
         Ok(())
     }
 
-    fn remove_code_commit(&self, hex: &str) -> Result<()> {
+    fn remove_code_commit(&self, commit: ObjectId) -> Result<()> {
         self.db
-            .prepare_cached("DELETE FROM code_commits WHERE id = unhex(?)")?
-            .execute([hex])?;
+            .prepare_cached("DELETE FROM code_commits WHERE id = ?")?
+            .execute([commit.as_slice()])?;
         self.db
-            .prepare_cached("DELETE FROM code_files WHERE id = unhex(?)")?
-            .execute([hex])?;
+            .prepare_cached("DELETE FROM code_files WHERE id = ?")?
+            .execute([commit.as_slice()])?;
         Ok(())
     }
 
@@ -208,28 +227,42 @@ impl Index {
         )
     }
 
-    /// Whether `head` lacks a commit. What it lacks is listed once, and kept until a branch moves.
-    pub fn is_unmerged(&self, store: &Store, head: ObjectId, commit: ObjectId) -> Result<bool> {
-        let has = |commit: ObjectId| -> Result<bool> {
+    /// Those of these commits that `head` lacks. All that it lacks is listed once, and kept until a
+    /// branch moves.
+    pub fn unmerged(
+        &self,
+        store: &Store,
+        head: ObjectId,
+        commits: &[LinkedCommit],
+    ) -> Result<BTreeSet<ObjectId>> {
+        let is_listed = |commit: ObjectId| -> Result<bool> {
             Ok(self
                 .db
                 .prepare_cached("SELECT 1 FROM unmerged WHERE head = ? AND id = ?")?
                 .exists([head.as_slice(), commit.as_slice()])?)
         };
+        let mut asked = BTreeSet::from_iter(commits.iter().map(|linked| linked.commit));
+        asked.remove(&head);
+
         // A row for the head itself says that it has been listed.
-        while !has(head)? {
-            self.list_unmerged(store, head)?;
+        if !asked.is_empty() && !is_listed(head)? {
+            return Ok(&asked & &self.list_unmerged(store, head)?);
         }
-        Ok(commit != head && has(commit)?)
+        let mut lacking = BTreeSet::new();
+        for commit in asked {
+            if is_listed(commit)? {
+                lacking.insert(commit);
+            }
+        }
+        Ok(lacking)
     }
 
-    fn list_unmerged(&self, store: &Store, head: ObjectId) -> Result<()> {
+    /// The list is kept unless a branch has moved meanwhile.
+    fn list_unmerged(&self, store: &Store, head: ObjectId) -> Result<BTreeSet<ObjectId>> {
         let tips = self.code_tips()?;
-        let mut lacking = String::new();
+        let mut lacking = BTreeSet::new();
         if tips.iter().any(|tip| *tip != head) {
-            lacking = store
-                .git(["rev-list", "--stdin"])
-                .feed(&only_in(&tips, [&head]))?;
+            lacking = store.commits_only_in(&tips, [&head])?;
         }
 
         self.update(store, &|| {
@@ -237,16 +270,17 @@ impl Index {
                 return Ok(());
             }
             let mut insert = self.db.prepare_cached(
-                "INSERT OR IGNORE INTO unmerged SELECT ?, id FROM code_commits WHERE id = unhex(?)",
+                "INSERT OR IGNORE INTO unmerged SELECT ?, id FROM code_commits WHERE id = ?",
             )?;
-            for hex in lacking.lines() {
-                insert.execute(params![head.as_slice(), hex])?;
+            for commit in &lacking {
+                insert.execute([head.as_slice(), commit.as_slice()])?;
             }
             self.db.execute(
                 "INSERT OR IGNORE INTO unmerged VALUES (?1, ?1)",
                 [head.as_slice()],
             )?;
             Ok(())
-        })
+        })?;
+        Ok(lacking)
     }
 }

@@ -37,6 +37,20 @@ impl Schema {
         format!("{}{}.sqlite", stem(), self.name)
     }
 
+    fn create_in(&self, store: &Store, connection: &Connection) -> Result<()> {
+        store.turn.give_way();
+        // SQLite does not wait if two processes set the mode at once.
+        let _alone = store.lock(&format!("{}-index", self.name))?;
+        // The last holder may have made them, and be filling them now.
+        if has_tables(connection)? {
+            return Ok(());
+        }
+        store.share(&store.shared_file(&self.file_name()));
+        connection.execute_batch("PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;")?;
+        self.ensure_in(connection)?;
+        Ok(connection.execute_batch("COMMIT")?)
+    }
+
     fn ensure_in(&self, connection: &Connection) -> Result<()> {
         if !has_tables(connection)? {
             let tables = self.tables;
@@ -80,12 +94,8 @@ impl Database {
         connection.execute_batch("PRAGMA synchronous = OFF; BEGIN;")?;
         if !has_tables(&connection)? {
             connection.execute_batch("COMMIT")?;
-            // SQLite does not wait if two processes set the mode at once.
-            let _alone = store.lock("index")?;
-            store.share(&path);
-            connection.execute_batch("PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;")?;
-            schema.ensure_in(&connection)?;
-            connection.execute_batch("COMMIT; BEGIN;")?;
+            schema.create_in(store, &connection)?;
+            connection.execute_batch("BEGIN")?;
         }
         Ok(Self::of(connection, schema))
     }

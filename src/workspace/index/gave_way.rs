@@ -6,7 +6,7 @@ use super::database::object_id;
 use super::history::History;
 use crate::error::Result;
 use crate::format::{Id, Key};
-use crate::git::{Commit, ObjectId, Store, only_in};
+use crate::git::{Commit, ObjectId, Store};
 use crate::rules::merge::Field;
 use crate::workspace::catalog::Catalog;
 use crate::workspace::sync::StoredClash;
@@ -56,12 +56,10 @@ impl History {
                 _ => continue,
             };
 
-            let lost = store
-                .git(["rev-list", "--stdin"])
-                .feed(&only_in([&loser], [&winner]))?;
+            let lost = store.commits_only_in([&loser], [&winner])?;
             for commit in self.commits(Some(&Key::Entity(id)))? {
                 let parent = store.commit(commit)?.parents.first().copied();
-                if lost.contains(&commit.to_string()) && value(parent)? != value(Some(commit))? {
+                if lost.contains(&commit) && value(parent)? != value(Some(commit))? {
                     let row = params![id.packed(), commit.as_slice(), field == Field::Status];
                     self.db
                         .prepare_cached("INSERT OR IGNORE INTO gave_way VALUES (?, ?, ?)")?

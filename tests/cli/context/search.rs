@@ -106,6 +106,21 @@ fn a_deleted_or_corrupt_index_changes_no_answer() {
 }
 
 #[test]
+fn doctor_tells_of_each_index_that_it_rebuilds() {
+    let repo = library();
+    for name in ["entities", "history"] {
+        repo.run("history 3").ok();
+        repo.sh(&format!("echo junk | tee .git/runnrr/index-*{name}.sqlite"))
+            .ok();
+        let told = [repo.run("doctor").ok(), repo.run("doctor").ok()];
+        assert_eq!(
+            told.map(|it| it.contains("has been rebuilt")),
+            [true, false]
+        );
+    }
+}
+
+#[test]
 fn an_old_title_beats_hundreds_of_newer_mentions() {
     let repo = Repo::new();
     let mentions: String = (1..=520)

@@ -14,6 +14,17 @@ fn with_worktree(commands: &[&str]) -> (Repo, Repo) {
     (repo.beside("other"), repo)
 }
 
+/// What to put before a command, so that `script` runs whenever it starts a git with this argument.
+fn before_git(repo: &Repo, argument: &str, script: &str) -> &'static str {
+    let path = repo.sh("printf %s \"$PATH\"").ok();
+    let spy = format!(
+        "#!/bin/sh\nPATH='{path}'\ncase \"$*\" in *{argument}*)\n{script}\nesac </dev/null >/dev/null\nexec git \"$@\"\n"
+    );
+    repo.write("../spy/git", spy);
+    repo.sh("chmod +x ../spy/git").ok();
+    "PATH=$PWD/../spy:$PATH"
+}
+
 #[test]
 fn readers_and_a_first_copy_go_on_while_the_writers_lock_is_held() {
     let (other, repo) = with_worktree(&["create One", "create Two"]);
@@ -79,16 +90,10 @@ fn nobody_waits_for_the_index_while_another_asks_git() {
     run_all(&ann, &["describe 1"]);
     ann.git("commit -q --allow-empty --amend -m Second -m 'Ticket: TICKET-001'");
 
-    let path = ann.sh("printf %s \"$PATH\"").ok();
-    let spy = format!(
-        "#!/bin/sh\nPATH='{path}'\ncase \"$*\" in *rev-list*)\n\
-        {IN_TIME} log 2 Meanwhile && {IN_TIME} next; echo $? >>~/meanwhile\nesac </dev/null >/dev/null\nexec git \"$@\"\n"
-    );
-    ann.write("../spy/git", spy);
+    let meanwhile = format!("{IN_TIME} log 2 Meanwhile && {IN_TIME} next; echo $? >>~/meanwhile");
+    let spying = before_git(&ann, "rev-list", &meanwhile);
     let spied_on = |command: &str| {
-        let script = format!(
-            "chmod +x ../spy/git && : >~/meanwhile && PATH=$PWD/../spy:$PATH git-runnrr {command}"
-        );
+        let script = format!(": >~/meanwhile && {spying} git-runnrr {command}");
         let shown = ann.sh(&script).ok();
         assert_eq!(ann.sh("sort -u ~/meanwhile").ok(), "0\n", "{command}");
         shown
@@ -98,6 +103,56 @@ fn nobody_waits_for_the_index_while_another_asks_git() {
     assert!(described.contains("Second") && !described.contains("First"));
     ann.sh("rm .git/runnrr/index-*").ok();
     assert_has(&spied_on("report"), &["**bob**: edited TICKET-001"]);
+}
+
+#[test]
+fn a_commit_that_gc_has_taken_makes_nobody_wait_for_the_history() {
+    let repo = Repo::new();
+    repo.git("commit -q --allow-empty -m First -m 'Ticket: TICKET-001'");
+    run_all(&repo, &["create One", "describe 1", "history 1"]);
+    repo.git("commit -q --allow-empty --amend -m Second -m 'Ticket: TICKET-001'");
+    repo.git("reflog expire --expire=now --all && git gc -q --prune=now");
+
+    let path = repo.sh("ls .git/runnrr/index-*history.sqlite").ok();
+    let filling = rusqlite::Connection::open(repo.dir.join(path.trim())).unwrap();
+    filling.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let described = repo.sh(&format!("{IN_TIME} describe 1")).ok();
+    assert!(described.contains("Second") && !described.contains("First"));
+}
+
+#[test]
+fn what_head_lacks_is_asked_once_while_branches_move() {
+    let repo = Repo::new();
+    run_all(&repo, &["create One", "create Two --blocked-by 1"]);
+    repo.git("worktree add -q -b side ../other");
+    let other = repo.beside("other");
+    other.git("commit -q --allow-empty -m Work -m 'Ticket: TICKET-001'");
+    run_all(&other, &["start 1", "done 1", "describe 1"]);
+
+    let meanwhile = format!(
+        "echo >>~/asked; [ $(wc -l <~/asked) -gt 5 ] || (cd '{}' && unset GIT_DIR GIT_WORK_TREE && \
+        git commit -q --allow-empty -m More && {IN_TIME} describe 1)",
+        other.dir.display()
+    );
+    let spying = before_git(&repo, "rev-list", &meanwhile);
+    let started = repo.sh(&format!("{spying} git-runnrr start 2"));
+    assert_has(&started.stderr, &["HEAD lacks 1 commit"]);
+    assert_eq!(other.git("log -1 --format=%s"), "More");
+    assert_eq!(repo.sh("cat ~/asked").ok(), "\n");
+}
+
+#[test]
+fn those_who_start_together_read_the_code_once() {
+    let repo = Repo::new();
+    repo.git("commit -q --allow-empty -m Work -m 'Ticket: TICKET-001'");
+    run_all(&repo, &["create One", "index rebuild"]);
+
+    let spying = before_git(&repo, "--grep", "echo >>~/asked; sleep 1");
+    in_parallel(4, |_| {
+        let described = repo.sh(&format!("{spying} git-runnrr describe 1")).ok();
+        assert_has(&described, &["Work"]);
+    });
+    assert_eq!(repo.sh("cat ~/asked").ok(), "\n");
 }
 
 #[test]
