@@ -60,10 +60,11 @@ fn no_process_is_started_under_the_writers_lock() {
     ]);
     run_all(&bob, &["log 3 Theirs --sync"]);
     let real = ann.sh("command -v git").ok();
+    // The spies share the lock, so that two at once do not take each other for a writer.
     ann.write(
         "../spy/git",
         format!(
-            "#!/bin/sh\necho \"$*\" >>~/all\nflock -n '{}/.git/runnrr/store.flock' true || echo \"$*\" >>~/locked\nexec {} \"$@\"\n",
+            "#!/bin/sh\necho \"$*\" >>~/all\nflock -n -s '{}/.git/runnrr/store.flock' true || echo \"$*\" >>~/locked\nexec {} \"$@\"\n",
             ann.dir.display(),
             real.trim()
         ),
