@@ -162,13 +162,14 @@ fn beside_hashing(home: &std::path::Path) {
         "init",
         "create Slow --criterion 'cli: `true`'",
         "create Quick",
-        "start 1",
     ] {
         here.run(OURS, arguments);
     }
-    here.run(OURS, "check 1 1 --trust");
     here.run("git", "worktree add -q --detach ../there");
     let there = Place::repository(home, "there");
+    // `exec` hashes the code only for the holder of a proven ticket.
+    there.run(OURS, "start 1");
+    there.run(OURS, "check 1 1 --trust");
     there.run("sh", "-c 'head -c 200000000 /dev/urandom >large'");
 
     let medians = || {
@@ -184,17 +185,23 @@ fn beside_hashing(home: &std::path::Path) {
     };
     let usual = medians();
     let is_over = AtomicBool::new(false);
-    let beside = std::thread::scope(|scope| {
-        scope.spawn(|| {
-            while !is_over.load(Ordering::Relaxed) {
+    let (beside, hashing) = std::thread::scope(|scope| {
+        let hasher = scope.spawn(|| {
+            loop {
+                let began = Instant::now();
                 there.run(OURS, "exec 1");
+                if is_over.load(Ordering::Relaxed) {
+                    return began.elapsed().as_secs_f64() * 1000.0;
+                }
             }
         });
         std::thread::sleep(Duration::from_millis(200));
         let beside = medians();
         is_over.store(true, Ordering::Relaxed);
-        beside
+        (beside, hasher.join().unwrap())
     });
+    assert!(hashing > 20.0 * usual[0].0, "`exec` hashed nothing.");
+    println!("- `exec` takes {hashing:.0} ms to hash 200 MB.");
     for (name, (usual, beside)) in ["describe", "log"].iter().zip(usual.iter().zip(beside)) {
         println!(
             "- `{name}` takes {:.1} ms, and {:.1} ms (at worst {:.1}) while another worktree hashes 200 MB.",
