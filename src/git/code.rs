@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::command::parse_ids;
 use super::{Git, Message, ObjectId, Store};
 use crate::error::{Error, Result};
 
@@ -132,6 +133,18 @@ impl Store {
         .args(["--format=%x00%x00%H %at %ct %an%n%B"])
         .env("GIT_LITERAL_PATHSPECS", "1")
     }
+
+    /// The commits that `tips` have and `others` lack.
+    pub fn commits_only_in<'a>(
+        &self,
+        tips: impl IntoIterator<Item = &'a ObjectId>,
+        others: impl IntoIterator<Item = &'a ObjectId>,
+    ) -> Result<BTreeSet<ObjectId>> {
+        let listed = self
+            .git(["rev-list", "--stdin"])
+            .feed(&only_in(tips, others))?;
+        parse_ids(&listed)
+    }
 }
 
 /// `main` for `refs/remotes/origin/main`.
@@ -150,23 +163,6 @@ pub fn only_in<'a>(
         .chain(others.into_iter().map(|id| format!("^{id}\n")))
         .collect::<String>()
         .into_bytes()
-}
-
-impl Store {
-    /// The commits that `tips` have and `others` lack.
-    pub fn commits_only_in<'a>(
-        &self,
-        tips: impl IntoIterator<Item = &'a ObjectId>,
-        others: impl IntoIterator<Item = &'a ObjectId>,
-    ) -> Result<BTreeSet<ObjectId>> {
-        let listed = self
-            .git(["rev-list", "--stdin"])
-            .feed(&only_in(tips, others))?;
-        listed
-            .lines()
-            .map(|line| line.parse().map_err(Error::git))
-            .collect()
-    }
 }
 
 impl Git {

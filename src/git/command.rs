@@ -23,6 +23,14 @@ pub struct Git {
     verb: String,
 }
 
+/// Git's output, when it is one id a line.
+pub(super) fn parse_ids<C: FromIterator<ObjectId>>(listing: &str) -> Result<C> {
+    listing
+        .lines()
+        .map(|line| line.parse().map_err(Error::git))
+        .collect()
+}
+
 impl Store {
     /// A git command on this repository, which never sees the index of a commit in progress.
     pub fn git<S: AsRef<OsStr>>(&self, arguments: impl IntoIterator<Item = S>) -> Git {
@@ -79,10 +87,7 @@ impl Store {
         if !output.stderr.is_empty() && !output.status.success() {
             return Err(Error::git(String::from_utf8_lossy(&output.stderr).trim()));
         }
-        String::from_utf8_lossy(&output.stdout)
-            .lines()
-            .map(|line| line.parse().map_err(Error::git))
-            .collect()
+        parse_ids(&String::from_utf8_lossy(&output.stdout))
     }
 
     /// gix never packs, so now and then git is asked to, as it is after a commit of its own.
@@ -184,10 +189,7 @@ impl Git {
     }
 
     pub fn ids(self) -> Result<Vec<ObjectId>> {
-        self.text()?
-            .lines()
-            .map(|line| line.parse().map_err(Error::git))
-            .collect()
+        parse_ids(&self.text()?)
     }
 
     /// Like [`Self::text`], for output that need not be UTF-8.
